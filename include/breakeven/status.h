@@ -1,0 +1,20 @@
+#ifndef BREAKEVEN_STATUS_H
+#define BREAKEVEN_STATUS_H
+
+#include <breakeven/export.h>
+
+/* The class of an error says what survived it. The values never change. */
+typedef enum {
+    BE_OK = 0,
+    BE_ERROR_INPUT = 1,       /* An argument or a file's content is wrong. Nothing was changed. */
+    BE_ERROR_SYSTEM = 2,      /* The operating system refused. Files keep their old content. */
+    BE_ERROR_MEMORY = 3,      /* Host or device memory ran out. A smaller request may work. */
+    BE_ERROR_UNAVAILABLE = 4, /* A card, a library or a file is not there. Nothing was changed. */
+    BE_ERROR_DEVICE = 5,      /* The card failed. What it held is lost; host memory is intact. */
+    BE_ERROR_VERSION = 6      /* A file comes from a later release. It was left untouched. */
+} be_status;
+
+/* A few words for `status`, in static storage. Thread-safe. */
+BE_EXPORT const char *be_status_text(be_status status);
+
+#endif

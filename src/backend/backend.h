@@ -1,0 +1,70 @@
+/* What a device plug-in provides. It exports one symbol, `be_backend_table`.
+ *
+ * A device has three queues. Each runs its operations in order, some time after they were queued,
+ * and markers order one queue against another. One thread at a time uses a device, between `enter`
+ * and `leave`. After BE_ERROR_DEVICE only `fault`, `finish` and `leave` may be called. */
+#ifndef BE_BACKEND_BACKEND_H
+#define BE_BACKEND_BACKEND_H
+
+#include "base/error.h"
+#include "base/gemm.h"
+
+enum { BE_BACKEND_VERSION = 1, BE_MARKER_COUNT = 128 };
+
+typedef enum { BE_QUEUE_UPLOAD, BE_QUEUE_COMPUTE, BE_QUEUE_DOWNLOAD, BE_QUEUE_COUNT } be_queue;
+
+typedef struct be_device be_device;
+
+typedef struct {
+    char name[128];
+    int64_t memory_bytes;
+} be_device_info;
+
+/* `columns` runs of `column_bytes`, a pitch apart. */
+typedef struct {
+    void *target;
+    int64_t target_pitch;
+    const void *source;
+    int64_t source_pitch;
+    int64_t column_bytes, columns;
+} be_copy;
+
+typedef struct {
+    int version;
+
+    /* Loads the vendor's libraries, without starting anything. Comes first, once. */
+    be_status (*load)(be_error *error);
+    /* Starts the device, which lasts as long as the process. Slow. */
+    be_status (*open)(be_device **device, be_device_info *info, be_error *error);
+    /* What the last failed operation said. */
+    const char *(*fault)(be_device *device);
+
+    /* `leave` gives the thread back the device state that it had before `enter`. */
+    be_status (*enter)(be_device *device);
+    void (*leave)(be_device *device);
+
+    /* Device memory is aligned to 256 bytes, and the host must not touch it. BE_ERROR_MEMORY
+     * leaves the device usable. Release only what no queued operation uses. */
+    be_status (*allocate)(be_device *device, int64_t bytes, void **memory);
+    be_status (*release)(be_device *device, void *memory);
+    be_status (*allocate_pinned)(be_device *device, int64_t bytes, void **memory);
+    be_status (*release_pinned)(be_device *device, void *memory);
+
+    /* Queued on the upload and the download queue. They may block unless the host side is pinned.
+     */
+    be_status (*upload)(be_device *device, const be_copy *copy);
+    be_status (*download)(be_device *device, const be_copy *copy);
+    /* Queued on the compute queue, in full precision. The matrices are in device memory, and sizes
+     * are below 2^31. alpha and beta are read at once, from the host. */
+    be_status (*gemm)(be_device *device, const be_gemm_call *call);
+
+    /* `mark` puts a marker at the end of a queue. `await` holds a queue until the place where the
+     * marker stands now is reached, even if the marker moves later. `reached` does not block. */
+    be_status (*mark)(be_device *device, be_queue queue, int marker);
+    be_status (*await)(be_device *device, be_queue queue, int marker);
+    be_status (*reached)(be_device *device, int marker, bool *reached);
+    /* Blocks until all queues are empty. */
+    be_status (*finish)(be_device *device);
+} be_backend;
+
+#endif

@@ -1,0 +1,62 @@
+/* A BLAS that belongs to someone else, reached through the dynamic loader. */
+#ifndef BE_BACKEND_CPU_BLAS_H
+#define BE_BACKEND_CPU_BLAS_H
+
+#include "base/error.h"
+#include "base/gemm.h"
+
+#include <stddef.h>
+
+typedef void be_routine(void);
+
+/* Fortran's GEMM. The last two arguments are the hidden lengths of the two strings. */
+typedef void be_fortran_gemm(const char *transa, const char *transb, const void *m, const void *n,
+                             const void *k, const void *alpha, const void *a, const void *lda,
+                             const void *b, const void *ldb, const void *beta, void *c,
+                             const void *ldc, size_t transa_length, size_t transb_length);
+
+/* CBLAS's GEMM, whose factors have type SCALAR. Integers are declared with 64 bits, which serves
+ * both widths: each has a register or a stack slot of that size, and the low half comes first. */
+#define BE_CBLAS_GEMM_PARAMETERS(SCALAR)                                                           \
+    int layout, int transa, int transb, int64_t m, int64_t n, int64_t k, SCALAR alpha,             \
+        const void *a, int64_t lda, const void *b, int64_t ldb, SCALAR beta, void *c, int64_t ldc
+typedef void be_cblas_float_gemm(BE_CBLAS_GEMM_PARAMETERS(float));
+typedef void be_cblas_double_gemm(BE_CBLAS_GEMM_PARAMETERS(double));
+typedef void be_cblas_complex_gemm(BE_CBLAS_GEMM_PARAMETERS(const void *));
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,
+               "a 64-bit integer must be readable as a 32-bit one");
+
+enum { BE_CBLAS_ROW_MAJOR = 101, BE_CBLAS_COLUMN_MAJOR = 102, BE_CBLAS_NO_TRANSPOSE = 111 };
+
+typedef struct {
+    be_routine *routine;
+    bool cblas;
+} be_blas_gemm;
+
+/* Works for either integer width, provided that the sizes fit it. */
+void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call);
+
+/* What can be found out about a library. */
+typedef struct {
+    char identity[256];           /* the same for the same code and kernels; readable */
+    bool wide;                    /* whether names without a suffix take 64-bit integers */
+    int (*get_threads)(void);     /* NULL if the library cannot say */
+    void (*set_threads)(int64_t); /* NULL likewise. Only for a process that is ours. */
+} be_blas_info;
+
+/* `handle` comes from dlopen, and `gemm` is one of its routines. */
+void be_blas_inspect(void *handle, be_routine *gemm, be_blas_info *info);
+
+/* dlsym for a function. */
+be_routine *be_find_routine(void *handle, const char *name);
+
+typedef struct {
+    be_blas_gemm gemm[BE_TYPE_COUNT];
+    be_blas_info info;
+} be_blas;
+
+/* Loads a library for good, by path or by soname; NULL means the system's. */
+be_status be_blas_open(const char *name, be_blas *blas, be_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+add_library(breakeven_cuda MODULE device.c libraries.c)
+target_include_directories(breakeven_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(breakeven_cuda PRIVATE BE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+target_link_libraries(breakeven_cuda PRIVATE be_base)
+
+foreach(part trace experiments)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+        add_subdirectory(${part})
+    endif()
+endforeach()

@@ -1,0 +1,269 @@
+/* The back-end table on CUDA.
+ *
+ * It works in a context of its own, not the primary one. The program's cudaDeviceReset, device
+ * flags and synchronisations then cannot reach us, and a fault of ours cannot reach the program. */
+#include "backend/backend.h"
+#include "backend/cuda/libraries.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct be_device {
+    CUcontext context;
+    CUstream streams[BE_QUEUE_COUNT];
+    CUevent markers[BE_MARKER_COUNT];
+    cublasHandle_t cublas;
+    CUstreamCaptureMode capture_mode;
+    be_error fault;
+};
+
+static be_status check(be_device *device, CUresult result, const char *step)
+{
+    if (result == CUDA_SUCCESS)
+        return BE_OK;
+    const char *text = NULL;
+    be_cuda.cuGetErrorString(result, &text);
+    return BE_FAIL(&device->fault,
+                   result == CUDA_ERROR_OUT_OF_MEMORY ? BE_ERROR_MEMORY : BE_ERROR_DEVICE,
+                   "%s failed: %s (CUDA error %d)", step, text ? text : "unknown", (int)result);
+}
+
+static be_status check_cublas(be_device *device, cublasStatus_t result, const char *step)
+{
+    if (result == CUBLAS_STATUS_SUCCESS)
+        return BE_OK;
+    return BE_FAIL(&device->fault,
+                   result == CUBLAS_STATUS_ALLOC_FAILED ? BE_ERROR_MEMORY : BE_ERROR_DEVICE,
+                   "%s failed with cuBLAS status %d", step, (int)result);
+}
+
+#define DRIVER(function, ...) check(device, be_cuda.function(__VA_ARGS__), #function)
+#define CUBLAS(function, ...) check_cublas(device, be_cuda.function(__VA_ARGS__), #function)
+
+/* While the program captures a graph, an allocation or a query in any thread would spoil the
+ * capture, unless that thread is in the relaxed mode. */
+static void relax_capture(be_device *device)
+{
+    device->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    be_cuda.cuThreadExchangeStreamCaptureMode(&device->capture_mode);
+}
+
+static be_status enter(be_device *device)
+{
+    const be_status status = DRIVER(cuCtxPushCurrent, device->context);
+    if (status == BE_OK)
+        relax_capture(device);
+    return status;
+}
+
+static void leave(be_device *device)
+{
+    CUcontext ours = NULL;
+    be_cuda.cuThreadExchangeStreamCaptureMode(&device->capture_mode);
+    be_cuda.cuCtxPopCurrent(&ours);
+}
+
+static be_status furnish(be_device *device)
+{
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < BE_QUEUE_COUNT; i++)
+        status = DRIVER(cuStreamCreate, &device->streams[i], CU_STREAM_NON_BLOCKING);
+    for (int i = 0; status == BE_OK && i < BE_MARKER_COUNT; i++)
+        status = DRIVER(cuEventCreate, &device->markers[i], CU_EVENT_DISABLE_TIMING);
+    if (status == BE_OK && CUBLAS(cublasCreate, &device->cublas) != BE_OK)
+        return BE_FAIL(&device->fault, BE_ERROR_DEVICE,
+                       "%s; the card may be full, or the driver older than cuBLAS",
+                       device->fault.message);
+    if (status == BE_OK)
+        status = CUBLAS(cublasSetStream, device->cublas, device->streams[BE_QUEUE_COMPUTE]);
+    /* The default mode keeps at least the precision of the type: no TF32. */
+    if (status == BE_OK)
+        status = CUBLAS(cublasSetMathMode, device->cublas, CUBLAS_DEFAULT_MATH);
+    return status;
+}
+
+static be_status start(be_device *device, be_device_info *info)
+{
+    CUdevice card = 0;
+    size_t memory_bytes = 0;
+    be_status status = DRIVER(cuInit, 0);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGet, &card, 0);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, card);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceTotalMem, &memory_bytes, card);
+    if (status == BE_OK)
+        status = DRIVER(create_context, &device->context, CU_CTX_SCHED_AUTO, card);
+    if (status != BE_OK)
+        return status;
+    info->memory_bytes = (int64_t)memory_bytes;
+
+    /* Creating the context has pushed it. */
+    relax_capture(device);
+    status = furnish(device);
+    if (status != BE_OK && device->cublas)
+        be_cuda.cublasDestroy(device->cublas);
+    leave(device);
+    if (status != BE_OK)
+        be_cuda.cuCtxDestroy(device->context);
+    return status;
+}
+
+static be_status open_device(be_device **opened, be_device_info *info, be_error *error)
+{
+    be_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
+    if (start(device, info) != BE_OK) {
+        be_describe(error, "%s", device->fault.message);
+        free(device);
+        return BE_ERROR_UNAVAILABLE;
+    }
+    *opened = device;
+    return BE_OK;
+}
+
+static const char *fault(be_device *device)
+{
+    return device->fault.message;
+}
+
+static be_status allocate(be_device *device, int64_t bytes, void **memory)
+{
+    _Static_assert(sizeof(CUdeviceptr) == sizeof *memory, "device addresses travel as pointers");
+    union {
+        CUdeviceptr address;
+        void *pointer;
+    } block = {0};
+    const be_status status = DRIVER(cuMemAlloc, &block.address, (size_t)bytes);
+    *memory = status == BE_OK ? block.pointer : NULL;
+    return status;
+}
+
+static be_status release(be_device *device, void *memory)
+{
+    return DRIVER(cuMemFree, (CUdeviceptr)memory);
+}
+
+static be_status allocate_pinned(be_device *device, int64_t bytes, void **memory)
+{
+    return DRIVER(cuMemHostAlloc, memory, (size_t)bytes, 0);
+}
+
+static be_status release_pinned(be_device *device, void *memory)
+{
+    return DRIVER(cuMemFreeHost, memory);
+}
+
+static bool is_contiguous(const be_copy *copy)
+{
+    return copy->columns == 1 ||
+           (copy->source_pitch == copy->column_bytes && copy->target_pitch == copy->column_bytes);
+}
+
+static CUDA_MEMCPY2D rectangle_of(const be_copy *copy)
+{
+    return (CUDA_MEMCPY2D){.srcPitch = (size_t)copy->source_pitch,
+                           .dstPitch = (size_t)copy->target_pitch,
+                           .WidthInBytes = (size_t)copy->column_bytes,
+                           .Height = (size_t)copy->columns};
+}
+
+static be_status upload(be_device *device, const be_copy *copy)
+{
+    CUstream stream = device->streams[BE_QUEUE_UPLOAD];
+    if (is_contiguous(copy))
+        return DRIVER(cuMemcpyHtoDAsync, (CUdeviceptr)copy->target, copy->source,
+                      (size_t)(copy->column_bytes * copy->columns), stream);
+    CUDA_MEMCPY2D rectangle = rectangle_of(copy);
+    rectangle.srcMemoryType = CU_MEMORYTYPE_HOST;
+    rectangle.srcHost = copy->source;
+    rectangle.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    rectangle.dstDevice = (CUdeviceptr)copy->target;
+    return DRIVER(cuMemcpy2DAsync, &rectangle, stream);
+}
+
+static be_status download(be_device *device, const be_copy *copy)
+{
+    CUstream stream = device->streams[BE_QUEUE_DOWNLOAD];
+    if (is_contiguous(copy))
+        return DRIVER(cuMemcpyDtoHAsync, copy->target, (CUdeviceptr)copy->source,
+                      (size_t)(copy->column_bytes * copy->columns), stream);
+    CUDA_MEMCPY2D rectangle = rectangle_of(copy);
+    rectangle.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+    rectangle.srcDevice = (CUdeviceptr)copy->source;
+    rectangle.dstMemoryType = CU_MEMORYTYPE_HOST;
+    rectangle.dstHost = copy->target;
+    return DRIVER(cuMemcpy2DAsync, &rectangle, stream);
+}
+
+static be_status gemm(be_device *device, const be_gemm_call *call)
+{
+    static const cublasOperation_t ops[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
+    /* cuBLAS's complex types are aligned more strictly than C's. */
+    _Alignas(16) be_scalar factors[2];
+    memcpy(&factors[0], call->alpha, (size_t)be_element_bytes(call->type));
+    memcpy(&factors[1], call->beta, (size_t)be_element_bytes(call->type));
+    const void *alpha = &factors[0];
+    const void *beta = &factors[1];
+#define ARGUMENTS                                                                                  \
+    device->cublas, ops[call->op_a], ops[call->op_b], (int)call->m, (int)call->n, (int)call->k,    \
+        alpha, call->a, (int)call->lda, call->b, (int)call->ldb, beta, call->c, (int)call->ldc
+    switch (call->type) {
+    case BE_FLOAT:
+        return CUBLAS(cublasSgemm, ARGUMENTS);
+    case BE_DOUBLE:
+        return CUBLAS(cublasDgemm, ARGUMENTS);
+    case BE_COMPLEX_FLOAT:
+        return CUBLAS(cublasCgemm, ARGUMENTS);
+    default:
+        return CUBLAS(cublasZgemm, ARGUMENTS);
+    }
+#undef ARGUMENTS
+}
+
+static be_status mark(be_device *device, be_queue queue, int marker)
+{
+    return DRIVER(cuEventRecord, device->markers[marker], device->streams[queue]);
+}
+
+static be_status await(be_device *device, be_queue queue, int marker)
+{
+    return DRIVER(cuStreamWaitEvent, device->streams[queue], device->markers[marker], 0);
+}
+
+static be_status reached(be_device *device, int marker, bool *is_reached)
+{
+    const CUresult result = be_cuda.cuEventQuery(device->markers[marker]);
+    *is_reached = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_NOT_READY ? BE_OK : check(device, result, "cuEventQuery");
+}
+
+static be_status finish(be_device *device)
+{
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < BE_QUEUE_COUNT; i++)
+        status = DRIVER(cuStreamSynchronize, device->streams[i]);
+    return status;
+}
+
+BE_EXPORT const be_backend be_backend_table = {
+    .version = BE_BACKEND_VERSION,
+    .load = be_cuda_load,
+    .open = open_device,
+    .fault = fault,
+    .enter = enter,
+    .leave = leave,
+    .allocate = allocate,
+    .release = release,
+    .allocate_pinned = allocate_pinned,
+    .release_pinned = release_pinned,
+    .upload = upload,
+    .download = download,
+    .gemm = gemm,
+    .mark = mark,
+    .await = await,
+    .reached = reached,
+    .finish = finish,
+};

@@ -1,0 +1,60 @@
+/* The driver and cuBLAS, loaded by hand. Linking them would tie the plug-in to one cuBLAS, beside
+ * whichever the program has, and would fail without a message where there is no driver. */
+#ifndef BE_BACKEND_CUDA_LIBRARIES_H
+#define BE_BACKEND_CUDA_LIBRARIES_H
+
+#include "base/error.h"
+
+#include <cublas_v2.h>
+#include <cuda.h>
+
+/* The headers map each name to the version of it that they declare, such as cuMemAlloc_v2. */
+#define BE_DRIVER_FUNCTIONS(X)                                                                     \
+    X(cuInit)                                                                                      \
+    X(cuGetErrorString)                                                                            \
+    X(cuDeviceGet)                                                                                 \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDeviceTotalMem)                                                                            \
+    X(cuCtxDestroy)                                                                                \
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamSynchronize)                                                                         \
+    X(cuStreamWaitEvent)                                                                           \
+    X(cuEventCreate)                                                                               \
+    X(cuEventRecord)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuMemAlloc)                                                                                  \
+    X(cuMemFree)                                                                                   \
+    X(cuMemHostAlloc)                                                                              \
+    X(cuMemFreeHost)                                                                               \
+    X(cuMemcpyHtoDAsync)                                                                           \
+    X(cuMemcpyDtoHAsync)                                                                           \
+    X(cuMemcpy2DAsync)
+
+#define BE_CUBLAS_FUNCTIONS(X)                                                                     \
+    X(cublasCreate)                                                                                \
+    X(cublasDestroy)                                                                               \
+    X(cublasSetStream)                                                                             \
+    X(cublasSetMathMode)                                                                           \
+    X(cublasSgemm)                                                                                 \
+    X(cublasDgemm)                                                                                 \
+    X(cublasCgemm)                                                                                 \
+    X(cublasZgemm)
+
+#define BE_DECLARE_FUNCTION(name) __typeof__(name) *(name);
+
+typedef struct {
+    BE_DRIVER_FUNCTIONS(BE_DECLARE_FUNCTION)
+    BE_CUBLAS_FUNCTIONS(BE_DECLARE_FUNCTION)
+    /* cuCtxCreate_v2, which every driver has. Its successors differ from release to release. */
+    CUresult (*create_context)(CUcontext *context, unsigned flags, CUdevice device);
+} be_cuda_functions;
+
+extern be_cuda_functions be_cuda;
+
+/* Fills be_cuda. */
+be_status be_cuda_load(be_error *error);
+
+#endif

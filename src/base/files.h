@@ -1,0 +1,33 @@
+#ifndef BE_BASE_FILES_H
+#define BE_BASE_FILES_H
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+typedef struct {
+    char text[PATH_MAX];
+} be_path;
+
+/* False if the result would be too long. */
+bool be_path_format(be_path *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The path of one of our own libraries, found from where the running code was loaded: beside a
+ * library, or in ../lib for a program. The working directory plays no part. */
+bool be_own_library(be_path *path, const char *name);
+
+/* Like `mkdir -p`. */
+be_status be_make_directories(const char *path, be_error *error);
+
+/* Says whether be_replace_file is likely to work, without changing anything. */
+be_status be_check_writable(const char *path, be_error *error);
+
+/* Readers see the old content or the new, never a part. A path that is not a plain file, such as
+ * /dev/stdout, is appended to instead. */
+be_status be_replace_file(const char *path, const char *text, be_error *error);
+
+/* Reads the first line of a file into `line`, without its newline. Empty if there is none. */
+void be_read_line(const char *path, char *line, int size);
+
+#endif

@@ -1,0 +1,75 @@
+#include "base/json.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static be_status check_format(const char *path, const json_t *root, int newest, be_error *error)
+{
+    const json_int_t format = json_integer_value(json_object_get(root, "format"));
+    if (format < 1)
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a breakeven file: it has no \"format\"",
+                       path);
+    if (format > newest)
+        return BE_FAIL(error, BE_ERROR_VERSION,
+                       "%s has format %lld, and this release reads up to %d; upgrade breakeven",
+                       path, (long long)format, newest);
+    return BE_OK;
+}
+
+be_status be_json_read(const char *path, int newest_format, int64_t most_bytes, json_t **root,
+                       be_error *error)
+{
+    struct stat file;
+    *root = NULL;
+    if (stat(path, &file) != 0)
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot read %s: %s", path, strerror(errno));
+    /* Opening a pipe could block for ever. */
+    if (!S_ISREG(file.st_mode))
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a plain file", path);
+    if (file.st_size > most_bytes)
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s has %lld bytes, and the limit is %lld", path,
+                       (long long)file.st_size, (long long)most_bytes);
+    json_error_t problem;
+    json_t *parsed = json_load_file(path, 0, &problem);
+    if (!parsed)
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s:%d: %s", path, problem.line, problem.text);
+    const be_status status = check_format(path, parsed, newest_format, error);
+    if (status == BE_OK)
+        *root = parsed;
+    else
+        json_decref(parsed);
+    return status;
+}
+
+be_status be_json_write(const char *path, json_t *root, be_error *error)
+{
+    char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+    char *line = NULL;
+    json_decref(root);
+    if (!text || asprintf(&line, "%s\n", text) < 0)
+        line = NULL;
+    const be_status status =
+        line ? be_replace_file(path, line, error)
+             : BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
+    free(line);
+    free(text);
+    return status;
+}
+
+json_t *be_json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    char *plain = string ? NULL : strdup(text);
+    if (!plain)
+        return string;
+    for (char *byte = plain; *byte; byte++)
+        if ((unsigned char)*byte > 127)
+            *byte = '?';
+    string = json_string(plain);
+    free(plain);
+    return string;
+}

@@ -1,0 +1,52 @@
+#ifndef BE_BASE_NUMBERS_H
+#define BE_BASE_NUMBERS_H
+
+#include <stdint.h>
+
+#define BE_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define BE_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define BE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define BE_KIB INT64_C(1024)
+#define BE_MIB (1024 * BE_KIB)
+#define BE_GIB (1024 * BE_MIB)
+
+static inline int64_t be_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t be_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t be_clamp(int64_t value, int64_t least, int64_t most)
+{
+    return be_max(least, be_min(value, most));
+}
+
+static inline int64_t be_divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t be_round_up(int64_t value, int64_t multiple)
+{
+    return be_divide_up(value, multiple) * multiple;
+}
+
+/* floor(log2(value)), for value > 0. */
+static inline unsigned be_log2(uint64_t value)
+{
+    return 63U ^ (unsigned)__builtin_clzll(value);
+}
+
+/* Steps a linear congruential generator, and returns a number in [0, 1). */
+static inline double be_random(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (double)(*state >> 11) * 0x1p-53;
+}
+
+#endif

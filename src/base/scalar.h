@@ -1,0 +1,38 @@
+#ifndef BE_BASE_SCALAR_H
+#define BE_BASE_SCALAR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { BE_FLOAT, BE_DOUBLE, BE_COMPLEX_FLOAT, BE_COMPLEX_DOUBLE, BE_TYPE_COUNT } be_type;
+
+/* Room for one element of any type, real part first. */
+typedef union {
+    float floats[2];
+    double doubles[2];
+} be_scalar;
+
+static inline bool be_is_complex(be_type type)
+{
+    return type == BE_COMPLEX_FLOAT || type == BE_COMPLEX_DOUBLE;
+}
+
+static inline bool be_is_double(be_type type)
+{
+    return type == BE_DOUBLE || type == BE_COMPLEX_DOUBLE;
+}
+
+static inline int64_t be_element_bytes(be_type type)
+{
+    return INT64_C(4) << (be_is_double(type) + be_is_complex(type));
+}
+
+be_scalar be_scalar_make(be_type type, double real, double imaginary);
+
+/* Whether the element at `value` is the real number `real`. */
+bool be_scalar_is(be_type type, const void *value, double real);
+
+/* Fills `count` elements with numbers in [-0.5, 0.5) that depend on `seed` alone. */
+void be_fill_random(be_type type, void *elements, int64_t count, uint64_t seed);
+
+#endif

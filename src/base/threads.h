@@ -1,0 +1,30 @@
+#ifndef BE_BASE_THREADS_H
+#define BE_BASE_THREADS_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <time.h>
+
+/* Starts a detached thread that never receives the program's signals. `name` has at most 15
+ * characters. */
+bool be_spawn(void *(*body)(void *), void *argument, const char *name);
+
+/* Blocks every signal in this thread, and returns the mask to put back. */
+sigset_t be_block_signals(void);
+void be_restore_signals(const sigset_t *mask);
+
+/* The cores that the calling thread may run on. */
+int be_usable_cores(void);
+
+/* The time `seconds` from now, on the clock that pthread's timed waits use. */
+struct timespec be_deadline(double seconds);
+
+/* Call in each turn of a spin-wait. */
+static inline void be_relax(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+#endif

@@ -1,0 +1,1 @@
+add_library(breakeven SHARED version.c)

@@ -1,0 +1,1 @@
+be_layer(be_timing measure.c USES be_base)
