@@ -1,0 +1,21 @@
+/* Result files as one self-contained HTML page. */
+#ifndef BE_REPORT_REPORT_H
+#define BE_REPORT_REPORT_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+enum { BE_REPORT_MOST_FILES = 32 };
+
+/* Reads a file that the functions below accept. The caller owns *document. Whatever is wrong with
+ * the file, the status is BE_ERROR_INPUT or BE_ERROR_VERSION. */
+be_status be_report_read(const char *path, json_t **document, be_error *error);
+
+/* Writes the page for `count` documents, each the top level of a result file, to `path`. The
+ * page and errors call them by `names`, which may be paths. The documents are neither changed nor
+ * kept. After a failure, `path` has its old content. */
+be_status be_report_write(json_t *const *documents, const char *const *names, int count,
+                          const char *path, be_error *error);
+
+#endif
