@@ -1,0 +1,268 @@
+/* The back-end table of the simulated device: the rules of backend.h, and injected faults. */
+#include "support/sim_parts.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+struct be_device {
+    atomic_bool occupied;
+    bool failed;
+    be_error fault;
+};
+
+static be_device the_device;
+static _Thread_local bool inside;
+static be_sim_settings *const settings = &be_sim_controls.settings;
+static be_sim_counters *const counters = &be_sim_controls.counters;
+
+static void require_inside(const be_device *device, const char *name)
+{
+    if (device != &the_device || !inside)
+        sim_abort("%s outside enter and leave", name);
+}
+
+static void require_usable(const be_device *device, const char *name)
+{
+    require_inside(device, name);
+    if (device->failed)
+        sim_abort("%s after a fault", name);
+}
+
+/* Counts an operation, and fails it if its turn has come. */
+static be_status count(be_device *device, const char *name)
+{
+    require_usable(device, name);
+    if (++counters->operations != settings->fail_at)
+        return BE_OK;
+    device->failed = true;
+    sim_lose_queued_work();
+    sim_log("fault");
+    return BE_FAIL(&device->fault, BE_ERROR_DEVICE, "simulated fault in %s, operation %" PRId64,
+                   name, counters->operations);
+}
+
+static be_status open_device(be_device **device, be_device_info *info, be_error *error)
+{
+    const be_status status = sim_start(error);
+    if (status == BE_OK) {
+        *device = &the_device;
+        *info = (be_device_info){"Simulated device", settings->memory_bytes};
+    }
+    return status;
+}
+
+static const char *fault(be_device *device)
+{
+    return device->fault.message;
+}
+
+static void leave(be_device *device)
+{
+    require_inside(device, "leave");
+    inside = false;
+    device->occupied = false;
+}
+
+static be_status enter(be_device *device)
+{
+    sim_refuse_forked_child();
+    if (atomic_exchange(&device->occupied, true))
+        sim_abort(inside ? "entered twice by one thread" : "two threads inside");
+    inside = true;
+    const be_status status = count(device, "enter");
+    if (status != BE_OK)
+        leave(device);
+    return status;
+}
+
+static be_status allocate_either(be_device *device, bool pinned, int64_t bytes, void **memory)
+{
+    *memory = NULL;
+    const be_status status = count(device, "allocate");
+    if (status == BE_OK && sim_allocate(pinned, bytes, memory) != BE_OK)
+        return BE_FAIL(&device->fault, BE_ERROR_MEMORY, "no room for %" PRId64 " bytes", bytes);
+    return status;
+}
+
+static be_status release_either(be_device *device, bool pinned, void *memory)
+{
+    const be_status status = count(device, "release");
+    if (status == BE_OK)
+        sim_release(pinned, memory);
+    return status;
+}
+
+static be_status allocate(be_device *device, int64_t bytes, void **memory)
+{
+    return allocate_either(device, false, bytes, memory);
+}
+
+static be_status allocate_pinned(be_device *device, int64_t bytes, void **memory)
+{
+    return allocate_either(device, true, bytes, memory);
+}
+
+static be_status release(be_device *device, void *memory)
+{
+    return release_either(device, false, memory);
+}
+
+static be_status release_pinned(be_device *device, void *memory)
+{
+    return release_either(device, true, memory);
+}
+
+static double seconds_for(double amount, double per_second)
+{
+    return per_second > 0 ? amount / per_second : 0;
+}
+
+static be_status transfer(be_device *device, be_queue queue, const be_copy *copy)
+{
+    const bool up = queue == BE_QUEUE_UPLOAD;
+    const char *name = up ? "upload" : "download";
+    require_usable(device, name);
+    const sim_work work = {
+        .kind = SIM_COPY,
+        .target = sim_find(up, copy->target, copy->target_pitch, copy->column_bytes, copy->columns),
+        .sources = {
+            sim_find(!up, copy->source, copy->source_pitch, copy->column_bytes, copy->columns)}};
+    const int64_t bytes = copy->column_bytes * copy->columns;
+    *(up ? &counters->uploaded_bytes : &counters->downloaded_bytes) += bytes;
+    /* Queued before it is counted, so that a failing download spoils its target too. */
+    sim_enqueue(queue, &work, seconds_for((double)bytes, settings->link_bytes));
+    const be_status status = count(device, name);
+    if (status == BE_OK && !(work.target.block && work.sources[0].block))
+        sim_drain(queue);
+    return status;
+}
+
+static be_status upload(be_device *device, const be_copy *copy)
+{
+    return transfer(device, BE_QUEUE_UPLOAD, copy);
+}
+
+static be_status download(be_device *device, const be_copy *copy)
+{
+    return transfer(device, BE_QUEUE_DOWNLOAD, copy);
+}
+
+static sim_area find_matrix(be_type type, const void *address, int64_t leading, int64_t rows,
+                            int64_t columns)
+{
+    const int64_t size = be_element_bytes(type);
+    if ((leading | rows | columns) > INT32_MAX)
+        sim_abort("gemm with a size of 2^31 or more");
+    if ((uintptr_t)address % (uintptr_t)size)
+        sim_abort("gemm on a matrix at %p, which is not aligned to its elements", address);
+    return sim_find(true, address, leading * size, rows * size, columns);
+}
+
+static be_status gemm(be_device *device, const be_gemm_call *call)
+{
+    const be_status status = count(device, "gemm");
+    if (status != BE_OK)
+        return status;
+    if (!be_gemm_is_valid(call))
+        sim_abort("gemm with invalid sizes");
+    const be_type type = call->type;
+    sim_work work = {.kind = SIM_GEMM,
+                     .target = find_matrix(type, call->c, call->ldc, call->m, call->n),
+                     .call = *call};
+    if (be_gemm_multiplies(call)) {
+        work.sources[0] = find_matrix(type, call->a, call->lda, be_stored_rows_a(call),
+                                      be_stored_columns_a(call));
+        work.sources[1] = find_matrix(type, call->b, call->ldb, be_stored_rows_b(call),
+                                      be_stored_columns_b(call));
+    }
+    memcpy(&work.alpha, call->alpha, (size_t)be_element_bytes(type));
+    memcpy(&work.beta, call->beta, (size_t)be_element_bytes(type));
+    counters->gemms++;
+    sim_enqueue(BE_QUEUE_COMPUTE, &work,
+                seconds_for(be_gemm_flops(call),
+                            be_is_double(type) ? settings->double_flops : settings->float_flops));
+    return BE_OK;
+}
+
+static int checked(int marker)
+{
+    if (marker < 0 || marker >= BE_MARKER_COUNT)
+        sim_abort("there is no marker %d", marker);
+    return marker;
+}
+
+static be_status mark(be_device *device, be_queue queue, int marker)
+{
+    const be_status status = count(device, "mark");
+    if (status == BE_OK)
+        sim_mark(queue, checked(marker));
+    return status;
+}
+
+static be_status await(be_device *device, be_queue queue, int marker)
+{
+    const be_status status = count(device, "await");
+    if (status == BE_OK)
+        sim_await(queue, checked(marker));
+    return status;
+}
+
+static be_status reached(be_device *device, int marker, bool *is_reached)
+{
+    require_usable(device, "reached");
+    *is_reached = false;
+    /* The poll that fails must not first complete what it asks about. */
+    if (counters->operations + 1 != settings->fail_at && !sim_poll(checked(marker)))
+        return BE_OK;
+    const be_status status = count(device, "reached");
+    *is_reached = status == BE_OK;
+    return status;
+}
+
+static be_status finish(be_device *device)
+{
+    require_inside(device, "finish");
+    const be_status status = device->failed ? BE_ERROR_DEVICE : count(device, "finish");
+    if (status == BE_OK)
+        sim_drain_all();
+    return status;
+}
+
+static void clear_fault(void)
+{
+    the_device.failed = false;
+    settings->fail_at = 0;
+}
+
+static void reset(void)
+{
+    clear_fault();
+    sim_lose_queued_work();
+    sim_release_all();
+    sim_seed(settings->seed);
+    *counters = (be_sim_counters){0};
+}
+
+BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
+                                               sim_load,
+                                               open_device,
+                                               fault,
+                                               enter,
+                                               leave,
+                                               allocate,
+                                               release,
+                                               allocate_pinned,
+                                               release_pinned,
+                                               upload,
+                                               download,
+                                               gemm,
+                                               mark,
+                                               await,
+                                               reached,
+                                               finish};
+
+be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

@@ -1,0 +1,56 @@
+/* The simulated device: a plug-in for tests, chosen with BREAKEVEN_BACKEND=.../libbreakeven_sim.so.
+ *
+ * Its memory faults when the host touches it, and reads as NaN until written, as does new pinned
+ * memory. Queued operations run only inside `reached` and `finish` (and inside a copy whose host
+ * side is not pinned), in a seeded order that respects the markers and nothing else. Any use that
+ * backend.h forbids aborts with a message. */
+#ifndef BE_SUPPORT_SIM_H
+#define BE_SUPPORT_SIM_H
+
+#include "backend/backend.h"
+
+/* Each is read, when the plug-in is loaded, from SIM_ and its name in capitals, as a plain number
+ * such as 4096 or 5e10. Zero means no limit, no fault and no delay. */
+typedef struct {
+    int64_t memory_bytes; /* what the card reports, and holds; 8 GiB unless set */
+    int64_t free_bytes;   /* allocations beyond this total fail with BE_ERROR_MEMORY */
+    /* The operation that brings counters.operations to this fails with BE_ERROR_DEVICE, for good.
+     * What is still queued is lost, and a lost download fills its pinned target with NaN. */
+    int64_t fail_at;
+    /* `open` takes this long, and meanwhile allocates, loads libraries and registers exit handlers.
+     * The process aborts if those handlers or the plug-in's destructor run before it has ended. */
+    double start_seconds;
+    bool open_fails;
+    /* Per second. An operation completes no sooner than these allow. */
+    double float_flops, double_flops, link_bytes;
+    uint64_t seed;
+    /* A file that gains a line for each "load", "open", "ready", "refused" and "fault". */
+    const char *log;
+} be_sim_settings;
+
+typedef struct {
+    /* Every call from `enter` to `finish` in the table, except `leave` and polls that say no. */
+    int64_t operations;
+    int64_t opens, gemms;
+    int64_t uploaded_bytes, downloaded_bytes;
+    int64_t device_bytes, pinned_bytes; /* allocated now */
+    int64_t peak_device_bytes, peak_pinned_bytes;
+} be_sim_counters;
+
+/* Exported as `be_sim_controls`. Touch it only while no thread is inside the device. There is one
+ * device, which every `open` returns. */
+typedef struct {
+    be_sim_settings settings;
+    be_sim_counters counters;
+    const be_backend *backend;
+    /* Makes the device usable again, and sets fail_at to zero. Allocations stay. */
+    void (*clear_fault)(void);
+    /* Also releases all device and pinned memory, zeroes the counters, and applies the seed. */
+    void (*reset)(void);
+} be_sim;
+
+/* In be_test_support. Loads the plug-in from beside the running program, and points
+ * BREAKEVEN_BACKEND at it. Exits if it cannot. */
+be_sim *be_sim_load(void);
+
+#endif
