@@ -1,11 +1,37 @@
 #include "backend/cpu/small.h"
 
+#include "backend/cpu/copy.h"
+
 /* Each of these is one compilation of small_kernels.c. */
 be_small_gemm be_small_plain_s, be_small_plain_d, be_small_plain_c, be_small_plain_z;
 #ifdef __x86_64__
 be_small_gemm be_small_avx2_s, be_small_avx2_d, be_small_avx2_c, be_small_avx2_z;
 be_small_gemm be_small_avx512_s, be_small_avx512_d, be_small_avx512_c, be_small_avx512_z;
 #endif
+
+be_small_gemm be_small_row;
+
+/* What is less than half of the narrowest vector: one row of floats, or no rows at all. */
+void be_small_row(const be_gemm_call *call)
+{
+    if (!be_gemm_multiplies(call)) {
+        be_scale_c(call);
+        return;
+    }
+    const float alpha = *(const float *)call->alpha;
+    const float beta = *(const float *)call->beta;
+    const float *a = call->a;
+    const int64_t a_step = call->op_a == BE_OP_NONE ? call->lda : 1;
+    const int64_t b_step = call->op_b == BE_OP_NONE ? 1 : call->ldb;
+    for (int64_t j = 0; j < call->n; j++) {
+        const float *b = (const float *)call->b + (call->op_b == BE_OP_NONE ? j * call->ldb : j);
+        float *c = (float *)call->c + j * call->ldc;
+        float sum = 0;
+        for (int64_t l = 0; l < call->k; l++)
+            sum += a[l * a_step] * b[l * b_step];
+        *c = beta == 0 ? alpha * sum : alpha * sum + beta * *c;
+    }
+}
 
 const char *const be_simd_names[BE_SIMD_COUNT] = {"plain", "avx2", "avx512"};
 

@@ -1,5 +1,5 @@
-/* The small route: our own GEMM kernels, on the calling thread. They take any valid call, use at
- * most 17 KiB of stack, and allocate nothing. */
+/* The small route: our own GEMM kernels, on the calling thread. They take any valid call, and
+ * allocate nothing. They use at most 33 KiB of stack, and at most 9 KiB while k <= 32. */
 #ifndef BE_BACKEND_CPU_SMALL_H
 #define BE_BACKEND_CPU_SMALL_H
 

@@ -1,55 +1,67 @@
-/* GEMM for one instruction set and one type: the build compiles this file once for each pair, and
- * names the entry BE_KERNEL_NAME. There is a kernel for every shape of tile, found in a table. */
+/* GEMM for one width of vector and one type: the build compiles this file once for each pair, and
+ * names the entry BE_KERNEL_NAME. There is a kernel for every shape of tile, found in a table. A
+ * column that fills at most half a vector is left to BE_KERNEL_NARROWER. */
 #include "backend/cpu/copy.h"
 #include "backend/cpu/small.h"
 #include "backend/cpu/vector.h"
 
 enum { PARTS = 1 + BE_KERNEL_COMPLEX, ELEMENT_BYTES = PARTS * sizeof(real) };
 
+/* A tile is at most MOST_VECTORS high, and keeps its sums in at most SUM_REGISTERS registers. */
+#if BE_KERNEL_BYTES == 64
+enum { MOST_VECTORS = 4, MOST_COLUMNS = 16, SUM_REGISTERS = 28 };
+#elif BE_KERNEL_BYTES == 32
+enum { MOST_VECTORS = 3, MOST_COLUMNS = 12, SUM_REGISTERS = 12 };
+#elif defined(__FMA__) /* only ever the narrower one */
+enum { MOST_VECTORS = 1, MOST_COLUMNS = 8, SUM_REGISTERS = 12 };
+#else
+enum { MOST_VECTORS = 3, MOST_COLUMNS = 4, SUM_REGISTERS = 6 };
+#endif
+_Static_assert(MOST_VECTORS != 2,
+               "three vectors would split into two and one, which may be too short");
+
 #include "backend/cpu/small_tile.inc"
 
 #include "backend/cpu/small_pack.inc"
 
 typedef void tile_kernel(const be_gemm_call *call, const real *a, const real *b, real *c,
-                         int64_t height);
+                         int64_t height, bool packed);
 
-/* A masked tile gives up two registers to its mask. */
-#define ROOM(vectors) ((SUM_REGISTERS - 2 * ((vectors) == 1)) / ((vectors)*PARTS))
+/* Four vectors of A and a value of B leave AVX-512 only 27 registers. */
+#define ROOM(vectors) ((SUM_REGISTERS - ((vectors) == 4)) / ((vectors)*PARTS))
 #define WIDEST(vectors) (ROOM(vectors) < MOST_COLUMNS ? ROOM(vectors) : MOST_COLUMNS)
 #define FITS(vectors, columns) ((vectors) <= MOST_VECTORS && (columns) <= WIDEST(vectors))
 
-#define EACH_WIDTH(X, v)                                                                           \
-    X(v, 1)                                                                                        \
-    X(v, 2) X(v, 3) X(v, 4) X(v, 5) X(v, 6) X(v, 7) X(v, 8) X(v, 9) X(v, 10) X(v, 11) X(v, 12)
-#define EACH_TILE(X) EACH_WIDTH(X, 1) EACH_WIDTH(X, 2) EACH_WIDTH(X, 3) EACH_WIDTH(X, 4)
+#define EACH_HEIGHT(X, columns) X(1, columns) X(2, columns) X(3, columns) X(4, columns)
+#define FOUR_WIDTHS(X, a, b, c, d)                                                                 \
+    EACH_HEIGHT(X, a) EACH_HEIGHT(X, b) EACH_HEIGHT(X, c) EACH_HEIGHT(X, d)
+#define EACH_TILE(X)                                                                               \
+    FOUR_WIDTHS(X, 1, 2, 3, 4)                                                                     \
+    FOUR_WIDTHS(X, 5, 6, 7, 8) FOUR_WIDTHS(X, 9, 10, 11, 12) FOUR_WIDTHS(X, 13, 14, 15, 16)
 
 #define DEFINE_TILE(vectors, columns)                                                              \
     static inline void tile_##vectors##_##columns(const be_gemm_call *call, const real *a,         \
-                                                  const real *b, real *c, int64_t height)          \
+                                                  const real *b, real *c, int64_t height,          \
+                                                  bool packed)                                     \
     {                                                                                              \
         if (FITS(vectors, columns))                                                                \
-            multiply_tile(vectors, columns, call, a, b, c, height);                                \
+            multiply_tile(vectors, columns, call, a, b, c, height, packed);                        \
     }
 #define LIST_TILE(vectors, columns)                                                                \
-    [vectors][columns] = FITS(vectors, columns) ? tile_##vectors##_##columns : NULL,
+    [(vectors)-1][(columns)-1] = FITS(vectors, columns) ? tile_##vectors##_##columns : NULL,
 
 EACH_TILE(DEFINE_TILE)
 
-static tile_kernel *const tiles[5][16] = {EACH_TILE(LIST_TILE)};
-static const int8_t widest[5] = {0, WIDEST(1), WIDEST(2), WIDEST(3), WIDEST(4)};
+static tile_kernel *const tiles[4][16] = {EACH_TILE(LIST_TILE)};
+static const int8_t widest[4] = {WIDEST(1), WIDEST(2), WIDEST(3), WIDEST(4)};
 
 /* A panel is the rows of one tile. With BLOCK_DEPTH columns it stays in the L1 cache, while a block
  * of B stays in L2. */
-enum {
-    PANEL_LANES = MOST_VECTORS * LANES,
-    PACKED_DEPTH = 16384 / (PANEL_LANES * sizeof(real)),
-    BLOCK_DEPTH = 128,
-    BLOCK_COLUMNS = 192
-};
+enum { PANEL_LANES = MOST_VECTORS * LANES, BLOCK_DEPTH = 128, BLOCK_COLUMNS = 192 };
 
 BE_ALWAYS_INLINE int64_t vectors_in(int64_t height)
 {
-    return (int64_t)((uint64_t)(height + LANES - 1) / LANES);
+    return MOST_VECTORS == 1 ? 1 : (int64_t)((uint64_t)(height + LANES - 1) / LANES);
 }
 
 /* How much of `left` to take next, so that the last two pieces come out even. */
@@ -58,80 +70,71 @@ BE_ALWAYS_INLINE int64_t next_piece(int64_t left, int64_t most)
     return left <= most ? left : left < 2 * most ? (left + 1) >> 1 : most;
 }
 
-BE_ALWAYS_INLINE void multiply_panel(const be_gemm_call *call, const real *a, real *c,
-                                     int64_t height)
+/* An A that is not transposed is worth packing if it is read often, and its columns fall into few
+ * sets of the L1 cache or each into a page of its own. */
+BE_ALWAYS_INLINE bool is_worth_packing(const be_gemm_call *call)
 {
-    const int64_t vectors = vectors_in(height);
-    const int64_t b_next = (call->op_b == BE_OP_NONE ? call->ldb : 1) * PARTS;
-    const real *b = call->b;
-    for (int64_t left = call->n; left > 0;) {
-        const int64_t columns = next_piece(left, widest[vectors]);
-        tiles[vectors][columns](call, a, b, c, height);
-        b += columns * b_next;
-        c += columns * call->ldc * PARTS;
-        left -= columns;
-    }
+    const int64_t stride_bytes = call->lda * ELEMENT_BYTES;
+    return MOST_VECTORS > 1 && call->n * PARTS >= 32 && call->m * PARTS >= LANES &&
+           (stride_bytes % 512 == 0 || stride_bytes > 4096) && stride_bytes * call->k > 32 * BE_KIB;
 }
 
-BE_ALWAYS_INLINE int64_t next_height(int64_t left)
+BE_ALWAYS_INLINE void multiply_panels(const be_gemm_call *call, real *packed)
 {
-    return be_min(left, next_piece(vectors_in(left), MOST_VECTORS) * LANES);
+    const int64_t total = call->m * PARTS;
+    const int64_t b_next = (call->op_b == BE_OP_NONE ? call->ldb : 1) * PARTS;
+    for (int64_t done = 0; done < total;) {
+        const int64_t vectors = next_piece(vectors_in(total - done), MOST_VECTORS);
+        const int64_t height = be_min(total - done, vectors * LANES);
+        if (vectors < 1 || vectors > MOST_VECTORS)
+            __builtin_unreachable();
+        const real *a = packed ? packed : (const real *)call->a + done;
+        const real *b = call->b;
+        real *c = (real *)call->c + done;
+        if (packed)
+            pack(packed, call, done, height, vectors);
+        for (int64_t left = call->n; left > 0;) {
+            const int64_t columns = next_piece(left, widest[vectors - 1]);
+            tiles[vectors - 1][columns - 1](call, a, b, c, height, packed);
+            b += columns * b_next;
+            c += columns * call->ldc * PARTS;
+            left -= columns;
+        }
+        done += height;
+    }
 }
 
 __attribute__((noinline)) static void multiply_in_place(const be_gemm_call *call)
 {
-    const int64_t total = call->m * PARTS;
-    for (int64_t done = 0; done < total;) {
-        const int64_t height = next_height(total - done);
-        multiply_panel(call, (const real *)call->a + done, (real *)call->c + done, height);
-        done += height;
-    }
+    multiply_panels(call, NULL);
 }
 
 __attribute__((noinline)) static void multiply_packed(const be_gemm_call *call)
 {
-    _Alignas(64) real packed[PANEL_LANES * PACKED_DEPTH];
-    /* Field by field: a wide copy would stall on the caller's narrow stores. */
-    be_gemm_call panel;
-    panel.op_b = call->op_b;
-    panel.n = *(const volatile int64_t *)&call->n;
-    panel.k = *(const volatile int64_t *)&call->k;
-    panel.lda = PANEL_LANES / PARTS;
-    panel.ldb = *(const volatile int64_t *)&call->ldb;
-    panel.ldc = *(const volatile int64_t *)&call->ldc;
-    panel.alpha = *(const void *const volatile *)&call->alpha;
-    panel.beta = *(const void *const volatile *)&call->beta;
-    panel.b = call->b;
-
-    const int64_t total = call->m * PARTS;
-    const int64_t stride = call->lda * PARTS;
-    for (int64_t done = 0; done < total;) {
-        const int64_t height = next_height(total - done);
-        const real *a = (const real *)call->a + done * call->lda;
-        if (PARTS == 2 && call->op_a == BE_OP_ADJOINT)
-            pack(packed, PANEL_LANES, a, stride, height / PARTS, panel.k, true);
-        else
-            pack(packed, PANEL_LANES, a, stride, height / PARTS, panel.k, false);
-        multiply_panel(&panel, packed, (real *)call->c + done, height);
-        done += height;
-    }
+    _Alignas(64) real packed[PANEL_LANES * call->k];
+    multiply_panels(call, packed);
 }
 
-BE_ALWAYS_INLINE int64_t deepest(const be_gemm_call *call)
+/* The smallest transposed products, without the loops. */
+__attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *call)
 {
-    return call->op_a == BE_OP_NONE ? BLOCK_DEPTH : PACKED_DEPTH;
+    _Alignas(64) real packed[LANES * BLOCK_DEPTH];
+    if (call->op_a == BE_OP_NONE)
+        __builtin_unreachable();
+    pack(packed, call, 0, call->m * PARTS, 1);
+    tiles[0][call->n - 1](call, packed, call->b, call->c, call->m * PARTS, true);
 }
 
 BE_ALWAYS_INLINE void multiply_block(const be_gemm_call *call)
 {
-    if (call->op_a != BE_OP_NONE) {
-        multiply_packed(call);
-        return;
-    }
     const int64_t height = call->m * PARTS;
     const int64_t vectors = vectors_in(height);
-    if (vectors <= MOST_VECTORS && call->n <= widest[vectors])
-        tiles[vectors][call->n](call, call->a, call->b, call->c, height);
+    if (call->op_a == BE_OP_NONE && vectors <= MOST_VECTORS && call->n <= widest[vectors - 1])
+        tiles[vectors - 1][call->n - 1](call, call->a, call->b, call->c, height, false);
+    else if (vectors == 1 && call->n <= WIDEST(1))
+        multiply_packed_tile(call);
+    else if (call->op_a != BE_OP_NONE || is_worth_packing(call))
+        multiply_packed(call);
     else
         multiply_in_place(call);
 }
@@ -145,7 +148,7 @@ __attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
     for (be_range columns = {0, 0}; columns.first < call->n; columns.first += columns.count) {
         columns.count = next_piece(call->n - columns.first, BLOCK_COLUMNS);
         for (be_range depth = {0, 0}; depth.first < call->k; depth.first += depth.count) {
-            depth.count = next_piece(call->k - depth.first, deepest(call));
+            depth.count = next_piece(call->k - depth.first, BLOCK_DEPTH);
             be_gemm_call block = be_gemm_part(call, (be_range){0, call->m}, columns, depth);
             if (depth.first > 0)
                 block.beta = be_one(call->type);
@@ -154,13 +157,15 @@ __attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
     }
 }
 
-be_small_gemm BE_KERNEL_NAME;
+be_small_gemm BE_KERNEL_NAME, BE_KERNEL_NARROWER;
 
 void BE_KERNEL_NAME(const be_gemm_call *call)
 {
-    if (BE_UNLIKELY(call->m == 0 || (uint64_t)(call->n - 1) >= BLOCK_COLUMNS ||
-                    (uint64_t)(call->k - 1) >= (uint64_t)deepest(call) ||
-                    *(const real *)call->alpha == 0))
+    /* The narrowest vector also takes a column that fills just half of it. */
+    if (call->m <= (HALF_BYTES - (SEGMENTS == 1)) / ELEMENT_BYTES)
+        BE_KERNEL_NARROWER(call);
+    else if (BE_UNLIKELY((uint64_t)(call->n - 1) >= BLOCK_COLUMNS ||
+                         (uint64_t)(call->k - 1) >= BLOCK_DEPTH || is_zero(call->alpha)))
         multiply_any(call);
     else
         multiply_block(call);

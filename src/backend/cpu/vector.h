@@ -1,37 +1,39 @@
-/* The vector operations of small_kernels.c, for the instruction set and the precision that the
- * compiler's flags select.
- *
- * An edge is the first few lanes of a vector. load_edge fills the other lanes with quiet NaN, not
- * zero: zero times an infinity in B would raise the invalid flag, which NumPy reports. */
+/* The vector operations of small_kernels.c, for the width, the instruction set and the precision
+ * that the compiler's flags select. */
 #ifndef BE_BACKEND_CPU_VECTOR_H
 #define BE_BACKEND_CPU_VECTOR_H
 
 #include "base/numbers.h"
 
-#include <math.h>
 #include <string.h>
+
+#ifdef __FMA__
+#include <immintrin.h>
+#endif
+
+/* A loop that is unrolled in full, so that the arrays it indexes can live in registers. */
+#define foreach(index, count)                                                                      \
+    _Pragma("GCC unroll 16") for (int(index) = 0; (index) < (count); (index)++)
 
 #if BE_KERNEL_DOUBLE
 typedef double real;
-typedef int64_t lane_bits;
-#define INTRINSIC(name) name##_pd
+typedef uint64_t real_bits;
+#define IN_PRECISION(name) name##_pd
 #else
 typedef float real;
-typedef int32_t lane_bits;
-#define INTRINSIC(name) name##_ps
+typedef uint32_t real_bits;
+#define IN_PRECISION(name) name##_ps
 #endif
 
-/* A tile is at most MOST_VECTORS high, and keeps its sums in at most SUM_REGISTERS registers. */
-#if BE_KERNEL_BYTES == 64
-enum { MOST_VECTORS = 4, SUM_REGISTERS = 24 };
-#elif BE_KERNEL_BYTES == 32
-enum { MOST_VECTORS = 3, SUM_REGISTERS = 12 };
-#else
-enum { MOST_VECTORS = 3, SUM_REGISTERS = 6 };
-#endif
+enum { LANES = BE_KERNEL_BYTES / sizeof(real), HALF_BYTES = BE_KERNEL_BYTES / 2 };
 
-enum { LANES = BE_KERNEL_BYTES / sizeof(real) };
+/* A vector is made of segments, which most shuffles do not cross. */
+enum { SEGMENT_BYTES = 16, SEGMENTS = BE_KERNEL_BYTES / SEGMENT_BYTES };
+
 typedef real vector __attribute__((vector_size(BE_KERNEL_BYTES)));
+typedef real_bits vector_bits __attribute__((vector_size(BE_KERNEL_BYTES)));
+typedef float floats __attribute__((vector_size(BE_KERNEL_BYTES)));
+typedef double doubles __attribute__((vector_size(BE_KERNEL_BYTES)));
 
 BE_ALWAYS_INLINE vector load(const real *source)
 {
@@ -45,116 +47,112 @@ BE_ALWAYS_INLINE void store(real *target, vector value)
     memcpy(target, &value, sizeof value);
 }
 
-/* (1, -1, 1, -1, ...): multiplying by it conjugates. */
-BE_ALWAYS_INLINE vector conjugator(void)
+/* (x, y, x, y, ...) */
+BE_ALWAYS_INLINE vector alternate(real x, real y)
 {
-    static const real signs[16] = {1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1};
-    return load(signs);
+    const real values[16] = {x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y};
+    return load(values);
 }
 
 #if BE_KERNEL_BYTES == 64
 
-#include <immintrin.h>
+#define INTRINSIC(name) IN_PRECISION(_mm512_##name)
+#define UNPACK(side, precision, a, b) _mm512_unpack##side##_##precision(a, b)
 
-#if BE_KERNEL_DOUBLE
-typedef __mmask8 edge;
-#else
-typedef __mmask16 edge;
-#endif
-
-BE_ALWAYS_INLINE vector broadcast(real value)
+BE_ALWAYS_INLINE vector load_halves(const real *lower, const real *upper)
 {
-    return INTRINSIC(_mm512_set1)(value);
+    return (vector)_mm512_insertf64x4(
+        _mm512_castpd256_pd512((__m256d)_mm256_loadu_ps((const void *)lower)),
+        (__m256d)_mm256_loadu_ps((const void *)upper), 1);
 }
 
-BE_ALWAYS_INLINE vector multiply_add(vector a, vector b, vector sum)
+BE_ALWAYS_INLINE void store_halves(real *lower, real *upper, vector value)
 {
-    return INTRINSIC(_mm512_fmadd)(a, b, sum);
+    _mm256_storeu_pd((void *)lower, _mm512_castpd512_pd256((__m512d)value));
+    _mm256_storeu_pd((void *)upper, _mm512_extractf64x4_pd((__m512d)value, 1));
 }
 
-BE_ALWAYS_INLINE vector swap_parts(vector value)
+BE_ALWAYS_INLINE vector load_segments(const void *const sources[SEGMENTS])
 {
-    return INTRINSIC(_mm512_permute)(value, BE_KERNEL_DOUBLE ? 0x55 : 0xb1);
-}
-
-BE_ALWAYS_INLINE edge edge_of(int64_t lanes)
-{
-    return (edge)((1U << lanes) - 1);
-}
-
-BE_ALWAYS_INLINE vector load_edge(const real *source, edge lanes)
-{
-    return INTRINSIC(_mm512_mask_loadu)(broadcast(NAN), lanes, source);
-}
-
-BE_ALWAYS_INLINE void store_edge(real *target, edge lanes, vector value)
-{
-    INTRINSIC(_mm512_mask_storeu)(target, lanes, value);
+    __m512 value = _mm512_castps128_ps512(_mm_loadu_ps(sources[0]));
+    value = _mm512_insertf32x4(value, _mm_loadu_ps(sources[1]), 1);
+    value = _mm512_insertf32x4(value, _mm_loadu_ps(sources[2]), 2);
+    return (vector)_mm512_insertf32x4(value, _mm_loadu_ps(sources[3]), 3);
 }
 
 #elif BE_KERNEL_BYTES == 32
 
-#include <immintrin.h>
+#define INTRINSIC(name) IN_PRECISION(_mm256_##name)
+#define UNPACK(side, precision, a, b) _mm256_unpack##side##_##precision(a, b)
 
-typedef struct {
-    __m256i mask;
-    int64_t bytes;
-} edge;
-
-BE_ALWAYS_INLINE vector broadcast(real value)
+BE_ALWAYS_INLINE vector load_segments(const void *const sources[SEGMENTS])
 {
-    return INTRINSIC(_mm256_set1)(value);
+    return (vector)_mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(sources[0])),
+                                        _mm_loadu_ps(sources[1]), 1);
 }
 
-BE_ALWAYS_INLINE vector multiply_add(vector a, vector b, vector sum)
+BE_ALWAYS_INLINE vector load_halves(const real *lower, const real *upper)
 {
-    return INTRINSIC(_mm256_fmadd)(a, b, sum);
+    return load_segments((const void *const[]){lower, upper});
 }
 
-BE_ALWAYS_INLINE vector swap_parts(vector value)
+BE_ALWAYS_INLINE void store_halves(real *lower, real *upper, vector value)
 {
-    return INTRINSIC(_mm256_permute)(value, BE_KERNEL_DOUBLE ? 0x5 : 0xb1);
-}
-
-BE_ALWAYS_INLINE edge edge_of(int64_t lanes)
-{
-    static const lane_bits window[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    return (edge){_mm256_loadu_si256((const __m256i *)(window + 8 - lanes)),
-                  lanes * (int64_t)sizeof(real)};
-}
-
-BE_ALWAYS_INLINE vector load_edge(const real *source, edge lanes)
-{
-    /* All bits set is a quiet NaN. */
-    return (vector)((__m256i)INTRINSIC(_mm256_maskload)(source, lanes.mask) | ~lanes.mask);
-}
-
-/* By halves, because AVX2's masked store is microcoded on AMD processors. */
-BE_ALWAYS_INLINE void store_edge(real *target, edge lanes, vector value)
-{
-    if (lanes.bytes & 32) {
-        store(target, value);
-        return;
-    }
-    char *next = (char *)target;
-    __m128i rest = _mm256_castsi256_si128((__m256i)value);
-    if (lanes.bytes & 16) {
-        _mm_storeu_si128((__m128i *)next, rest);
-        rest = _mm256_extracti128_si256((__m256i)value, 1);
-        next += 16;
-    }
-    if (!(BE_KERNEL_DOUBLE && BE_KERNEL_COMPLEX) && (lanes.bytes & 8)) {
-        memcpy(next, &rest, 8);
-        rest = _mm_unpackhi_epi64(rest, rest);
-        next += 8;
-    }
-    if (!(BE_KERNEL_DOUBLE || BE_KERNEL_COMPLEX) && (lanes.bytes & 4))
-        memcpy(next, &rest, 4);
+    _mm_storeu_ps((void *)lower, _mm256_castps256_ps128((__m256)value));
+    _mm_storeu_ps((void *)upper, _mm256_extractf128_ps((__m256)value, 1));
 }
 
 #else
 
-typedef int64_t edge;
+#define INTRINSIC(name) IN_PRECISION(_mm_##name)
+#define UNPACK(side, precision, a, b) UNPACK_##side##_##precision(a, b)
+#define UNPACK_lo_ps(a, b) ((floats){(a)[0], (b)[0], (a)[1], (b)[1]})
+#define UNPACK_hi_ps(a, b) ((floats){(a)[2], (b)[2], (a)[3], (b)[3]})
+#define UNPACK_lo_pd(a, b) ((doubles){(a)[0], (b)[0]})
+#define UNPACK_hi_pd(a, b) ((doubles){(a)[1], (b)[1]})
+
+BE_ALWAYS_INLINE vector load_segments(const void *const sources[SEGMENTS])
+{
+    return load(sources[0]);
+}
+
+BE_ALWAYS_INLINE vector load_halves(const real *lower, const real *upper)
+{
+    double low;
+    double high;
+    memcpy(&low, lower, HALF_BYTES);
+    memcpy(&high, upper, HALF_BYTES);
+    return (vector)(doubles){low, high};
+}
+
+BE_ALWAYS_INLINE void store_halves(real *lower, real *upper, vector value)
+{
+    const double low = ((doubles)value)[0];
+    const double high = ((doubles)value)[1];
+    memcpy(lower, &low, HALF_BYTES);
+    memcpy(upper, &high, HALF_BYTES);
+}
+
+#endif
+
+#ifdef __FMA__
+
+BE_ALWAYS_INLINE vector broadcast(real value)
+{
+    return INTRINSIC(set1)(value);
+}
+
+BE_ALWAYS_INLINE vector multiply_add(vector a, vector b, vector sum)
+{
+    return INTRINSIC(fmadd)(a, b, sum);
+}
+
+BE_ALWAYS_INLINE vector swap_parts(vector value)
+{
+    return INTRINSIC(permute)(value, BE_KERNEL_DOUBLE ? 0x55 & ((1 << LANES) - 1) : 0xb1);
+}
+
+#else
 
 BE_ALWAYS_INLINE vector broadcast(real value)
 {
@@ -169,28 +167,24 @@ BE_ALWAYS_INLINE vector multiply_add(vector a, vector b, vector sum)
 BE_ALWAYS_INLINE vector swap_parts(vector value)
 {
     vector swapped = value;
-    for (int i = 0; i < LANES; i++)
+    foreach (i, LANES)
         swapped[i] = value[i ^ 1];
     return swapped;
 }
 
-BE_ALWAYS_INLINE edge edge_of(int64_t lanes)
-{
-    return lanes;
-}
-
-BE_ALWAYS_INLINE vector load_edge(const real *source, edge lanes)
-{
-    vector value = broadcast(NAN);
-    memcpy(&value, source, (size_t)lanes * sizeof(real));
-    return value;
-}
-
-BE_ALWAYS_INLINE void store_edge(real *target, edge lanes, vector value)
-{
-    memcpy(target, &value, (size_t)lanes * sizeof(real));
-}
-
 #endif
+
+/* In each segment, takes pieces of 4 or 8 bytes from a and b in turn: out[0] from their lower
+ * halves, and out[1] from their upper ones. */
+BE_ALWAYS_INLINE void interleave(vector out[2], vector a, vector b, int piece_bytes)
+{
+    if (piece_bytes == 4) {
+        out[0] = (vector)UNPACK(lo, ps, (floats)a, (floats)b);
+        out[1] = (vector)UNPACK(hi, ps, (floats)a, (floats)b);
+    } else {
+        out[0] = (vector)UNPACK(lo, pd, (doubles)a, (doubles)b);
+        out[1] = (vector)UNPACK(hi, pd, (doubles)a, (doubles)b);
+    }
+}
 
 #endif
