@@ -148,6 +148,7 @@ static be_status release(be_device *device, void *memory)
 
 static be_status allocate_pinned(be_device *device, int64_t bytes, void **memory)
 {
+    *memory = NULL;
     return DRIVER(cuMemHostAlloc, memory, (size_t)bytes, 0);
 }
 
@@ -242,9 +243,12 @@ static be_status reached(be_device *device, int marker, bool *is_reached)
 
 static be_status finish(be_device *device)
 {
+    /* Every queue, even after one has failed: another may still be writing to the host. */
     be_status status = BE_OK;
-    for (int i = 0; status == BE_OK && i < BE_QUEUE_COUNT; i++)
-        status = DRIVER(cuStreamSynchronize, device->streams[i]);
+    for (int i = 0; i < BE_QUEUE_COUNT; i++) {
+        if (DRIVER(cuStreamSynchronize, device->streams[i]) != BE_OK)
+            status = BE_ERROR_DEVICE;
+    }
     return status;
 }
 
