@@ -1,14 +1,10 @@
 #include "report/fields.h"
 
-#include "base/numbers.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 40, MOST_ROWS = 5000 };
-
-static const char *const marks[] = {"skipped", "extrapolated", "sampled"};
+enum { MOST_ROWS = 20000 };
 
 double be_field_number(const json_t *object, const char *key)
 {
@@ -22,19 +18,34 @@ const char *be_field_text(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-bool be_field_set(const json_t *object, const char *key)
+bool be_field_is(const json_t *object, const char *key, const char *text)
 {
-    return json_is_true(json_object_get(object, key)) || be_field_text(object, key)[0];
+    return strcmp(be_field_text(object, key), text) == 0;
 }
 
-static bool is_absent(const json_t *value)
+be_text be_field_show(const json_t *object, const char *key, be_format format)
+{
+    return be_quantity(be_field_number(object, key), format);
+}
+
+void be_field_set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
+}
+
+void be_field_set_text(json_t *object, const char *key, be_text text)
+{
+    json_object_set_new(object, key, json_string(text.text));
+}
+
+bool be_value_absent(const json_t *value)
 {
     return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
 }
 
 static be_text scalar_text(const json_t *value, be_format format)
 {
-    if (is_absent(value))
+    if (be_value_absent(value))
         return be_textf("%s", format == BE_AS_TEXT ? "" : "–");
     if (json_is_number(value))
         return be_quantity(json_number_value(value), format);
@@ -53,7 +64,8 @@ be_text be_value_text(const json_t *value, be_format format)
     if (!json_is_array(value))
         return scalar_text(value, format);
     be_text joined = {""};
-    for (size_t i = 0; i < json_array_size(value) && i < sizeof joined.text; i++)
+    for (size_t i = 0; i < json_array_size(value) && strlen(joined.text) < sizeof joined.text - 8;
+         i++)
         joined = be_textf("%s%s%s", joined.text, i ? " " : "",
                           scalar_text(json_array_get(value, i), format).text);
     return joined;
@@ -98,157 +110,12 @@ be_status be_fields_check_list(const json_t *object, const char *key, const be_f
     const json_t *list = json_object_get(object, key);
     if (!json_is_array(list))
         return BE_FAIL(error, BE_ERROR_INPUT, "%s: \"%s\" must be a list", place, key);
+    if (json_array_size(list) > MOST_ROWS)
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s: \"%s\" has %zu rows, and the limit is %d", place,
+                       key, json_array_size(list), MOST_ROWS);
     be_status status = BE_OK;
     for (size_t i = 0; status == BE_OK && i < json_array_size(list); i++)
         status = be_fields_check(json_array_get(list, i), fields,
                                  be_textf("%s: %s[%zu]", place, key, i).text, error);
     return status;
-}
-
-static bool ends_with(const char *text, const char *ending)
-{
-    const size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
-}
-
-static be_field guess_field(const char *key, const json_t *value)
-{
-    static const be_field endings[] = {{"flops_per_second", NULL, BE_AS_FLOP_RATE},
-                                       {"operations_per_second", NULL, BE_AS_OPERATION_RATE},
-                                       {"bytes_per_second", NULL, BE_AS_BYTE_RATE},
-                                       {"seconds", NULL, BE_AS_SECONDS},
-                                       {"bytes", NULL, BE_AS_BYTES}};
-    for (int i = 0; i < BE_COUNT(endings); i++)
-        if (ends_with(key, endings[i].key))
-            return (be_field){key, NULL, endings[i].format};
-    return (be_field){key, NULL, json_is_number(value) ? BE_AS_NUMBER : BE_AS_TEXT};
-}
-
-static be_text heading_of(const be_field *field)
-{
-    be_text heading = be_text_cut(field->heading ? field->heading : field->key, 60);
-    for (char *at = heading.text; (at = strchr(at, '_'));)
-        *at = ' ';
-    return heading;
-}
-
-typedef struct {
-    be_field fields[MOST_COLUMNS];
-    int count;
-    bool more;
-    bool marked;
-} columns;
-
-static void add_column(columns *shown, be_field field)
-{
-    for (int i = 0; i < BE_COUNT(marks); i++)
-        if (strcmp(field.key, marks[i]) == 0)
-            return;
-    for (int i = 0; i < shown->count; i++)
-        if (strcmp(field.key, shown->fields[i].key) == 0)
-            return;
-    if (shown->count < MOST_COLUMNS)
-        shown->fields[shown->count++] = field;
-    else
-        shown->more = true;
-}
-
-static const char *mark_of(const json_t *row)
-{
-    for (int i = 0; i < BE_COUNT(marks); i++)
-        if (be_field_set(row, marks[i]))
-            return marks[i];
-    return "";
-}
-
-static columns choose_columns(const json_t *rows, size_t count, const be_field *fields)
-{
-    columns shown = {0};
-    for (const be_field *field = fields; field && field->key; field++)
-        for (size_t i = 0; i < count; i++)
-            if (!is_absent(json_object_get(json_array_get(rows, i), field->key)))
-                add_column(&shown, *field);
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = json_array_get(rows, i);
-        const char *key = NULL;
-        json_t *value = NULL;
-        shown.marked |= mark_of(row)[0] != '\0';
-        json_object_foreach(row, key,
-                            value) if (!fields && !is_absent(value) && strcmp(key, "suite") != 0)
-            add_column(&shown, guess_field(key, value));
-    }
-    return shown;
-}
-
-static const char *alignment(const be_field *field)
-{
-    return field->format >= BE_AS_NUMBER ? "number" : "words";
-}
-
-static void write_row(FILE *out, const json_t *row, const columns *shown)
-{
-    const char *mark = mark_of(row);
-    be_emit(out, "<tr class='%s'>", mark);
-    for (const be_field *field = shown->fields; field < shown->fields + shown->count; field++)
-        be_emit(out, "<td class='%s'>%s</td>", alignment(field),
-                be_value_text(json_object_get(row, field->key), field->format).text);
-    if (mark[0])
-        be_emit(out, "<td class='words'><mark>%s</mark> %s</td>", mark,
-                be_text_cut(be_field_text(row, mark), 300).text);
-    else if (shown->marked)
-        be_emit(out, "<td></td>");
-    be_emit(out, "</tr>\n");
-}
-
-void be_html_table(FILE *out, const char *caption, const json_t *rows, const be_field *fields)
-{
-    enum { MOST_OPEN_ROWS = 16 };
-    const size_t all = json_array_size(rows);
-    const size_t count = all < MOST_ROWS ? all : MOST_ROWS;
-    if (!count)
-        return;
-    const columns shown = choose_columns(rows, count, fields);
-    /* Beside a plot, a long table starts folded. */
-    be_emit(out, "<details%s><summary>%s <small>%d %s</small></summary>\n",
-            !fields || count <= MOST_OPEN_ROWS ? " open" : "", caption, (int)all,
-            all == 1 ? "row" : "rows");
-    be_emit(out, "<div class='scroll' tabindex='0'><table>\n<thead><tr>");
-    for (const be_field *field = shown.fields; field < shown.fields + shown.count; field++)
-        be_emit(out, "<th class='%s'>%s</th>", alignment(field), heading_of(field).text);
-    if (shown.marked)
-        be_emit(out, "<th class='words'>mark</th>");
-    be_emit(out, "</tr></thead>\n<tbody>\n");
-    for (size_t i = 0; i < count; i++)
-        write_row(out, json_array_get(rows, i), &shown);
-    be_emit(out, "</tbody></table></div>\n");
-    if (count < all || shown.more)
-        be_emit(out,
-                "<p class='note'>A table stops at %d rows and %d columns; the rest is in the "
-                "result file.</p>\n",
-                MOST_ROWS, MOST_COLUMNS);
-    be_emit(out, "</details>\n");
-}
-
-static void write_fact(FILE *out, const be_field *field, const json_t *value)
-{
-    if (!is_absent(value))
-        be_emit(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", heading_of(field).text,
-                be_value_text(value, field->format).text);
-}
-
-void be_html_facts(FILE *out, const json_t *object, const be_field *fields)
-{
-    const char *key = NULL;
-    json_t *value = NULL;
-    int count = 0;
-    be_emit(out, "<dl>\n");
-    for (const be_field *field = fields; field && field->key; field++)
-        write_fact(out, field, json_object_get(object, field->key));
-    json_object_foreach((json_t *)object, key, value)
-    {
-        const be_field field = guess_field(key, value);
-        if (!fields && count++ < MOST_COLUMNS)
-            write_fact(out, &field, value);
-    }
-    be_emit(out, "</dl>\n");
 }

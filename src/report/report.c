@@ -3,32 +3,190 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/numbers.h"
-#include "report/fields.h"
+#include "report/page.h"
+#include "report/style.h"
+#include "report/table.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { NEWEST_FORMAT = 1, MOST_BYTES = 8 * BE_MIB };
+
+static const be_page_kind *const kinds[] = {&be_page_run, &be_page_trace, &be_page_bench};
+
+typedef struct {
+    json_t *const *documents;
+    const char *const *names;
+    int count;
+} inputs;
+
+static const be_page_kind *kind_of(const json_t *document)
+{
+    for (int i = 0; i < BE_COUNT(kinds); i++)
+        if (be_field_is(document, "kind", kinds[i]->name))
+            return kinds[i];
+    return NULL;
+}
+
+static be_status check(const json_t *document, const char *name, be_error *error)
+{
+    const be_page_kind *kind = kind_of(document);
+    if (kind) {
+        const be_status status = be_fields_check(document, kind->facts, name, error);
+        return status == BE_OK ? kind->check(document, name, error) : status;
+    }
+    const char *given = be_field_text(document, "kind");
+    if (strcmp(given, "explain") == 0)
+        be_describe(error, "%s is a prediction by explain, which has nothing to plot", name);
+    else if (given[0])
+        be_describe(error, "%s is of the kind '%s'", name, be_text_cut(given, 40).text);
+    else
+        be_describe(error, "%s is not a result file: it has no \"kind\"", name);
+    for (int i = 0; error && i < BE_COUNT(kinds); i++)
+        be_describe(error, "%s%s%s", error->message, i ? ", " : "; report reads the results of ",
+                    kinds[i]->name);
+    return BE_ERROR_INPUT;
+}
+
+/* A file's name, and its content where a message quotes it, may hold line ends and escapes. */
+static be_status in_one_line(be_status status, be_error *error)
+{
+    for (char *at = status != BE_OK && error ? error->message : NULL; at && *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = '?';
+    return status;
+}
 
 be_status be_report_read(const char *path, json_t **document, be_error *error)
 {
-    const be_status status = be_json_read(path, 1, 16 * BE_MIB, document, error);
-    return status == BE_OK || status == BE_ERROR_VERSION ? status : BE_ERROR_INPUT;
+    be_status status = be_json_read(path, NEWEST_FORMAT, MOST_BYTES, document, error);
+    if (status == BE_OK)
+        status = check(*document, path, error);
+    if (status != BE_OK) {
+        json_decref(*document);
+        *document = NULL;
+    }
+    return in_one_line(status == BE_OK || status == BE_ERROR_VERSION ? status : BE_ERROR_INPUT,
+                       error);
+}
+
+static const char *base_name(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+/* A page gets passed around, so it shows folders only where they tell two files apart. */
+static be_page_file file_at(const inputs *given, int index)
+{
+    const char *name = base_name(given->names[index]);
+    for (int i = 0; i < given->count; i++)
+        if (i != index && strcmp(base_name(given->names[i]), base_name(given->names[index])) == 0)
+            name = given->names[index];
+    json_t *valid = be_json_text(name);
+    const be_page_file file = {given->documents[index],
+                               be_textf("%s", valid ? json_string_value(valid) : ""),
+                               {(char)('A' + index)}};
+    json_decref(valid);
+    return file;
+}
+
+static be_page page_of(FILE *out, const inputs *given, const be_page_kind *kind)
+{
+    be_page page = {.out = out};
+    for (int i = 0; i < given->count; i++)
+        if (kind_of(given->documents[i]) == kind)
+            page.files[page.count++] = file_at(given, i);
+    return page;
+}
+
+static void write_file_card(FILE *out, const inputs *given, int index)
+{
+    const be_page_file file = file_at(given, index);
+    const be_page_kind *kind = kind_of(file.document);
+    be_emit(out, "<article>\n<h3>");
+    if (given->count > 1)
+        be_emit(out, "<b class='letter'>%s</b> ", file.letter);
+    be_emit(out, "%s <small>%s</small></h3>\n<dl>\n", file.name.text, kind->name);
+    be_html_facts(out, file.document, kind->facts);
+    if (kind->write_facts)
+        kind->write_facts(out, file.document);
+    be_emit(out, "</dl>\n</article>\n");
+}
+
+static be_status write_page(FILE *out, const inputs *given, be_error *error)
+{
+    (void)error;
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+            "<meta http-equiv='Content-Security-Policy' "
+            "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+            "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+            "<title>breakeven report</title>\n<style>\n%s%s</style>\n</head>\n<body>\n"
+            "<header>\n<h1>breakeven report</h1>\n",
+            be_style_plots, be_style_page);
+    for (int i = 0; i < given->count; i++)
+        write_file_card(out, given, i);
+    be_emit(out, "</header>\n<main>\n");
+    json_t *contents = json_array();
+    for (int i = 0; i < BE_COUNT(kinds); i++) {
+        be_page page = page_of(out, given, kinds[i]);
+        page.contents = contents;
+        if (page.count)
+            kinds[i]->write(&page);
+    }
+    /* The style sheet lifts the contents above the sections. */
+    be_emit(out, "</main>\n<nav>\n");
+    for (size_t i = 0; json_array_size(contents) > 1 && i < json_array_size(contents); i++)
+        be_emit(out, "<a href='#s%d'>%s</a>\n", (int)i,
+                json_string_value(json_array_get(contents, i)));
+    be_emit(out, "</nav>\n<footer>Written by breakeven %s.</footer>\n</body>\n</html>\n",
+            BE_VERSION);
+    json_decref(contents);
+    return BE_OK;
+}
+
+static be_status write_image(FILE *out, const inputs *given, be_error *error)
+{
+    const be_page page = page_of(out, given, &be_page_bench);
+    if (be_page_break_even_image(&page))
+        return BE_OK;
+    return BE_FAIL(error, BE_ERROR_INPUT,
+                   "no break-even plot can be drawn from %s%s; 'breakeven bench gemm --json FILE' "
+                   "measures one",
+                   given->names[0], given->count > 1 ? " and the other files" : "");
+}
+
+static be_status publish(be_status (*write)(FILE *, const inputs *, be_error *),
+                         const inputs *given, const char *path, be_error *error)
+{
+    be_status status = BE_OK;
+    if (given->count < 1 || given->count > BE_REPORT_MOST_FILES)
+        return BE_FAIL(error, BE_ERROR_INPUT, "a report takes 1 to %d result files, not %d",
+                       BE_REPORT_MOST_FILES, given->count);
+    for (int i = 0; status == BE_OK && i < given->count; i++)
+        status = check(given->documents[i], given->names[i], error);
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (out && status == BE_OK)
+        status = write(out, given, error);
+    const bool complete = out && !ferror(out);
+    if (!out || fclose(out) != 0 || !complete)
+        status = BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
+    if (status == BE_OK)
+        status = be_replace_file(path, text, error);
+    free(text);
+    return in_one_line(status, error);
 }
 
 be_status be_report_write(json_t *const *documents, const char *const *names, int count,
                           const char *path, be_error *error)
 {
-    char *page = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&page, &length);
-    if (!out)
-        return BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
-    be_emit(out, "<!DOCTYPE html>\n<meta charset='utf-8'><title>breakeven report</title>\n");
-    for (int i = 0; i < count; i++) {
-        be_html_facts(out, json_object_get(documents[i], "machine"), NULL);
-        be_html_table(out, names[i], json_object_get(documents[i], "results"), NULL);
-    }
-    const be_status status =
-        fclose(out) == 0 ? be_replace_file(path, page, error)
-                         : BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
-    free(page);
-    return status;
+    return publish(write_page, &(inputs){documents, names, count}, path, error);
+}
+
+be_status be_report_write_image(json_t *const *documents, const char *const *names, int count,
+                                const char *path, be_error *error)
+{
+    return publish(write_image, &(inputs){documents, names, count}, path, error);
 }

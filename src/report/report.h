@@ -6,7 +6,8 @@
 
 #include <jansson.h>
 
-enum { BE_REPORT_MOST_FILES = 32 };
+/* Each file is known by a letter. */
+enum { BE_REPORT_MOST_FILES = 26 };
 
 /* Reads a file that the functions below accept. The caller owns *document. Whatever is wrong with
  * the file, the status is BE_ERROR_INPUT or BE_ERROR_VERSION. */
@@ -17,5 +18,9 @@ be_status be_report_read(const char *path, json_t **document, be_error *error);
  * kept. After a failure, `path` has its old content. */
 be_status be_report_write(json_t *const *documents, const char *const *names, int count,
                           const char *path, be_error *error);
+
+/* Likewise, but writes the break-even plot alone, as SVG. BE_ERROR_INPUT if there is none. */
+be_status be_report_write_image(json_t *const *documents, const char *const *names, int count,
+                                const char *path, be_error *error);
 
 #endif

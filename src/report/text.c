@@ -126,6 +126,8 @@ be_text be_quantity(double value, be_format format)
     if (!isfinite(format == BE_AS_SHARE ? value * 100 : value))
         return be_textf("–");
     switch (format) {
+    case BE_AS_PREFIXED:
+        return prefixed(value, 1000, PETA, "");
     case BE_AS_SECONDS:
         return prefixed(value, 1000, 0, "s");
     case BE_AS_BYTES:

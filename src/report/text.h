@@ -15,6 +15,7 @@ typedef enum {
     BE_AS_LIST,
     BE_AS_OBJECT,
     BE_AS_NUMBER, /* This and all that follow are JSON numbers. */
+    BE_AS_PREFIXED,
     BE_AS_SECONDS,
     BE_AS_BYTES,
     BE_AS_FLOP_RATE,

@@ -1,0 +1,105 @@
+#include "command.h"
+
+#include "base/files.h"
+#include "report/report.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { OPTION_HTML = 256, OPTION_SVG };
+
+typedef struct {
+    const char *names[BE_REPORT_MOST_FILES];
+    int count;
+    const char *html, *svg;
+} request;
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    request *asked = state->input;
+    switch (key) {
+    case OPTION_HTML:
+        asked->html = argument;
+        return 0;
+    case OPTION_SVG:
+        asked->svg = argument;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (asked->count == BE_REPORT_MOST_FILES)
+            be_refuse("a report takes at most %d result files", BE_REPORT_MOST_FILES);
+        asked->names[asked->count++] = argument;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static bool same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Also for files that are not there yet. */
+static bool same_place(const char *one, const char *other)
+{
+    be_path copies[4];
+    for (int i = 0; i < 4; i++)
+        be_path_format(&copies[i], "%s", i % 2 ? other : one);
+    return same_file(one, other) ||
+           (same_file(dirname(copies[0].text), dirname(copies[1].text)) &&
+            strcmp(basename(copies[2].text), basename(copies[3].text)) == 0);
+}
+
+static void check_output(const request *asked, const char *option, const char *path)
+{
+    be_error error;
+    if (!path)
+        return;
+    for (int i = 0; i < asked->count; i++)
+        if (same_file(path, asked->names[i]))
+            be_refuse("%s %s would overwrite the input %s; name another file", option, path,
+                      asked->names[i]);
+    be_require(be_check_writable(path, &error), &error);
+}
+
+static int report(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"html", OPTION_HTML, "FILE", 0, "Write the page, with every plot and table", 0},
+        {"svg", OPTION_SVG, "FILE", 0, "Write the break-even plot alone, as an image", 0},
+        {0}};
+    static const struct argp parser = {
+        options, parse, "RESULT.json...",
+        .doc = "Plots the results of bench --json, run --report and trace --report on one "
+               "self-contained page. Several files overlay."};
+    request asked = {0};
+    be_parse_arguments(&parser, argc, argv, &asked);
+    if (!asked.count)
+        be_refuse("no result file given; try 'breakeven report RESULT.json --html FILE'");
+    if (!asked.html && !asked.svg)
+        be_refuse("no output given; add --html FILE or --svg FILE");
+    check_output(&asked, "--html", asked.html);
+    check_output(&asked, "--svg", asked.svg);
+    if (asked.html && asked.svg && same_place(asked.html, asked.svg))
+        be_refuse("--html and --svg both name %s", asked.svg);
+
+    json_t *documents[BE_REPORT_MOST_FILES] = {0};
+    be_error error;
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < asked.count; i++)
+        status = be_report_read(asked.names[i], &documents[i], &error);
+    /* The image comes first: it alone can still be refused, and then nothing has changed. */
+    if (status == BE_OK && asked.svg)
+        status = be_report_write_image(documents, asked.names, asked.count, asked.svg, &error);
+    if (status == BE_OK && asked.html)
+        status = be_report_write(documents, asked.names, asked.count, asked.html, &error);
+    for (int i = 0; i < asked.count; i++)
+        json_decref(documents[i]);
+    return be_conclude(status, &error);
+}
+
+const be_command be_report_command = {"report", "Plot result files on one HTML page", report};

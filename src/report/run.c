@@ -1,0 +1,102 @@
+/* The report of `run`. */
+#include "report/figure.h"
+#include "report/rows.h"
+
+#include <math.h>
+
+static const be_field facts[] = {{"command", "command", BE_AS_LIST},
+                                 {"wall_seconds", "wall time", BE_AS_SECONDS},
+                                 {"blas_seconds", "in BLAS", BE_AS_SECONDS},
+                                 {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
+                                 {"gpu_note", "GPU", BE_AS_TEXT},
+                                 {0}};
+
+static const be_field columns[] = {{"routine", "routine", BE_AS_TEXT},
+                                   {"size_class", "size", BE_AS_TEXT},
+                                   {"route", "route", BE_AS_TEXT},
+                                   {"count", "calls", BE_AS_NUMBER},
+                                   {"seconds", "time", BE_AS_SECONDS},
+                                   {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
+                                   {"reason", "why on the CPU", BE_AS_TEXT},
+                                   {"sampled", NULL, BE_AS_FLAG},
+                                   {0}};
+
+static const be_bar_part routes[] = {{"#small", "small kernels", BE_ORANGE},
+                                     {"#cpu", "the program's BLAS", BE_GREY},
+                                     {"#gpu", "GPU", BE_BLUE},
+                                     {"#hybrid", "CPU and GPU together", BE_GREEN},
+                                     {0}};
+
+static be_status check(const json_t *document, const char *name, be_error *error)
+{
+    return be_fields_check_list(document, "calls", columns, name, error);
+}
+
+static void derive(json_t *row)
+{
+    be_field_set_text(row, "#label",
+                      be_textf("%s %s, %s", be_field_text(row, "routine"),
+                               be_field_text(row, "size_class"), be_field_text(row, "route")));
+    for (const be_bar_part *route = routes; route->key; route++)
+        be_field_set_number(
+            row, route->key,
+            be_field_is(row, "route", route->key + 1) ? be_field_number(row, "seconds") : 0);
+}
+
+static be_text share_of_wall_time(const json_t *document)
+{
+    const double wall = be_field_number(document, "wall_seconds");
+    const double blas = be_field_number(document, "blas_seconds");
+    if (!be_plottable(wall) || !be_plottable(blas))
+        return (be_text){""};
+    if (blas > wall)
+        return be_textf("BLAS took %s, summed over threads and processes, in a run of %s. ",
+                        be_quantity(blas, BE_AS_SECONDS).text,
+                        be_quantity(wall, BE_AS_SECONDS).text);
+    return be_textf("BLAS took %s of a run of %s. ", be_quantity(blas / wall, BE_AS_SHARE).text,
+                    be_quantity(wall, BE_AS_SECONDS).text);
+}
+
+static be_text conclude(const be_evidence *evidence)
+{
+    const json_t *top = json_array_get(evidence->rows, 0);
+    const double share = be_field_number(top, "seconds") / be_rows_sum(evidence->rows, "seconds");
+    const double saved = be_field_number(evidence->document, "saved_seconds");
+    const be_text saving = be_textf(" Routing %s an estimated %s.", saved > 0 ? "saved" : "cost",
+                                    be_quantity(fabs(saved), BE_AS_SECONDS).text);
+    return be_textf(
+        "%sThe largest part of the time in BLAS, %s, went to %s at size %s on the %s route.%s",
+        share_of_wall_time(evidence->document).text, be_quantity(share, BE_AS_SHARE).text,
+        be_text_cut(be_field_text(top, "routine"), 40).text,
+        be_text_cut(be_field_text(top, "size_class"), 40).text,
+        be_text_cut(be_field_text(top, "route"), 40).text,
+        be_plottable(fabs(saved)) ? saving.text : "");
+}
+
+static const be_figure calls = {.title = "Time by routine, size and route",
+                                .label = "#label",
+                                .y = {"seconds", "other routes", BE_AS_SECONDS},
+                                .bars = {routes, .ranked = true},
+                                .columns = columns,
+                                .conclude = conclude};
+
+static void write_calls(const be_page *page)
+{
+    json_t *rows = be_page_rows(page, "calls", derive);
+    be_page_section(page, "BLAS calls",
+                    "A size is the cube root of m n k. Small calls are timed by sampling.");
+    for (const be_page_file *file = page->files; file < page->files + page->count; file++) {
+        if (be_rows_first(rows, BE_ROW_FILE, file->letter))
+            continue;
+        be_emit(page->out, "<article>\n");
+        be_page_conclusion(page, file,
+                           "No call reached breakeven. The program may link its BLAS statically, "
+                           "or multiply without one, as plain einsum and gfortran's matmul do.");
+        be_emit(page->out, "</article>\n");
+    }
+    be_figure_write(page, &calls, rows);
+    be_emit(page->out, "</section>\n");
+    json_decref(rows);
+}
+
+const be_page_kind be_page_run = {"run", facts, check, NULL, write_calls};

@@ -1,0 +1,162 @@
+#include "report/suites.h"
+
+#include "base/numbers.h"
+#include "report/conclusions.h"
+
+#include <string.h>
+
+/* One set of columns serves a suite's figures, since a table leaves out the empty ones. */
+#define COLUMNS(...)                                                                               \
+    {                                                                                              \
+        {"#label", "variant", BE_AS_TEXT}, __VA_ARGS__, {"spread", "spread", BE_AS_SHARE},         \
+            {"note", "note", BE_AS_TEXT},                                                          \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+#define SIZE                                                                                       \
+    {                                                                                              \
+        "n", "n", BE_AS_NUMBER                                                                     \
+    }
+#define TIME                                                                                       \
+    {                                                                                              \
+        "seconds", "time", BE_AS_SECONDS                                                           \
+    }
+#define PARTS                                                                                      \
+    {"copy_seconds", "copies", BE_AS_SECONDS},                                                     \
+    {                                                                                              \
+        "compute_seconds", "compute", BE_AS_SECONDS                                                \
+    }
+
+static const be_field gemm_columns[] = COLUMNS(SIZE, {"repeats", "repeats", BE_AS_NUMBER}, TIME,
+                                               PARTS, {"#flop_rate", "rate", BE_AS_FLOP_RATE});
+static const be_field precision_columns[] =
+    COLUMNS(SIZE, TIME, {"#flop_rate", "rate", BE_AS_FLOP_RATE}, {"error", "error", BE_AS_NUMBER});
+static const be_field vector_columns[] =
+    COLUMNS(SIZE, TIME, PARTS, {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE});
+static const be_field transfer_columns[] =
+    COLUMNS({"direction", NULL, BE_AS_TEXT}, {"bytes", "size", BE_AS_BYTES}, TIME,
+            {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE});
+static const be_field roofline_columns[] =
+    COLUMNS({"#intensity", "operations per byte", BE_AS_NUMBER},
+            {"#kernel_flop_rate", "rate", BE_AS_OPERATION_RATE},
+            {"#kernel_byte_rate", "bandwidth", BE_AS_BYTE_RATE});
+static const be_field intensity_columns[] =
+    COLUMNS({"operations", "operations", BE_AS_NUMBER}, TIME, PARTS,
+            {"#flop_rate", "rate", BE_AS_OPERATION_RATE});
+static const be_field scale_columns[] =
+    COLUMNS({"threads", "threads", BE_AS_NUMBER}, {"block", NULL, BE_AS_NUMBER}, TIME,
+            {"#flop_rate", "rate", BE_AS_OPERATION_RATE});
+
+static const be_bar_part copy_and_compute[] = {
+    {"copy_seconds", "copies", BE_RED}, {"compute_seconds", "compute", BE_BLUE}, {0}};
+
+static const be_figure gemm[] = {{.title = "Break-even",
+                                  .only = {{"table", "sweep"}},
+                                  .panel = "type",
+                                  .label = "#label",
+                                  .x = {"n", "matrix size n", BE_AS_NUMBER},
+                                  .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
+                                  .columns = gemm_columns,
+                                  .conclude = be_conclude_sweep},
+                                 {.title = "Where the time goes in cuBLAS with copies",
+                                  .only = {{"table", "sweep"}, {"variant", "cublas_copies"}},
+                                  .panel = "type",
+                                  .label = "#size",
+                                  .x = SIZE,
+                                  .y = {"seconds", "the rest", BE_AS_SECONDS},
+                                  .bars = {copy_and_compute, .shares = true},
+                                  .secondary = true,
+                                  .columns = gemm_columns,
+                                  .conclude = be_conclude_copies},
+                                 {.title = "Many small products, or one large",
+                                  .only = {{"table", "classic"}},
+                                  .panel = "type",
+                                  .label = "#label",
+                                  .x = SIZE,
+                                  .y = {"seconds", "not split", BE_AS_SECONDS},
+                                  .bars = {copy_and_compute, .group = "#case"},
+                                  .columns = gemm_columns,
+                                  .conclude = be_conclude_classic},
+                                 {0}};
+
+static const be_figure precision[] = {{.title = "Speed against error",
+                                       .panel = "#size",
+                                       .label = "#label",
+                                       .x = {"error", "relative error", BE_AS_NUMBER},
+                                       .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
+                                       .named_points = true,
+                                       .columns = precision_columns,
+                                       .conclude = be_conclude_precision},
+                                      {0}};
+
+static const be_figure vector[] = {{.title = "Effective bandwidth",
+                                    .panel = "type",
+                                    .label = "#label",
+                                    .x = {"n", "elements n", BE_AS_NUMBER},
+                                    .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
+                                    .columns = vector_columns,
+                                    .conclude = be_conclude_vector},
+                                   {0}};
+
+static const be_figure transfer[] = {{.title = "Bandwidth against size",
+                                      .panel = "direction",
+                                      .label = "#label",
+                                      .x = {"bytes", "size of the copy", BE_AS_BYTES},
+                                      .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
+                                      .columns = transfer_columns,
+                                      .conclude = be_conclude_transfer},
+                                     {0}};
+
+static const be_figure intensity[] = {
+    {.title = "Roofline, without the copies",
+     .label = "#label",
+     .x = {"#intensity", "operations per byte", BE_AS_NUMBER},
+     .y = {"#kernel_flop_rate", "operations per second", BE_AS_OPERATION_RATE},
+     .columns = roofline_columns,
+     .conclude = be_conclude_roofline},
+    {.title = "Break-even, with the copies",
+     .label = "#label",
+     .x = {"operations", "operations on each element", BE_AS_NUMBER},
+     .y = {"#flop_rate", "operations per second", BE_AS_OPERATION_RATE},
+     .columns = intensity_columns,
+     .conclude = be_conclude_intensity},
+    {.title = "Where the card's time goes, working in a register",
+     .only = {{"variant", "gpu_register"}},
+     .label = "#operations",
+     .x = {"operations", "operations", BE_AS_NUMBER},
+     .y = {"seconds", "the rest", BE_AS_SECONDS},
+     .bars = {copy_and_compute},
+     .secondary = true,
+     .columns = intensity_columns,
+     .conclude = be_conclude_copies},
+    {0}};
+
+static const be_figure scale[] = {
+    {.title = "Throughput against threads",
+     .label = "#label",
+     .x = {"threads", "threads", BE_AS_NUMBER},
+     .y = {"#flop_rate", "operations per second", BE_AS_OPERATION_RATE},
+     .columns = scale_columns,
+     .conclude = be_conclude_scale},
+    {0}};
+
+static const be_suite_view views[] = {
+    {"gemm", "Matrix products", "The product of two n × n matrices.", gemm},
+    {"precision", "Precision",
+     "One product in each number format. Higher is faster, and further left is more exact.",
+     precision},
+    {"vector", "Vector addition", "z = x + y: one operation for three numbers moved.", vector},
+    {"transfer", "Transfers", "Copies between host and card, by the kind of host memory.",
+     transfer},
+    {"intensity", "Work per byte", "The same integers, with more and more operations on each.",
+     intensity},
+    {"scale", "Threads", "How many threads it takes to fill the processor.", scale}};
+
+const be_suite_view *be_suite_view_find(const char *name)
+{
+    for (int i = 0; i < BE_COUNT(views); i++)
+        if (strcmp(views[i].name, name) == 0)
+            return &views[i];
+    return NULL;
+}
