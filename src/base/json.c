@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,6 +21,15 @@ static be_status check_format(const char *path, const json_t *root, int newest, 
     return BE_OK;
 }
 
+/* Editors on Windows may put a byte order mark first. */
+static json_t *parse(FILE *stream, json_error_t *problem)
+{
+    char mark[3];
+    if (fread(mark, 1, sizeof mark, stream) != sizeof mark || memcmp(mark, "\xef\xbb\xbf", 3) != 0)
+        rewind(stream);
+    return json_loadf(stream, 0, problem);
+}
+
 be_status be_json_read(const char *path, int newest_format, int64_t most_bytes, json_t **root,
                        be_error *error)
 {
@@ -33,8 +43,12 @@ be_status be_json_read(const char *path, int newest_format, int64_t most_bytes, 
     if (file.st_size > most_bytes)
         return BE_FAIL(error, BE_ERROR_INPUT, "%s has %lld bytes, and the limit is %lld", path,
                        (long long)file.st_size, (long long)most_bytes);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return BE_FAIL(error, BE_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
     json_error_t problem;
-    json_t *parsed = json_load_file(path, 0, &problem);
+    json_t *parsed = parse(stream, &problem);
+    fclose(stream);
     if (!parsed)
         return BE_FAIL(error, BE_ERROR_INPUT, "%s:%d: %s", path, problem.line, problem.text);
     const be_status status = check_format(path, parsed, newest_format, error);

@@ -1,0 +1,191 @@
+#include "model/learner.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stddef.h>
+
+/* Of all time observed, the share that may be lost on other routes. */
+static const double curiosity = 0.02;
+/* A route expected to lose by less than `near_miss` is tried on real calls. One that loses by less
+ * than `conceivable` gets a probe, in case the profile is wrong. */
+static const double near_miss = 2;
+static const double conceivable = 12;
+/* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
+ * only if it took longer than those can explain. */
+static const double warm_up_seconds = 0.25;
+
+enum { CALLS_BEFORE_TRIAL = 4, CALLS_BEFORE_PROBE = 16, TRIAL_CALLS = 2, NEIGHBOURS = 8 };
+
+/* Sizes within a quarter of an octave or so are of one kind. */
+static uint64_t size_key(int64_t size)
+{
+    const unsigned octave = be_log2((uint64_t)size);
+    return octave << 2 | (((uint64_t)size << 2 >> octave) & 3);
+}
+
+static uint64_t key_of(const be_gemm_call *call, int threads)
+{
+    return size_key(call->m) | size_key(call->n) << 8 | size_key(call->k) << 16 |
+           (uint64_t)call->type << 24 | (uint64_t)(call->op_a != BE_OP_NONE) << 26 |
+           (uint64_t)(call->op_b != BE_OP_NONE) << 27 | (uint64_t)threads << 32;
+}
+
+static be_kind *find_kind(be_learner *learner, uint64_t key)
+{
+    const uint64_t home = key * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+    be_kind *kind = NULL;
+    for (uint64_t i = 0; i < NEIGHBOURS; i++) {
+        kind = &learner->kinds[(home + i) % BE_KIND_COUNT];
+        if (kind->key == key)
+            return kind;
+        if (kind->key == 0)
+            break;
+    }
+    *kind = (be_kind){.key = key};
+    return kind;
+}
+
+static double expect(const be_route_memory *memory, double log_bias, double predicted)
+{
+    const float *ratios = memory->ratios;
+    if (memory->count == BE_MEMORY_LENGTH)
+        return predicted *
+               fmaxf(fminf(ratios[0], ratios[1]), fminf(fmaxf(ratios[0], ratios[1]), ratios[2]));
+    if (memory->count == 2)
+        return predicted * fminf(ratios[0], ratios[1]);
+    const double prior = predicted * (memory->hint > 0 ? memory->hint : exp(log_bias));
+    if (memory->count == 0)
+        return prior;
+    const double seen = predicted * ratios[0];
+    return fmin(seen, fmax(prior, seen - warm_up_seconds));
+}
+
+static bool is_trial_due(const be_learner *learner, const be_route_memory *memory,
+                         const be_choice *choice, be_route route)
+{
+    const double best = choice->expected[choice->best];
+    const double loss = TRIAL_CALLS * (choice->expected[route] - best);
+    if (loss > learner->credit_seconds)
+        return false;
+    if (memory->count < TRIAL_CALLS && memory->calls_since >= CALLS_BEFORE_TRIAL &&
+        choice->expected[route] <= near_miss * best)
+        return true;
+    /* Each of the two losing routes may use a quarter of the credit that this kind has earned. A
+     * change of route has a cost of its own, so even a tie is not tried often. */
+    return fmax(loss, 0.25 * best) <= 0.25 * curiosity * best * memory->calls_since;
+}
+
+static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_route route)
+{
+    be_route_memory *memory = &kind->routes[route];
+    const double best = choice->expected[choice->best];
+    if (memory->calls_since < INT32_MAX)
+        memory->calls_since++;
+    if (kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route)) {
+        kind->trial = route;
+        kind->trial_calls_left = TRIAL_CALLS;
+        /* Forgetting lets a route win that has since recovered. */
+        memory->hint = (float)(choice->expected[route] / choice->predicted[route]);
+        memory->count = 0;
+    } else if (memory->count == 0 && memory->hint == 0 && choice->probe_seconds == 0 &&
+               memory->calls_since % CALLS_BEFORE_PROBE == 0 &&
+               choice->expected[route] <= conceivable * best && learner->credit_seconds > 0) {
+        const double allowed = fmin(learner->credit_seconds, best) / 2;
+        choice->probe = route;
+        choice->probe_seconds = allowed * choice->predicted[route] / choice->expected[route];
+    }
+}
+
+be_choice be_choose(be_learner *learner, const be_gemm_call *call, int threads,
+                    const double predicted[BE_ROUTE_COUNT], bool gpu_on_offer)
+{
+    be_choice choice = {.key = key_of(call, threads), .type = call->type};
+    be_kind *kind = find_kind(learner, choice.key);
+    double offered[BE_ROUTE_COUNT];
+    for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
+        choice.predicted[route] = predicted[route];
+        choice.expected[route] =
+            isinf(predicted[route])
+                ? INFINITY
+                : expect(&kind->routes[route], learner->log_bias[call->type][route],
+                         predicted[route]);
+        offered[route] = route != BE_ROUTE_GPU || gpu_on_offer ? choice.expected[route] : INFINITY;
+    }
+    choice.route = choice.best = be_fastest_route(offered);
+    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+        if (route != choice.best && !isinf(offered[route]))
+            consider(learner, kind, &choice, route);
+    if (kind->trial_calls_left > 0) {
+        kind->trial_calls_left--;
+        if (!isinf(offered[kind->trial]))
+            choice.route = kind->trial;
+    }
+    return choice;
+}
+
+static void move_bias(be_learner *learner, be_type type, be_route route, double ratio)
+{
+    double *bias = &learner->log_bias[type][route];
+    *bias += 0.3 * (log(ratio) - *bias);
+}
+
+void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds)
+{
+    be_route_memory *memory = &find_kind(learner, choice->key)->routes[route];
+    const double predicted = choice->predicted[route];
+    for (int i = BE_MEMORY_LENGTH - 1; i > 0; i--)
+        memory->ratios[i] = memory->ratios[i - 1];
+    memory->ratios[0] = (float)(fmax(seconds, 1e-9) / predicted);
+    memory->calls_since = 0;
+    const bool is_new = memory->count < BE_MEMORY_LENGTH;
+    memory->count += is_new;
+
+    /* Each kind has a few votes, however often it is called. A program that never repeats a size
+     * must learn too, so a first run counts, but not for more than twice what was expected. */
+    const double believed = memory->count == 1
+                                ? fmin(seconds, 2 * choice->expected[route])
+                                : expect(memory, learner->log_bias[choice->type][route], predicted);
+    if (is_new)
+        move_bias(learner, choice->type, route, fmax(believed, 1e-9) / predicted);
+
+    learner->credit_seconds += curiosity * seconds;
+    if (route == choice->route && route != choice->best)
+        learner->credit_seconds -= fmax(0, seconds - choice->expected[choice->best]);
+}
+
+void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,
+                    double spent_seconds)
+{
+    find_kind(learner, choice->key)->routes[choice->probe].hint = (float)ratio;
+    learner->credit_seconds -= spent_seconds;
+}
+
+double be_shrink_probe(const be_profile *profile, const be_resources *resources,
+                       const be_choice *choice, be_gemm_call *probe)
+{
+    const int64_t most_scratch_bytes = 32 * BE_MIB;
+    const int64_t least_size = 32;
+    for (;;) {
+        const double seconds = be_predict(profile, probe, resources).seconds[choice->probe];
+        const double scratch_bytes =
+            (double)probe->m * (double)probe->n * (double)be_element_bytes(probe->type);
+        if (seconds <= choice->probe_seconds && scratch_bytes <= (double)most_scratch_bytes)
+            return seconds;
+        if (be_max(be_max(probe->m, probe->n), probe->k) <= least_size)
+            return 0;
+        probe->m = be_max(be_min(probe->m, least_size), probe->m * 3 / 4);
+        probe->n = be_max(be_min(probe->n, least_size), probe->n * 3 / 4);
+        probe->k = be_max(be_min(probe->k, least_size), probe->k * 3 / 4);
+    }
+}
+
+bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds)
+{
+    const double here = choice->expected[choice->best];
+    const double there = choice->expected[BE_ROUTE_GPU];
+    /* A GPU that only seems to lose is worth a look too, at the pace of any other losing route. */
+    if (there <= conceivable * here)
+        learner->forgone_seconds += fmax(here - there, curiosity * here);
+    return learner->forgone_seconds >= start_seconds;
+}

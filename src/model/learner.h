@@ -1,0 +1,68 @@
+/* Corrects the model's predictions by observed times, and chooses the route of a large call.
+ * Starts as all zeros. Not thread-safe.
+ *
+ * It remembers, for each kind of call and each route, the last few ratios of observed to predicted
+ * time. A kind that has not taken a route borrows the running ratio of all calls of its type.
+ * Looking at losing routes is paid from a credit of 2% of the time observed. */
+#ifndef BE_MODEL_LEARNER_H
+#define BE_MODEL_LEARNER_H
+
+#include "model/predict.h"
+
+enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 3 };
+
+typedef struct {
+    float ratios[BE_MEMORY_LENGTH]; /* the newest first */
+    float hint;                     /* from a probe, or 0 */
+    int count;
+    int calls_since; /* of this kind, since this route was last looked at */
+} be_route_memory;
+
+typedef struct {
+    uint64_t key;
+    be_route_memory routes[BE_ROUTE_COUNT];
+    be_route trial;
+    int trial_calls_left;
+} be_kind;
+
+typedef struct {
+    be_kind kinds[BE_KIND_COUNT];
+    double log_bias[BE_TYPE_COUNT][BE_ROUTE_COUNT];
+    double credit_seconds;
+    double forgone_seconds; /* what a started GPU would have saved */
+} be_learner;
+
+typedef struct {
+    uint64_t key;
+    be_type type;
+    double predicted[BE_ROUTE_COUNT];
+    double expected[BE_ROUTE_COUNT]; /* as corrected */
+    be_route best;                   /* of the routes on offer */
+    be_route route;                  /* to take now; not `best` during a trial */
+    /* If probe_seconds > 0, time a smaller product on route `probe`, on scratch memory, twice, and
+     * hand the second time to be_learn_probe. It may be predicted to take up to probe_seconds. */
+    be_route probe;
+    double probe_seconds;
+} be_choice;
+
+/* `threads` is part of a call's kind. */
+be_choice be_choose(be_learner *learner, const be_gemm_call *call, int threads,
+                    const double predicted[BE_ROUTE_COUNT], bool gpu_on_offer);
+
+/* The call took `seconds` on `route`, which need not be the one chosen. */
+void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds);
+
+/* `ratio` is observed over predicted time, and `spent_seconds` all that the probe cost. */
+void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,
+                    double spent_seconds);
+
+/* Shrinks the sizes of `probe` until it is predicted to meet the choice's probe_seconds, and
+ * returns that prediction; or returns 0 if so small a product would tell nothing. */
+double be_shrink_probe(const be_profile *profile, const be_resources *resources,
+                       const be_choice *choice, be_gemm_call *probe);
+
+/* Rent or buy: counts what this call loses for want of a started GPU, and says whether the losses
+ * have now reached the price of a start. */
+bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds);
+
+#endif

@@ -1,0 +1,35 @@
+#include "model/race.h"
+
+/* A kind of call that comes only a few times is not worth a race. A turn lasts several calls, so
+ * that each side runs with its code in the cache and its branches learnt. */
+enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4 };
+
+double be_race_speed_up(const be_race *race)
+{
+    return race->runs[BE_ROUTE_CPU] && race->runs[BE_ROUTE_SMALL]
+               ? race->best[BE_ROUTE_CPU] / race->best[BE_ROUTE_SMALL]
+               : 0;
+}
+
+be_route be_race_route(const be_race *race, be_route expected)
+{
+    if (race->settled)
+        return be_race_speed_up(race) > 1 ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
+    if (race->calls < OPENING_CALLS || (race->calls - OPENING_CALLS) / TURN_CALLS % 2 == 1)
+        return expected;
+    return expected == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
+}
+
+void be_race_record(be_race *race, be_route route, double cost)
+{
+    if (race->settled)
+        return;
+    if (!race->runs[route] || cost < race->best[route])
+        race->best[route] = (float)cost;
+    race->runs[route]++;
+    race->calls++;
+    const double speed_up = be_race_speed_up(race);
+    const bool clear = race->runs[BE_ROUTE_CPU] >= CLEAR_RUNS &&
+                       race->runs[BE_ROUTE_SMALL] >= CLEAR_RUNS && (speed_up > 3 || speed_up < 0.3);
+    race->settled = clear || race->calls >= LAST_CALL;
+}

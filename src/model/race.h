@@ -1,0 +1,23 @@
+/* Settles whether the small kernels or the program's BLAS serve one kind of small call, by letting
+ * them take turns on the program's own calls. Starts as all zeros. */
+#ifndef BE_MODEL_RACE_H
+#define BE_MODEL_RACE_H
+
+#include "model/predict.h"
+
+typedef struct {
+    float best[2]; /* by route: the least time for a unit of work, or 0 */
+    uint8_t runs[2];
+    uint8_t calls;
+    bool settled;
+} be_race;
+
+/* The route of the next call: `expected` at first, and the winner once the race is settled. */
+be_route be_race_route(const be_race *race, be_route expected);
+
+void be_race_record(be_race *race, be_route route, double cost);
+
+/* The BLAS's time over the small kernels', or 0 if either has not run. */
+double be_race_speed_up(const be_race *race);
+
+#endif
