@@ -1,0 +1,8 @@
+be_layer(be_runtime crew.c gpu.c ledger.c machine.c offload.c pipeline.c process.c router.c
+         router_large.c settings.c shared_gpu.c
+         USES be_model be_backend)
+
+be_layer(be_store account_json.c profile_json.c store.c USES be_runtime be_json)
+
+add_library(breakeven_files MODULE files_module.c)
+target_link_libraries(breakeven_files PRIVATE be_store)

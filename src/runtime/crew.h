@@ -1,0 +1,47 @@
+/* Threads that move columns between the program's memory and staging. One thread at a time, the
+ * foreman, posts loads and may help with them. */
+#ifndef BE_RUNTIME_CREW_H
+#define BE_RUNTIME_CREW_H
+
+#include "backend/backend.h"
+
+#include <stdatomic.h>
+
+/* With at most BE_MOST_LOADS unfinished, a post never has to wait. */
+enum { BE_MOST_LOADS = 64, BE_MOST_STAGING_THREADS = 16 };
+
+typedef enum {
+    BE_LOAD_COPY,
+    BE_LOAD_ADD,  /* target = source + beta target */
+    BE_LOAD_TOUCH /* makes the target's pages exist, and changes no value */
+} be_load_kind;
+
+typedef struct {
+    _Alignas(64) atomic_int pieces_left;
+    be_load_kind kind;
+    be_copy copy;
+    be_type type;
+    const void *beta;
+} be_load;
+
+typedef struct be_crew be_crew;
+
+/* It lasts as long as the process. NULL if memory is short. */
+be_crew *be_crew_create(void);
+
+/* Sets how many threads work from now on, the foreman included. Wakes them if there are that many
+ * `bytes` to move. If threads cannot be started, the foreman does more. */
+void be_crew_muster(be_crew *crew, int threads, int64_t bytes);
+
+/* `load` must stay as it is until it is done. */
+void be_crew_post(be_crew *crew, be_load *load);
+
+/* Does one piece of a load. False if all have been taken. */
+bool be_crew_help(be_crew *crew);
+
+static inline bool be_load_is_done(const be_load *load)
+{
+    return atomic_load_explicit(&load->pieces_left, memory_order_acquire) == 0;
+}
+
+#endif

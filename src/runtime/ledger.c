@@ -1,0 +1,222 @@
+#include "runtime/ledger.h"
+
+#include "base/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DESK_COUNT = 1024 };
+
+typedef struct {
+    _Atomic int64_t count, nanoseconds, saved_nanoseconds;
+} tally;
+
+/* The kernel releases a robust mutex when its owner ends, however that happens. */
+typedef struct {
+    _Alignas(64) pthread_mutex_t occupant;
+    atomic_bool ready;
+    be_counts counts;
+} desk;
+
+/* Pages that nobody touches take no memory. */
+struct be_ledger {
+    tally timed[BE_TYPE_COUNT][BE_ROW_COUNT], sampled[BE_TYPE_COUNT][BE_ROW_COUNT];
+    atomic_bool has_note;
+    be_error note;
+    atomic_int desks_made;
+    desk desks[DESK_COUNT];
+};
+
+unsigned be_row_of(const be_gemm_call *call, be_outcome outcome)
+{
+    const unsigned octaves = be_log2((uint64_t)be_max(1, call->m)) +
+                             be_log2((uint64_t)be_max(1, call->n)) +
+                             be_log2((uint64_t)be_max(1, call->k));
+    return (unsigned)be_min(octaves / 3, BE_CLASS_COUNT - 1) * BE_OUTCOME_COUNT + outcome;
+}
+
+static be_ledger *map(int file, int flags)
+{
+    void *memory = mmap(NULL, sizeof(be_ledger), PROT_READ | PROT_WRITE, flags, file, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+be_ledger *be_ledger_create(void)
+{
+    return map(-1, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE);
+}
+
+/* The program inherits no descriptor, which it might close or trip over. It opens ours through
+ * /proc, and the inode tells it from another process that has come by our number. */
+be_status be_ledger_publish(be_ledger **ledger, be_error *error)
+{
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof(be_ledger))
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot keep an account: 'ulimit -f' is too low");
+    const int made = memfd_create("breakeven-account", MFD_CLOEXEC);
+    /* It must not stand in for a standard stream that was closed. */
+    const int file = made < 0 ? made : fcntl(made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct stat status;
+    *ledger = NULL;
+    if (file >= 0 && ftruncate(file, sizeof(be_ledger)) == 0 && fstat(file, &status) == 0)
+        *ledger = map(file, MAP_SHARED);
+    const int problem = errno;
+    if (made >= 0)
+        close(made);
+    if (!*ledger)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot keep an account: %s", strerror(problem));
+    char address[96];
+    snprintf(address, sizeof address, "%llu:/proc/%d/fd/%d", (unsigned long long)status.st_ino,
+             (int)getpid(), file);
+    setenv("BREAKEVEN_ACCOUNT", address, 1);
+    return BE_OK;
+}
+
+be_ledger *be_ledger_join(void)
+{
+    const char *address = secure_getenv("BREAKEVEN_ACCOUNT");
+    char *path = NULL;
+    const unsigned long long inode = address ? strtoull(address, &path, 10) : 0;
+    struct stat status;
+    if (!address || *path++ != ':' || stat(path, &status) != 0 || status.st_ino != inode ||
+        status.st_nlink != 0 || status.st_size != sizeof(be_ledger))
+        return NULL;
+    const int file = open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    be_ledger *ledger = map(file, MAP_SHARED);
+    close(file);
+    return ledger;
+}
+
+static bool occupy(desk *place)
+{
+    const int result = pthread_mutex_trylock(&place->occupant);
+    return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(&place->occupant) == 0);
+}
+
+static int desks_in(const be_ledger *ledger)
+{
+    return (int)be_clamp(atomic_load(&ledger->desks_made), 0, DESK_COUNT);
+}
+
+be_counts *be_ledger_claim(be_ledger *ledger)
+{
+    for (int i = 0; i < desks_in(ledger); i++)
+        if (atomic_load(&ledger->desks[i].ready) && occupy(&ledger->desks[i]))
+            return &ledger->desks[i].counts;
+    const int index =
+        desks_in(ledger) < DESK_COUNT ? atomic_fetch_add(&ledger->desks_made, 1) : DESK_COUNT;
+    if (index >= DESK_COUNT)
+        return NULL;
+    desk *place = &ledger->desks[index];
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+    /* Where the kernel has no robust mutexes, the desk is simply never used again. */
+    if (pthread_mutex_init(&place->occupant, &kind) == 0 && occupy(place))
+        atomic_store(&place->ready, true);
+    pthread_mutexattr_destroy(&kind);
+    return &place->counts;
+}
+
+static int64_t nanoseconds_of(double seconds)
+{
+    return seconds > -1e6 && seconds < 1e6 ? (int64_t)(seconds * 1e9) : 0;
+}
+
+static void add(tally *sum, double seconds, double saved)
+{
+    sum->count++;
+    sum->nanoseconds += nanoseconds_of(seconds);
+    sum->saved_nanoseconds += nanoseconds_of(saved);
+}
+
+void be_ledger_enter(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved)
+{
+    add(&ledger->timed[type][row], seconds, saved);
+}
+
+void be_ledger_sample(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved)
+{
+    add(&ledger->sampled[type][row], seconds, saved);
+}
+
+void be_ledger_note(be_ledger *ledger, const char *text)
+{
+    if (!atomic_exchange(&ledger->has_note, true))
+        be_describe(&ledger->note, "%s", text);
+}
+
+static void name_row(be_account_row *line, be_type type, int row)
+{
+    static const char *const reasons[BE_OUTCOME_COUNT] = {
+        [BE_STAYED_FORCED] = "forced",
+        [BE_STAYED_EMPTY] = "nothing to multiply, or bad arguments",
+        [BE_STAYED_COPIES] = "the copies cost more than the GPU saves",
+        [BE_STAYED_ARITHMETIC] = "the GPU is too slow at this type",
+        [BE_STAYED_TRIAL] = "a trial of the slower route",
+        [BE_STAYED_NO_GPU] = "no usable GPU",
+        [BE_STAYED_NOT_STARTED] = "not yet worth starting the GPU",
+        [BE_STAYED_STARTING] = "the GPU was still starting",
+        [BE_STAYED_BUSY] = "another thread had the GPU",
+        [BE_STAYED_FORKED] = "forked after the GPU started",
+        [BE_STAYED_NO_MEMORY] = "too little device memory",
+        [BE_STAYED_FAULT] = "the GPU failed"};
+    const int outcome = row % BE_OUTCOME_COUNT;
+    const int least = 1 << row / BE_OUTCOME_COUNT;
+    line->routine = be_gemm_name(type);
+    line->reason = reasons[outcome] ? reasons[outcome] : "";
+    line->route = outcome == BE_WENT_SMALL ? BE_ROUTE_SMALL
+                  : outcome == BE_WENT_GPU ? BE_ROUTE_GPU
+                                           : BE_ROUTE_CPU;
+    if (least == 1)
+        snprintf(line->size_class, sizeof line->size_class, "1");
+    else if (row / BE_OUTCOME_COUNT == BE_CLASS_COUNT - 1)
+        snprintf(line->size_class, sizeof line->size_class, "%d+", least);
+    else
+        snprintf(line->size_class, sizeof line->size_class, "%d-%d", least, 2 * least - 1);
+}
+
+static void add_up_row(const be_ledger *ledger, be_type type, int row, be_account *account)
+{
+    uint64_t untimed = 0;
+    for (int i = 0; i < desks_in(ledger); i++)
+        untimed += ledger->desks[i].counts.of[type][row];
+    const tally *timed = &ledger->timed[type][row];
+    const tally *sampled = &ledger->sampled[type][row];
+    if (untimed == 0 && timed->count == 0)
+        return;
+    const tally *typical = sampled->count > 0 ? sampled : timed;
+    const double weight = typical->count > 0 ? (double)untimed / (double)typical->count : 0;
+    be_account_row *line = &account->rows[account->count++];
+    name_row(line, type, row);
+    line->count = untimed + (uint64_t)timed->count;
+    line->sampled = untimed > 0;
+    line->seconds = ((double)timed->nanoseconds + weight * (double)typical->nanoseconds) * 1e-9;
+    line->saved_seconds =
+        ((double)timed->saved_nanoseconds + weight * (double)typical->saved_nanoseconds) * 1e-9;
+    account->blas_seconds += line->seconds;
+    account->saved_seconds += line->saved_seconds;
+}
+
+void be_ledger_close(const be_ledger *ledger, be_account *account)
+{
+    account->count = 0;
+    account->blas_seconds = account->saved_seconds = 0;
+    be_describe(&account->gpu_note, "%.500s", ledger->note.message);
+    if (desks_in(ledger) == 0)
+        return;
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        for (int row = 0; row < BE_ROW_COUNT; row++)
+            add_up_row(ledger, type, row, account);
+}

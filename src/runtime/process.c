@@ -1,0 +1,154 @@
+#include "runtime/process.h"
+
+#include "base/floats.h"
+#include "base/numbers.h"
+#include "runtime/files_module.h"
+#include "timing/clock.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+_Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
+static _Thread_local bool has_tried_to_claim;
+
+static be_process process;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t routers_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_under_run;
+
+/* A report under a bare LD_PRELOAD, which the process that was started writes as it exits. */
+static struct {
+    be_path path;
+    pid_t writer;
+    int64_t began_nanoseconds;
+    be_ledger *ledger;
+} own_report;
+
+static void warn(const char *text, const char *sequel)
+{
+    if (!process.settings.quiet)
+        dprintf(STDERR_FILENO, "breakeven: %s%s\n", text, sequel);
+}
+
+static const be_files_module *files_module(void)
+{
+    be_path path;
+    void *handle = be_own_library(&path, "libbreakeven_files.so")
+                       ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL)
+                       : NULL;
+    return handle ? dlsym(handle, "be_files_table") : NULL;
+}
+
+void be_process_begin(void)
+{
+    const char *report = be_report_variable();
+    be_path here;
+    if (!report)
+        return;
+    if (report[0] == '/' || !getcwd(here.text, sizeof here.text))
+        be_path_format(&own_report.path, "%s", report);
+    else
+        be_path_format(&own_report.path, "%s/%s", here.text, report);
+    own_report.writer = getpid();
+    own_report.began_nanoseconds = be_now_nanoseconds();
+    own_report.ledger = process.ledger ? process.ledger : be_ledger_create();
+}
+
+void be_process_end(void)
+{
+    if (!own_report.ledger || own_report.writer != getpid() || is_under_run)
+        return;
+    const be_float_state floats = be_floats_hold();
+    be_account *account = malloc(sizeof *account);
+    if (account)
+        be_ledger_close(own_report.ledger, account);
+    /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
+    if (account && account->count > 0) {
+        account->wall_seconds =
+            (double)(be_now_nanoseconds() - own_report.began_nanoseconds) * 1e-9;
+        be_error error = {"cannot load libbreakeven_files.so"};
+        const be_files_module *files = files_module();
+        if (!files || files->write_account(own_report.path.text, account, NULL, &error) != BE_OK)
+            warn(error.message, "");
+    }
+    free(account);
+    be_floats_set(floats);
+}
+
+void be_lock_routers(void)
+{
+    pthread_mutex_lock(&routers_lock);
+}
+
+void be_unlock_routers(void)
+{
+    pthread_mutex_unlock(&routers_lock);
+}
+
+static void after_fork_in_child(void)
+{
+    be_my_counts = NULL;
+    has_tried_to_claim = false;
+    be_unlock_routers();
+}
+
+static double time_the_clock(void)
+{
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < 16; i++) {
+        const int64_t before = be_now_nanoseconds();
+        least = be_min(least, be_now_nanoseconds() - before);
+    }
+    return (double)least * 1e-9;
+}
+
+/* Must not use the dynamic loader: a thread that holds its lock may be waiting for us. */
+static void set_up(void)
+{
+    be_error error;
+    if (be_read_settings(&process.settings, &error) != BE_OK)
+        warn(error.message, "; ignoring it");
+    process.clock_seconds = time_the_clock();
+    process.ledger = be_ledger_join();
+    is_under_run = process.ledger != NULL;
+    if (!process.ledger)
+        process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
+    pthread_atfork(be_lock_routers, be_unlock_routers, after_fork_in_child);
+}
+
+const be_process *be_this_process(void)
+{
+    pthread_once(&once, set_up);
+    return &process;
+}
+
+void be_claim_counts(void)
+{
+    if (!has_tried_to_claim && be_this_process()->ledger)
+        be_my_counts = be_ledger_claim(process.ledger);
+    has_tried_to_claim = true;
+}
+
+void be_load_profile(const char *blas_identity, be_profile *profile)
+{
+    const be_files_module *files = files_module();
+    if (files) {
+        files->load_machine(&profile->machine, NULL);
+        files->load_blas(blas_identity, &profile->machine, &profile->blas, NULL);
+    } else {
+        be_guess_machine(&profile->machine, (int)sysconf(_SC_NPROCESSORS_ONLN));
+        be_guess_blas(&profile->blas, &profile->machine);
+    }
+}
+
+void be_note_gpu_trouble(const char *text)
+{
+    const be_process *self = be_this_process();
+    if (self->ledger)
+        be_ledger_note(self->ledger, text);
+    if (!is_under_run && self->settings.forced && self->settings.route == BE_ROUTE_GPU)
+        warn(text, "; using the CPU");
+}

@@ -1,0 +1,165 @@
+#include "runtime/routing.h"
+
+#include "base/threads.h"
+#include "runtime/gpu.h"
+#include "timing/clock.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+static int threads_by_default(void)
+{
+    const char *limit = secure_getenv("OMP_NUM_THREADS");
+    const long threads = limit ? strtol(limit, NULL, 10) : 0;
+    return (int)(threads > 0 ? be_min(threads, be_usable_cores()) : be_usable_cores());
+}
+
+be_router *be_router_create(const be_blas_info *blas)
+{
+    be_router *router = calloc(1, sizeof *router);
+    if (!router)
+        return NULL;
+    router->blas = *blas;
+    router->default_threads = threads_by_default();
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        router->kernels[type] = be_small_kernel(be_best_simd(), type);
+    be_load_profile(blas->identity, &router->profile);
+    return router;
+}
+
+double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call)
+{
+    be_floats_set(*routing->program_floats);
+    const int64_t start = be_now_nanoseconds();
+    if (route == BE_ROUTE_SMALL || !routing->blas->routine)
+        routing->router->kernels[call->type](call);
+    else
+        be_blas_call(routing->blas, call);
+    const int64_t end = be_now_nanoseconds();
+    *routing->program_floats = be_floats_hold();
+    return fmax((double)(end - start) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
+}
+
+be_resources be_resources_now(const be_routing *routing)
+{
+    const be_router *router = routing->router;
+    const bool can_say = router->blas.get_threads != NULL;
+    const int threads =
+        can_say ? (int)be_max(1, router->blas.get_threads()) : router->default_threads;
+    const int64_t chosen = routing->settings->threads;
+    return (be_resources){.blas_threads = threads,
+                          .staging_threads = chosen ? (int)chosen : be_staging_threads(threads),
+                          .device_bytes = routing->settings->device_bytes};
+}
+
+static bool is_small(const be_gemm_call *call)
+{
+    return be_has_cell(call) &&
+           be_log2((uint64_t)call->m) + be_log2((uint64_t)call->n) + be_log2((uint64_t)call->k) <
+               BE_LARGE_OCTAVES;
+}
+
+static int64_t middle_of_octave(int64_t size)
+{
+    return (INT64_C(3) << be_log2((uint64_t)size)) / 2;
+}
+
+/* For the middle of the call's cell, so that it does not matter which call comes first. */
+static be_prediction predict_cell(const be_routing *routing, const be_gemm_call *call)
+{
+    const be_gemm_call middle = be_gemm_plain(call->type, middle_of_octave(call->m),
+                                              middle_of_octave(call->n), middle_of_octave(call->k));
+    be_resources resources = be_resources_now(routing);
+    resources.staging_threads = 0;
+    return be_predict(&routing->router->profile, &middle, &resources);
+}
+
+static be_result route_small(const be_routing *routing, const be_gemm_call *call)
+{
+    const be_settings *settings = routing->settings;
+    const unsigned cell = be_cell_of(call);
+    _Atomic uint8_t *row = &routing->router->rows[call->type][cell];
+    be_race *shared_race = &routing->router->races[call->type][cell];
+    const bool is_raced = !settings->forced && !settings->deterministic;
+    const be_prediction prediction = predict_cell(routing, call);
+    const be_route expected =
+        settings->forced ? settings->route : be_fastest_route(prediction.seconds);
+
+    be_lock_routers();
+    be_race race = *shared_race;
+    be_unlock_routers();
+    be_route route = is_raced ? be_race_route(&race, expected) : expected;
+    if (!routing->blas->routine)
+        route = BE_ROUTE_SMALL;
+    be_result result = {route == BE_ROUTE_SMALL ? BE_WENT_SMALL : BE_WENT_CPU,
+                        be_compute_on_host(routing, route, call), 0};
+
+    if (is_raced && !race.settled) {
+        be_lock_routers();
+        be_race_record(shared_race, route, result.seconds / be_gemm_flops(call));
+        be_unlock_routers();
+    } else if (!*row) {
+        *row = (uint8_t)be_row_of(call, result.outcome);
+    }
+    double speed_up = be_race_speed_up(&race);
+    if (speed_up == 0)
+        speed_up = prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL];
+    if (route == BE_ROUTE_SMALL)
+        result.saved_seconds = result.seconds * (speed_up - 1);
+    return result;
+}
+
+static void enter(const be_routing *routing, const be_gemm_call *call, const be_result *result)
+{
+    be_ledger *ledger = be_this_process()->ledger;
+    const unsigned row = be_row_of(call, result->outcome);
+    const bool is_quick = be_my_counts && be_has_cell(call) &&
+                          routing->router->rows[call->type][be_cell_of(call)] != 0;
+    if (is_quick) {
+        /* The quick way waits for this count to pass the sample. */
+        const unsigned settled = routing->router->rows[call->type][be_cell_of(call)];
+        _Atomic uint64_t *counter = &be_my_counts->of[call->type][settled];
+        if (settled == row && be_is_sample(*counter + 1)) {
+            ++*counter;
+            be_ledger_sample(ledger, call->type, row, result->seconds, result->saved_seconds);
+            return;
+        }
+    }
+    if (ledger)
+        be_ledger_enter(ledger, call->type, row, result->seconds, result->saved_seconds);
+}
+
+void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_call *call)
+{
+    const int program_errno = errno;
+    be_float_state program_floats = be_floats_hold();
+    const be_settings *settings = &be_this_process()->settings;
+    const be_routing routing = {router, blas, settings, &program_floats};
+    const bool is_gpu_forced = settings->forced && settings->route == BE_ROUTE_GPU;
+    be_claim_counts();
+
+    be_result result;
+    if (!be_gemm_multiplies(call))
+        result = (be_result){BE_STAYED_EMPTY, be_compute_on_host(&routing, BE_ROUTE_CPU, call), 0};
+    else if (is_small(call) && !is_gpu_forced)
+        result = route_small(&routing, call);
+    else
+        result = be_route_large(&routing, call);
+    enter(&routing, call, &result);
+
+    be_floats_set(program_floats);
+    errno = program_errno;
+}
+
+void be_count_bad_call(const be_gemm_call *call)
+{
+    const int program_errno = errno;
+    const be_float_state program_floats = be_floats_hold();
+    be_claim_counts();
+    if (be_this_process()->ledger)
+        be_ledger_enter(be_this_process()->ledger, call->type, be_row_of(call, BE_STAYED_EMPTY), 0,
+                        0);
+    be_floats_set(program_floats);
+    errno = program_errno;
+}

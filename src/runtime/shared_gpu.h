@@ -1,0 +1,36 @@
+/* The one GPU of a process that belongs to someone else: its late start, and what exit and fork do
+ * to it. Thread-safe. */
+#ifndef BE_RUNTIME_SHARED_GPU_H
+#define BE_RUNTIME_SHARED_GPU_H
+
+#include "runtime/gpu.h"
+
+typedef enum {
+    BE_GPU_COLD,
+    BE_GPU_STARTING,
+    BE_GPU_READY,
+    /* These are final. */
+    BE_GPU_ABSENT,
+    BE_GPU_FAILED,
+    BE_GPU_FORKED
+} be_gpu_state;
+
+/* Makes exit(), when this thread calls it, wait for a start under way before it runs any handler.
+ * CUDA crashes if it is torn down while it starts. */
+void be_shared_gpu_guard_exit(void);
+
+/* The first call looks for a driver, and loads nothing. */
+be_gpu_state be_shared_gpu_state(void);
+
+/* Each does nothing once a start has ended. The first returns at once, and the second blocks. */
+void be_shared_gpu_start_soon(void);
+void be_shared_gpu_start_now(void);
+
+/* Waits up to `seconds`, which may be infinite, for other threads to be done with it. NULL if they
+ * are not, or if it is not ready. */
+be_gpu *be_shared_gpu_take(double seconds);
+
+/* BE_ERROR_DEVICE retires the card for good. */
+void be_shared_gpu_give_back(be_status status);
+
+#endif
