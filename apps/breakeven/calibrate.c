@@ -1,0 +1,75 @@
+#include "command.h"
+#include "describe.h"
+
+#include "backend/plugin.h"
+#include "base/files.h"
+#include "calibrate/calibrate.h"
+#include "runtime/store.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { QUICK = 256, BLAS };
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    be_calibration *calibration = state->input;
+    if (key == QUICK)
+        calibration->quick = true;
+    else if (key == BLAS && !argument[0])
+        be_refuse("--blas needs the name of a library");
+    else if (key == BLAS)
+        calibration->blas = argument;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+/* A terminal gets one line, kept up to date, and a log one line for each subject. */
+static void show_progress(double done, const char *subject)
+{
+    static const char *last_subject = "";
+    if (isatty(STDERR_FILENO)) {
+        fputs("\r\033[K", stderr);
+        if (done < 1)
+            fprintf(stderr, "%3.0f%% measuring %s", 100 * done, subject);
+    } else if (done < 1 && strcmp(subject, last_subject) != 0) {
+        fprintf(stderr, "%3.0f%% measuring %s\n", 100 * done, subject);
+    }
+    last_subject = subject;
+}
+
+static int calibrate(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 40", 0},
+        {"blas", BLAS, "LIB", 0, "Measure this BLAS library, not the system's", 0},
+        {0}};
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse,
+        .doc = "Measures the CPU, the BLAS and the GPU, and stores their profiles."};
+    be_calibration calibration = {.progress = show_progress};
+    be_parse_arguments(&parser, argc, argv, &calibration);
+
+    static be_profile profile;
+    be_gaps gaps;
+    be_error error;
+    be_path path;
+    be_status status = be_calibrate(&calibration, &profile, &gaps, &error);
+    if (status == BE_OK)
+        status = be_store_path(NULL, &path, &error);
+    if (status != BE_OK)
+        return be_conclude(status, &error);
+    be_print_profile(&profile);
+    putchar('\n');
+    be_toolkit_is_missing(&gaps.gpu);
+    if (gaps.gpu.message[0])
+        printf("No GPU was measured: %s.\n", gaps.gpu.message);
+    if (gaps.blas.message[0])
+        printf("No BLAS was measured: %s\n", gaps.blas.message);
+    printf("Stored in %s\n", path.text);
+    return BE_EXIT_DONE;
+}
+
+const be_command be_calibrate_command = {"calibrate", "measure this machine", calibrate};

@@ -1,0 +1,68 @@
+#include "describe.h"
+
+#include "base/words.h"
+#include "model/advice.h"
+
+#include <stdio.h>
+
+static void print_rates(const char *label, const be_gemm_curves *curves)
+{
+    printf("  %-26s", label);
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        printf(" %13s", be_say_rate(be_curve_peak(&curves->of[type][BE_SQUARE]), "FLOP/s").text);
+    putchar('\n');
+}
+
+static void print_break_even(const be_profile *profile)
+{
+    const be_resources resources = be_measured_resources(profile);
+    printf("  %-26s", "GPU wins from (predicted)");
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        const be_gemm_call square = be_gemm_plain(type, 1, 1, 1);
+        const int64_t size = be_break_even(profile, &square, &resources, false).m;
+        char words[32] = "never";
+        if (size > 0)
+            snprintf(words, sizeof words, "n = %lld", (long long)size);
+        printf(" %13s", words);
+    }
+    putchar('\n');
+}
+
+static void print_link(const be_gpu_profile *gpu)
+{
+    char staged[40];
+    snprintf(staged, sizeof staged, "staged, %d thread%s", gpu->threads,
+             gpu->threads > 1 ? "s" : "");
+    const char *const labels[BE_LINK_COUNT] = {"pinned", "pageable", "staged, 1 thread", staged};
+    printf("\n%-28s %13s %13s %13s %13s\n", "Link, at best", "up", "down", "both ways", "latency");
+    for (be_link link = 0; link < BE_LINK_COUNT; link++) {
+        printf("  %-26s", labels[link]);
+        for (be_direction direction = 0; direction < BE_DIRECTION_COUNT; direction++)
+            printf(" %13s", be_say_rate(be_curve_peak(&gpu->link[link][direction]), "B/s").text);
+        printf(" %13s\n", be_say_seconds(gpu->link[link][BE_UP].points[0].seconds).text);
+    }
+    printf("\nStarting the GPU takes %s, and a launch %s.\n",
+           be_say_seconds(gpu->start_seconds).text, be_say_seconds(gpu->launch_seconds).text);
+}
+
+void be_print_profile(const be_profile *profile)
+{
+    const be_gpu_profile *gpu = &profile->machine.gpu;
+    printf("%-28s", "Square products, at best");
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        printf(" %13s", be_gemm_name(type));
+    putchar('\n');
+    print_rates("small kernels, 1 thread", &profile->machine.small);
+    if (profile->blas.measured)
+        print_rates("BLAS, 1 thread", &profile->blas.one_thread);
+    if (profile->blas.measured && profile->blas.threads > 1) {
+        char label[40];
+        snprintf(label, sizeof label, "BLAS, %d threads", profile->blas.threads);
+        print_rates(label, &profile->blas.all_threads);
+    }
+    if (!gpu->measured)
+        return;
+    print_rates("GPU, data on the card", &gpu->resident);
+    print_break_even(profile);
+    print_link(gpu);
+}

@@ -1,0 +1,184 @@
+#include "command.h"
+#include "describe.h"
+#include "launch.h"
+
+#include "backend/plugin.h"
+#include "base/files.h"
+#include "calibrate/calibrate.h"
+#include "runtime/account_json.h"
+#include "runtime/settings.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The key of a setting's flag is SETTING + the setting. */
+enum { REPORT = 256, SETTING };
+
+static const struct argp_option options[] = {
+    {"device", SETTING + BE_SETTING_DEVICE, "ROUTE", 0,
+     "auto (the default), or one route at every size: cpu, small or gpu", 0},
+    {"deterministic", SETTING + BE_SETTING_DETERMINISTIC, NULL, 0,
+     "Route by the stored profile alone, for the same bits on every run", 0},
+    {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},
+    {"quiet", SETTING + BE_SETTING_QUIET, NULL, 0, "Print nothing but errors", 0},
+    {"device-memory", SETTING + BE_SETTING_DEVICE_MEMORY, "SIZE", 0,
+     "The most that matrices may take on the card, like 256MiB (default: half of it)", 0},
+    {"threads", SETTING + BE_SETTING_THREADS, "N", 0,
+     "Threads that copy for the GPU (default: as many as the program's BLAS uses, up to 16)", 0},
+    {0}};
+
+typedef struct {
+    const char *report;
+    char **program;
+} request;
+
+static void export_setting(int key, const char *text)
+{
+    const be_setting setting = (be_setting)(key - SETTING);
+    const struct argp_option *option = options;
+    while (option->key != key)
+        option++;
+    char flag[32];
+    snprintf(flag, sizeof flag, "--%s", option->name);
+    be_settings checked = {0};
+    be_error error;
+    be_require(be_parse_setting(setting, flag, text, &checked, &error), &error);
+    setenv(be_setting_variables[setting], text, 1);
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    request *wanted = state->input;
+    if (key >= SETTING && key < SETTING + BE_SETTING_COUNT) {
+        export_setting(key, argument ? argument : "1");
+    } else if (key == REPORT) {
+        wanted->report = argument;
+    } else if (key == ARGP_KEY_ARG) {
+        wanted->program = state->argv + state->next - 1;
+        state->next = state->argc;
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static void prepend(const char *variable, const char *item)
+{
+    const char *old = getenv(variable);
+    char *joined = NULL;
+    if (asprintf(&joined, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0 ||
+        setenv(variable, joined, 1) != 0) {
+        be_say("cannot set %s: %m", variable);
+        exit(BE_EXIT_FAILED);
+    }
+    free(joined);
+}
+
+static be_status preload(be_error *error)
+{
+    static const char name[] = "libbreakeven_blas.so";
+    be_path path;
+    if (!be_own_library(&path, name) || access(path.text, R_OK) != 0)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot find %s in ../lib: %s", name,
+                       strerror(errno));
+    if (strpbrk(path.text, ":;$"))
+        return BE_FAIL(error, BE_ERROR_SYSTEM,
+                       "cannot preload %.300s; move it to a path without ':', ';' or '$'",
+                       path.text);
+    /* A space ends a name in LD_PRELOAD, but not in the search path. */
+    const bool has_space = strchr(path.text, ' ');
+    prepend("LD_PRELOAD", has_space ? name : path.text);
+    if (has_space)
+        prepend("LD_LIBRARY_PATH", dirname(path.text));
+    /* A program built with AddressSanitizer would refuse to start behind any preload. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    return BE_OK;
+}
+
+/* In a child, so that we hold no context on the card while the program runs. */
+static be_status check_gpu(be_error *error)
+{
+    int channel[2];
+    if (be_toolkit_is_missing(error) || !be_backend_may_work(error))
+        return BE_ERROR_UNAVAILABLE;
+    const pid_t child = pipe(channel) == 0 ? fork() : -1;
+    if (child < 0)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "%s", strerror(errno));
+    if (child == 0) {
+        const be_backend *backend = NULL;
+        be_device *device = NULL;
+        be_device_info card;
+        if (be_backend_load(&backend, error) == BE_OK &&
+            backend->open(&device, &card, error) == BE_OK)
+            be_describe(error, "%s", "");
+        _exit(write(channel[1], error, sizeof *error) < 0);
+    }
+    close(channel[1]);
+    if (read(channel[0], error, sizeof *error) != sizeof *error)
+        be_describe(error, "the driver crashed as it started");
+    close(channel[0]);
+    waitpid(child, NULL, 0);
+    return error->message[0] ? BE_ERROR_UNAVAILABLE : BE_OK;
+}
+
+static void announce_calibration(void)
+{
+    be_say("calibrating this machine, once; it takes under 10 s");
+}
+
+static be_status prepare(const be_settings *settings, be_error *error)
+{
+    be_error trouble = {""};
+    if (settings->forced && settings->route == BE_ROUTE_GPU && check_gpu(&trouble) != BE_OK)
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", trouble.message);
+    if (!settings->quiet && !settings->forced && be_toolkit_is_missing(&trouble))
+        be_say("%s", trouble.message);
+    if (be_calibrate_if_new(settings->quiet ? NULL : announce_calibration, &trouble) != BE_OK &&
+        !settings->quiet)
+        be_say("%s; going on without a profile", trouble.message);
+    return preload(error);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse,
+        .args_doc = "-- PROGRAM [ARGUMENT...]",
+        .doc = "Runs PROGRAM with each matrix product on the fastest route, and gives an account."};
+    request wanted = {.report = be_report_variable()};
+    be_parse_arguments(&parser, argc, argv, &wanted);
+    if (!wanted.program)
+        be_refuse("no program given; the usage is: breakeven run [OPTION...] -- PROGRAM");
+    be_settings settings;
+    be_error error;
+    be_require(be_read_settings(&settings, &error), &error);
+    if (wanted.report)
+        be_require(be_check_writable(wanted.report, &error), &error);
+    unsetenv("BREAKEVEN_REPORT");
+
+    const be_status status = prepare(&settings, &error);
+    if (status != BE_OK)
+        return be_conclude(status, &error);
+    be_ledger *ledger = NULL;
+    if (be_ledger_publish(&ledger, &error) != BE_OK)
+        be_say("%s", error.message);
+
+    const be_ending ending = be_launch(wanted.program);
+    if (ending.started && ledger) {
+        static be_account account;
+        account.wall_seconds = ending.wall_seconds;
+        be_ledger_close(ledger, &account);
+        if (!settings.quiet)
+            be_print_account(&account);
+        if (wanted.report)
+            be_conclude(be_write_account(wanted.report, &account, wanted.program, &error), &error);
+    }
+    return be_end_like(&ending);
+}
+
+const be_command be_run_command = {"run", "speed up the BLAS calls of a program", run};

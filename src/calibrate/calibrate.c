@@ -1,0 +1,159 @@
+#include "calibrate/calibrate.h"
+
+#include "backend/cpu/blas.h"
+#include "backend/cpu/small.h"
+#include "backend/plugin.h"
+#include "base/numbers.h"
+#include "base/threads.h"
+#include "calibrate/survey.h"
+#include "runtime/machine.h"
+#include "runtime/store.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Square products on all threads decide the most, and take the longest to reach their full rate. */
+enum { SMALL_UNITS = 1, ONE_THREAD_UNITS = 2, ALL_THREADS_UNITS = 8 };
+
+static bool make_pools(bool quick, be_pools *pools)
+{
+    const int64_t memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    pools->output_bytes = quick ? 64 * BE_MIB : 512 * BE_MIB;
+    while (pools->output_bytes > memory_bytes / 16 && pools->output_bytes > 4 * BE_MIB)
+        pools->output_bytes /= 2;
+    pools->input_bytes = 2 * pools->output_bytes;
+    pools->input = malloc((size_t)pools->input_bytes);
+    pools->output = malloc((size_t)pools->output_bytes);
+    if (!pools->input || !pools->output)
+        return false;
+    /* Two such floats side by side are an ordinary double too. */
+    be_fill_random(BE_FLOAT, pools->input, BE_MIB / be_element_bytes(BE_FLOAT), 1);
+    for (int64_t done = BE_MIB; done < pools->input_bytes; done += BE_MIB)
+        memcpy(pools->input + done, pools->input, BE_MIB);
+    memcpy(pools->output, pools->input, (size_t)pools->output_bytes);
+    return true;
+}
+
+static bool multiply_small(const void *context, const be_gemm_call *call)
+{
+    be_small_gemm *const *kernels = context;
+    kernels[call->type](call);
+    return true;
+}
+
+static bool multiply_by_blas(const void *context, const be_gemm_call *call)
+{
+    const be_blas *blas = context;
+    be_blas_call(&blas->gemm[call->type], call);
+    return true;
+}
+
+static bool survey_small(be_survey *survey, be_machine_profile *machine)
+{
+    be_small_gemm *kernels[BE_TYPE_COUNT];
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        kernels[type] = be_small_kernel(be_best_simd(), type);
+    return be_survey_products(survey, "the small kernels", (be_multiplier){multiply_small, kernels},
+                              &survey->host, SMALL_UNITS, &machine->small);
+}
+
+static bool can_vary_threads(const be_blas *blas)
+{
+    return blas->info.set_threads && blas->info.get_threads && be_usable_cores() > 1;
+}
+
+/* All threads come last, since a BLAS's workers spin on after a call. */
+static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile *profile)
+{
+    const be_multiplier multiplier = {multiply_by_blas, blas};
+    snprintf(profile->identity, sizeof profile->identity, "%s", blas->info.identity);
+    profile->threads = be_usable_cores();
+    if (can_vary_threads(blas)) {
+        blas->info.set_threads(1);
+        if (!be_survey_products(survey, "the BLAS on one thread", multiplier, &survey->host,
+                                ONE_THREAD_UNITS, &profile->one_thread))
+            return false;
+        blas->info.set_threads(profile->threads);
+        profile->threads = (int)be_max(1, blas->info.get_threads());
+    }
+    if (!be_survey_products(survey, "the BLAS", multiplier, &survey->host, ALL_THREADS_UNITS,
+                            &profile->all_threads))
+        return false;
+    if (!can_vary_threads(blas))
+        profile->one_thread = profile->all_threads;
+    return true;
+}
+
+static be_status measure(be_survey *survey, const be_blas *blas, be_profile *profile, be_gaps *gaps,
+                         be_error *error)
+{
+    be_machine description;
+    be_machine_profile *machine = &profile->machine;
+    be_describe_machine(&description);
+    be_guess_machine(machine, description.cores);
+    snprintf(machine->cpu, sizeof machine->cpu, "%s", description.cpu);
+
+    const double gpu_units = be_backend_may_work(NULL) ? be_gpu_units() : 0;
+    survey->units_in_all = gpu_units + be_product_units(SMALL_UNITS);
+    if (blas)
+        survey->units_in_all += be_product_units(ALL_THREADS_UNITS) +
+                                (can_vary_threads(blas) ? be_product_units(ONE_THREAD_UNITS) : 0);
+
+    be_survey_gpu(survey, &machine->gpu, &gaps->gpu);
+    survey->units_done = gpu_units;
+    machine->measured = survey_small(survey, machine);
+    be_guess_blas(&profile->blas, machine);
+    profile->blas.measured = blas && survey_blas(survey, blas, &profile->blas);
+    if (!machine->measured || (blas && !profile->blas.measured))
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot calibrate: the clock does not advance");
+    return BE_OK;
+}
+
+/* Finds out before measuring whether the result could be kept. */
+static be_status check_store(be_profile *profile, be_error *error)
+{
+    be_path path;
+    be_status status = be_store_prepare(&path, error);
+    if (status == BE_OK)
+        status = be_store_path(NULL, &path, error);
+    if (status == BE_OK && be_check_writable(path.text, error) != BE_OK)
+        return BE_ERROR_SYSTEM;
+    if (status == BE_OK && be_load_machine(&profile->machine, error) == BE_ERROR_VERSION)
+        return BE_ERROR_VERSION;
+    return status;
+}
+
+be_status be_calibrate(const be_calibration *calibration, be_profile *profile, be_gaps *gaps,
+                       be_error *error)
+{
+    be_blas blas;
+    *gaps = (be_gaps){0};
+    be_status status = check_store(profile, error);
+    if (status != BE_OK)
+        return status;
+    const bool has_blas = be_blas_open(calibration->blas, &blas, &gaps->blas) == BE_OK;
+    if (!has_blas && calibration->blas)
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s", gaps->blas.message);
+
+    be_survey survey = {.calibration = calibration,
+                        .unit_seconds = calibration->quick ? 0.045 : 0.3};
+    status = make_pools(calibration->quick, &survey.host)
+                 ? measure(&survey, has_blas ? &blas : NULL, profile, gaps, error)
+                 : BE_FAIL(error, BE_ERROR_MEMORY, "cannot calibrate: out of memory");
+    free(survey.host.input);
+    free(survey.host.output);
+    if (calibration->progress)
+        calibration->progress(1, "");
+
+    /* The machine's file comes last, as it is what tells `run` that the work is done. */
+    be_error blas_error;
+    const be_status blas_status =
+        status == BE_OK && has_blas ? be_save_blas(&profile->blas, &blas_error) : BE_OK;
+    if (status == BE_OK)
+        status = be_save_machine(&profile->machine, error);
+    if (status == BE_OK && blas_status != BE_OK)
+        return BE_FAIL(error, blas_status, "%s", blas_error.message);
+    return status;
+}

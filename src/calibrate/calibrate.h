@@ -1,0 +1,30 @@
+/* Fills this machine's profiles by measuring, and stores them. */
+#ifndef BE_CALIBRATE_CALIBRATE_H
+#define BE_CALIBRATE_CALIBRATE_H
+
+#include "base/error.h"
+#include "model/profile.h"
+
+typedef struct {
+    bool quick;       /* about 6 s in place of 40 */
+    const char *blas; /* a path or a soname; NULL for the system's */
+    /* May be NULL. `done` goes from 0 to 1. */
+    void (*progress)(double done, const char *subject);
+} be_calibration;
+
+/* What could not be measured, and why. Empty if all is well. */
+typedef struct {
+    be_error gpu, blas;
+} be_gaps;
+
+/* Starts CUDA and loads a BLAS, so the process must be ours. A missing GPU or system BLAS is a gap,
+ * not a failure. */
+be_status be_calibrate(const be_calibration *calibration, be_profile *profile, be_gaps *gaps,
+                       be_error *error);
+
+/* If this machine has no usable profile, makes a quick one in a child process, under a lock, so
+ * that of several callers one measures and the others wait. `announce`, which may be NULL, is
+ * called before measuring. After a failure, programs still run, on guesses. */
+be_status be_calibrate_if_new(void (*announce)(void), be_error *error);
+
+#endif

@@ -1,0 +1,134 @@
+#include "calibrate/survey.h"
+
+#include "base/numbers.h"
+#include "timing/clock.h"
+#include "timing/measure.h"
+
+#include <math.h>
+
+typedef struct {
+    be_curve *curve;
+    double allowance_seconds, deadline;
+} sketch;
+
+static sketch begin_curve(be_survey *survey, const char *subject, double units, be_curve *curve)
+{
+    if (survey->calibration->progress)
+        survey->calibration->progress(survey->units_done / survey->units_in_all, subject);
+    survey->units_done += units;
+    curve->count = 0;
+    const double allowance = units * survey->unit_seconds;
+    return (sketch){curve, allowance, be_now_seconds() + allowance};
+}
+
+/* A point takes at least two runs, the first to warm up. */
+static bool has_time_for(const sketch *drawing, double work)
+{
+    return drawing->curve->count == 0 ||
+           be_now_seconds() + 2 * be_curve_seconds(drawing->curve, work) < drawing->deadline;
+}
+
+static bool add_point(const sketch *drawing, double work, bool (*run)(void *), void *argument)
+{
+    const be_patience patience = {.least_seconds = drawing->allowance_seconds / 200,
+                                  .most_seconds = drawing->allowance_seconds / 30,
+                                  .noise = 0.03};
+    be_curve *curve = drawing->curve;
+    if (!be_curve_add(curve, work, be_measure(run, argument, patience).seconds))
+        return false;
+    /* More work cannot take less time. If it seems to, the smaller run was disturbed. */
+    for (int i = curve->count - 1; i > 0; i--)
+        curve->points[i - 1].seconds = fmin(curve->points[i - 1].seconds, curve->points[i].seconds);
+    return true;
+}
+
+typedef struct {
+    be_multiplier multiplier;
+    be_gemm_call call;
+} product_trial;
+
+static bool run_product(void *argument)
+{
+    const product_trial *trial = argument;
+    return trial->multiplier.run(trial->multiplier.context, &trial->call);
+}
+
+static bool lay_out(const be_pools *pools, be_gemm_call *call)
+{
+    const int64_t size = be_element_bytes(call->type);
+    const int64_t a_bytes = be_round_up(call->m * call->k * size, 256);
+    if (a_bytes + call->k * call->n * size > pools->input_bytes ||
+        call->m * call->n * size > pools->output_bytes)
+        return false;
+    call->a = pools->input;
+    call->b = pools->input + a_bytes;
+    call->c = pools->output;
+    return true;
+}
+
+/* 4, 6, 8, 12, 16, 24, ... */
+static int64_t next_size(int64_t size)
+{
+    return size + (INT64_C(1) << (be_log2((uint64_t)size) - 1));
+}
+
+static bool survey_shape(const sketch *drawing, be_multiplier multiplier, const be_pools *pools,
+                         be_type type, be_shape shape)
+{
+    for (int64_t size = shape == BE_SQUARE ? 2 : 2 * BE_THIN_SIZE;; size = next_size(size)) {
+        product_trial trial = {multiplier,
+                               be_gemm_plain(type, shape == BE_THIN_M ? BE_THIN_SIZE : size,
+                                             shape == BE_THIN_N ? BE_THIN_SIZE : size,
+                                             shape == BE_THIN_K ? BE_THIN_SIZE : size)};
+        const double flops = be_gemm_flops(&trial.call);
+        if (!lay_out(pools, &trial.call) || !has_time_for(drawing, flops))
+            return drawing->curve->count > 0;
+        if (!add_point(drawing, flops, run_product, &trial))
+            return false;
+    }
+}
+
+double be_product_units(double square_units)
+{
+    return BE_TYPE_COUNT * (square_units + (BE_SHAPE_COUNT - 1) * BE_THIN_UNITS);
+}
+
+bool be_survey_products(be_survey *survey, const char *subject, be_multiplier multiplier,
+                        const be_pools *pools, double square_units, be_gemm_curves *curves)
+{
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++) {
+            const sketch drawing =
+                begin_curve(survey, subject, shape == BE_SQUARE ? square_units : BE_THIN_UNITS,
+                            &curves->of[type][shape]);
+            if (!survey_shape(&drawing, multiplier, pools, type, shape))
+                return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    bool (*move)(const void *context, int64_t bytes);
+    const void *context;
+    int64_t bytes;
+} link_trial;
+
+static bool run_link(void *argument)
+{
+    const link_trial *trial = argument;
+    return trial->move(trial->context, trial->bytes);
+}
+
+bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
+                    const void *context, int64_t most_bytes, be_curve *curve)
+{
+    const sketch drawing = begin_curve(survey, "the link to the GPU", BE_LINK_UNITS, curve);
+    link_trial trial = {move, context, 4 * BE_KIB};
+    while (trial.bytes <= most_bytes && has_time_for(&drawing, (double)trial.bytes)) {
+        if (!add_point(&drawing, (double)trial.bytes, run_link, &trial))
+            return false;
+        trial.bytes *= trial.bytes < 256 * BE_KIB ? 4 : 2;
+    }
+    return curve->count > 0;
+}

@@ -1,0 +1,45 @@
+/* Measures curves, each within an allowance of time. */
+#ifndef BE_CALIBRATE_SURVEY_H
+#define BE_CALIBRATE_SURVEY_H
+
+#include "base/gemm.h"
+#include "calibrate/calibrate.h"
+
+/* Room for a product's matrices. The input holds numbers that are ordinary in every type. */
+typedef struct {
+    char *input, *output;
+    int64_t input_bytes, output_bytes;
+} be_pools;
+
+typedef struct {
+    const be_calibration *calibration;
+    be_pools host;
+    double unit_seconds; /* the allowance of the cheapest curve */
+    double units_done, units_in_all;
+} be_survey;
+
+enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2 };
+
+/* The units that be_survey_products spends. */
+double be_product_units(double square_units);
+
+/* Something to time. It returns false to give up. */
+typedef struct {
+    bool (*run)(const void *context, const be_gemm_call *call);
+    const void *context;
+} be_multiplier;
+
+bool be_survey_products(be_survey *survey, const char *subject, be_multiplier multiplier,
+                        const be_pools *pools, double square_units, be_gemm_curves *curves);
+
+/* Times `move` from a few bytes to `most_bytes`. */
+bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
+                    const void *context, int64_t most_bytes, be_curve *curve);
+
+/* The units that be_survey_gpu spends. */
+double be_gpu_units(void);
+
+/* After a failure `gpu` holds a guess. */
+be_status be_survey_gpu(be_survey *survey, be_gpu_profile *gpu, be_error *error);
+
+#endif
