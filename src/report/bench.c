@@ -56,34 +56,46 @@ static void write_facts(FILE *out, const json_t *document)
         be_emit(out, "<div><dt>rows are missing</dt><dd><mark>interrupted</mark></dd></div>\n");
 }
 
-static be_text label_of(const json_t *row)
+/* A variant keeps its hue from plot to plot. One that is not listed goes by its own name. */
+static const struct {
+    const char *variant, *label;
+    be_hue hue;
+} variants[] = {{"cpu", "CPU", BE_GREY},
+                {"gpu", "GPU", BE_BLUE},
+                {"cublas_copies", "cuBLAS with copies", BE_RED},
+                {"cublas_resident", "cuBLAS, data resident", BE_BLUE},
+                {"nvblas", "NVBLAS", BE_PINK},
+                {"breakeven", "breakeven", BE_GREEN},
+                {"cpu_fp64", "CPU FP64", BE_GREY},
+                {"cpu_fp32", "CPU FP32", BE_ORANGE},
+                {"gpu_fp64", "GPU FP64", BE_BLUE},
+                {"gpu_fp32", "GPU FP32", BE_RED},
+                {"gpu_tf32", "GPU TF32", BE_PINK},
+                {"gpu_fp64_emulated", "GPU emulated FP64", BE_GREEN},
+                {"cpu_one_core", "CPU, one core", BE_ORANGE},
+                {"cpu_all_cores", "CPU, all cores", BE_GREY},
+                {"gpu_kernel", "GPU, kernel alone", BE_BLUE},
+                {"gpu_copies", "GPU with copies", BE_RED},
+                {"gpu_global", "GPU, in global memory", BE_PINK},
+                {"gpu_register", "GPU, in a register", BE_BLUE},
+                {"memcpy", "memcpy on the host", BE_GREY},
+                {"pageable", "pageable", BE_RED},
+                {"staged", "staged", BE_GREEN},
+                {"pinned", "pinned", BE_BLUE}};
+
+static void name_variant(json_t *row)
 {
-    static const char *const labels[][2] = {{"cpu", "CPU"},
-                                            {"gpu", "GPU"},
-                                            {"cublas_copies", "cuBLAS with copies"},
-                                            {"cublas_resident", "cuBLAS, data resident"},
-                                            {"nvblas", "NVBLAS"},
-                                            {"cpu_fp64", "CPU FP64"},
-                                            {"cpu_fp32", "CPU FP32"},
-                                            {"gpu_fp64", "GPU FP64"},
-                                            {"gpu_fp32", "GPU FP32"},
-                                            {"gpu_tf32", "GPU TF32"},
-                                            {"gpu_fp64_emulated", "GPU emulated FP64"},
-                                            {"cpu_one_core", "CPU, one core"},
-                                            {"cpu_all_cores", "CPU, all cores"},
-                                            {"gpu_kernel", "GPU, kernel alone"},
-                                            {"gpu_copies", "GPU with copies"},
-                                            {"gpu_global", "GPU, in global memory"},
-                                            {"gpu_register", "GPU, in a register"},
-                                            {"memcpy", "memcpy on the host"}};
     be_text label = be_text_cut(be_field_text(row, "variant"), 64);
-    for (int i = 0; i < BE_COUNT(labels); i++)
-        if (be_field_is(row, "variant", labels[i][0]))
-            label = be_textf("%s", labels[i][1]);
-    const double block = be_field_number(row, "block");
-    if (block > 0)
-        return be_textf("%s, blocks of %s", label.text, be_quantity(block, BE_AS_NUMBER).text);
-    return label;
+    for (int i = 0; i < BE_COUNT(variants); i++) {
+        if (be_field_is(row, "variant", variants[i].variant)) {
+            label = be_textf("%s", variants[i].label);
+            be_field_set_number(row, BE_ROW_HUE, variants[i].hue);
+        }
+    }
+    if (be_field_number(row, "block") > 0)
+        label = be_textf("%s, blocks of %s", label.text,
+                         be_field_show(row, "block", BE_AS_NUMBER).text);
+    be_field_set_text(row, "#label", label);
 }
 
 static double ratio(const json_t *row, const char *dividend, const char *divisor)
@@ -102,8 +114,8 @@ static void derive(json_t *row)
 {
     const bool split = be_plottable(be_field_number(row, "compute_seconds"));
     const char *kernel = split ? "compute_seconds" : "seconds";
-    const be_text size = be_textf("n = %s", count_of(row, "n").text);
-    be_field_set_text(row, "#label", label_of(row));
+    const be_text size = be_textf("n\u00A0=\u00A0%s", count_of(row, "n").text);
+    name_variant(row);
     be_field_set_text(row, "#size", size);
     be_field_set_text(row, "#operations",
                       be_textf("%s operation%s", count_of(row, "operations").text,

@@ -6,6 +6,9 @@
 
 typedef enum { BE_GREY, BE_RED, BE_BLUE, BE_PINK, BE_GREEN, BE_ORANGE, BE_SKY, BE_HUES } be_hue;
 
+/* A row may ask, by this member, for the hue of its curve. It gets it if no other curve has. */
+#define BE_ROW_HUE "#hue"
+
 /* A part of a stacked bar. Lists of these end with a NULL key. */
 typedef struct {
     const char *key;

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_CURVES = 3 * BE_HUES, DASHES = 4, LANE_PIXELS = 17, NONE = -1 };
+enum { MOST_CURVES = 3 * BE_HUES, DASHES = 4, NARROW_TICKS = 4, LANE_PIXELS = 17, NONE = -1 };
 
 static const char *const shapes[BE_HUES] = {
     "M-3.3 0a3.3 3.3 0 1 0 6.6 0a3.3 3.3 0 1 0-6.6 0",
@@ -71,10 +71,11 @@ static void draw_axes(const frame *area)
 {
     for (int i = 0; i < area->x.tick_count; i++) {
         const double x = across(area, area->x.ticks[i]);
+        const bool spare = area->x.tick_count > NARROW_TICKS && i % 2;
         be_emit(area->out,
-                "<line class='grid' x1='%g%%' x2='%g%%' y2='100%%'/><text class='tick middle' "
+                "<line class='grid' x1='%g%%' x2='%g%%' y2='100%%'/><text class='tick middle%s' "
                 "x='%g%%' y='100%%' dy='17'>%s</text>\n",
-                x, x, x, be_axis_label(&area->x, area->x.ticks[i]).text);
+                x, x, spare ? " wide" : "", x, be_axis_label(&area->x, area->x.ticks[i]).text);
     }
     for (int i = 0; i < area->y.tick_count; i++) {
         const double y = down(area, area->y.ticks[i]);
@@ -111,12 +112,12 @@ static void draw_roof(const frame *area, const struct be_plot_roof *roof)
     be_emit(area->out, "'/></svg>\n");
 }
 
-static int shape_of(int curve)
+static int shape_of(int style)
 {
-    return (curve + curve / BE_HUES) % BE_HUES;
+    return (style + style / BE_HUES) % BE_HUES;
 }
 
-static void draw_point(const frame *area, const json_t *row, int curve, bool with_letter)
+static void draw_point(const frame *area, const json_t *row, int style, bool with_letter)
 {
     const be_figure *figure = area->plot->figure;
     const double x = be_field_number(row, figure->x.key);
@@ -125,43 +126,42 @@ static void draw_point(const frame *area, const json_t *row, int curve, bool wit
         area->out,
         "<svg x='%g%%' y='%g%%'><path class='point%s' d='%s'><title>%s: %s at %s</title></path>",
         across(area, x), down(area, y), be_row_mark(row)[0] ? " hollow" : "",
-        shapes[shape_of(curve)], be_text_cut(be_field_text(row, figure->label), 64).text,
+        shapes[shape_of(style)], be_text_cut(be_field_text(row, figure->label), 64).text,
         be_quantity(y, figure->y.format).text, be_quantity(x, figure->x.format).text);
     if (with_letter)
         be_emit(area->out, "<text class='tick halo' x='7' y='4'>%s</text>",
                 be_field_text(row, BE_ROW_FILE));
     else if (figure->named_points)
-        be_emit(area->out, "<text class='name halo%s' x='%d' y='4'>%s</text>",
+        be_emit(area->out, "<text class='wide halo%s' x='%d' y='4'>%s</text>",
                 across(area, x) > 50 ? " end" : "", across(area, x) > 50 ? -10 : 10,
                 be_text_cut(be_field_text(row, figure->label), 24).text);
     be_emit(area->out, "</svg>\n");
 }
 
-/* `rows` have one label, and may come from several files. */
-static void draw_curve(const frame *area, const json_t *rows, int curve)
+/* `rows` have one label and a rising x, and may come from several files. */
+static void draw_curve(const frame *area, const json_t *rows, int style)
 {
     const be_page *page = area->plot->page;
     const be_figure *figure = area->plot->figure;
-    json_t *drawn = be_figure_drawn(figure, rows);
-    json_t *by_file = be_rows_group(drawn, BE_ROW_FILE);
+    json_t *by_file = be_rows_group(rows, BE_ROW_FILE);
     for (int file = 0; file < page->count; file++) {
         const json_t *own = json_object_get(by_file, page->files[file].letter);
         const size_t count = json_array_size(own);
         if (!count)
             continue;
-        be_emit(area->out, "<g class='curve hue%d'>", curve % BE_HUES);
+        be_emit(area->out, "<g class='curve hue%d'>", style % BE_HUES);
         begin_line(area->out, "line", file % DASHES);
         for (size_t i = 0; i < count; i++)
             be_emit(area->out, "%g,%g ",
                     across(area, be_field_number(json_array_get(own, i), figure->x.key)),
                     down(area, be_field_number(json_array_get(own, i), figure->y.key)));
         be_emit(area->out, "'/></svg>\n");
+        const bool dash_tells = page->count == 1 || (count > 1 && page->count <= DASHES);
         for (size_t i = 0; i < count; i++)
-            draw_point(area, json_array_get(own, i), curve, page->count > 1 && i + 1 == count);
+            draw_point(area, json_array_get(own, i), style, !dash_tells && i + 1 == count);
         be_emit(area->out, "</g>\n");
     }
     json_decref(by_file);
-    json_decref(drawn);
 }
 
 /* Each label has a lane of its own. All lines come first, so that none crosses a label. */
@@ -185,27 +185,53 @@ static void draw_marks(const frame *area)
     }
 }
 
+/* A style is a hue, and past the last hue, a hue with another shape. */
+typedef struct {
+    json_t *by_label;
+    const json_t *rows[MOST_CURVES]; /* By style; NULL where it is free. */
+    int left_out;
+} curves;
+
+static curves find_curves(const be_plot *plot)
+{
+    json_t *drawn = be_figure_drawn(plot->figure, plot->rows);
+    curves found = {.by_label = be_rows_group(drawn, plot->figure->label)};
+    json_t *waiting = json_array();
+    const char *label = NULL;
+    json_t *rows = NULL;
+    json_object_foreach(found.by_label, label, rows)
+    {
+        const double wish = be_field_number(json_array_get(rows, 0), BE_ROW_HUE);
+        if (wish >= 0 && wish < BE_HUES && !found.rows[(int)wish])
+            found.rows[(int)wish] = rows;
+        else
+            json_array_append(waiting, rows);
+    }
+    size_t served = 0;
+    for (int style = 0; style < MOST_CURVES && served < json_array_size(waiting); style++)
+        if (!found.rows[style])
+            found.rows[style] = json_array_get(waiting, served++);
+    found.left_out = (int)(json_array_size(waiting) - served);
+    json_decref(waiting);
+    json_decref(drawn);
+    return found;
+}
+
 void be_plot_draw(const be_plot *plot)
 {
     const be_figure *figure = plot->figure;
     json_t *drawn = be_figure_drawn(figure, plot->rows);
-    const frame area = {plot, plot->page->out, fit(drawn, &figure->x, 5),
+    const frame area = {plot, plot->page->out, fit(drawn, &figure->x, 2 * NARROW_TICKS),
                         fit(drawn, &figure->y, BE_AXIS_MOST_TICKS)};
-    /* Rows that are not drawn count too, so that a skipped variant shifts no other's colour. */
-    json_t *curves = be_rows_group(plot->rows, figure->label);
-    const char *label = NULL;
-    json_t *rows = NULL;
-    int curve = 0;
+    const curves found = find_curves(plot);
     draw_axes(&area);
     for (int i = 0; i < plot->roof_count; i++)
         draw_roof(&area, &plot->roofs[i]);
-    json_object_foreach(curves, label, rows)
-    {
-        if (curve < MOST_CURVES)
-            draw_curve(&area, rows, curve++);
-    }
+    for (int style = 0; style < MOST_CURVES; style++)
+        if (found.rows[style])
+            draw_curve(&area, found.rows[style], style);
     draw_marks(&area);
-    json_decref(curves);
+    json_decref(found.by_label);
     json_decref(drawn);
 }
 
@@ -220,20 +246,18 @@ json_t *be_plot_legend(const be_plot *plot)
     const be_page *page = plot->page;
     json_t *legend = json_array();
     json_t *drawn = be_figure_drawn(plot->figure, plot->rows);
-    json_t *shown = be_rows_group(drawn, plot->figure->label);
-    json_t *curves = be_rows_group(plot->rows, plot->figure->label);
+    const curves found = find_curves(plot);
     const char *label = NULL;
     json_t *rows = NULL;
-    int curve = 0;
-    json_object_foreach(curves, label, rows)
+    json_object_foreach(found.by_label, label, rows)
     {
-        if (curve < MOST_CURVES && json_object_get(shown, label))
-            add_entry(legend, be_text_cut(label, 40).text, curve % BE_HUES, shape_of(curve),
-                      "line");
-        curve++;
+        for (int style = 0; style < MOST_CURVES; style++)
+            if (found.rows[style] == rows)
+                add_entry(legend, be_text_cut(label, 40).text, style % BE_HUES, shape_of(style),
+                          "line");
     }
-    if (curve > MOST_CURVES)
-        add_entry(legend, be_textf("%d more are not drawn", curve - MOST_CURVES).text, 0, NONE, "");
+    if (found.left_out)
+        add_entry(legend, be_textf("%d more are not drawn", found.left_out).text, 0, NONE, "");
     if (plot->roof_count)
         add_entry(legend, "roof: the best rates measured", BE_GREY, NONE, "roof");
     if (be_rows_first(drawn, "status", "extrapolated"))
@@ -243,8 +267,7 @@ json_t *be_plot_legend(const be_plot *plot)
             add_entry(legend,
                       be_textf("%s: %s", page->files[i].letter, page->files[i].name.text).text,
                       BE_GREY, NONE, be_textf("line dash%d", i % DASHES).text);
-    json_decref(curves);
-    json_decref(shown);
+    json_decref(found.by_label);
     json_decref(drawn);
     return legend;
 }

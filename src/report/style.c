@@ -73,6 +73,6 @@ const char be_style_page[] =
     "th{font-weight:600}.words{text-align:left}.long{min-width:20em;white-space:normal}\n"
     "@media(max-width:600px){body{padding:20px 8px}figure,article{padding:14px 10px}"
     "h1,h2,section>p,nav,footer{padding:0 10px}.plot{padding-right:10px}.plot>svg{height:270px}"
-    ".name{display:none}.bars{display:block}.bar>div{grid-area:2/1/3/3}"
+    ".wide{display:none}.bars{display:block}.bar>div{grid-area:2/1/3/3}"
     ".bar{display:grid;grid-template-columns:minmax(0,1fr) auto;gap:0 8px;margin:4px 0}}\n"
     "@media print{figure{break-inside:avoid}*{print-color-adjust:exact}}\n";
