@@ -76,7 +76,7 @@ static be_text conclude(const be_evidence *evidence)
 static const be_figure calls = {.title = "Time by routine, size and route",
                                 .label = "#label",
                                 .y = {"seconds", "other routes", BE_AS_SECONDS},
-                                .bars = {routes, .ranked = true},
+                                .bars = {.parts = routes, .ranked = true},
                                 .columns = columns,
                                 .conclude = conclude};
 

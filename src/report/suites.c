@@ -6,107 +6,152 @@
 #include <string.h>
 
 /* One set of columns serves a suite's figures, since a table leaves out the empty ones. */
-#define COLUMNS(...)                                                                               \
-    {                                                                                              \
-        {"#label", "variant", BE_AS_TEXT}, __VA_ARGS__, {"spread", "spread", BE_AS_SHARE},         \
-            {"note", "note", BE_AS_TEXT},                                                          \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
-#define SIZE                                                                                       \
-    {                                                                                              \
-        "n", "n", BE_AS_NUMBER                                                                     \
-    }
-#define TIME                                                                                       \
-    {                                                                                              \
-        "seconds", "time", BE_AS_SECONDS                                                           \
-    }
-#define PARTS                                                                                      \
-    {"copy_seconds", "copies", BE_AS_SECONDS},                                                     \
-    {                                                                                              \
-        "compute_seconds", "compute", BE_AS_SECONDS                                                \
-    }
+static const be_field gemm_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"n", "n", BE_AS_NUMBER},
+    {"repeats", "repeats", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"copy_seconds", "copies", BE_AS_SECONDS},
+    {"compute_seconds", "compute", BE_AS_SECONDS},
+    {"#flop_rate", "rate", BE_AS_FLOP_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
 
-static const be_field gemm_columns[] = COLUMNS(SIZE, {"repeats", "repeats", BE_AS_NUMBER}, TIME,
-                                               PARTS, {"#flop_rate", "rate", BE_AS_FLOP_RATE});
-static const be_field precision_columns[] =
-    COLUMNS(SIZE, TIME, {"#flop_rate", "rate", BE_AS_FLOP_RATE}, {"error", "error", BE_AS_NUMBER});
-static const be_field vector_columns[] =
-    COLUMNS(SIZE, TIME, PARTS, {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE});
-static const be_field transfer_columns[] =
-    COLUMNS({"direction", NULL, BE_AS_TEXT}, {"bytes", "size", BE_AS_BYTES}, TIME,
-            {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE});
-static const be_field roofline_columns[] =
-    COLUMNS({"#intensity", "operations per byte", BE_AS_NUMBER},
-            {"#kernel_flop_rate", "rate", BE_AS_OPERATION_RATE},
-            {"#kernel_byte_rate", "bandwidth", BE_AS_BYTE_RATE});
-static const be_field intensity_columns[] =
-    COLUMNS({"operations", "operations", BE_AS_NUMBER}, TIME, PARTS,
-            {"#flop_rate", "rate", BE_AS_OPERATION_RATE});
-static const be_field scale_columns[] =
-    COLUMNS({"threads", "threads", BE_AS_NUMBER}, {"block", NULL, BE_AS_NUMBER}, TIME,
-            {"#flop_rate", "rate", BE_AS_OPERATION_RATE});
+static const be_field precision_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},  {"n", "n", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS}, {"#flop_rate", "rate", BE_AS_FLOP_RATE},
+    {"error", "error", BE_AS_NUMBER},   {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},       {0},
+};
+
+static const be_field vector_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"n", "n", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"copy_seconds", "copies", BE_AS_SECONDS},
+    {"compute_seconds", "compute", BE_AS_SECONDS},
+    {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
+
+static const be_field transfer_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"direction", NULL, BE_AS_TEXT},
+    {"bytes", "size", BE_AS_BYTES},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"#byte_rate", "bandwidth", BE_AS_BYTE_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
+
+static const be_field roofline_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"#intensity", "operations per byte", BE_AS_NUMBER},
+    {"#kernel_flop_rate", "rate", BE_AS_OPERATION_RATE},
+    {"#kernel_byte_rate", "bandwidth", BE_AS_BYTE_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
+
+static const be_field intensity_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"operations", "operations", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"copy_seconds", "copies", BE_AS_SECONDS},
+    {"compute_seconds", "compute", BE_AS_SECONDS},
+    {"#flop_rate", "rate", BE_AS_OPERATION_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
+
+static const be_field scale_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"threads", "threads", BE_AS_NUMBER},
+    {"block", NULL, BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"#flop_rate", "rate", BE_AS_OPERATION_RATE},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
 
 static const be_bar_part copy_and_compute[] = {
-    {"copy_seconds", "copies", BE_RED}, {"compute_seconds", "compute", BE_BLUE}, {0}};
+    {"copy_seconds", "copies", BE_RED},
+    {"compute_seconds", "compute", BE_BLUE},
+    {0},
+};
 
-static const be_figure gemm[] = {{.title = "Break-even",
-                                  .only = {{"table", "sweep"}},
-                                  .panel = "type",
-                                  .label = "#label",
-                                  .x = {"n", "matrix size n", BE_AS_NUMBER},
-                                  .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
-                                  .columns = gemm_columns,
-                                  .conclude = be_conclude_sweep},
-                                 {.title = "Where the time goes in cuBLAS with copies",
-                                  .only = {{"table", "sweep"}, {"variant", "cublas_copies"}},
-                                  .panel = "type",
-                                  .label = "#size",
-                                  .x = SIZE,
-                                  .y = {"seconds", "the rest", BE_AS_SECONDS},
-                                  .bars = {copy_and_compute, .shares = true},
-                                  .secondary = true,
-                                  .columns = gemm_columns,
-                                  .conclude = be_conclude_copies},
-                                 {.title = "Many small products, or one large",
-                                  .only = {{"table", "classic"}},
-                                  .panel = "type",
-                                  .label = "#label",
-                                  .x = SIZE,
-                                  .y = {"seconds", "not split", BE_AS_SECONDS},
-                                  .bars = {copy_and_compute, .group = "#case"},
-                                  .columns = gemm_columns,
-                                  .conclude = be_conclude_classic},
-                                 {0}};
+static const be_figure gemm[] = {
+    {.title = "Break-even",
+     .only = {{"table", "sweep"}},
+     .panel = "type",
+     .label = "#label",
+     .x = {"n", "matrix size n", BE_AS_NUMBER},
+     .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
+     .columns = gemm_columns,
+     .conclude = be_conclude_sweep},
+    {.title = "Where the time goes in cuBLAS with copies",
+     .only = {{"table", "sweep"}, {"variant", "cublas_copies"}},
+     .panel = "type",
+     .label = "#size",
+     .x = {"n", "n", BE_AS_NUMBER},
+     .y = {"seconds", "the rest", BE_AS_SECONDS},
+     .bars = {.parts = copy_and_compute, .shares = true},
+     .secondary = true,
+     .columns = gemm_columns,
+     .conclude = be_conclude_copies},
+    {.title = "Many small products, or one large",
+     .only = {{"table", "classic"}},
+     .panel = "type",
+     .label = "#label",
+     .x = {"n", "n", BE_AS_NUMBER},
+     .y = {"seconds", "not split", BE_AS_SECONDS},
+     .bars = {.parts = copy_and_compute, .group = "#case"},
+     .columns = gemm_columns,
+     .conclude = be_conclude_classic},
+    {0},
+};
 
-static const be_figure precision[] = {{.title = "Speed against error",
-                                       .panel = "#size",
-                                       .label = "#label",
-                                       .x = {"error", "relative error", BE_AS_NUMBER},
-                                       .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
-                                       .named_points = true,
-                                       .columns = precision_columns,
-                                       .conclude = be_conclude_precision},
-                                      {0}};
+static const be_figure precision[] = {
+    {.title = "Speed against error",
+     .panel = "#size",
+     .label = "#label",
+     .x = {"error", "relative error", BE_AS_NUMBER},
+     .y = {"#flop_rate", "FLOP/s", BE_AS_FLOP_RATE},
+     .named_points = true,
+     .columns = precision_columns,
+     .conclude = be_conclude_precision},
+    {0},
+};
 
-static const be_figure vector[] = {{.title = "Effective bandwidth",
-                                    .panel = "type",
-                                    .label = "#label",
-                                    .x = {"n", "elements n", BE_AS_NUMBER},
-                                    .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
-                                    .columns = vector_columns,
-                                    .conclude = be_conclude_vector},
-                                   {0}};
+static const be_figure vector[] = {
+    {.title = "Effective bandwidth",
+     .panel = "type",
+     .label = "#label",
+     .x = {"n", "elements n", BE_AS_NUMBER},
+     .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
+     .columns = vector_columns,
+     .conclude = be_conclude_vector},
+    {0},
+};
 
-static const be_figure transfer[] = {{.title = "Bandwidth against size",
-                                      .panel = "direction",
-                                      .label = "#label",
-                                      .x = {"bytes", "size of the copy", BE_AS_BYTES},
-                                      .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
-                                      .columns = transfer_columns,
-                                      .conclude = be_conclude_transfer},
-                                     {0}};
+static const be_figure transfer[] = {
+    {.title = "Bandwidth against size",
+     .panel = "direction",
+     .label = "#label",
+     .x = {"bytes", "size of the copy", BE_AS_BYTES},
+     .y = {"#byte_rate", "bytes per second", BE_AS_BYTE_RATE},
+     .columns = transfer_columns,
+     .conclude = be_conclude_transfer},
+    {0},
+};
 
 static const be_figure intensity[] = {
     {.title = "Roofline, without the copies",
@@ -126,11 +171,12 @@ static const be_figure intensity[] = {
      .label = "#operations",
      .x = {"operations", "operations", BE_AS_NUMBER},
      .y = {"seconds", "the rest", BE_AS_SECONDS},
-     .bars = {copy_and_compute},
+     .bars = {.parts = copy_and_compute},
      .secondary = true,
      .columns = intensity_columns,
      .conclude = be_conclude_copies},
-    {0}};
+    {0},
+};
 
 static const be_figure scale[] = {
     {.title = "Throughput against threads",
@@ -139,7 +185,8 @@ static const be_figure scale[] = {
      .y = {"#flop_rate", "operations per second", BE_AS_OPERATION_RATE},
      .columns = scale_columns,
      .conclude = be_conclude_scale},
-    {0}};
+    {0},
+};
 
 static const be_suite_view views[] = {
     {"gemm", "Matrix products", "The product of two n × n matrices.", gemm},

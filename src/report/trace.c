@@ -149,7 +149,7 @@ static void write_traces(const be_page *page)
         const be_figure figure = {.title = lists[i].title,
                                   .label = "#label",
                                   .y = {"seconds", "the card is idle", BE_AS_SECONDS},
-                                  .bars = {activities, .ranked = lists[i].ranked},
+                                  .bars = {.parts = activities, .ranked = lists[i].ranked},
                                   .columns = lists[i].columns,
                                   .conclude = conclude_largest};
         json_t *rows = be_page_rows(page, lists[i].key, lists[i].derive);

@@ -200,6 +200,6 @@ def test_the_image_is_the_break_even_plot_with_its_machine(build, tmp_path):
     lines = ElementTree.parse(image).iter("{http://www.w3.org/2000/svg}text")
     text = " ".join(" ".join(line.text for line in lines).split())
     assert CONCLUSIONS["Break-even double"] in text
-    assert "Some card · Some CPU, threads: 4 · Some BLAS" in text
+    assert "Some card · Some CPU, 4 threads · Some BLAS" in text
     assert "break-even at 512" in text
     assert_sound(image)
