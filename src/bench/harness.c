@@ -1,0 +1,163 @@
+#include "bench/harness.h"
+
+#include "backend/plugin.h"
+#include "base/files.h"
+#include "base/threads.h"
+#include "bench/host.h"
+#include "bench/results.h"
+#include "runtime/machine.h"
+
+#include <assert.h>
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const be_suite be_gemm_suite, be_precision_suite, be_vector_suite, be_transfer_suite,
+    be_intensity_suite, be_scale_suite;
+
+const be_suite *const be_suites[] = {&be_gemm_suite,     &be_precision_suite, &be_vector_suite,
+                                     &be_transfer_suite, &be_intensity_suite, &be_scale_suite};
+
+be_status be_bench_open_blas(be_bench *bench, be_error *error)
+{
+    bench->cores = be_usable_cores();
+    /* Unlike the others, BLIS uses one core unless it is told otherwise. */
+    char cores[16];
+    snprintf(cores, sizeof cores, "%d", bench->cores);
+    if (!getenv("OMP_NUM_THREADS"))
+        setenv("BLIS_NUM_THREADS", cores, 0);
+    return be_blas_open(bench->blas_name, &bench->blas, error);
+}
+
+static const be_experiments *load_experiments(be_error *error)
+{
+    be_path own;
+    const char *path = secure_getenv("BREAKEVEN_EXPERIMENTS");
+    if (!path || !*path) {
+        if (!be_backend_may_work(error))
+            return NULL;
+        path = be_own_library(&own, "libbreakeven_experiments.so") ? own.text : "/";
+    }
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const be_experiments *table = handle ? dlsym(handle, "be_experiments_table") : NULL;
+    if (table && table->version == BE_EXPERIMENTS_VERSION)
+        return table;
+    if (handle)
+        be_describe(error, "%s is not a plug-in of this release; run scripts/build again", path);
+    else
+        be_describe(error, "cannot load the benchmarks' GPU plug-in: %s", dlerror());
+    return NULL;
+}
+
+json_t *be_bench_open_card(be_bench *bench)
+{
+    const be_experiments *card = load_experiments(&bench->no_card);
+    if (card && card->open(&bench->card_info))
+        bench->card = card;
+    else if (card)
+        be_describe(&bench->no_card, "cannot start the GPU: %s", card->fault());
+
+    be_machine machine;
+    be_describe_machine(&machine);
+    const be_blas_info *info = &bench->blas.info;
+    return json_pack("{so si so so? so?}", "cpu", be_json_text(machine.cpu), "cores", bench->cores,
+                     "blas", be_json_text(be_host_blas(&bench->blas).message), "threads",
+                     info->get_threads ? json_integer(info->get_threads()) : NULL, "gpu",
+                     bench->card ? be_json_text(bench->card_info.name) : NULL);
+}
+
+void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion)
+{
+    bench->suite = suite;
+    bench->row_count = 0;
+    conclusion->message[0] = '\0';
+    suite->run(bench, conclusion);
+    if (!conclusion->message[0])
+        be_append(conclusion, "Too little was measured for a conclusion");
+    be_append(conclusion, ".");
+    be_results_add_conclusion(suite->name, conclusion->message);
+}
+
+static bool name_fits(const char *name, const char *wanted)
+{
+    return !wanted || (name && strcmp(name, wanted) == 0);
+}
+
+static bool size_fits(double size, double wanted)
+{
+    return wanted == 0 || size == wanted;
+}
+
+static bool is_like(const be_row *row, const be_row *like)
+{
+    return name_fits(row->variant, like->variant) && name_fits(row->table, like->table) &&
+           name_fits(row->type, like->type) && name_fits(row->direction, like->direction) &&
+           size_fits((double)row->n, (double)like->n) && size_fits(row->bytes, like->bytes) &&
+           size_fits((double)row->operations, (double)like->operations) &&
+           size_fits((double)row->threads, (double)like->threads) &&
+           size_fits((double)row->block, (double)like->block);
+}
+
+void be_bench_record(be_bench *bench, be_row row)
+{
+    if (row.absent) {
+        row = (be_row){
+            .variant = row.variant, .status = BE_ROW_SKIPPED, .absent = true, .note = row.note};
+        for (int i = 0; i < bench->row_count; i++)
+            if (bench->rows[i].absent && is_like(&bench->rows[i], &row))
+                return;
+    }
+    row.suite = bench->suite->name;
+    assert(bench->row_count < BE_MOST_ROWS);
+    bench->rows[bench->row_count++] = row;
+    bench->failures += row.failed;
+    be_results_add_row(&row);
+    bench->on_row(bench->suite, &row);
+}
+
+bool be_bench_needs_card(const be_bench *bench, be_row *row)
+{
+    if (!bench->card) {
+        be_row_skip(row, "%s", bench->no_card.message);
+        row->absent = true;
+    }
+    return bench->card;
+}
+
+const be_row *be_bench_find(const be_bench *bench, be_row like)
+{
+    for (int i = bench->row_count - 1; i >= 0; i--)
+        if (be_row_has_time(&bench->rows[i]) && is_like(&bench->rows[i], &like))
+            return &bench->rows[i];
+    return NULL;
+}
+
+const be_row *be_bench_first_win(const be_bench *bench, be_row like, const char *rival)
+{
+    const be_row *first = NULL;
+    for (int i = 0; i < bench->row_count; i++) {
+        const be_row *row = &bench->rows[i];
+        if (!be_row_has_time(row) || !is_like(row, &like))
+            continue;
+        const be_row *other = be_bench_find(bench, (be_row){.variant = rival,
+                                                            .table = row->table,
+                                                            .type = row->type,
+                                                            .n = row->n,
+                                                            .operations = row->operations});
+        if (other && row->seconds >= other->seconds)
+            first = NULL;
+        else if (other && !first)
+            first = row;
+    }
+    return first;
+}
+
+void be_append(be_error *sentence, const char *format, ...)
+{
+    const size_t length = strlen(sentence->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence->message + length, sizeof sentence->message - length, format, arguments);
+    va_end(arguments);
+}
