@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BREAKEVEN_BUILD", ROOT / "build")).resolve()
+os.environ["BREAKEVEN_BUILD"] = str(BUILD)
 TEST_SETTINGS = {"BREAKEVEN_BUILD", "BREAKEVEN_REQUIRE_GPU", "BREAKEVEN_TEST_PROFILES"}
 
 
@@ -25,7 +26,6 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(("BREAKEVEN_", "SIM_")) and name not in TEST_SETTINGS:
             del os.environ[name]
-    os.environ["BREAKEVEN_BUILD"] = str(BUILD)
 
 
 def pytest_collection_modifyitems(items):

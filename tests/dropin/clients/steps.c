@@ -1,0 +1,147 @@
+/* An ordinary BLAS program that carries out the steps on its command line, such as
+ * `multiply 64 10 fork multiply 8 1 _exit`. It fails if any product is wrong. */
+#include "exact.h"
+
+#include <glob.h>
+#include <inttypes.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 64, MOST_NUMBERS = 3 };
+
+/* Size, count. */
+static void multiply(const int *numbers)
+{
+    const exact_product product = exact_create(numbers[0]);
+    for (int i = 0; i < numbers[1]; i++)
+        exact_multiply(&product);
+    exact_finish(&product);
+}
+
+static void *multiply_each_checked(void *argument)
+{
+    const int *numbers = argument;
+    for (int i = 0; i < numbers[1]; i++)
+        multiply((const int[]){numbers[0], 1});
+    return NULL;
+}
+
+/* Size, count in each thread, threads. */
+static void in_threads(const int *numbers)
+{
+    pthread_t threads[MOST_THREADS];
+    const int count = numbers[2];
+    require(count <= MOST_THREADS, "too many threads");
+    for (int i = 0; i < count; i++)
+        require(!pthread_create(&threads[i], NULL, multiply_each_checked, (void *)numbers),
+                "no thread");
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* Size. A thread multiplies for as long as the process lives. */
+static void in_background(const int *numbers)
+{
+    static int endless[2] = {0, INT32_MAX};
+    pthread_t thread;
+    endless[0] = numbers[0];
+    require(!pthread_create(&thread, NULL, multiply_each_checked, endless), "no thread");
+    pthread_detach(thread);
+}
+
+/* Size. Prints a hash of a product whose every entry depends on the order of summation. */
+static void print_bits(const int *numbers)
+{
+    const exact_product product = exact_create(numbers[0]);
+    for (size_t i = 0; i < 4 * product.count; i++)
+        product.a[i] = (i % 3 ? 1 : -2) / (double)(i % 1009 + 3);
+    exact_multiply(&product);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < product.count * sizeof(double); i++)
+        hash = (hash ^ ((const unsigned char *)product.c)[i]) * UINT64_C(1099511628211);
+    printf("%016" PRIx64 "\n", hash);
+    free(product.a);
+}
+
+/* The child takes the remaining steps first, and then the parent. */
+static void fork_and_wait(const int *numbers)
+{
+    (void)numbers;
+    int status = 0;
+    const pid_t child = fork();
+    require(child >= 0, "cannot fork");
+    if (child > 0)
+        require(waitpid(child, &status, 0) == child && status == 0, "the child failed");
+}
+
+static int print_library(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return printf("library %s\n", object->dlpi_name) < 0;
+}
+
+/* Prints the names of the threads and of the loaded libraries. */
+static void inspect(const int *numbers)
+{
+    (void)numbers;
+    glob_t paths;
+    require(glob("/proc/self/task/*/comm", 0, NULL, &paths) == 0, "cannot list the threads");
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        char name[32];
+        FILE *file = fopen(paths.gl_pathv[i], "r");
+        if (!file) /* the thread has just ended */
+            continue;
+        if (fgets(name, sizeof name, file))
+            printf("thread %s", name);
+        fclose(file);
+    }
+    globfree(&paths);
+    dl_iterate_phdr(print_library, NULL);
+}
+
+/* Microseconds. */
+static void rest(const int *numbers)
+{
+    usleep((useconds_t)numbers[0]);
+}
+
+static void raise_signal(const int *numbers)
+{
+    raise(numbers[0]);
+}
+
+static void exit_at_once(const int *numbers)
+{
+    _exit(numbers[0]);
+}
+
+static const struct {
+    const char *name;
+    int number_count;
+    void (*take)(const int *numbers);
+} steps[] = {
+    {"multiply", 2, multiply}, {"threads", 3, in_threads}, {"background", 1, in_background},
+    {"bits", 1, print_bits},   {"fork", 0, fork_and_wait}, {"inspect", 0, inspect},
+    {"sleep", 1, rest},        {"raise", 1, raise_signal}, {"_exit", 1, exit_at_once}};
+
+int main(int argc, char **argv)
+{
+    for (int next = 1; next < argc;) {
+        size_t step = 0;
+        while (strcmp(argv[next], steps[step].name) != 0)
+            require(++step < sizeof steps / sizeof *steps, "unknown step");
+        require(++next + steps[step].number_count <= argc, "a number is missing");
+        int numbers[MOST_NUMBERS] = {0};
+        for (int i = 0; i < steps[step].number_count; i++)
+            numbers[i] = (int)strtol(argv[next++], NULL, 10);
+        steps[step].take(numbers);
+        fflush(stdout);
+    }
+    return EXIT_SUCCESS;
+}

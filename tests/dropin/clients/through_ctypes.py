@@ -1,0 +1,117 @@
+"""Usage: through_ctypes.py SCENARIO ARGUMENT...
+
+Checks its own answers, and prints as JSON how many calls it made. Libraries are loaded locally, as
+Python always does, and are given as PATH, BITS.
+"""
+
+import ctypes
+import json
+import mmap
+import sys
+
+import gemm_cases as cases
+import numpy as np
+
+process = ctypes.CDLL(None)
+MAP_NORESERVE = 0x4000
+
+
+def routines(library, patterns, bits):
+    return [
+        cases.Routine(library, pattern.replace("?", letter), int(bits))
+        for pattern in patterns.split()
+        for letter in cases.TYPES
+    ]
+
+
+def names(*triples):
+    """PATH BITS PATTERNS...: every type under each name, found in the whole process."""
+    for path, bits, patterns in zip(*[iter(triples)] * 3, strict=True):
+        ctypes.CDLL(path)
+        for routine in routines(process, patterns, bits):
+            cases.check_random_products(routine, 20)
+
+
+def tiles(path):
+    """Products that are long in one or two directions, with sizes that no tile divides."""
+    ctypes.CDLL(path)
+    for routine in routines(process, "?gemm_ cblas_?gemm", 32):
+        for sizes in [(701, 523, 3), (5, 613, 419), (587, 7, 431), (3, 2, 70001), (131, 127, 113)]:
+            cases.check_product(routine, sizes)
+
+
+def far_apart(path):
+    """Columns 2^31 - 1 elements apart, in memory that is touched only where they lie."""
+    ctypes.CDLL(path)
+    stride = 2**31 - 1
+    memory = mmap.mmap(-1, 4 * 2 * stride + 4096, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
+    a, b, c = (np.ndarray((3, 3), np.float32, memory, 64 * i, (4, 4 * stride)) for i in range(3))
+    a[:], b[:] = np.arange(18).reshape(2, 3, 3)
+    at_a, at_b, at_c = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c))
+    for ops in ("NN", "TT"):
+        c[:] = 1
+        routine = cases.Routine(process, "sgemm_", 32)
+        routine(False, ops, (3, 3, 3), 1, at_a, stride, at_b, stride, 1, at_c, stride)
+        assert np.array_equal(c, np.einsum("ik,kj" if ops == "NN" else "ki,jk", a, b) + 1)
+
+
+def unread(path):
+    """With alpha = 0 or k = 0, A and B are not read. With m = 0 or n = 0, nothing is."""
+    ctypes.CDLL(path)
+    nowhere = ctypes.c_void_p(8)
+    for routine in routines(process, "?gemm_ cblas_?gemm", 32):
+        for alpha, sizes in [(0, (5, 5, 5)), (0, (300, 300, 300)), (1, (5, 5, 0))]:
+            n = sizes[0]
+            c = np.ones((n, n), cases.TYPES[routine.letter])
+            at_c = ctypes.c_void_p(c.ctypes.data)
+            routine(False, "NN", sizes, alpha, nowhere, n, nowhere, n, 2, at_c, n)
+            assert np.all(c == 2)
+        for sizes in [(0, 5, 5), (5, 0, 5)]:
+            routine(False, "NN", sizes, 1, nowhere, 5, nowhere, 5, 2, nowhere, 5)
+
+
+def own_handle(path):
+    """Looks the routines up in the BLAS itself, which no preloaded library can intercept."""
+    for routine in routines(ctypes.CDLL(path), "?gemm_ cblas_?gemm", 32):
+        cases.check_random_products(routine, 3)
+
+
+def callers(kind, loading, *pairs):
+    """call|tail, early|late, PATH BITS...: takes turns between libraries built from caller.c."""
+    loaded = []
+
+    def take_turns():
+        for name in [f"{kind}_dgemm_", f"{kind}_cblas_dgemm"] * 5:
+            for library, bits in loaded:
+                cases.check_random_products(cases.Routine(library, name, bits), 1)
+
+    for path, bits in zip(pairs[::2], pairs[1::2], strict=True):
+        loaded.append((ctypes.CDLL(path), int(bits)))
+        if loading == "late":
+            take_turns()
+    take_turns()
+    return [library.toy_calls() for library, _ in loaded if hasattr(library, "toy_calls")]
+
+
+def negative_wide_size(path):
+    """A size that is bad as a whole, though its low half is 2. C must stay as it is."""
+    ctypes.CDLL(path)
+    c = np.ones((2, 2))
+    at_c = ctypes.c_void_p(c.ctypes.data)
+    for name in ("dgemm_", "cblas_dgemm"):
+        routine = cases.Routine(process, name, 64)
+        routine(False, "NN", (2 - 2**32, 2, 2), 1, c.tobytes(), 2, c.tobytes(), 2, 0, at_c, 2)
+    assert np.all(c == 1)
+
+
+def unloaded(first, second):
+    """The program closes one BLAS, and goes on with another."""
+    for path in (first, second):
+        library = ctypes.CDLL(path)
+        cases.check_random_products(cases.Routine(library, "call_dgemm_", 32), 5)
+        assert process.dlclose(ctypes.c_void_p(library._handle)) == 0
+
+
+if __name__ == "__main__":
+    result = globals()[sys.argv[1]](*sys.argv[2:])
+    print(json.dumps({"products": cases.products, "idle": cases.idle_calls, "result": result}))

@@ -1,0 +1,85 @@
+"""Machines to run programs on. Each test gets its own copy of a calibrated cache."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import SIMULATED_DEVICE, Machine  # noqa: E402
+
+CARD = pytest.param("card", marks=pytest.mark.gpu)
+
+
+@pytest.fixture(scope="session")
+def profiles(build, tmp_path_factory):
+    """Where calibrations are kept. Test processes that run side by side share it."""
+    folder = tmp_path_factory.getbasetemp()
+    shared = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    return Path(os.environ.get("BREAKEVEN_TEST_PROFILES", shared / "profiles"))
+
+
+@pytest.fixture
+def fresh(build, tmp_path, private_cache):
+    """The simulated device, and an empty cache."""
+    variables = {"BREAKEVEN_BACKEND": SIMULATED_DEVICE, "SIM_LOG": tmp_path / "device.log"}
+    return Machine(tmp_path, private_cache, variables)
+
+
+@pytest.fixture
+def calibrated(fresh, profiles):
+    """Makes the machine for a name: "card" is the real one, and a route means the simulated one."""
+
+    def make(name):
+        native = name in ("card", "native")
+        variables = {} if native else {"BREAKEVEN_BACKEND": SIMULATED_DEVICE}
+        original = Machine(
+            fresh.folder, profiles / ("native" if native else "simulated"), variables
+        )
+        original.command("run", "--quiet", "--", "true")
+        shutil.copytree(original.cache, fresh.cache, dirs_exist_ok=True)
+        fresh.route = {"card": "gpu", "native": "auto"}.get(name, name)
+        if native:
+            fresh.variables = {}
+        return fresh
+
+    return make
+
+
+@pytest.fixture
+def machine(calibrated):
+    """Automatic routing, with the simulated device."""
+    return calibrated("auto")
+
+
+@pytest.fixture(params=["cpu", "small", "gpu", CARD])
+def forced(request, calibrated):
+    return calibrated(request.param)
+
+
+@pytest.fixture(params=["auto", "cpu", "small", "gpu", CARD])
+def routed(request, calibrated):
+    return calibrated(request.param)
+
+
+@pytest.fixture(params=["gpu", CARD])
+def gpu(request, calibrated):
+    return calibrated(request.param)
+
+
+@pytest.fixture
+def eager(gpu):
+    """Automatic routing, by a profile in which the GPU is nearly free to start and to use."""
+    path = gpu.profile_path("machine")
+    profile = json.loads(path.read_text())
+    card = profile["machine"]["gpu"]
+    card["start_seconds"] = card["launch_seconds"] = 1e-6
+    for curves in [*card["resident"].values(), *card["link"].values()]:
+        for name, points in curves.items():
+            curves[name] = [[work, seconds / 1000] for work, seconds in points]
+    path.write_text(json.dumps(profile))
+    gpu.route = "auto"
+    return gpu

@@ -1,0 +1,161 @@
+"""Starts programs plain, under `breakeven run`, or with the drop-in preloaded by hand."""
+
+import collections
+import contextlib
+import functools
+import itertools
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BUILD = Path(os.environ["BREAKEVEN_BUILD"])
+HELPERS = BUILD / "tests/bin"
+NETLIB = BUILD / "tests/netlib"
+CLIENTS = Path(__file__).parent / "clients"
+DROPIN = BUILD / "lib/libbreakeven_blas.so"
+SIMULATED_DEVICE = HELPERS / "libbreakeven_sim.so"
+REFERENCE_BLAS = {"LD_LIBRARY_PATH": NETLIB}
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+HANG_SECONDS = 120
+report_numbers = itertools.count()
+
+
+def steps(words):
+    return [HELPERS / "client_steps", *words.split()]
+
+
+def through_ctypes(*arguments):
+    return [sys.executable, CLIENTS / "through_ctypes.py", *arguments]
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+@functools.cache
+def sanitizer_runtime():
+    """The path of ASan's library if the build uses it, or else an empty string."""
+    found = re.search(r"libasan\S* => (\S+)", output_of("ldd", BUILD / "bin/breakeven"))
+    return found[1] if found else ""
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict | None = None
+
+    def counts(self, key="routine", **wanted):
+        """Calls in the report by `key`, from the rows that have the wanted values."""
+        totals = collections.Counter()
+        for row in self.report["calls"]:
+            if wanted.items() <= row.items():
+                totals[row[key]] += row["count"]
+        return dict(totals)
+
+    @property
+    def routes(self):
+        return self.counts("route")
+
+    def only_line(self):
+        """Standard error, which must be one line, with nothing on standard output."""
+        assert self.stdout == ""
+        assert len(self.stderr.splitlines()) == 1, self.stderr
+        return self.stderr
+
+
+@dataclass
+class Machine:
+    """A cache and a device, with the --device that `run` and `preload` use."""
+
+    folder: Path
+    cache: Path
+    variables: dict = field(default_factory=dict)
+    route: str = "auto"
+    build: Path = BUILD
+
+    @property
+    def is_card(self):
+        return "BREAKEVEN_BACKEND" not in self.variables
+
+    def profile_path(self, kind):
+        (path,) = (self.cache / "breakeven").glob(f"{kind}-*.json")
+        return path
+
+    def device_events(self):
+        log = Path(self.variables["SIM_LOG"])
+        return log.read_text().split() if log.exists() else []
+
+    def environment(self, variables):
+        merged = {**os.environ, "XDG_CACHE_HOME": self.cache, **self.variables, **variables}
+        if sanitizer_runtime():
+            # Python and the Fortran testers leak by design, and do not link the runtime.
+            merged["LD_PRELOAD"] = f"{sanitizer_runtime()} {merged.get('LD_PRELOAD', '')}".strip()
+            merged["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0"
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    @contextlib.contextmanager
+    def start(self, program, env=None, **options):
+        """Yields the running program, and afterwards ends whatever is left of it."""
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with subprocess.Popen(
+            [str(word) for word in program],
+            env=self.environment(env or {}),
+            text=True,
+            start_new_session=True,
+            **{"cwd": self.folder, **pipes, **options},
+        ) as process:
+            try:
+                yield process
+            finally:
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def plain(self, program, status=0, stdin="", **options):
+        """Runs a program, which must end with `status` unless that is None."""
+        with self.start(program, **options) as process:
+            stdout, stderr = process.communicate(stdin, timeout=HANG_SECONDS)
+        assert status in (None, process.returncode), (process.returncode, program, stderr)
+        return Outcome(process.returncode, stdout, stderr)
+
+    def command(self, *arguments, **options):
+        return self.plain([self.build / "bin/breakeven", *arguments], **options)
+
+    def run(self, program, *flags, **options):
+        path = self.folder / f"report-{next(report_numbers)}.json"
+        flags = ["--device", self.route, "--report", path, *flags]
+        outcome = self.command("run", *flags, "--", *program, **options)
+        outcome.report = json.loads(path.read_text())
+        return outcome
+
+    def preload(self, program, env=None, **options):
+        # LD_PRELOAD cannot hold a path with a space, so the loader is told where to look.
+        env = {"BREAKEVEN_DEVICE": None if self.route == "auto" else self.route, **(env or {})}
+        folders = [self.build / "lib", env.get("LD_LIBRARY_PATH", os.getenv("LD_LIBRARY_PATH"))]
+        env["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders if folder)
+        return self.plain(program, env={"LD_PRELOAD": DROPIN.name, **env}, **options)
+
+    def expect(self, outcome, products, idle=None):
+        """The report has exactly these calls by routine, and the products took the forced route."""
+        everything = collections.Counter(products) + collections.Counter(idle)
+        assert outcome.counts() == everything
+        if self.route == "gpu":
+            assert outcome.counts(route="gpu") == products
+        elif self.route != "auto":
+            taken = outcome.counts(route=self.route)
+            assert all(taken.get(routine, 0) >= count for routine, count in products.items()), taken
+            assert set(outcome.routes) <= {self.route, "cpu"}
+
+    def run_ctypes(self, *arguments, flags=(), **options):
+        """Runs a scenario of through_ctypes.py, checks the report, and returns its result."""
+        outcome = self.run(through_ctypes(*arguments), *flags, **options)
+        made = json.loads(outcome.stdout.splitlines()[-1])
+        assert made["products"] or made["idle"]
+        self.expect(outcome, made["products"], made["idle"])
+        return made

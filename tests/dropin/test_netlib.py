@@ -1,0 +1,46 @@
+"""Netlib's level-3 testers, on GEMM. They exit with 0 even when they give up, so count verdicts."""
+
+import re
+
+import pytest
+from harness import NETLIB, REFERENCE_BLAS
+
+SIZES = [0, 1, 2, 7, 16, 33, 65]
+# Each product waits for the card, which the other tests are using too.
+GPU_SIZES = [0, 1, 14, 65]
+# Nine pairs of transposes, two values of alpha besides zero, and three of beta.
+PRODUCTS_PER_SHAPE = 9 * 2 * 3
+
+
+def settings(name, sizes):
+    text = (NETLIB / name).read_text()
+    lines = f"{len(sizes)}\n{' '.join(map(str, sizes))}\n"
+    text, changes = re.subn(r".*NUMBER OF VALUES OF N\n.*\n", lines, text)
+    assert changes == 1
+    return re.sub(r"(?im)^(?!\w*gemm)(\w+ +)T PUT", r"\1F PUT", text)
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+@pytest.mark.parametrize("interface", ["fortran", "cblas"])
+def test_testers_pass(forced, interface, letter):
+    sizes = GPU_SIZES if forced.route == "gpu" else SIZES
+    if interface == "fortran":
+        layouts = 1
+        stdin = settings(f"{letter}blat3.in", sizes)
+        outcome = forced.run([NETLIB / f"xblat3{letter}"], stdin=stdin)
+        verdicts = (forced.folder / f"{letter}blat3.out").read_text()
+    else:
+        layouts = 2
+        stdin = settings(f"{letter}in3", sizes)
+        outcome = forced.run([NETLIB / f"x{letter}cblat3"], stdin=stdin, env=REFERENCE_BLAS)
+        verdicts = outcome.stdout
+
+    assert verdicts.count("PASSED THE TESTS OF ERROR-EXITS") == 1, verdicts
+    assert verdicts.count("PASSED") == 1 + layouts, verdicts
+    assert "END OF TESTS" in verdicts
+    assert "*****" not in verdicts
+
+    products = layouts * PRODUCTS_PER_SHAPE * (len(sizes) - 1) ** 3
+    assert set(outcome.counts()) == {f"{letter}gemm"}
+    assert set(outcome.routes) <= {forced.route, "cpu"}
+    assert outcome.routes[forced.route] >= products

@@ -1,0 +1,57 @@
+"""Threads, fork, device faults and repeatable bits."""
+
+import pytest
+from harness import ONE_BLAS_THREAD, steps
+
+
+def test_threads(routed):
+    outcome = routed.run(steps("threads 7 100 8 threads 130 5 8"))
+    routed.expect(outcome, {"dgemm": 840})
+
+
+@pytest.mark.parametrize("route", ["auto", "small"])
+def test_no_count_is_lost_between_threads(calibrated, route):
+    machine = calibrated(route)
+    machine.expect(machine.run(steps("threads 2 20000 8 threads 2 10 64")), {"dgemm": 160640})
+
+
+def test_child_forked_after_the_start_uses_the_cpu(gpu):
+    outcome = gpu.run(steps("multiply 200 1 fork multiply 200 2"))
+    assert outcome.routes["gpu"] == 3
+    assert outcome.counts() == {"dgemm": 5}
+
+
+def test_child_forked_before_the_start_may_use_the_gpu(gpu):
+    assert gpu.run(steps("fork multiply 200 2")).routes == {"gpu": 4}
+
+
+def test_fork_and_exit_while_another_thread_is_on_the_gpu(gpu):
+    program = steps("multiply 64 1 background 300" + " sleep 7000 fork multiply 64 1" * 4)
+    assert gpu.run(program, env=ONE_BLAS_THREAD).routes["gpu"] >= 5
+
+
+def test_a_fault_costs_only_time(calibrated):
+    machine = calibrated("gpu")
+    outcome = machine.run(steps("threads 300 20 1"), env={"SIM_FAIL_AT": 100})
+    assert "fault" in machine.device_events()
+    assert outcome.counts() == {"dgemm": 20}
+    assert outcome.routes["cpu"] > 0
+
+
+def test_a_full_device_costs_only_time(calibrated):
+    machine = calibrated("gpu")
+    outcome = machine.run(steps("multiply 300 2"), env={"SIM_FREE_BYTES": 1000})
+    assert outcome.routes == {"cpu": 2}
+
+
+def test_deterministic_gives_the_same_bits(eager):
+    """The runs differ in how long the start takes, and in the order in which queues advance."""
+    program = steps("bits 9 bits 100" + " bits 700" * 3)
+    outcomes = [
+        eager.run(program, "--deterministic", env={"SIM_SEED": i, "SIM_START_SECONDS": i / 10})
+        for i in range(3)
+    ]
+    assert len({outcome.stdout for outcome in outcomes}) == 1
+    assert len(set(outcomes[0].stdout.split()[2:])) == 1
+    assert all(outcome.routes == outcomes[0].routes for outcome in outcomes)
+    assert outcomes[0].routes["gpu"] >= 3

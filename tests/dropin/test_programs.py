@@ -1,0 +1,60 @@
+"""Real programs give the same answers under `run`, and their calls appear in the report."""
+
+import sys
+
+import pytest
+from harness import CLIENTS, HELPERS, REFERENCE_BLAS
+
+GEMMS = ["sgemm", "dgemm", "cgemm", "zgemm"]
+NUMPY_PROGRAM = CLIENTS / "through_numpy.py"
+NUMPY_CALLS = {**dict.fromkeys(GEMMS, 3), "sgemm": 4}
+
+
+def same_as_plain(machine, program, **options):
+    outcome = machine.run(program, **options)
+    assert outcome.stdout
+    assert outcome.stdout == machine.plain(program, **options).stdout
+    return outcome
+
+
+def test_fortran(routed):
+    outcome = same_as_plain(routed, [HELPERS / "client_fortran"])
+    routed.expect(outcome, dict.fromkeys(GEMMS, 3))
+
+
+def test_numpy_wheel(routed):
+    routed.expect(same_as_plain(routed, [sys.executable, NUMPY_PROGRAM]), NUMPY_CALLS)
+
+
+def test_scipy_wheel(routed):
+    routed.expect(same_as_plain(routed, [sys.executable, NUMPY_PROGRAM, "scipy"]), NUMPY_CALLS)
+
+
+@pytest.mark.parametrize("route", ["auto", "cpu", "small", "gpu"])
+def test_debian_numpy(calibrated, route):
+    machine = calibrated(route)
+    machine.expect(same_as_plain(machine, ["/usr/bin/python3", NUMPY_PROGRAM]), NUMPY_CALLS)
+
+
+def test_single_precision_is_not_tf32(gpu):
+    gpu.expect(gpu.run([sys.executable, NUMPY_PROGRAM, "large"]), NUMPY_CALLS)
+
+
+@pytest.mark.parametrize("route", ["auto", "small", "gpu"])
+def test_lapack_calls_back_into_blas(calibrated, route):
+    source = """
+import numpy as np
+a = np.random.default_rng(1).standard_normal((300, 300))
+q, r = np.linalg.qr(a)
+assert abs(np.einsum("ik,kj", q, r) - a).max() < 1e-11
+"""
+    outcome = calibrated(route).run(["/usr/bin/python3", "-c", source])
+    assert outcome.counts(**({} if route == "auto" else {"route": route}))["dgemm"] > 0
+
+
+@pytest.mark.parametrize("blas", [{}, REFERENCE_BLAS], ids=["system", "reference"])
+def test_bad_arguments_reach_the_programs_xerbla(routed, blas):
+    outcome = same_as_plain(routed, [HELPERS / "client_bad_arguments"], env=blas)
+    *complaints, calls = outcome.stdout.splitlines()
+    assert len(complaints) == int(calls)
+    assert outcome.routes == {"cpu": int(calls)}
