@@ -1,1 +1,6 @@
-add_library(breakeven SHARED version.c)
+add_library(breakeven SHARED errors.c regions.c streams.c timer.c version.c)
+target_link_libraries(breakeven PRIVATE be_timing)
+if(BE_HAVE_CUDA)
+    target_compile_definitions(breakeven PRIVATE BE_HAVE_CUDA)
+    target_link_libraries(breakeven PRIVATE be_cuda_events)
+endif()

@@ -3,6 +3,10 @@ target_include_directories(breakeven_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_D
 target_compile_definitions(breakeven_cuda PRIVATE BE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(breakeven_cuda PRIVATE be_base)
 
+# For libbreakeven.so, whose timers need the driver alone, and not the plug-in's cuBLAS.
+be_layer(be_cuda_events events.c USES be_base)
+target_include_directories(be_cuda_events SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+
 foreach(part trace experiments)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
         add_subdirectory(${part})

@@ -1,0 +1,23 @@
+/* How a public function reports: it fills be_thread_error(), and returns through BE_RETURN. */
+#ifndef BE_PUBLIC_ERRORS_H
+#define BE_PUBLIC_ERRORS_H
+
+#include "base/error.h"
+
+/* What be_error_message() shows. */
+be_error *be_thread_error(void);
+
+/* Yields `status`. Unless that is BE_OK, puts `function` in front of the thread's message. */
+be_status be_attribute(const char *function, be_status status);
+
+#define BE_RETURN(status) return be_attribute(__func__, status)
+
+#define BE_REFUSE(...) BE_RETURN(BE_FAIL(be_thread_error(), BE_ERROR_INPUT, __VA_ARGS__))
+
+#define BE_REQUIRE_POINTER(pointer)                                                                \
+    do {                                                                                           \
+        if (!(pointer))                                                                            \
+            BE_REFUSE("`" #pointer "` is NULL");                                                   \
+    } while (0)
+
+#endif
