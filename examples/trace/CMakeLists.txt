@@ -1,0 +1,5 @@
+if(BE_HAVE_CUDA)
+    foreach(cause copies launches threads healthy)
+        add_executable(example_trace_${cause} ${cause}.cu)
+    endforeach()
+endif()

@@ -1,0 +1,189 @@
+#include "trace/journal.h"
+
+#include "base/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VARIABLE "BREAKEVEN_TRACE_JOURNAL"
+#define MAGIC UINT64_C(0x6265747261636501) /* "betrace", and the version of this layout */
+
+enum { TEXT_BYTES = 16 << 20, LONGEST_NAME = 16 << 10, MOST_PROBES = 64 };
+
+struct be_journal {
+    uint64_t magic;
+    int64_t capacity;
+    _Atomic int64_t claimed_records, claimed_text_bytes, dropped_records;
+    atomic_int entered, left, complaints;
+    be_error problem;
+    _Atomic uint64_t card_keys[BE_TRACE_CARDS], name_keys[BE_TRACE_NAMES];
+    be_card cards[BE_TRACE_CARDS];
+    _Atomic uint32_t name_offsets[BE_TRACE_NAMES];
+    char text[TEXT_BYTES]; /* its first and last bytes stay zero */
+    be_record records[];
+};
+
+static size_t journal_bytes(int64_t capacity)
+{
+    return sizeof(be_journal) + (size_t)capacity * sizeof(be_record);
+}
+
+static be_journal *map(int file, size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    /* A core dump would fill in every unused page. */
+    madvise(memory, bytes, MADV_DONTDUMP);
+    return memory;
+}
+
+be_status be_journal_create(int64_t capacity, be_journal **journal, be_error *error)
+{
+    const size_t bytes = journal_bytes(capacity);
+    struct rlimit limit;
+    /* Growing past this limit would kill us with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
+        return BE_FAIL(error, BE_ERROR_SYSTEM,
+                       "the records need a file size limit of %zu bytes; raise 'ulimit -f'", bytes);
+    const int file = memfd_create("breakeven-trace", MFD_CLOEXEC);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), file);
+    *journal = file >= 0 && ftruncate(file, (off_t)bytes) == 0 ? map(file, bytes) : NULL;
+    if (!*journal || setenv(VARIABLE, path, 1) != 0)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot make room for the records: %s",
+                       strerror(errno));
+    (*journal)->magic = MAGIC;
+    (*journal)->capacity = capacity;
+    (*journal)->claimed_text_bytes = 1;
+    return BE_OK;
+}
+
+be_journal *be_journal_attach(void)
+{
+    /* A process can outlive the command, and then the path may lead to anything. */
+    const char *path = secure_getenv(VARIABLE);
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (size_t)status.st_size < sizeof(be_journal))
+        return NULL;
+    const size_t bytes = (size_t)status.st_size;
+    const int file = open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    be_journal *journal = map(file, bytes);
+    close(file);
+    if (!journal || (journal->magic == MAGIC && journal_bytes(journal->capacity) == bytes))
+        return journal;
+    munmap(journal, bytes);
+    return NULL;
+}
+
+void be_journal_enter(be_journal *journal)
+{
+    journal->entered++;
+}
+
+void be_journal_leave(be_journal *journal)
+{
+    journal->left++;
+}
+
+/* FNV-1a, never zero. */
+static uint64_t key_of(const char *bytes, size_t count)
+{
+    uint64_t key = UINT64_C(14695981039346656037);
+    for (size_t i = 0; i < count; i++)
+        key = (key ^ (unsigned char)bytes[i]) * UINT64_C(1099511628211);
+    return key ? key : 1;
+}
+
+/* Finds or claims the slot of `key`. Only the one caller that gets `claimed` fills it. */
+static uint64_t slot_of(_Atomic uint64_t *keys, uint64_t slots, uint64_t key, bool *claimed)
+{
+    *claimed = false;
+    for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
+        const uint64_t slot = 1 + (key % (slots - 1) + probe) % (slots - 1);
+        uint64_t found = 0;
+        *claimed = atomic_compare_exchange_strong(&keys[slot], &found, key);
+        if (*claimed || found == key)
+            return slot;
+    }
+    return 0;
+}
+
+uint16_t be_journal_add_name(be_journal *journal, const char *name)
+{
+    bool claimed = false;
+    const size_t length = strlen(name);
+    const uint64_t slot =
+        slot_of(journal->name_keys, BE_TRACE_NAMES, key_of(name, length), &claimed);
+    if (claimed) {
+        const int64_t kept = be_min((int64_t)length, LONGEST_NAME);
+        const int64_t offset = atomic_fetch_add(&journal->claimed_text_bytes, kept + 1);
+        if (offset + kept < TEXT_BYTES) {
+            memcpy(journal->text + offset, name, (size_t)kept);
+            journal->name_offsets[slot] = (uint32_t)offset;
+        }
+    }
+    return (uint16_t)slot;
+}
+
+uint8_t be_journal_add_card(be_journal *journal, const char uuid[16], const be_card *card)
+{
+    bool claimed = false;
+    const uint64_t slot = slot_of(journal->card_keys, BE_TRACE_CARDS, key_of(uuid, 16), &claimed);
+    if (claimed)
+        journal->cards[slot] = *card;
+    return (uint8_t)slot;
+}
+
+void be_journal_add(be_journal *journal, const be_record *record)
+{
+    const int64_t index = atomic_fetch_add(&journal->claimed_records, 1);
+    if (index >= journal->capacity)
+        return;
+    /* The kind goes in last, so that half a record is no record. */
+    be_record draft = *record;
+    draft.kind = BE_RECORD_NONE;
+    journal->records[index] = draft;
+    __atomic_store_n(&journal->records[index].kind, record->kind, __ATOMIC_RELEASE);
+}
+
+void be_journal_drop(be_journal *journal, int64_t records)
+{
+    journal->dropped_records += records;
+}
+
+void be_journal_complain(be_journal *journal, const char *problem)
+{
+    if (journal->complaints++ == 0)
+        be_describe(&journal->problem, "%s", problem);
+}
+
+be_trace be_journal_close(be_journal *journal)
+{
+    const int64_t claimed = atomic_exchange(&journal->claimed_records, journal->capacity);
+    const int64_t kept = be_min(claimed, journal->capacity);
+    return (be_trace){.records = journal->records,
+                      .record_count = kept,
+                      .cards = journal->cards,
+                      .dropped_records = journal->dropped_records + claimed - kept,
+                      .full = claimed > kept,
+                      .processes = journal->entered,
+                      .unfinished_processes = journal->entered - journal->left,
+                      .problem = journal->problem.message};
+}
+
+const char *be_journal_name(const be_journal *journal, uint16_t name)
+{
+    return journal->text + journal->name_offsets[name] % TEXT_BYTES;
+}

@@ -1,0 +1,27 @@
+be_test(test_trace_diagnosis test_diagnosis.c traces.c USES be_trace)
+be_test(test_trace_summary test_summary.c traces.c USES be_trace)
+be_test(test_trace_journal test_journal.c USES be_trace)
+file(GLOB records CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} records/*.txt)
+foreach(file IN LISTS records)
+    configure_file(${file} ${PROJECT_BINARY_DIR}/tests/trace/${file} COPYONLY)
+endforeach()
+target_link_libraries(test_trace_diagnosis PRIVATE be_test_support)
+
+foreach(tool keep stand_in)
+    add_executable(trace_${tool} ${tool}.c)
+    be_test_only(trace_${tool})
+    target_link_libraries(trace_${tool} PRIVATE be_trace_journal)
+endforeach()
+
+if(BE_HAVE_CUDA)
+    add_executable(trace_scenes scenes.cu)
+    be_test_only(trace_scenes)
+endif()
+
+if(TARGET breakeven_trace)
+    add_library(cupti_fake MODULE fake_cupti.c)
+    be_test_only(cupti_fake)
+    set_target_properties(cupti_fake PROPERTIES C_VISIBILITY_PRESET default)
+    target_include_directories(cupti_fake SYSTEM PRIVATE
+                               ${BE_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+endif()
