@@ -1,9 +1,13 @@
 """The page for what the other commands really write."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from report_tools import assert_sound, command, conclusions, figures, plain, render
+
+KEPT = sorted((Path(__file__).parents[2] / "docs/results").glob("*bench*.json"))
 
 
 @pytest.fixture
@@ -39,3 +43,63 @@ def test_run(build, tmp_path, produce):
 def test_run_without_a_call(build, tmp_path, produce):
     account = produce("run", "--report", "real.json", "--", build / "bin/breakeven", "--version")
     assert "No call reached breakeven" in render(build, tmp_path, account).read_text()
+
+
+def test_trace_of_a_program_without_cuda(build, tmp_path, produce):
+    trace = produce("trace", "--report", "real.json", "--", "true")
+    page = render(build, tmp_path, trace)
+    assert_sound(page)
+    assert trace["findings"][0]["text"] in plain(page.read_text())
+
+
+def test_trace_with_a_fake_cupti(build, tmp_path, produce, monkeypatch):
+    if not (build / "lib/libbreakeven_trace.so").exists():
+        pytest.skip("built without CUPTI")
+    monkeypatch.setenv("BREAKEVEN_CUPTI", str(build / "tests/bin/libcupti_fake.so"))
+    program = build / "tests/bin/trace_stand_in"
+    trace = produce("trace", "--report", "real.json", "--", program, "inject")
+    page = render(build, tmp_path, trace)
+    assert_sound(page)
+    assert "“add(float*)”" in conclusions(figures(page)["Kernels"])[0]
+    assert "“device to host, pinned”" in conclusions(figures(page)["Copies"])[0]
+    assert "class='hue1'" in figures(page)["Where the time went"]
+    for words in ("Fake card", trace["notes"][0], trace["findings"][0]["remedy"]):
+        assert words in plain(page.read_text())
+
+
+def assert_agrees_with_bench(page, results):
+    """Every row has its figure, and the page finds the break-even that bench found."""
+    assert_sound(page)
+    assert "Other rows" not in page.read_text()
+    assert "Not drawn" not in page.read_text()
+    marks = {"cublas_copies": "break-even", "cublas_resident": "resident"}
+    for kind in ("double", "float"):
+        wins = [win for win in results["break_even"] if win["type"] == kind]
+        expected = {f"{marks[w['variant']]} at {w['n']:,}" for w in wins if w["variant"] in marks}
+        figure = figures(page)[f"Break-even {kind}"]
+        assert set(re.findall("<text class='mark.*?>(.*?)<", figure)) == expected
+
+
+def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
+    for variable, library in [
+        ("BREAKEVEN_EXPERIMENTS", "sim_experiments"),
+        ("BREAKEVEN_BACKEND", "breakeven_sim"),
+        ("SIM_NVBLAS", "sim_nvblas"),
+    ]:
+        monkeypatch.setenv(variable, str(build / f"tests/bin/lib{library}.so"))
+    outputs = ["--json", "real.json", "--html", "direct.html"]
+    results = produce(
+        "bench", "gemm", "vector", "transfer", "--quick", "--host-memory", "200K", *outputs
+    )
+    page = render(build, tmp_path, results)
+    assert_agrees_with_bench(page, results)
+    assert "the card" in conclusions(figures(page)["Break-even double"])[0]
+    assert "the kernel alone moves" in conclusions(figures(page)["Effective bandwidth float"])[0]
+    assert "The link reaches" in conclusions(figures(page)["Bandwidth against size upload"])[0]
+    assert figures(tmp_path / "direct.html").keys() == figures(page).keys()
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
+def test_kept_results(build, tmp_path, path):
+    results = json.loads(path.read_text())
+    assert_agrees_with_bench(render(build, tmp_path, results), results)
