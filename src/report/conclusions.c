@@ -58,16 +58,17 @@ static be_text break_even(const be_evidence *evidence, contest match)
 {
     const race result = run_race(evidence, match.variant, match.rival);
     const char *key = evidence->plot->figure->x.key;
-    const be_text x = be_field_show(result.from ? result.from : result.last, key, BE_AS_NUMBER);
-    const be_text place = strcmp(key, "n") == 0 ? be_textf("n\u00A0=\u00A0%s", x.text)
-                                                : be_textf("%s %s", x.text, key);
+    const char *place = be_field_text(result.from ? result.from : result.last,
+                                      strcmp(key, "n") == 0 ? "#size" : "#operations");
     if (!result.last)
         return (be_text){""};
     if (!result.from)
         return be_textf("%s does not beat %s at %s, the largest measured. ", match.subject,
-                        match.object, place.text);
-    be_plot_mark(evidence->plot, result.from, be_textf("%s %s", match.mark, x.text).text);
-    return be_textf("%s beats %s from %s%s. ", match.subject, match.object, place.text,
+                        match.object, place);
+    be_plot_mark(
+        evidence->plot, result.from,
+        be_textf("%s %s", match.mark, be_field_show(result.from, key, BE_AS_NUMBER).text).text);
+    return be_textf("%s beats %s from %s%s. ", match.subject, match.object, place,
                     result.lost ? "" : ", the least measured");
 }
 
@@ -201,7 +202,7 @@ be_text be_conclude_transfer(const be_evidence *evidence)
     const json_t *smallest = be_rows_first(evidence->rows, "variant", "pinned");
     if (!smallest)
         return be_conclude_peak(evidence);
-    return be_textf("The link reaches %s; even a pinned copy of %s takes %s.", rates.text,
+    return be_textf("At best the link reaches %s; even a pinned copy of %s takes %s.", rates.text,
                     be_field_show(smallest, "bytes", BE_AS_BYTES).text,
                     be_field_show(smallest, "seconds", BE_AS_SECONDS).text);
 }

@@ -23,8 +23,8 @@ CONCLUSIONS = {
     "Effective bandwidth float": "At n = 100,000,000 the kernel alone moves 2 TB/s, and with its "
     "copies 8 GB/s. With copies, the card does not beat the CPU at n = 100,000,000, the largest "
     "measured.",
-    "Bandwidth against size upload": "The link reaches 6 GB/s pageable, 50 GB/s pinned; even a "
-    "pinned copy of 8 B takes 7 µs.",
+    "Bandwidth against size upload": "At best the link reaches 6 GB/s pageable, 50 GB/s pinned; "
+    "even a pinned copy of 8 B takes 7 µs.",
     "Roofline, without the copies": "Memory limits the card (2 TB/s) below 5 operations per byte, "
     "and arithmetic (10 Top/s) above. Memory limits the CPU (80 GB/s) below 10 operations per "
     "byte, and arithmetic (800 Gop/s) above.",

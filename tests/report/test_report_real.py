@@ -95,7 +95,9 @@ def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
     assert_agrees_with_bench(page, results)
     assert "the card" in conclusions(figures(page)["Break-even double"])[0]
     assert "the kernel alone moves" in conclusions(figures(page)["Effective bandwidth float"])[0]
-    assert "The link reaches" in conclusions(figures(page)["Bandwidth against size upload"])[0]
+    assert (
+        "At best the link reaches" in conclusions(figures(page)["Bandwidth against size upload"])[0]
+    )
     assert figures(tmp_path / "direct.html").keys() == figures(page).keys()
 
 
