@@ -20,11 +20,12 @@ typedef struct {
     int channel;
 } setting;
 
-/* The first is NVBLAS's default. */
-static setting settings[] = {{.tile = 2048},  {.tile = 2048, .pinned = true},
-                             {.tile = 4096},  {.tile = 4096, .pinned = true},
-                             {.tile = 8192},  {.tile = 8192, .pinned = true},
-                             {.tile = 16384}, {.tile = 16384, .pinned = true}};
+/* The first is NVBLAS's default. Without pinning, a larger tile loses by two times or more. */
+static setting settings[] = {{.tile = 2048},
+                             {.tile = 2048, .pinned = true},
+                             {.tile = 4096, .pinned = true},
+                             {.tile = 8192, .pinned = true},
+                             {.tile = 16384, .pinned = true}};
 
 /* A row's strings are literals, which a forked child has at the same addresses. */
 typedef struct {
@@ -32,32 +33,46 @@ typedef struct {
     be_row row;
 } request;
 
-/* The file names the BLAS through a link, since it has no way to quote a path. */
-static bool load_configured(const be_bench *bench, const setting *chosen, const char *library,
-                            const char *folder, be_blas_gemm *routines, be_error *error)
+/* NVBLAS reads its settings in the first call, so this makes one. */
+static bool start(const char *library, be_blas_gemm *routines, be_error *error)
+{
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    routines[BE_FLOAT].routine = handle ? be_find_routine(handle, "sgemm_") : NULL;
+    routines[BE_DOUBLE].routine = handle ? be_find_routine(handle, "dgemm_") : NULL;
+    if (!routines[BE_FLOAT].routine || !routines[BE_DOUBLE].routine) {
+        be_describe(error, "cannot load NVBLAS: %s", dlerror());
+        return false;
+    }
+    double result = 0;
+    be_gemm_call call = be_gemm_plain(BE_DOUBLE, 1, 1, 1);
+    call.a = call.b = be_one(BE_DOUBLE);
+    call.c = &result;
+    be_blas_call(&routines[BE_DOUBLE], &call);
+    return true;
+}
+
+/* Enters `folder`. The file names the BLAS through a link, since it has no way to quote a path. */
+static bool configure(const be_bench *bench, const setting *chosen, const char *folder,
+                      be_error *error)
 {
     be_path blas;
     be_error text;
     be_describe(&text, "NVBLAS_CPU_BLAS_LIB ./blas.so\nNVBLAS_TILE_DIM %d\n%s", chosen->tile,
                 chosen->pinned ? "NVBLAS_AUTOPIN_MEM_ENABLED\n" : "");
-    if (!realpath(be_host_blas_file(&bench->blas), blas.text) || chdir(folder) != 0) {
-        be_describe(error, "cannot configure NVBLAS: %m");
-        return false;
-    }
-    void *handle = NULL;
-    if (symlink(blas.text, "blas.so") != 0 || setenv("NVBLAS_CONFIG_FILE", "nvblas.conf", 1) != 0)
-        be_describe(error, "cannot configure NVBLAS: %m");
-    else if (be_replace_file("nvblas.conf", text.message, error) == BE_OK) {
-        handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-        be_describe(error, "cannot load NVBLAS: %s", handle ? "it has no GEMM" : dlerror());
-    }
-    unlink("nvblas.conf");
-    unlink("blas.so");
-    if (!handle)
-        return false;
-    routines[BE_FLOAT].routine = be_find_routine(handle, "sgemm_");
-    routines[BE_DOUBLE].routine = be_find_routine(handle, "dgemm_");
-    return routines[BE_FLOAT].routine && routines[BE_DOUBLE].routine;
+    if (realpath(be_host_blas_file(&bench->blas), blas.text) && chdir(folder) == 0 &&
+        symlink(blas.text, "blas.so") == 0 && setenv("NVBLAS_CONFIG_FILE", "nvblas.conf", 1) == 0)
+        return be_replace_file("nvblas.conf", text.message, error) == BE_OK;
+    be_describe(error, "cannot configure NVBLAS: %m");
+    return false;
+}
+
+static void remove_folder(const char *folder)
+{
+    static const char *const names[] = {"nvblas.conf", "blas.so", ""};
+    be_path path;
+    for (int i = 0; i < BE_COUNT(names); i++)
+        if (be_path_format(&path, "%s/%s", folder, names[i]))
+            remove(path.text);
 }
 
 static bool load(be_bench *bench, const setting *chosen, const char *library,
@@ -75,8 +90,9 @@ static bool load(be_bench *bench, const setting *chosen, const char *library,
     }
     /* Ctrl-C must not leave the folder behind. */
     prctl(PR_SET_PDEATHSIG, 0);
-    const bool loaded = load_configured(bench, chosen, library, folder.text, routines, error);
-    rmdir(folder.text);
+    const bool loaded =
+        configure(bench, chosen, folder.text, error) && start(library, routines, error);
+    remove_folder(folder.text);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return loaded;
 }
@@ -144,13 +160,14 @@ static be_row ask(const be_bench *bench, const setting *chosen, const be_row *ro
     return answer;
 }
 
-/* All tiles that hold the whole matrix do the same. */
-static bool adds_nothing(const setting *candidate, int64_t n)
+/* All tiles that hold the whole matrix do the same. With many tiles to a side, most of the time
+ * goes to sending each again and again. */
+static bool is_worth_trying(const setting *candidate, int64_t n)
 {
     for (const setting *other = settings; other < candidate; other++)
         if (other->pinned == candidate->pinned && other->tile >= n)
-            return true;
-    return false;
+            return false;
+    return n <= (int64_t)candidate->tile * (candidate->pinned ? 4 : 2);
 }
 
 void be_nvblas_measure(const be_bench *bench, be_row *row)
@@ -162,12 +179,13 @@ void be_nvblas_measure(const be_bench *bench, be_row *row)
         row->absent = true;
         return;
     }
-    be_row best = ask(bench, &settings[0], row);
-    for (int i = 1; !best.absent && i < BE_COUNT(settings); i++) {
-        if (adds_nothing(&settings[i], row->n))
+    be_row best = *row;
+    be_row_skip(&best, "too large for NVBLAS's tiles");
+    for (int i = 0; !best.absent && i < BE_COUNT(settings); i++) {
+        if (!is_worth_trying(&settings[i], row->n))
             continue;
         const be_row answer = ask(bench, &settings[i], row);
-        if (be_row_has_time(&answer) && (!be_row_has_time(&best) || answer.seconds < best.seconds))
+        if (!be_row_has_time(&best) || (be_row_has_time(&answer) && answer.seconds < best.seconds))
             best = answer;
     }
     *row = best;

@@ -1,4 +1,4 @@
-/* NVIDIA's drop-in, with its best settings. It reads them once, when it is loaded, so each setting
+/* NVIDIA's drop-in, with its best settings. It reads them only once, so each setting
  * has a child process of its own. */
 #ifndef BE_BENCH_NVBLAS_H
 #define BE_BENCH_NVBLAS_H

@@ -165,7 +165,7 @@ static bool check(trial *at, be_row *row)
 static bool time_calls(trial *at, double expected_seconds, be_row *row)
 {
     const be_bench *bench = at->task->bench;
-    be_patience patience = {bench->quick ? 0.01 : 0.05, bench->quick ? 0.04 : 0.25, 0.03};
+    be_patience patience = {bench->quick ? 0.01 : 0.04, bench->quick ? 0.04 : 0.12, 0.03};
     if (3 * expected_seconds < be_task_longest_seconds(bench))
         patience.most_seconds = fmax(patience.most_seconds, 2.5 * expected_seconds);
     at->warm = false;

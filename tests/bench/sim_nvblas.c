@@ -1,4 +1,4 @@
-/* Stands in for NVBLAS. It reads its settings when it is loaded, passes calls on to the BLAS that
+/* Stands in for NVBLAS. It reads its settings in its first call, passes calls on to the BLAS that
  * they name, and dawdles unless they ask for pinning. With SIM_NVBLAS_CRASH it exits instead. */
 #include "fortran_gemm.h"
 
@@ -12,7 +12,7 @@
 static be_blas blas;
 static bool pinned;
 
-__attribute__((constructor)) static void configure(void)
+static void configure(void)
 {
     const char *path = getenv("NVBLAS_CONFIG_FILE");
     FILE *file = path ? fopen(path, "re") : NULL;
@@ -29,7 +29,9 @@ __attribute__((constructor)) static void configure(void)
 
 static void multiply(const be_gemm_call *call)
 {
-    if (getenv("SIM_NVBLAS_CRASH"))
+    if (!blas.gemm[BE_DOUBLE].routine)
+        configure();
+    if (getenv("SIM_NVBLAS_CRASH") && call->n > 1)
         _exit(1);
     if (!pinned)
         usleep(2000);

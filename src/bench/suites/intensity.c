@@ -28,8 +28,8 @@ static const be_row *say_first_win(const be_bench *bench, const char *rival, con
 {
     const be_row *win = be_bench_first_win(bench, (be_row){.variant = "gpu_register"}, rival);
     if (win)
-        be_append(conclusion, "beats %s from %lld operations on each element", words,
-                  (long long)win->operations);
+        be_append(conclusion, "beats %s from %lld operation%s on each element", words,
+                  (long long)win->operations, win->operations == 1 ? "" : "s");
     else
         be_append(conclusion, "does not beat %s", words);
     return win;
