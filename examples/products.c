@@ -1,11 +1,12 @@
-/* An ordinary BLAS program that knows nothing of breakeven: millions of tiny products, then a few
+/* Usage: example_products [LARGE_SIZE]
+ * An ordinary BLAS program that knows nothing of breakeven: millions of tiny products, then a few
  * large ones. It prints one answer for each part. */
 #include <cblas.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TINY = 6, TINY_STEPS = 10000000, LARGE = 3072, LARGE_STEPS = 4 };
+enum { TINY = 6, TINY_STEPS = 10000000, LARGE = 2048, LARGEST = 30000, LARGE_STEPS = 4 };
 
 /* The sine transform's matrix with its columns rotated. It is orthogonal, so products with it
  * neither grow nor fade, and an error in any of them reaches the answer. */
@@ -46,9 +47,16 @@ static double iterate(int n, int steps)
     return sum;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    char *end = "";
+    const long large = argc > 1 ? strtol(argv[1], &end, 10) : LARGE;
+    if (argc > 2 || *end || large < 1 || large > LARGEST) {
+        fprintf(stderr, "usage: example_products [a size from 1 to %d]\n", LARGEST);
+        return 2;
+    }
     printf("%d products of size %d: %.12g\n", TINY_STEPS, TINY, iterate(TINY, TINY_STEPS));
-    printf("%d products of size %d: %.12g\n", LARGE_STEPS, LARGE, iterate(LARGE, LARGE_STEPS));
+    printf("%d products of size %ld: %.12g\n", LARGE_STEPS, large,
+           iterate((int)large, LARGE_STEPS));
     return EXIT_SUCCESS;
 }

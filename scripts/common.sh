@@ -15,6 +15,10 @@ fail() {
     exit "${2:-1}"
 }
 
+list_cards() {
+    nvidia-smi --list-gpus 2>/dev/null | grep '^GPU'
+}
+
 is_installed() {
     dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
 }

@@ -21,7 +21,7 @@ def test_work_goes_on_during_the_start(eager):
 
 def test_exit_and_fork_at_random_moments(eager, capsys):
     chance = random.Random(1)
-    latest_seconds = 1.5 if eager.is_card else 0.08
+    latest_seconds = 1.5 if eager.is_card else 0.15
     moments = [
         (int(1e6 * latest_seconds * chance.random() ** 2), ending)
         for _ in range(25 if sanitizer_runtime() else 200)

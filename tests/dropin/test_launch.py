@@ -62,6 +62,11 @@ def test_closed_streams_stay_closed(machine):
     machine.run(["sh", "-c", script], preexec_fn=lambda: os.closerange(0, 3))
 
 
+def test_the_program_inherits_no_other_descriptors(machine):
+    program = ["ls", "/proc/self/fd"]
+    assert machine.run(program).stdout == machine.plain(program).stdout
+
+
 def test_existing_preload_is_kept(machine):
     outcome = machine.run(steps("multiply 4 1 inspect"), env={"LD_PRELOAD": "libresolv.so.2"})
     assert "libresolv.so.2" in outcome.stdout

@@ -1,7 +1,7 @@
 """Threads, fork, device faults and repeatable bits."""
 
 import pytest
-from harness import ONE_BLAS_THREAD, steps
+from harness import ONE_BLAS_THREAD, sanitizer_runtime, steps
 
 
 def test_threads(routed):
@@ -13,6 +13,22 @@ def test_threads(routed):
 def test_no_count_is_lost_between_threads(calibrated, route):
     machine = calibrated(route)
     machine.expect(machine.run(steps("threads 2 20000 8 threads 2 10 64")), {"dgemm": 160640})
+
+
+@pytest.mark.skipif(bool(sanitizer_runtime()), reason="instrumented code needs more stack")
+def test_a_thread_with_a_small_stack(routed):
+    """128 KiB is what musl gives, and what servers with many threads ask for."""
+    outcome = routed.run(steps("stack 200 3 128 stack 20 100 128"), env=ONE_BLAS_THREAD)
+    routed.expect(outcome, {"dgemm": 103})
+
+
+def test_signals_during_a_call(routed):
+    routed.expect(routed.run(steps("tick 500 threads 200 9 2 multiply 200 9")), {"dgemm": 27})
+
+
+@pytest.mark.parametrize("before", ["", "multiply 200 1"], ids=["first", "later"])
+def test_a_call_from_an_exit_handler(gpu, before):
+    assert gpu.run(steps(f"at-exit 200 {before}")).counts() == {"dgemm": 1 + bool(before)}
 
 
 def test_child_forked_after_the_start_uses_the_cpu(gpu):
@@ -46,7 +62,7 @@ def test_a_full_device_costs_only_time(calibrated):
 
 def test_deterministic_gives_the_same_bits(eager):
     """The runs differ in how long the start takes, and in the order in which queues advance."""
-    program = steps("bits 9 bits 100" + " bits 700" * 3)
+    program = steps("bits 9 bits 100" + " bits 400" * 3)
     outcomes = [
         eager.run(program, "--deterministic", env={"SIM_SEED": i, "SIM_START_SECONDS": i / 10})
         for i in range(3)

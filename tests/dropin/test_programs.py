@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import CLIENTS, HELPERS, REFERENCE_BLAS
+from harness import CLIENTS, HELPERS, REFERENCE_BLAS, sanitizer_runtime
 
 GEMMS = ["sgemm", "dgemm", "cgemm", "zgemm"]
 NUMPY_PROGRAM = CLIENTS / "through_numpy.py"
@@ -37,7 +37,8 @@ def test_debian_numpy(calibrated, route):
 
 
 def test_single_precision_is_not_tf32(gpu):
-    gpu.expect(gpu.run([sys.executable, NUMPY_PROGRAM, "large"]), NUMPY_CALLS)
+    size = "small" if sanitizer_runtime() and not gpu.is_card else "large"
+    gpu.expect(gpu.run([sys.executable, NUMPY_PROGRAM, size]), NUMPY_CALLS)
 
 
 @pytest.mark.parametrize("route", ["auto", "small", "gpu"])

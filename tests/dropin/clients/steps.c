@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,67 @@ static void in_background(const int *numbers)
     endless[0] = numbers[0];
     require(!pthread_create(&thread, NULL, multiply_each_checked, endless), "no thread");
     pthread_detach(thread);
+}
+
+/* Size, count, KiB of stack. */
+static void on_small_stack(const int *numbers)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)numbers[2] * 1024);
+    require(!pthread_create(&thread, &attributes, multiply_each_checked, (void *)numbers),
+            "no thread");
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static int last_product[2] = {0, 1};
+
+static void multiply_last(void)
+{
+    multiply(last_product);
+}
+
+/* Size. */
+static void at_exit(const int *numbers)
+{
+    last_product[0] = numbers[0];
+    require(!atexit(multiply_last), "no exit handler");
+}
+
+static void *exit_now(void *unused)
+{
+    (void)unused;
+    exit(EXIT_SUCCESS);
+}
+
+static void exit_in_thread(const int *numbers)
+{
+    (void)numbers;
+    pthread_t thread;
+    require(!pthread_create(&thread, NULL, exit_now, NULL), "no thread");
+    pthread_join(thread, NULL);
+}
+
+/* The process ends with its last thread, as in a program whose main only starts the workers. */
+static void end_main_thread(const int *numbers)
+{
+    (void)numbers;
+    pthread_exit(NULL);
+}
+
+static void on_tick(int number)
+{
+    (void)number;
+}
+
+/* Microseconds. A timer interrupts system calls, as a profiler's does. */
+static void tick(const int *numbers)
+{
+    const struct timeval interval = {.tv_usec = numbers[0]};
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
 }
 
 /* Size. Prints a hash of a product whose every entry depends on the order of summation. */
@@ -125,10 +187,20 @@ static const struct {
     const char *name;
     int number_count;
     void (*take)(const int *numbers);
-} steps[] = {
-    {"multiply", 2, multiply}, {"threads", 3, in_threads}, {"background", 1, in_background},
-    {"bits", 1, print_bits},   {"fork", 0, fork_and_wait}, {"inspect", 0, inspect},
-    {"sleep", 1, rest},        {"raise", 1, raise_signal}, {"_exit", 1, exit_at_once}};
+} steps[] = {{"multiply", 2, multiply},
+             {"threads", 3, in_threads},
+             {"background", 1, in_background},
+             {"stack", 3, on_small_stack},
+             {"at-exit", 1, at_exit},
+             {"exit-in-thread", 0, exit_in_thread},
+             {"pthread_exit", 0, end_main_thread},
+             {"tick", 1, tick},
+             {"bits", 1, print_bits},
+             {"fork", 0, fork_and_wait},
+             {"inspect", 0, inspect},
+             {"sleep", 1, rest},
+             {"raise", 1, raise_signal},
+             {"_exit", 1, exit_at_once}};
 
 int main(int argc, char **argv)
 {
