@@ -24,7 +24,7 @@ be_small_kernels(plain 16 row)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     be_small_kernels(fma 16 row -mavx2 -mfma)
     be_small_kernels(avx2 32 fma_X -mavx2 -mfma)
-    be_small_kernels(avx512 64 avx2_X -mavx512f -mfma)
+    be_small_kernels(avx512 64 avx2_X -mavx512f -mavx512vl -mfma)
 endif()
 
 if(BE_HAVE_CUDA)

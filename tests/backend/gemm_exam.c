@@ -64,6 +64,26 @@ static void every_shape_of_tile(void **state)
     }
 }
 
+/* An A that fits in registers has a kernel for each k, with a loop of its own for C = A B. */
+static void every_depth_of_a_short_matrix(void **state)
+{
+    (void)state;
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        for (int64_t m = 1; m <= most_rows(type) / 4; m++) {
+            for (int64_t k = 1; k <= PAST_TILE_COLUMNS; k++) {
+                for (int i = 0; i < 6; i++)
+                    examine((be_problem_spec){.type = type,
+                                              .m = m,
+                                              .n = 1 + (m + k + i) % 20,
+                                              .k = k,
+                                              .ops = i % 2 ? "NN" : "CN",
+                                              .alpha = i < 2 ? one : NULL,
+                                              .beta = i < 4 ? zero : NULL});
+            }
+        }
+    }
+}
+
 static void matrices_flush_against_a_page(void **state)
 {
     (void)state;
@@ -173,6 +193,24 @@ static void exact_values_and_infinities(void **state)
     }
 }
 
+/* A program would print it. */
+static void a_sum_of_zeros_is_not_negative(void **state)
+{
+    (void)state;
+    const double zeros[2 * PAST_TILE_COLUMNS] = {0};
+    double negatives[PAST_TILE_COLUMNS] = {0};
+    double c[2];
+    fill(BE_DOUBLE, negatives, 1, PAST_TILE_COLUMNS, 1, -1);
+    for (int64_t k = 1; k <= PAST_TILE_COLUMNS; k++) {
+        be_gemm_call call = be_gemm_plain(BE_DOUBLE, 2, 1, k);
+        call.a = zeros;
+        call.b = negatives;
+        call.c = c;
+        candidate.multiply(&call);
+        assert_true(c[0] == 0 && !(candidate.is_ours && signbit(c[0])));
+    }
+}
+
 /* 1024.5 needs 12 bits, and TF32 keeps 11. */
 static void single_precision_keeps_all_its_bits(void **state)
 {
@@ -196,10 +234,12 @@ static void single_precision_keeps_all_its_bits(void **state)
 int sit_gemm_exam(gemm_candidate sitting)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_shape_of_tile),
+                                       cmocka_unit_test(every_depth_of_a_short_matrix),
                                        cmocka_unit_test(matrices_flush_against_a_page),
                                        cmocka_unit_test(edges_of_blocks),
                                        cmocka_unit_test(nothing_to_multiply),
                                        cmocka_unit_test(exact_values_and_infinities),
+                                       cmocka_unit_test(a_sum_of_zeros_is_not_negative),
                                        cmocka_unit_test(single_precision_keeps_all_its_bits)};
     candidate = sitting;
     return cmocka_run_group_tests_name(candidate.name, tests, NULL, NULL);

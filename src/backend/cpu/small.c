@@ -40,7 +40,9 @@ be_simd be_best_simd(void)
 #ifdef __x86_64__
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return __builtin_cpu_supports("avx512f") ? BE_SIMD_AVX512 : BE_SIMD_AVX2;
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")
+                   ? BE_SIMD_AVX512
+                   : BE_SIMD_AVX2;
 #endif
     return BE_SIMD_PLAIN;
 }

@@ -7,20 +7,23 @@
 
 enum { PARTS = 1 + BE_KERNEL_COMPLEX, ELEMENT_BYTES = PARTS * sizeof(real) };
 
-/* A tile is at most MOST_VECTORS high, and keeps its sums in at most SUM_REGISTERS registers. */
+/* A tile is at most MOST_VECTORS high, and keeps its sums in at most SUM_REGISTERS registers. An A
+ * of SHALLOW_DEPTH vectors fits in registers. */
 #if BE_KERNEL_BYTES == 64
-enum { MOST_VECTORS = 4, MOST_COLUMNS = 16, SUM_REGISTERS = 28 };
+enum { MOST_VECTORS = 4, MOST_COLUMNS = 16, SUM_REGISTERS = 28, SHALLOW_DEPTH = 16 };
 #elif BE_KERNEL_BYTES == 32
-enum { MOST_VECTORS = 3, MOST_COLUMNS = 12, SUM_REGISTERS = 12 };
+enum { MOST_VECTORS = 3, MOST_COLUMNS = 12, SUM_REGISTERS = 12, SHALLOW_DEPTH = 10 };
 #elif defined(__FMA__) /* only ever the narrower one */
-enum { MOST_VECTORS = 1, MOST_COLUMNS = 8, SUM_REGISTERS = 12 };
+enum { MOST_VECTORS = 1, MOST_COLUMNS = 8, SUM_REGISTERS = 12, SHALLOW_DEPTH = 8 };
 #else
-enum { MOST_VECTORS = 3, MOST_COLUMNS = 4, SUM_REGISTERS = 6 };
+enum { MOST_VECTORS = 3, MOST_COLUMNS = 4, SUM_REGISTERS = 6, SHALLOW_DEPTH = 4 };
 #endif
 _Static_assert(MOST_VECTORS != 2,
                "three vectors would split into two and one, which may be too short");
 
 #include "backend/cpu/small_tile.inc"
+
+#include "backend/cpu/small_shallow.inc"
 
 #include "backend/cpu/small_pack.inc"
 
@@ -54,6 +57,22 @@ EACH_TILE(DEFINE_TILE)
 
 static tile_kernel *const tiles[4][16] = {EACH_TILE(LIST_TILE)};
 static const int8_t widest[4] = {WIDEST(1), WIDEST(2), WIDEST(3), WIDEST(4)};
+
+typedef void shallow_kernel(const be_gemm_call *call, const real *a, bool packed);
+
+#define EACH_DEPTH(X)                                                                              \
+    X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
+#define DEFINE_SHALLOW(depth)                                                                      \
+    static inline void shallow_##depth(const be_gemm_call *call, const real *a, bool packed)       \
+    {                                                                                              \
+        if ((depth) <= MOST_DEPTH)                                                                 \
+            multiply_shallow(depth, call, a, packed);                                              \
+    }
+#define LIST_SHALLOW(depth) (depth) <= MOST_DEPTH ? shallow_##depth : NULL,
+
+EACH_DEPTH(DEFINE_SHALLOW)
+
+static shallow_kernel *const shallows[16] = {EACH_DEPTH(LIST_SHALLOW)};
 
 /* A panel is the rows of one tile. With BLOCK_DEPTH columns it stays in the L1 cache, while a block
  * of B stays in L2. */
@@ -115,6 +134,11 @@ __attribute__((noinline)) static void multiply_packed(const be_gemm_call *call)
     multiply_panels(call, packed);
 }
 
+BE_ALWAYS_INLINE bool is_shallow(const be_gemm_call *call)
+{
+    return MOST_DEPTH > 0 && call->m <= LANES && call->k <= MOST_DEPTH && call->op_b == BE_OP_NONE;
+}
+
 /* The smallest transposed products, without the loops. */
 __attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *call)
 {
@@ -122,14 +146,19 @@ __attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *c
     if (call->op_a == BE_OP_NONE)
         __builtin_unreachable();
     pack(packed, call, 0, call->m * PARTS, 1);
-    tiles[0][call->n - 1](call, packed, call->b, call->c, call->m * PARTS, true);
+    if (is_shallow(call))
+        shallows[call->k - 1](call, packed, true);
+    else
+        tiles[0][call->n - 1](call, packed, call->b, call->c, call->m * PARTS, true);
 }
 
 BE_ALWAYS_INLINE void multiply_block(const be_gemm_call *call)
 {
     const int64_t height = call->m * PARTS;
     const int64_t vectors = vectors_in(height);
-    if (call->op_a == BE_OP_NONE && vectors <= MOST_VECTORS && call->n <= widest[vectors - 1])
+    if (call->op_a == BE_OP_NONE && is_shallow(call))
+        shallows[call->k - 1](call, call->a, false);
+    else if (call->op_a == BE_OP_NONE && vectors <= MOST_VECTORS && call->n <= widest[vectors - 1])
         tiles[vectors - 1][call->n - 1](call, call->a, call->b, call->c, height, false);
     else if (vectors == 1 && call->n <= WIDEST(1))
         multiply_packed_tile(call);

@@ -47,18 +47,21 @@ BE_ALWAYS_INLINE void store_rows(real *column, tile_shape shape, int index, vect
 
 /* sums[0] = A Re(B), and for complex types sums[1] = A Im(B). */
 BE_ALWAYS_INLINE void accumulate(tile_sums sums, tile_shape shape, const be_gemm_call *call,
-                                 const real *a, int64_t a_step, const real *b)
+                                 const real *a, int64_t a_step, const real *b,
+                                 bool known_transposed)
 {
+    const bool transposed = known_transposed || call->op_b != BE_OP_NONE;
     const int64_t b_stride = call->ldb * ELEMENT_BYTES;
-    const int64_t b_step = call->op_b == BE_OP_NONE ? ELEMENT_BYTES : b_stride;
-    const int64_t b_next = call->op_b == BE_OP_NONE ? b_stride : ELEMENT_BYTES;
+    const int64_t b_step = transposed ? b_stride : ELEMENT_BYTES;
+    const int64_t b_next = transposed ? ELEMENT_BYTES : b_stride;
 
-    /* One pointer serves three columns of B, as base + {0, 1, 2} * index. */
-    enum { GROUP = 3 };
-    const int group_count = (shape.columns + GROUP - 1) / GROUP;
-    const char *groups[(MOST_COLUMNS + GROUP - 1) / GROUP];
+    /* One pointer serves three columns of B, as base + {0, 1, 2} * index, or all of them if their
+     * offsets are constants. */
+    const int width = known_transposed ? shape.columns : 3;
+    const int group_count = (shape.columns + width - 1) / width;
+    const char *groups[MOST_COLUMNS];
     foreach (group, group_count)
-        groups[group] = (const char *)b + group * b_next * GROUP;
+        groups[group] = (const char *)b + group * b_next * width;
     foreach (j, shape.columns)
         foreach (part, PARTS)
             foreach (i, shape.vectors)
@@ -70,7 +73,7 @@ BE_ALWAYS_INLINE void accumulate(tile_sums sums, tile_shape shape, const be_gemm
         foreach (i, shape.vectors)
             rows[i] = load_rows(a, shape, i);
         foreach (j, shape.columns) {
-            const real *element = (const real *)(groups[j / GROUP] + j % GROUP * b_next);
+            const real *element = (const real *)(groups[j / width] + j % width * b_next);
             foreach (part, PARTS) {
                 const vector factor = broadcast(element[part]);
                 foreach (i, shape.vectors)
@@ -97,6 +100,11 @@ BE_ALWAYS_INLINE real_bits bits_of(const real *value)
 BE_ALWAYS_INLINE bool is_zero(const real *value)
 {
     return bits_of(value) << 1 == 0;
+}
+
+BE_ALWAYS_INLINE bool is_one(const real *value)
+{
+    return bits_of(value) == bits_of(&(real){1});
 }
 
 /* A complex factor with no imaginary part scales like a real one, so that beta = 1 leaves an
@@ -127,7 +135,7 @@ BE_ALWAYS_INLINE void scale_sums(tile_sums sums, tile_shape shape, const be_gemm
         foreach (j, shape.columns)
             foreach (i, shape.vectors)
                 sums[0][j][i] = add_imaginary(sums[0][j][i], twist, sums[0][j][i] * scale);
-    } else if (bits_of(alpha) != bits_of(&(real){1})) {
+    } else if (!is_one(alpha)) {
         const vector scale = broadcast(alpha[0]);
         foreach (j, shape.columns)
             foreach (i, shape.vectors)
@@ -180,8 +188,14 @@ BE_ALWAYS_INLINE void multiply_tile(int vectors, int columns, const be_gemm_call
 {
     const int64_t packed_height = (int64_t)vectors * LANES;
     tile_sums sums;
-    accumulate(sums, shape_of(vectors, columns, packed ? packed_height : height), call, a,
-               packed ? packed_height : call->lda * PARTS, b);
+    const tile_shape a_shape = shape_of(vectors, columns, packed ? packed_height : height);
+    const int64_t a_step = packed ? packed_height : call->lda * PARTS;
+    /* One vector high, addressing B is most of the instructions, unless the offsets are constants.
+     */
+    if (vectors == 1 && call->op_b != BE_OP_NONE)
+        accumulate(sums, a_shape, call, a, a_step, b, true);
+    else
+        accumulate(sums, a_shape, call, a, a_step, b, false);
     const tile_shape shape = shape_of(vectors, columns, height);
     scale_sums(sums, shape, call);
     update_c(sums[0], shape, call, c);
