@@ -5,7 +5,7 @@
  * SIM_CARD_FLAW   last (one element of each result is wrong), idle (nothing is written),
  *                 fault (each kernel fails), or native (it ignores a wish for emulation)
  * SIM_NVBLAS      the library to take for NVBLAS */
-#include "backend/cpu/small.h"
+#include "backend/cpu/blas.h"
 #include "backend/cuda/experiments/experiments.h"
 #include "timing/clock.h"
 
@@ -17,6 +17,7 @@
 
 static const char *last_fault = "";
 static double started;
+static be_blas blas;
 
 static const char *setting(const char *name, const char *otherwise)
 {
@@ -38,7 +39,7 @@ static bool open_card(be_card_info *info)
 {
     snprintf(info->name, sizeof info->name, "%s", setting("SIM_CARD_NAME", "Simulated card"));
     snprintf(info->nvblas, sizeof info->nvblas, "%s", setting("SIM_NVBLAS", "libno-nvblas.so"));
-    return true;
+    return be_blas_open(NULL, &blas, NULL) == BE_OK;
 }
 
 static void *allocate(int64_t bytes)
@@ -83,7 +84,7 @@ static bool gemm(const be_gemm_call *call)
 {
     if (has_flaw("idle"))
         return true;
-    be_small_kernel(be_best_simd(), call->type)(call);
+    be_blas_call(&blas.gemm[call->type], call);
     return end_kernel(call->c, call->m * call->n * be_element_bytes(call->type));
 }
 

@@ -214,6 +214,13 @@ def test_a_flawed_card_gets_no_time(bench, flaw, suites, memory, words):
     assert "of the rows failed" in bench.stderr
 
 
+def test_a_fault_in_a_transfer_ends_the_use_of_the_card(bench):
+    env = bench.simulated(BREAKEVEN_BACKEND=bench.helper("breakeven_sim"), SIM_FAIL_AT="40")
+    bench.run("transfer", "--quick", "--host-memory", "1K", env=env, status=1)
+    assert variants(bench.timed()) == {"memcpy"}
+    assert bench.rows(variant="pageable")[0]["note"].startswith("failed: ")
+
+
 def test_a_blas_that_cheats_on_precision_is_caught(bench):
     arguments = ["--quick", "--host-memory", "24M", "--blas", bench.helper("wrong_blas")]
     bench.run("precision", *arguments, status=1)

@@ -12,36 +12,44 @@ typedef enum { MEMCPY, PAGEABLE, STAGED, PINNED, KIND_COUNT } kind;
 static const char *const kinds[] = {"memcpy", "pageable", "staged", "pinned"};
 static const char *const directions[] = {[BE_UP] = "upload", [BE_DOWN] = "download"};
 
+static be_gpu card;
+static be_error unusable; /* why the card must not be called; empty if it may */
+
 /* BE_X goes up to the card's arena, and comes down into BE_RESULT. */
 typedef struct {
     be_task task;
-    be_gpu *gpu;
     kind kind;
     be_direction direction;
     be_error *fault;
 } crossing;
 
+static bool went_well(const crossing *at, be_status status)
+{
+    if (status != BE_OK)
+        be_describe(at->fault, "%s", card.backend->fault(card.device));
+    if (status == BE_ERROR_DEVICE)
+        unusable = *at->fault;
+    return status == BE_OK;
+}
+
 static bool cross(const crossing *at, be_direction direction)
 {
-    be_gpu *gpu = at->gpu;
     const int64_t bytes = at->task.bytes[BE_X];
     void *host = at->task.arrays[direction == BE_UP ? BE_X : BE_RESULT];
     be_status status = BE_OK;
     if (at->kind == STAGED) {
-        status = be_staged_transfer(gpu, direction, host, gpu->arena, bytes,
+        status = be_staged_transfer(&card, direction, host, card.arena, bytes,
                                     be_staging_threads(at->task.bench->cores));
     } else {
         status = direction == BE_UP
-                     ? gpu->backend->upload(gpu->device,
-                                            &(be_copy){gpu->arena, bytes, host, bytes, bytes, 1})
-                     : gpu->backend->download(gpu->device,
-                                              &(be_copy){host, bytes, gpu->arena, bytes, bytes, 1});
+                     ? card.backend->upload(card.device,
+                                            &(be_copy){card.arena, bytes, host, bytes, bytes, 1})
+                     : card.backend->download(card.device,
+                                              &(be_copy){host, bytes, card.arena, bytes, bytes, 1});
         if (status == BE_OK)
-            status = gpu->backend->finish(gpu->device);
+            status = card.backend->finish(card.device);
     }
-    if (status != BE_OK)
-        be_describe(at->fault, "%s", gpu->backend->fault(gpu->device));
-    return status == BE_OK;
+    return went_well(at, status);
 }
 
 static bool move(const be_task *task, void *const *arrays)
@@ -62,28 +70,23 @@ static double differs(const be_task *task)
 
 static bool find_room(crossing *at, void **pinned)
 {
-    be_gpu *gpu = at->gpu;
     const int64_t bytes = at->task.bytes[BE_X];
-    be_status status = be_gpu_reserve(gpu, bytes);
+    be_status status = be_gpu_reserve(&card, bytes);
     if (status == BE_OK && at->kind == PINNED)
-        status = gpu->backend->allocate_pinned(gpu->device, 2 * bytes, pinned);
-    if (status != BE_OK)
-        be_describe(at->fault, "%s", gpu->backend->fault(gpu->device));
-    return status == BE_OK;
+        status = card.backend->allocate_pinned(card.device, 2 * bytes, pinned);
+    return went_well(at, status);
 }
 
-/* `gpu` is NULL if it could not be started, and `why_not` then says why. */
-static void measure(be_bench *bench, be_gpu *gpu, const be_error *why_not, kind chosen,
-                    int64_t bytes)
+static void measure(be_bench *bench, kind chosen, int64_t bytes)
 {
     be_row row = {.variant = kinds[chosen], .direction = "host", .bytes = (double)bytes};
-    if (chosen != MEMCPY && !gpu) {
-        be_row_skip(&row, "%s", why_not->message);
+    if (chosen != MEMCPY && unusable.message[0]) {
+        be_row_skip(&row, "%s", unusable.message);
         row.absent = true;
         be_bench_record(bench, row);
         return;
     }
-    crossing at = {.gpu = gpu, .kind = chosen, .fault = &at.task.obstacle};
+    crossing at = {.kind = chosen, .fault = &at.task.obstacle};
     at.task = (be_task){
         .bench = bench, .run = move, .error = differs, .state = &at, .bytes = {bytes, 0, bytes}};
     void *pinned = NULL;
@@ -103,10 +106,10 @@ static void measure(be_bench *bench, be_gpu *gpu, const be_error *why_not, kind 
         row.direction = directions[at.direction];
         be_task_record(bench, &at.task, BE_ON_HOST, row);
     }
-    if (pinned)
-        gpu->backend->release_pinned(gpu->device, pinned);
-    else
+    if (!pinned)
         be_task_release(&at.task);
+    else if (!unusable.message[0])
+        card.backend->release_pinned(card.device, pinned);
 }
 
 static void conclude(const be_bench *bench, be_error *conclusion)
@@ -132,31 +135,30 @@ static void conclude(const be_bench *bench, be_error *conclusion)
     }
 }
 
-static be_gpu *enter_gpu(const be_bench *bench, be_error *why_not)
+static bool enter_card(const be_bench *bench)
 {
-    static be_gpu gpu;
     const be_backend *backend = NULL;
-    *why_not = bench->no_card;
-    if (!bench->card || be_backend_load(&backend, why_not) != BE_OK ||
-        be_gpu_open(&gpu, backend, why_not) != BE_OK)
-        return NULL;
-    if (backend->enter(gpu.device) == BE_OK)
-        return &gpu;
-    be_describe(why_not, "%s", backend->fault(gpu.device));
-    return NULL;
+    be_error error = bench->no_card;
+    if (bench->card && be_backend_load(&backend, &error) == BE_OK &&
+        be_gpu_open(&card, backend, &error) == BE_OK) {
+        if (backend->enter(card.device) == BE_OK)
+            return true;
+        be_describe(&error, "%s", backend->fault(card.device));
+    }
+    unusable = error;
+    return false;
 }
 
 static void run(be_bench *bench, be_error *conclusion)
 {
     static const int64_t sizes[] = {SMALLEST_BYTES, 4 * BE_KIB,  32 * BE_KIB, 256 * BE_KIB, BE_MIB,
                                     4 * BE_MIB,     16 * BE_MIB, 64 * BE_MIB, 256 * BE_MIB};
-    be_error why_not;
-    be_gpu *gpu = enter_gpu(bench, &why_not);
+    const bool entered = enter_card(bench);
     for (kind each = MEMCPY; each < KIND_COUNT; each++)
         for (int i = 0; i < BE_COUNT(sizes) - bench->quick; i++)
-            measure(bench, gpu, &why_not, each, sizes[i]);
-    if (gpu)
-        gpu->backend->leave(gpu->device);
+            measure(bench, each, sizes[i]);
+    if (entered)
+        card.backend->leave(card.device);
     conclude(bench, conclusion);
 }
 
