@@ -15,8 +15,7 @@ def test_work_goes_on_during_the_start(eager):
     # A real start takes half a second alone, and much longer beside the other tests.
     waiting = " sleep 100000 multiply 192 1" * (150 if eager.is_card else 20)
     outcome = eager.run(steps(TRIGGER + waiting), env={"SIM_START_SECONDS": 0.2})
-    assert outcome.routes["cpu"] >= 2
-    assert outcome.routes["gpu"] >= 1
+    assert 1 <= outcome.routes["gpu"] <= outcome.counts()["dgemm"] - 2
 
 
 def test_exit_and_fork_at_random_moments(eager, capsys):

@@ -33,7 +33,7 @@ def test_infinities_raise_no_invalid_flag_in_the_small_kernels(calibrated):
 
 
 def test_bare_preload_prints_and_writes_nothing(fresh):
-    env = {"HOME": fresh.folder, "TMPDIR": fresh.folder}
+    env = {"HOME": fresh.folder, "TMPDIR": fresh.folder, "SIM_LOG": None}
     outcome = fresh.preload(steps("multiply 8 1000 multiply 400 5"), env=env)
     assert (outcome.stdout, outcome.stderr) == ("", "")
     assert [*fresh.folder.iterdir(), *fresh.cache.iterdir()] == []
