@@ -4,22 +4,30 @@
 #include "backend/plugin.h"
 #include "base/files.h"
 #include "calibrate/calibrate.h"
+#include "runtime/named_profile.h"
 #include "runtime/store.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { QUICK = 256, BLAS };
+enum { QUICK = 256, BLAS, EXPORT };
+
+typedef struct {
+    be_calibration calibration;
+    const char *export;
+} request;
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    be_calibration *calibration = state->input;
+    request *wanted = state->input;
     if (key == QUICK)
-        calibration->quick = true;
+        wanted->calibration.quick = true;
     else if (key == BLAS && !argument[0])
         be_refuse("--blas needs the name of a library");
     else if (key == BLAS)
-        calibration->blas = argument;
+        wanted->calibration.blas = argument;
+    else if (key == EXPORT)
+        wanted->export = argument;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -44,21 +52,26 @@ static int calibrate(int argc, char **argv)
     static const struct argp_option options[] = {
         {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 40", 0},
         {"blas", BLAS, "LIB", 0, "Measure this BLAS library, not the system's", 0},
+        {"export", EXPORT, "FILE", 0, "Also write a copy for 'explain --profile'", 0},
         {0}};
     static const struct argp parser = {
         .options = options,
         .parser = parse,
         .doc = "Measures the CPU, the BLAS and the GPU, and stores their profiles."};
-    be_calibration calibration = {.progress = show_progress};
-    be_parse_arguments(&parser, argc, argv, &calibration);
+    request wanted = {.calibration.progress = show_progress};
+    be_parse_arguments(&parser, argc, argv, &wanted);
 
     static be_profile profile;
     be_gaps gaps;
     be_error error;
     be_path path;
-    be_status status = be_calibrate(&calibration, &profile, &gaps, &error);
+    if (wanted.export)
+        be_require(be_check_writable(wanted.export, &error), &error);
+    be_status status = be_calibrate(&wanted.calibration, &profile, &gaps, &error);
     if (status == BE_OK)
         status = be_store_path(NULL, &path, &error);
+    if (status == BE_OK && wanted.export)
+        status = be_export_profile(wanted.export, &profile, &error);
     if (status != BE_OK)
         return be_conclude(status, &error);
     be_print_profile(&profile);

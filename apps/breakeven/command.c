@@ -43,6 +43,11 @@ int be_conclude(be_status status, const be_error *error)
     return status == BE_ERROR_INPUT || status == BE_ERROR_VERSION ? BE_EXIT_USAGE : BE_EXIT_FAILED;
 }
 
+void be_announce_calibration(void)
+{
+    be_say("calibrating this machine, once; it takes under 10 s");
+}
+
 static error_t prepare(int key, char *argument, struct argp_state *state)
 {
     (void)argument;

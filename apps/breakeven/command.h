@@ -27,6 +27,9 @@ void be_require(be_status status, const be_error *error);
 /* Prints the error's message, unless `status` is BE_OK, and returns the exit status for it. */
 int be_conclude(be_status status, const be_error *error);
 
+/* For be_calibrate_if_new. */
+void be_announce_calibration(void);
+
 /* Like argp_parse, in order, but wrong usage gets one line and BE_EXIT_USAGE. */
 void be_parse_arguments(const struct argp *parser, int argc, char **argv, void *input);
 

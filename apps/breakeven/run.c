@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
     {"device-memory", SETTING + BE_SETTING_DEVICE_MEMORY, "SIZE", 0,
      "The most that matrices may take on the card, like 256MiB (default: half of it)", 0},
     {"threads", SETTING + BE_SETTING_THREADS, "N", 0,
-     "Threads that copy for the GPU (default: as many as the program's BLAS uses, up to 16)", 0},
+     "Threads that copy for the GPU (default: as many as the program's BLAS uses, up to 12)", 0},
     {0}};
 
 typedef struct {
@@ -125,11 +125,6 @@ static be_status check_gpu(be_error *error)
     return error->message[0] ? BE_ERROR_UNAVAILABLE : BE_OK;
 }
 
-static void announce_calibration(void)
-{
-    be_say("calibrating this machine, once; it takes under 10 s");
-}
-
 static be_status prepare(const be_settings *settings, be_error *error)
 {
     be_error trouble = {""};
@@ -137,7 +132,7 @@ static be_status prepare(const be_settings *settings, be_error *error)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", trouble.message);
     if (!settings->quiet && !settings->forced && be_toolkit_is_missing(&trouble))
         be_say("%s", trouble.message);
-    if (be_calibrate_if_new(settings->quiet ? NULL : announce_calibration, &trouble) != BE_OK &&
+    if (be_calibrate_if_new(settings->quiet ? NULL : be_announce_calibration, &trouble) != BE_OK &&
         !settings->quiet)
         be_say("%s; going on without a profile", trouble.message);
     return preload(error);

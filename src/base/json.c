@@ -12,7 +12,7 @@ static be_status check_format(const char *path, const json_t *root, int newest, 
 {
     const json_int_t format = json_integer_value(json_object_get(root, "format"));
     if (format < 1)
-        return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a breakeven file: it has no \"format\"",
+        return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a breakeven file: it has no whole number \"format\"",
                        path);
     if (format > newest)
         return BE_FAIL(error, BE_ERROR_VERSION,

@@ -139,6 +139,7 @@ be_status be_calibrate(const be_calibration *calibration, be_profile *profile, b
 
     be_survey survey = {.calibration = calibration,
                         .unit_seconds = calibration->quick ? 0.045 : 0.3};
+    survey.spare_seconds = 40 * survey.unit_seconds;
     status = make_pools(calibration->quick, &survey.host)
                  ? measure(&survey, has_blas ? &blas : NULL, profile, gaps, error)
                  : BE_FAIL(error, BE_ERROR_MEMORY, "cannot calibrate: out of memory");

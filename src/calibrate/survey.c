@@ -9,6 +9,7 @@
 typedef struct {
     be_curve *curve;
     double allowance_seconds, deadline;
+    double *spare_seconds;
 } sketch;
 
 static sketch begin_curve(be_survey *survey, const char *subject, double units, be_curve *curve)
@@ -18,7 +19,7 @@ static sketch begin_curve(be_survey *survey, const char *subject, double units, 
     survey->units_done += units;
     curve->count = 0;
     const double allowance = units * survey->unit_seconds;
-    return (sketch){curve, allowance, be_now_seconds() + allowance};
+    return (sketch){curve, allowance, be_now_seconds() + allowance, &survey->spare_seconds};
 }
 
 /* A point takes at least two runs, the first to warm up. */
@@ -28,14 +29,21 @@ static bool has_time_for(const sketch *drawing, double work)
            be_now_seconds() + 2 * be_curve_seconds(drawing->curve, work) < drawing->deadline;
 }
 
-static bool add_point(const sketch *drawing, double work, bool (*run)(void *), void *argument)
+static bool add_point(sketch *drawing, double work, bool (*run)(void *), void *argument)
 {
     const be_patience patience = {.least_seconds = drawing->allowance_seconds / 200,
                                   .most_seconds = drawing->allowance_seconds / 30,
                                   .noise = 0.03};
     be_curve *curve = drawing->curve;
-    if (!be_curve_add(curve, work, be_measure(run, argument, patience).seconds))
+    const double start = be_now_seconds();
+    const double seconds = be_measure(run, argument, patience).seconds;
+    if (!be_curve_add(curve, work, seconds))
         return false;
+    /* A first run may load a kernel, which must not cut the curve short. */
+    const double delay = be_now_seconds() - start - patience.most_seconds - 3 * seconds;
+    const double excused = fmin(fmax(delay, 0), *drawing->spare_seconds);
+    *drawing->spare_seconds -= excused;
+    drawing->deadline += excused;
     /* More work cannot take less time. If it seems to, the smaller run was disturbed. */
     for (int i = curve->count - 1; i > 0; i--)
         curve->points[i - 1].seconds = fmin(curve->points[i - 1].seconds, curve->points[i].seconds);
@@ -72,7 +80,7 @@ static int64_t next_size(int64_t size)
     return size + (INT64_C(1) << (be_log2((uint64_t)size) - 1));
 }
 
-static bool survey_shape(const sketch *drawing, be_multiplier multiplier, const be_pools *pools,
+static bool survey_shape(sketch *drawing, be_multiplier multiplier, const be_pools *pools,
                          be_type type, be_shape shape)
 {
     for (int64_t size = shape == BE_SQUARE ? 2 : 2 * BE_THIN_SIZE;; size = next_size(size)) {
@@ -98,7 +106,7 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
 {
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++) {
-            const sketch drawing =
+            sketch drawing =
                 begin_curve(survey, subject, shape == BE_SQUARE ? square_units : BE_THIN_UNITS,
                             &curves->of[type][shape]);
             if (!survey_shape(&drawing, multiplier, pools, type, shape))
@@ -123,7 +131,7 @@ static bool run_link(void *argument)
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
                     const void *context, int64_t most_bytes, be_curve *curve)
 {
-    const sketch drawing = begin_curve(survey, "the link to the GPU", BE_LINK_UNITS, curve);
+    sketch drawing = begin_curve(survey, "the link to the GPU", BE_LINK_UNITS, curve);
     link_trial trial = {move, context, 4 * BE_KIB};
     while (trial.bytes <= most_bytes && has_time_for(&drawing, (double)trial.bytes)) {
         if (!add_point(&drawing, (double)trial.bytes, run_link, &trial))

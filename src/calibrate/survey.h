@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     const be_calibration *calibration;
     be_pools host;
-    double unit_seconds; /* the allowance of the cheapest curve */
+    double unit_seconds;  /* the allowance of the cheapest curve */
+    double spare_seconds; /* for delays that say nothing about a curve */
     double units_done, units_in_all;
 } be_survey;
 

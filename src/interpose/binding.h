@@ -41,7 +41,7 @@ typedef struct {
 BE_ALWAYS_INLINE const be_binding *be_known_binding(const be_symbol *symbol, const void *caller)
 {
     const be_binding *fixed = atomic_load_explicit(&symbol->state->fixed, memory_order_acquire);
-    if (fixed)
+    if (__builtin_expect(fixed != NULL, 1))
         return fixed;
     const uintptr_t page = (uintptr_t)caller >> BE_PAGE_BITS;
     const be_caller *known =

@@ -42,11 +42,11 @@ BE_ALWAYS_INLINE be_op read_op(bool cblas, integer given)
         const unsigned op = (unsigned)given.value - BE_CBLAS_NO_TRANSPOSE;
         return op < BE_OP_INVALID ? (be_op)op : BE_OP_INVALID;
     }
-    const int letter = *(const char *)given.address | ('a' - 'A');
-    return letter == 'n'   ? BE_OP_NONE
-           : letter == 't' ? BE_OP_TRANSPOSE
-           : letter == 'c' ? BE_OP_ADJOINT
-                           : BE_OP_INVALID;
+    /* One more than each op, so that every other byte wraps round to BE_OP_INVALID. */
+    static const uint8_t ops[UINT8_MAX + 1] = {
+        ['N'] = 1 + BE_OP_NONE,      ['n'] = 1 + BE_OP_NONE,    ['T'] = 1 + BE_OP_TRANSPOSE,
+        ['t'] = 1 + BE_OP_TRANSPOSE, ['C'] = 1 + BE_OP_ADJOINT, ['c'] = 1 + BE_OP_ADJOINT};
+    return (be_op)((ops[*(const uint8_t *)given.address] - 1U) % (BE_OP_INVALID + 1));
 }
 
 /* A row-major C = A B is the column-major C' = B' A'. */
@@ -155,6 +155,8 @@ __attribute__((noinline)) static void enter_slowly(const be_symbol *symbol, cons
         forwarded = 0;
         return;
     }
+    /* An xerbla_ may never return. */
+    forwarded = 0;
     if (!is_valid && !is_nested)
         be_count_bad_call(&call);
     if (binding->gemm.routine)
@@ -163,26 +165,56 @@ __attribute__((noinline)) static void enter_slowly(const be_symbol *symbol, cons
         be_small_kernel(be_best_simd(), call.type)(&call);
 }
 
+/* For sizes that are positive. */
+BE_ALWAYS_INLINE bool has_room(const be_gemm_call *call)
+{
+    return call->lda >= be_stored_rows_a(call) && call->ldb >= be_stored_rows_b(call) &&
+           call->ldc >= call->m;
+}
+
+/* By its bits, which raises no floating-point flag. */
+BE_ALWAYS_INLINE bool is_zero(be_type type, const void *value)
+{
+    uint64_t doubles[2] = {0};
+    uint32_t floats[2] = {0};
+    memcpy(be_is_double(type) ? (void *)doubles : floats, value, (size_t)be_element_bytes(type));
+    return (doubles[0] | doubles[1]) << 1 == 0 && (floats[0] | floats[1]) << 1 == 0;
+}
+
+/* The BLAS checks the leading dimensions of a call that is forwarded, so those are read only for
+ * the small kernels. */
+BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *binding, bool wide,
+                                    const arguments *given)
+{
+    const be_gemm_call shape = read_call(symbol, wide, given);
+    if (wide && !symbol->suffixed && has_high_halves(&shape))
+        return false;
+    const unsigned row = be_settled_row(binding->router, &shape);
+    if (row % BE_OUTCOME_COUNT == BE_WENT_CPU) {
+        if (BE_UNLIKELY(is_zero(symbol->type, given->alpha) ||
+                        !be_count_quickly(symbol->type, row)))
+            return false;
+        forward(symbol, binding->gemm.routine, given);
+        return true;
+    }
+    if (BE_UNLIKELY(row == 0))
+        return false;
+    const be_gemm_call call = read_call(symbol, wide, given);
+    if (BE_UNLIKELY(!has_room(&call) || !be_count_quickly(symbol->type, row)))
+        return false;
+    binding->router->kernels[symbol->type](&call);
+    return true;
+}
+
 /* `given` is copied for the slow way, so that on the quick way it stays in registers. */
 BE_ALWAYS_INLINE void enter(const be_symbol *symbol, const void *caller, const arguments given)
 {
     const be_binding *binding = be_known_binding(symbol, caller);
-    if (!BE_UNLIKELY(!binding || forwarded)) {
-        const be_gemm_call call = symbol->suffixed || BE_UNLIKELY(binding->wide)
-                                      ? read_call(symbol, true, &given)
-                                      : read_call(symbol, false, &given);
-        const unsigned outcome =
-            BE_UNLIKELY(has_high_halves(&call)) ? 0 : be_route_quickly(binding->router, &call);
-        if (outcome == BE_WENT_SMALL) {
-            const be_gemm_call in_memory = call;
-            binding->router->kernels[symbol->type](&in_memory);
-            return;
-        }
-        if (outcome) {
-            forward(symbol, binding->gemm.routine, &given);
-            return;
-        }
-    }
+    if (!BE_UNLIKELY(!binding || forwarded) &&
+        (symbol->suffixed || BE_UNLIKELY(binding->wide)
+             ? enter_quickly(symbol, binding, true, &given)
+             : enter_quickly(symbol, binding, false, &given)))
+        return;
     const arguments copy = given;
     enter_slowly(symbol, caller, &copy);
 }

@@ -6,7 +6,8 @@
 
 be_resources be_measured_resources(const be_profile *profile)
 {
-    return (be_resources){profile->blas.threads, profile->machine.gpu.threads, 0};
+    const be_gpu_profile *gpu = &profile->machine.gpu;
+    return (be_resources){profile->blas.threads, gpu->measured ? gpu->threads : 0, 0};
 }
 
 static double input_bytes(const be_gemm_call *call)
@@ -105,7 +106,7 @@ be_advice be_advise(const be_profile *profile, const be_question *question)
     const int threads = question->resources.staging_threads;
     const double calls = (double)question->calls;
     const be_prediction one = be_predict(profile, call, &question->resources);
-    const double resident = be_resident_seconds(gpu, call);
+    const double resident = threads > 0 ? be_resident_seconds(gpu, call) : INFINITY;
     const double up = be_staged_seconds(gpu, BE_UP, input_bytes(call), threads);
     const double down = be_staged_seconds(gpu, BE_DOWN, output_bytes(call), threads);
     const double host = host_seconds(&one);

@@ -4,7 +4,7 @@
 
 #include "model/predict.h"
 
-/* The threads that the profile was measured with. */
+/* The threads that the profile was measured with, and no GPU if it has none. */
 be_resources be_measured_resources(const be_profile *profile);
 
 /* One product whose matrices are on the card already; infinite if they do not fit. */

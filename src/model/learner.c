@@ -14,6 +14,8 @@ static const double conceivable = 12;
 /* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
  * only if it took longer than those can explain. */
 static const double warm_up_seconds = 0.25;
+/* A probe need not cost more than the call, once it outlasts the routes' fixed costs. */
+static const double ample_probe_seconds = 0.002;
 
 enum { CALLS_BEFORE_TRIAL = 4, CALLS_BEFORE_PROBE = 16, TRIAL_CALLS = 2, NEIGHBOURS = 8 };
 
@@ -91,7 +93,7 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
     } else if (memory->count == 0 && memory->hint == 0 && choice->probe_seconds == 0 &&
                memory->calls_since % CALLS_BEFORE_PROBE == 0 &&
                choice->expected[route] <= conceivable * best && learner->credit_seconds > 0) {
-        const double allowed = fmin(learner->credit_seconds, best) / 2;
+        const double allowed = fmin(learner->credit_seconds, fmax(best, ample_probe_seconds)) / 2;
         choice->probe = route;
         choice->probe_seconds = allowed * choice->predicted[route] / choice->expected[route];
     }
@@ -188,4 +190,9 @@ bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_
     if (there <= conceivable * here)
         learner->forgone_seconds += fmax(here - there, curiosity * here);
     return learner->forgone_seconds >= start_seconds;
+}
+
+void be_note_start(be_learner *learner, double start_seconds)
+{
+    learner->credit_seconds += curiosity * start_seconds;
 }

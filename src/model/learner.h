@@ -65,4 +65,7 @@ double be_shrink_probe(const be_profile *profile, const be_resources *resources,
  * have now reached the price of a start. */
 bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds);
 
+/* A start is part of the run too, and earns its share of credit. */
+void be_note_start(be_learner *learner, double start_seconds);
+
 #endif

@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <stdlib.h>
-
 enum { SMALLEST_BLOCK = 16, BLOCK_GRAIN = 16, PANEL_GRAIN = 128, DEVICE_ALIGNMENT = 256 };
 
 int64_t be_padded_rows(be_type type, int64_t rows)
@@ -39,23 +37,14 @@ static bool fits(const be_gemm_call *call, int64_t side, int64_t memory_bytes, b
     return plan->a_bytes + plan->b_bytes + plan->c_bytes <= memory_bytes;
 }
 
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static int64_t v;                                                                          \
-        if (!v)                                                                                    \
-            v = getenv(name) ? atoll(getenv(name)) : (value);                                      \
-        v;                                                                                         \
-    })
-
 /* A narrow panel shortens the wait for the first strip and after the last. It is limited by the
  * fixed cost of a step, and by the runs in which the host reads rows of A. */
 static int64_t panel_width(be_type type, const be_plan *plan)
 {
-    const int64_t least_step_bytes = TUNE("T_STEP", 2 * BE_MIB);
-    const int64_t least_run_bytes = TUNE("T_RUN", BE_KIB);
+    const int64_t least_step_bytes = 2 * BE_MIB;
+    const int64_t least_run_bytes = BE_KIB;
     const int64_t size = be_element_bytes(type);
-    const int64_t by_count =
-        be_divide_up(be_max(plan->m, plan->n), TUNE("T_PANELS", BE_MOST_PANELS));
+    const int64_t by_count = be_divide_up(be_max(plan->m, plan->n), BE_MOST_PANELS);
     const int64_t by_bytes = least_step_bytes / (size * be_max(plan->k, be_min(plan->m, plan->n)));
     return be_round_up(be_max(be_max(by_count, by_bytes), least_run_bytes / size), PANEL_GRAIN);
 }

@@ -49,7 +49,8 @@ static be_curve share_out(const be_curve *alone, double speed_up)
 {
     const double hand_over_seconds = 20e-6;
     be_curve shared = {0};
-    for (double work = 1; work < 1e14; work *= 4) {
+    for (int i = 0; i < 24; i++) {
+        const double work = pow(4, i);
         const double seconds = be_curve_seconds(alone, work);
         be_curve_add(&shared, work, fmin(seconds, hand_over_seconds + seconds / speed_up));
     }

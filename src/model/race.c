@@ -2,7 +2,7 @@
 
 /* A kind of call that comes only a few times is not worth a race. A turn lasts several calls, so
  * that each side runs with its code in the cache and its branches learnt. */
-enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4 };
+enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4, MOST_DOUBTS = 3 };
 
 double be_race_speed_up(const be_race *race)
 {
@@ -20,10 +20,23 @@ be_route be_race_route(const be_race *race, be_route expected)
     return expected == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
 }
 
-void be_race_record(be_race *race, be_route route, double cost)
+static void watch_winner(be_race *race, be_route route, double seconds, double cost)
 {
-    if (race->settled)
+    /* Below this, a call timed alone says more about the caches than about the route. */
+    const double least_seconds = 1e-6;
+    const double rival = race->best[route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU];
+    race->doubts = seconds > least_seconds && cost > 1.2 * rival ? race->doubts + 1 : 0;
+    if (race->doubts == MOST_DOUBTS)
+        *race = (be_race){0};
+}
+
+void be_race_record(be_race *race, be_route route, double seconds, double flops)
+{
+    const double cost = seconds / flops;
+    if (race->settled) {
+        watch_winner(race, route, seconds, cost);
         return;
+    }
     if (!race->runs[route] || cost < race->best[route])
         race->best[route] = (float)cost;
     race->runs[route]++;

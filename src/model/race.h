@@ -8,14 +8,16 @@
 typedef struct {
     float best[2]; /* by route: the least time for a unit of work, or 0 */
     uint8_t runs[2];
-    uint8_t calls;
+    uint8_t calls, doubts;
     bool settled;
 } be_race;
 
 /* The route of the next call: `expected` at first, and the winner once the race is settled. */
 be_route be_race_route(const be_race *race, be_route expected);
 
-void be_race_record(be_race *race, be_route route, double cost);
+/* Goes on taking samples once the race is settled. If the winner falls behind what the loser
+ * managed, because the sizes or the threads have changed, the race starts again. */
+void be_race_record(be_race *race, be_route route, double seconds, double flops);
 
 /* The BLAS's time over the small kernels', or 0 if either has not run. */
 double be_race_speed_up(const be_race *race);

@@ -2,7 +2,13 @@ be_layer(be_runtime crew.c gpu.c ledger.c machine.c offload.c pipeline.c process
          router_large.c settings.c shared_gpu.c
          USES be_model be_backend)
 
-be_layer(be_store account_json.c profile_json.c store.c USES be_runtime be_json)
+be_layer(be_store account_json.c named_profile.c profile_json.c store.c USES be_runtime be_json)
 
 add_library(breakeven_files MODULE files_module.c)
 target_link_libraries(breakeven_files PRIVATE be_store)
+
+file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json)
+foreach(profile IN LISTS profiles)
+    get_filename_component(name "${profile}" NAME)
+    configure_file("${profile}" "${PROJECT_BINARY_DIR}/share/breakeven/profiles/${name}" COPYONLY)
+endforeach()

@@ -5,6 +5,7 @@
 #include "base/threads.h"
 #include "timing/clock.h"
 
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,15 +30,11 @@ struct be_crew {
     _Alignas(64) atomic_int awake; /* or about to be */
     atomic_int wanted;
     int hired;
+    atomic_int ids, boss;
+    cpu_set_t allowed;
     sem_t bell;
     piece ring[RING_SIZE];
 };
-
-static void touch(char *column, int64_t bytes)
-{
-    for (int64_t done = 0; done < bytes; done += PAGE_BYTES)
-        __atomic_fetch_or(column + done, 0, __ATOMIC_RELAXED);
-}
 
 static void carry(const piece *work)
 {
@@ -52,14 +49,13 @@ static void carry(const piece *work)
     }
     for (int64_t j = 0; j < copy.columns; j++) {
         /* The hardware's prefetcher has to start afresh in each column and each page. */
-        const int64_t ahead = copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : PAGE_BYTES;
-        if (load->kind == BE_LOAD_COPY)
+        const int64_t ahead =
+            copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : TUNE("T_AHEAD", PAGE_BYTES);
+        if (!load->beta)
             be_stream_copy(target, source, copy.column_bytes, source + ahead);
-        else if (load->kind == BE_LOAD_ADD)
+        else
             be_add_scaled(load->type, target, source,
                           copy.column_bytes / be_element_bytes(load->type), load->beta);
-        else
-            touch(target, copy.column_bytes);
         target += copy.target_pitch;
         source += copy.source_pitch;
     }
@@ -99,8 +95,12 @@ static void work_shift(be_crew *crew)
     const int64_t patience_nanoseconds = TUNE("T_SPIN", 200000);
     int64_t last_work = be_now_nanoseconds();
     while (be_now_nanoseconds() - last_work < patience_nanoseconds) {
-        if (be_crew_help(crew))
+        if (be_crew_help(crew)) {
             last_work = be_now_nanoseconds();
+            if (TUNE("T_YIELD", 1) == 3)
+                sched_yield();
+        } else if (TUNE("T_YIELD", 1) >= 2)
+            sched_yield();
         else
             be_relax();
     }
@@ -109,9 +109,22 @@ static void work_shift(be_crew *crew)
 static _Noreturn void *work(void *argument)
 {
     be_crew *crew = argument;
+    const int id = ++crew->ids;
+    int boss = -1;
     for (;;) {
         if (sem_wait(&crew->bell) != 0)
             continue;
+        if (TUNE("T_PIN", 1) > 1 && boss != crew->boss) {
+            boss = crew->boss;
+            cpu_set_t set = crew->allowed;
+            if (TUNE("T_PIN", 1) == 2)
+                CPU_CLR((size_t)boss, &set);
+            else {
+                CPU_ZERO(&set);
+                CPU_SET((size_t)((boss + id) % CPU_COUNT(&crew->allowed)), &set);
+            }
+            sched_setaffinity(0, sizeof set, &set);
+        }
         ring_for(crew, 2);
         work_shift(crew);
         atomic_fetch_sub(&crew->awake, 1);
@@ -133,6 +146,9 @@ void be_crew_muster(be_crew *crew, int threads, int64_t bytes)
     const int64_t bytes_per_thread = TUNE("T_PER", 256 * BE_KIB);
     const int64_t wanted =
         be_min(be_min(threads, BE_MOST_STAGING_THREADS) - 1, bytes / bytes_per_thread);
+    if (!crew->hired)
+        sched_getaffinity(0, sizeof crew->allowed, &crew->allowed);
+    crew->boss = sched_getcpu();
     while (crew->hired < wanted && be_spawn(work, crew, "breakeven-copy"))
         crew->hired++;
     atomic_store(&crew->wanted, (int)be_min(wanted, crew->hired));
@@ -141,7 +157,7 @@ void be_crew_muster(be_crew *crew, int threads, int64_t bytes)
 
 void be_crew_post(be_crew *crew, be_load *load)
 {
-    const int64_t least_piece_bytes = TUNE("T_PIECE", 64 * BE_KIB);
+    const int64_t least_piece_bytes = TUNE("T_PIECE", 32 * BE_KIB);
     const int64_t columns = load->copy.columns;
     const int64_t width =
         be_max(be_divide_up(columns, MOST_PIECES),

@@ -8,20 +8,14 @@
 #include <stdatomic.h>
 
 /* With at most BE_MOST_LOADS unfinished, a post never has to wait. */
-enum { BE_MOST_LOADS = 64, BE_MOST_STAGING_THREADS = 16 };
+enum { BE_MOST_LOADS = 32, BE_MOST_STAGING_THREADS = 16 };
 
-typedef enum {
-    BE_LOAD_COPY,
-    BE_LOAD_ADD,  /* target = source + beta target */
-    BE_LOAD_TOUCH /* makes the target's pages exist, and changes no value */
-} be_load_kind;
-
+/* A copy, or with a `beta`, target = source + beta target. */
 typedef struct {
     _Alignas(64) atomic_int pieces_left;
-    be_load_kind kind;
-    be_copy copy;
     be_type type;
     const void *beta;
+    be_copy copy;
 } be_load;
 
 typedef struct be_crew be_crew;

@@ -61,5 +61,7 @@ be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error)
 
 int be_staging_threads(int blas_threads)
 {
-    return (int)be_clamp(blas_threads, 1, BE_MOST_STAGING_THREADS);
+    /* These fill a PCIe 5 link in both directions. */
+    const int enough = 12;
+    return (int)be_clamp(blas_threads, 1, enough);
 }

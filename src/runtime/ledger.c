@@ -209,6 +209,27 @@ static void add_up_row(const be_ledger *ledger, be_type type, int row, be_accoun
     account->saved_seconds += line->saved_seconds;
 }
 
+/* A sample that was interrupted stands for a thousand calls, and a call timed alone takes longer
+ * than one in a run. The threads cannot have spent more time than there was. */
+static void fit_samples(be_account *account, int threads)
+{
+    const double excess = account->blas_seconds - threads * account->wall_seconds;
+    double sampled = 0;
+    for (int i = 0; i < account->count; i++)
+        sampled += account->rows[i].sampled ? account->rows[i].seconds : 0;
+    if (excess <= 0 || sampled <= excess)
+        return;
+    const double cut = excess / sampled;
+    for (be_account_row *row = account->rows; row < account->rows + account->count; row++) {
+        if (!row->sampled)
+            continue;
+        account->saved_seconds -= cut * row->saved_seconds;
+        row->saved_seconds *= 1 - cut;
+        row->seconds *= 1 - cut;
+    }
+    account->blas_seconds -= excess;
+}
+
 void be_ledger_close(const be_ledger *ledger, be_account *account)
 {
     account->count = 0;
@@ -219,4 +240,5 @@ void be_ledger_close(const be_ledger *ledger, be_account *account)
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         for (int row = 0; row < BE_ROW_COUNT; row++)
             add_up_row(ledger, type, row, account);
+    fit_samples(account, desks_in(ledger));
 }

@@ -78,7 +78,7 @@ typedef struct {
     be_account_row rows[BE_TYPE_COUNT * BE_ROW_COUNT];
 } be_account;
 
-/* Adds the ledger up, by routine, then size. Leaves wall_seconds alone. */
+/* Adds the ledger up, by routine, then size. Set wall_seconds first. */
 void be_ledger_close(const be_ledger *ledger, be_account *account);
 
 #endif

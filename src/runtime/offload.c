@@ -4,9 +4,7 @@
 
 #include "base/numbers.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <stddef.h>
 
 static int64_t count_tiles(const be_gemm_call *call, const be_plan *plan)
 {
@@ -69,18 +67,6 @@ static int build_stages(const be_gpu *gpu, const be_plan *plan, const be_gemm_ca
     return count;
 }
 
-/* Judged by one page in the middle. */
-static bool is_fresh(const be_gemm_call *tile)
-{
-    const int64_t size = be_element_bytes(tile->type);
-    if (tile->m * tile->n * size < 4 * BE_MIB || getenv("T_NOTOUCH"))
-        return false;
-    char *middle = (char *)tile->c + (tile->m / 2 + tile->n / 2 * tile->ldc) * size;
-    unsigned char resident = 1;
-    mincore(middle - (uintptr_t)middle % (uintptr_t)sysconf(_SC_PAGESIZE), 1, &resident);
-    return !(resident & 1);
-}
-
 static be_status offload_tile(be_gpu *gpu, const be_gemm_call *tile, int threads,
                               be_progress *progress)
 {
@@ -96,8 +82,6 @@ static be_status offload_tile(be_gpu *gpu, const be_gemm_call *tile, int threads
             be_gemm_part(tile, (be_range){0, tile->m}, (be_range){0, tile->n},
                          range_of(layer, plan->k, tile->k));
         job.count = build_stages(gpu, plan, &block, layer == 0, layer == layers - 1, stages);
-        job.fresh = copy_of(tile->type, tile->c, tile->ldc, tile->c, tile->ldc, tile->m,
-                            is_fresh(tile) ? tile->n : 0);
         status = be_run_job(gpu, &job, &progress->landed);
     }
     return status;

@@ -3,19 +3,10 @@
 #include "base/numbers.h"
 
 #include <sched.h>
-#include <stdlib.h>
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static int64_t v;                                                                          \
-        if (!v)                                                                                    \
-            v = getenv(name) ? atoll(getenv(name)) : (value);                                      \
-        v;                                                                                         \
-    })
 
 enum { UPLOAD_MARKERS = 0, DOWNLOAD_MARKERS = BE_SLOT_COUNT, STAGE_MARKERS = 2 * BE_SLOT_COUNT };
 _Static_assert(STAGE_MARKERS + BE_MOST_STEPS <= BE_MARKER_COUNT, "each needs its own marker");
-_Static_assert(2 * BE_SLOT_COUNT + 1 <= BE_MOST_LOADS,
-               "each slot is a load, and touching one more");
+_Static_assert(2 * BE_SLOT_COUNT <= BE_MOST_LOADS, "each slot is a load");
 
 /* The columns in one slot. */
 typedef struct {
@@ -34,8 +25,6 @@ typedef struct {
 
 typedef struct {
     lane up, down;
-    be_load touch;
-    int64_t touched_columns;
     be_gpu *gpu;
     const be_job *job;
     int64_t chunk_bytes;
@@ -104,7 +93,6 @@ static void fill_slots(pipeline *run)
         }
         char *slot = run->gpu->staging + (int64_t)slot_of(up->started) * BE_SLOT_BYTES;
         chunk *next = cut(run, up, &run->job->stages[up->cursor.stage].upload, slot);
-        next->host.kind = BE_LOAD_COPY;
         be_crew_post(run->gpu->crew, &next->host);
     }
 }
@@ -161,29 +149,11 @@ static void land_slots(pipeline *run)
     while (down->passed < down->started &&
            is_reached(run, DOWNLOAD_MARKERS + slot_of(down->passed))) {
         chunk *next = &down->chunks[slot_of(down->passed++)];
-        next->host.kind = run->job->beta ? BE_LOAD_ADD : BE_LOAD_COPY;
         next->host.type = run->job->type;
         next->host.beta = run->job->beta;
         be_crew_post(run->gpu->crew, &next->host);
         run->landed = next->next;
     }
-}
-
-/* A page fault costs several times the copy of that page, so idle threads take them early. */
-static bool touch_ahead(pipeline *run)
-{
-    const be_copy *fresh = &run->job->fresh;
-    const int64_t left = fresh->columns - run->touched_columns;
-    if (left == 0 || !be_load_is_done(&run->touch))
-        return false;
-    run->touch.kind = BE_LOAD_TOUCH;
-    run->touch.copy = *fresh;
-    run->touch.copy.source = run->touch.copy.target =
-        (char *)fresh->target + run->touched_columns * fresh->target_pitch;
-    run->touch.copy.columns = be_clamp(TUNE("T_TOUCH", 4 * BE_MIB) / fresh->column_bytes, 1, left);
-    run->touched_columns += run->touch.copy.columns;
-    be_crew_post(run->gpu->crew, &run->touch);
-    return true;
 }
 
 static void wait_for(be_crew *crew, const be_load *load)
@@ -205,12 +175,9 @@ static int64_t bytes_of(const be_job *job)
 be_status be_run_job(be_gpu *gpu, const be_job *job, be_cursor *landed)
 {
     const int64_t bytes = bytes_of(job);
-    const int patient_turns = (int)TUNE("T_TURNS", 2000);
-    pipeline run = {.gpu = gpu,
-                    .job = job,
-                    .chunk_bytes =
-                        be_clamp(bytes / TUNE("T_CHUNKS", 16), TUNE("T_LEAST", 256 * BE_KIB),
-                                 TUNE("T_MOST", BE_SLOT_BYTES))};
+    const int patient_turns = 2000;
+    pipeline run = {
+        .gpu = gpu, .job = job, .chunk_bytes = be_clamp(bytes / 8, 256 * BE_KIB, BE_SLOT_BYTES)};
     be_crew_muster(gpu->crew, job->threads, bytes);
     for (int idle_turns = 0; run.status == BE_OK;) {
         send_slots(&run);
@@ -221,7 +188,7 @@ be_status be_run_job(be_gpu *gpu, const be_job *job, be_cursor *landed)
             break;
         if (atomic_load_explicit(&gpu->abandoned, memory_order_relaxed))
             run.status = BE_ERROR_UNAVAILABLE;
-        if (be_crew_help(gpu->crew) || touch_ahead(&run))
+        if (be_crew_help(gpu->crew))
             idle_turns = 0;
         else if (idle_turns < patient_turns)
             idle_turns++;
@@ -232,7 +199,6 @@ be_status be_run_job(be_gpu *gpu, const be_job *job, be_cursor *landed)
         wait_for(gpu->crew, &run.up.chunks[i].host);
         wait_for(gpu->crew, &run.down.chunks[i].host);
     }
-    wait_for(gpu->crew, &run.touch);
     *landed = run.landed;
     if (run.status != BE_ERROR_MEMORY)
         return run.status == BE_OK ? gpu->backend->finish(gpu->device) : run.status;

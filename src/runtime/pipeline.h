@@ -28,8 +28,6 @@ typedef struct {
     /* With a `beta`, a download is added to beta times its target. */
     be_type type;
     const void *beta;
-    /* Memory whose pages are brought in ahead of the downloads, if it has columns. */
-    be_copy fresh;
 } be_job;
 
 /* Blocks until the job is done. Whatever the status, the downloads before *landed have been

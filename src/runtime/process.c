@@ -63,12 +63,13 @@ void be_process_end(void)
         return;
     const be_float_state floats = be_floats_hold();
     be_account *account = malloc(sizeof *account);
-    if (account)
-        be_ledger_close(own_report.ledger, account);
-    /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
-    if (account && account->count > 0) {
+    if (account) {
         account->wall_seconds =
             (double)(be_now_nanoseconds() - own_report.began_nanoseconds) * 1e-9;
+        be_ledger_close(own_report.ledger, account);
+    }
+    /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
+    if (account && account->count > 0) {
         be_error error = {"cannot load libbreakeven_files.so"};
         const be_files_module *files = files_module();
         if (!files || files->write_account(own_report.path.text, account, NULL, &error) != BE_OK)

@@ -7,6 +7,14 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Finest where a BLAS changes from one method to the next. No band crosses a power of two, so all
+ * the calls of a cell have one size class. */
+static const int band_starts[BE_BAND_COUNT + 1] = {
+    0,   1,    2,    4,    8,    16,    24,
+    32,  48,   64,   96,   128,  192,   256,
+    512, 1024, 2048, 4096, 8192, 16384, BE_TABLE_SIZE_LIMIT};
 
 static int threads_by_default(void)
 {
@@ -20,6 +28,9 @@ be_router *be_router_create(const be_blas_info *blas)
     be_router *router = calloc(1, sizeof *router);
     if (!router)
         return NULL;
+    for (int band = 1; band < BE_BAND_COUNT; band++)
+        memset(router->bands + band_starts[band], band,
+               (size_t)(band_starts[band + 1] - band_starts[band]));
     router->blas = *blas;
     router->default_threads = threads_by_default();
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
@@ -44,11 +55,12 @@ double be_compute_on_host(const be_routing *routing, be_route route, const be_ge
 be_resources be_resources_now(const be_routing *routing)
 {
     const be_router *router = routing->router;
-    const bool can_say = router->blas.get_threads != NULL;
-    const int threads =
-        can_say ? (int)be_max(1, router->blas.get_threads()) : router->default_threads;
+    /* BLIS says -1 when nobody has told it to use threads. That is no limit on ours. */
+    const int said =
+        router->blas.get_threads ? router->blas.get_threads() : router->default_threads;
+    const int threads = said > 0 ? said : router->default_threads;
     const int64_t chosen = routing->settings->threads;
-    return (be_resources){.blas_threads = threads,
+    return (be_resources){.blas_threads = (int)be_max(1, said),
                           .staging_threads = chosen ? (int)chosen : be_staging_threads(threads),
                           .device_bytes = routing->settings->device_bytes};
 }
@@ -60,16 +72,18 @@ static bool is_small(const be_gemm_call *call)
                BE_LARGE_OCTAVES;
 }
 
-static int64_t middle_of_octave(int64_t size)
+static int64_t middle_of_band(const be_router *router, int64_t size)
 {
-    return (INT64_C(3) << be_log2((uint64_t)size)) / 2;
+    const int band = router->bands[size];
+    return (band_starts[band] + band_starts[band + 1]) / 2;
 }
 
 /* For the middle of the call's cell, so that it does not matter which call comes first. */
 static be_prediction predict_cell(const be_routing *routing, const be_gemm_call *call)
 {
-    const be_gemm_call middle = be_gemm_plain(call->type, middle_of_octave(call->m),
-                                              middle_of_octave(call->n), middle_of_octave(call->k));
+    const be_gemm_call middle = be_gemm_plain(call->type, middle_of_band(routing->router, call->m),
+                                              middle_of_band(routing->router, call->n),
+                                              middle_of_band(routing->router, call->k));
     be_resources resources = be_resources_now(routing);
     resources.staging_threads = 0;
     return be_predict(&routing->router->profile, &middle, &resources);
@@ -78,10 +92,10 @@ static be_prediction predict_cell(const be_routing *routing, const be_gemm_call 
 static be_result route_small(const be_routing *routing, const be_gemm_call *call)
 {
     const be_settings *settings = routing->settings;
-    const unsigned cell = be_cell_of(call);
+    const unsigned cell = be_cell_of(routing->router, call);
     _Atomic uint8_t *row = &routing->router->rows[call->type][cell];
     be_race *shared_race = &routing->router->races[call->type][cell];
-    const bool is_raced = !settings->forced && !settings->deterministic;
+    const bool is_raced = !settings->forced && !settings->deterministic && routing->blas->routine;
     const be_prediction prediction = predict_cell(routing, call);
     const be_route expected =
         settings->forced ? settings->route : be_fastest_route(prediction.seconds);
@@ -95,13 +109,15 @@ static be_result route_small(const be_routing *routing, const be_gemm_call *call
     be_result result = {route == BE_ROUTE_SMALL ? BE_WENT_SMALL : BE_WENT_CPU,
                         be_compute_on_host(routing, route, call), 0};
 
-    if (is_raced && !race.settled) {
-        be_lock_routers();
-        be_race_record(shared_race, route, result.seconds / be_gemm_flops(call));
-        be_unlock_routers();
-    } else if (!*row) {
-        *row = (uint8_t)be_row_of(call, result.outcome);
-    }
+    be_lock_routers();
+    if (is_raced)
+        be_race_record(shared_race, route, result.seconds, be_gemm_flops(call));
+    /* A row is settled by a call that took the winner's route. */
+    const bool is_settled = !is_raced || (race.settled && shared_race->settled);
+    const uint8_t settled_row = is_settled ? (uint8_t)be_row_of(call, result.outcome) : 0;
+    if (*row != settled_row)
+        *row = settled_row;
+    be_unlock_routers();
     double speed_up = be_race_speed_up(&race);
     if (speed_up == 0)
         speed_up = prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL];
@@ -114,13 +130,10 @@ static void enter(const be_routing *routing, const be_gemm_call *call, const be_
 {
     be_ledger *ledger = be_this_process()->ledger;
     const unsigned row = be_row_of(call, result->outcome);
-    const bool is_quick = be_my_counts && be_has_cell(call) &&
-                          routing->router->rows[call->type][be_cell_of(call)] != 0;
-    if (is_quick) {
+    if (be_my_counts && be_settled_row(routing->router, call) == row) {
         /* The quick way waits for this count to pass the sample. */
-        const unsigned settled = routing->router->rows[call->type][be_cell_of(call)];
-        _Atomic uint64_t *counter = &be_my_counts->of[call->type][settled];
-        if (settled == row && be_is_sample(*counter + 1)) {
+        _Atomic uint64_t *counter = &be_my_counts->of[call->type][row];
+        if (be_is_sample(*counter + 1)) {
             ++*counter;
             be_ledger_sample(ledger, call->type, row, result->seconds, result->saved_seconds);
             return;
@@ -139,9 +152,11 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     const bool is_gpu_forced = settings->forced && settings->route == BE_ROUTE_GPU;
     be_claim_counts();
 
+    /* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
     be_result result;
     if (!be_gemm_multiplies(call))
-        result = (be_result){BE_STAYED_EMPTY, be_compute_on_host(&routing, BE_ROUTE_CPU, call), 0};
+        result =
+            (be_result){BE_STAYED_EMPTY, be_compute_on_host(&routing, BE_ROUTE_SMALL, call), 0};
     else if (is_small(call) && !is_gpu_forced)
         result = route_small(&routing, call);
     else

@@ -1,7 +1,7 @@
 /* Sends each product that was meant for one BLAS down the fastest route, and enters it in the
  * ledger. Thread-safe.
  *
- * A small call finds its cell in a table by the octaves of its sizes. Once the cell is settled it
+ * A small call finds its cell in a table by the bands of its sizes. Once the cell is settled it
  * holds the call's row in the ledger, which also says the route. Every other call is timed. */
 #ifndef BE_RUNTIME_ROUTER_H
 #define BE_RUNTIME_ROUTER_H
@@ -14,13 +14,16 @@
 #include "runtime/process.h"
 
 enum {
-    BE_OCTAVE_BITS = 4,
-    BE_CELL_COUNT = 1 << (3 * BE_OCTAVE_BITS + 2),
+    BE_BAND_COUNT = 20,
+    BE_CELL_COUNT = 16 * BE_BAND_COUNT * BE_BAND_COUNT * BE_BAND_COUNT,
     BE_TABLE_SIZE_LIMIT = 1 << 15,
-    BE_LARGE_OCTAVES = 19 /* the sum of a large call's three octaves is at least this */
+    BE_LARGE_OCTAVES = 20 /* the sum of a large call's three octaves is at least this */
 };
 
 typedef struct {
+    /* A band is an octave of sizes, or half of one. Size 0 has band 0, whose cells are never
+     * settled, and nor are those of BE_OP_INVALID. */
+    uint8_t bands[BE_TABLE_SIZE_LIMIT];
     _Atomic uint8_t rows[BE_TYPE_COUNT][BE_CELL_COUNT];
     be_small_gemm *kernels[BE_TYPE_COUNT];
     be_blas_info blas;
@@ -34,47 +37,48 @@ typedef struct {
 /* Reads the stored profiles. NULL if memory is short. Release it with free(). */
 be_router *be_router_create(const be_blas_info *blas);
 
-/* The sizes must be from 1 to under BE_TABLE_SIZE_LIMIT. */
-BE_ALWAYS_INLINE unsigned be_cell_of(const be_gemm_call *call)
-{
-    return be_log2((uint64_t)call->m) | be_log2((uint64_t)call->n) << BE_OCTAVE_BITS |
-           be_log2((uint64_t)call->k) << 2 * BE_OCTAVE_BITS |
-           (unsigned)(call->op_a != BE_OP_NONE) << 3 * BE_OCTAVE_BITS |
-           (unsigned)(call->op_b != BE_OP_NONE) << (3 * BE_OCTAVE_BITS + 1);
-}
-
-/* Whether the call is valid, and its sizes are in the table's range. */
 BE_ALWAYS_INLINE bool be_has_cell(const be_gemm_call *call)
 {
-    const uint64_t limit = BE_TABLE_SIZE_LIMIT - 1;
-    return (uint64_t)call->m - 1 < limit && (uint64_t)call->n - 1 < limit &&
-           (uint64_t)call->k - 1 < limit && call->op_a != BE_OP_INVALID &&
-           call->op_b != BE_OP_INVALID && call->lda >= be_stored_rows_a(call) &&
-           call->ldb >= be_stored_rows_b(call) && call->ldc >= call->m;
+    return (uint64_t)(call->m | call->n | call->k) < BE_TABLE_SIZE_LIMIT;
 }
 
-/* One call in 256 is timed. The golden ratio keeps the samples out of step with a program's loops.
+BE_ALWAYS_INLINE unsigned be_cell_of(const be_router *router, const be_gemm_call *call)
+{
+    const uint8_t *bands = router->bands;
+    const unsigned ops = call->op_a + 4 * call->op_b;
+    return ((ops * BE_BAND_COUNT + bands[call->k]) * BE_BAND_COUNT + bands[call->n]) *
+               BE_BAND_COUNT +
+           bands[call->m];
+}
+
+/* One call in 1024 is timed. The golden ratio keeps the samples out of step with a program's loops.
  */
 BE_ALWAYS_INLINE bool be_is_sample(uint64_t count)
 {
-    return (uint32_t)count * UINT32_C(0x9e3779b9) < UINT32_C(1) << 24;
+    return (uint32_t)count * UINT32_C(0x9e3779b9) < UINT32_C(1) << 22;
 }
 
-/* The quick way, with no lock, clock or floating-point work. Counts the call and returns
- * BE_WENT_SMALL, or another outcome for the BLAS; or returns 0 to ask for be_route_gemm. */
-BE_ALWAYS_INLINE unsigned be_route_quickly(const be_router *router, const be_gemm_call *call)
+/* The quick way, with no lock, clock or floating-point work. Reads only the call's type, sizes and
+ * transposes. Returns its row, or 0 to ask for be_route_gemm. */
+BE_ALWAYS_INLINE unsigned be_settled_row(const be_router *router, const be_gemm_call *call)
+{
+    if (BE_UNLIKELY(!be_has_cell(call)))
+        return 0;
+    return atomic_load_explicit(&router->rows[call->type][be_cell_of(router, call)],
+                                memory_order_relaxed);
+}
+
+/* False, without counting, if the call should go to be_route_gemm after all. */
+BE_ALWAYS_INLINE bool be_count_quickly(be_type type, unsigned row)
 {
     be_counts *counts = be_my_counts;
-    if (BE_UNLIKELY(!be_has_cell(call) || !counts))
-        return 0;
-    const unsigned row =
-        atomic_load_explicit(&router->rows[call->type][be_cell_of(call)], memory_order_relaxed);
-    _Atomic uint64_t *counter = &counts->of[call->type][row];
-    const uint64_t count = atomic_load_explicit(counter, memory_order_relaxed) + 1;
-    if (BE_UNLIKELY(row == 0 || be_is_sample(count)))
-        return 0;
-    atomic_store_explicit(counter, count, memory_order_relaxed);
-    return row % BE_OUTCOME_COUNT;
+    if (BE_UNLIKELY(!counts))
+        return false;
+    const uint64_t count = atomic_load_explicit(&counts->of[type][row], memory_order_relaxed) + 1;
+    if (BE_UNLIKELY(be_is_sample(count)))
+        return false;
+    atomic_store_explicit(&counts->of[type][row], count, memory_order_relaxed);
+    return true;
 }
 
 /* Computes a valid call. A `blas` without a routine stands for the small kernels. Leaves errno and

@@ -149,12 +149,14 @@ static be_outcome route_by_learning(decision *plan, const be_gemm_call *call, be
 {
     be_router *router = plan->routing->router;
     const be_choice *choice = &plan->choice;
+    const double start_seconds = router->profile.machine.gpu.start_seconds;
     be_lock_routers();
     plan->choice = be_choose(&router->learner, call, plan->resources.blas_threads,
                              plan->prediction.seconds, state == BE_GPU_READY);
     const bool should_start =
-        state == BE_GPU_COLD &&
-        be_start_is_due(&router->learner, choice, router->profile.machine.gpu.start_seconds);
+        state == BE_GPU_COLD && be_start_is_due(&router->learner, choice, start_seconds);
+    if (should_start)
+        be_note_start(&router->learner, start_seconds);
     be_unlock_routers();
     if (should_start) {
         be_shared_gpu_start_soon();

@@ -1,0 +1,178 @@
+#include "explain_print.h"
+
+#include "base/json.h"
+#include "base/words.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { EXPLAIN_FORMAT = 1 };
+
+static const char *const limit_names[BE_LIMIT_COUNT] = {"latency",  "copies",     "underfill",
+                                                        "cut_fp64", "arithmetic", "memory"};
+
+static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *question,
+                               const be_advice *advice)
+{
+    const be_gemm_call *call = &question->call;
+    const double flops = be_gemm_flops(call) * (double)question->calls;
+    const double peak = be_curve_peak(&gpu->resident.of[call->type][BE_SQUARE]);
+    be_error words;
+    switch (advice->limit) {
+    case BE_LIMIT_LATENCY:
+        be_describe(&words,
+                    "The product is too small: at the card's best rate it would take %s, and a "
+                    "launch alone takes %s.",
+                    be_say_seconds(be_gemm_flops(call) / peak).text,
+                    be_say_seconds(gpu->launch_seconds).text);
+        break;
+    case BE_LIMIT_COPIES:
+        be_describe(&words, "The copies take %s and the arithmetic only %s; %s.",
+                    be_say_seconds(advice->upload_seconds + advice->download_seconds).text,
+                    be_say_seconds(advice->compute_seconds).text,
+                    question->resident ? "do more with the data while it is on the card"
+                                       : "keep the data on the card (see --resident)");
+        break;
+    case BE_LIMIT_UNDERFILL:
+        be_describe(&words,
+                    "The product is too small or thin to fill the card: it runs at %s of %s.",
+                    be_say_rate(flops / advice->compute_seconds, "FLOP/s").text,
+                    be_say_rate(peak, "FLOP/s").text);
+        break;
+    case BE_LIMIT_CUT_FP64:
+        be_describe(&words, "This card's FP64 is cut: double runs at 1/%.0f of the rate of float.",
+                    be_fp64_ratio(gpu));
+        break;
+    case BE_LIMIT_MEMORY:
+        be_describe(&words, "The matrices do not fit in the card's %s.",
+                    be_say_bytes((double)gpu->memory_bytes).text);
+        break;
+    default:
+        be_describe(&words, "The card's arithmetic is the limit, as it should be: it runs at %s.",
+                    be_say_rate(flops / advice->compute_seconds, "FLOP/s").text);
+    }
+    return words;
+}
+
+static void print_time(const char *label, double seconds, double flops)
+{
+    if (isinf(seconds))
+        printf("  %-28s %10s\n", label, "-");
+    else if (flops > 0)
+        printf("  %-28s %10s %14s\n", label, be_say_seconds(seconds).text,
+               be_say_rate(flops / seconds, "FLOP/s").text);
+    else
+        printf("  %-28s %10s\n", label, be_say_seconds(seconds).text);
+}
+
+static void print_routes(const be_profile *profile, const be_question *question,
+                         const be_advice *advice)
+{
+    const double flops = be_gemm_flops(&question->call) * (double)question->calls;
+    const int threads = question->resources.blas_threads;
+    char label[48];
+    snprintf(label, sizeof label, "cpu: BLAS, %d thread%s", threads, threads > 1 ? "s" : "");
+    print_time(label, advice->seconds[BE_ROUTE_CPU], flops);
+    print_time("small: our kernels, 1 thread", advice->seconds[BE_ROUTE_SMALL], flops);
+    if (!profile->machine.gpu.measured)
+        return;
+    print_time(question->resident ? "gpu: copies once" : "gpu: copies overlapped",
+               advice->seconds[BE_ROUTE_GPU], flops);
+    print_time("  upload", advice->upload_seconds, 0);
+    print_time("  compute", advice->compute_seconds, 0);
+    print_time("  download", advice->download_seconds, 0);
+}
+
+static void print_count(const char *label, double count, const char *noun, const char *debt)
+{
+    if (isinf(count))
+        printf("%-12sno number of %ss repays %s\n", label, noun, debt);
+    else
+        printf("%-12s%.0f %s%s %s\n", label, count, noun, count > 1 ? "s repay" : " repays", debt);
+}
+
+static void print_break_even(const be_gpu_profile *gpu, const be_question *question,
+                             const be_advice *advice)
+{
+    const be_gemm_call *size = &advice->break_even;
+    const char *data = question->resident ? "on resident data" : "with copies";
+    if (size->m == 0)
+        printf("Break-even  none: %s the GPU loses at every size of these proportions\n", data);
+    else
+        printf("Break-even  %s the GPU wins from about %lld x %lld x %lld\n", data,
+               (long long)size->m, (long long)size->n, (long long)size->k);
+    print_count("Reuses", advice->reuses, "product", "the copies, if the data stays on the card");
+    char start[96];
+    snprintf(start, sizeof start, "the %s that the GPU takes to start",
+             be_say_seconds(gpu->start_seconds).text);
+    print_count("Start", advice->calls_to_start, "call", start);
+    printf("GPU limit   %s\n", limit_in_words(gpu, question, advice).message);
+}
+
+void be_print_advice(const be_profile *profile, const be_question *question,
+                     const be_advice *advice)
+{
+    const be_gemm_call *call = &question->call;
+    const be_gpu_profile *gpu = &profile->machine.gpu;
+    printf("A prediction, not a measurement: %s %lld x %lld x %lld, %lld call%s\n",
+           be_gemm_name(call->type), (long long)call->m, (long long)call->n, (long long)call->k,
+           (long long)question->calls, question->calls > 1 ? "s" : "");
+    printf("on %s%s%s%s\n\n", profile->machine.cpu, gpu->measured ? " with " : "", gpu->name,
+           profile->blas.measured ? "" : " (the speed of its BLAS is a guess)");
+    print_routes(profile, question, advice);
+
+    be_route second = advice->route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
+    if (advice->route != BE_ROUTE_GPU && isfinite(advice->seconds[BE_ROUTE_GPU]))
+        second = BE_ROUTE_GPU;
+    printf("\nWinner      %s, %.1f times as fast as %s\n", be_route_names[advice->route],
+           advice->seconds[second] / advice->seconds[advice->route], be_route_names[second]);
+    if (gpu->measured)
+        print_break_even(gpu, question, advice);
+    else
+        puts("This profile has no GPU. Add --profile h100 to see what one would buy.");
+}
+
+static json_t *number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *count(double value)
+{
+    return value < 0x1p62 ? json_integer((json_int_t)value) : json_null();
+}
+
+static json_t *sizes(const be_gemm_call *call)
+{
+    return call->m == 0 ? json_null()
+                        : json_pack("{sI sI sI}", "m", (json_int_t)call->m, "n",
+                                    (json_int_t)call->n, "k", (json_int_t)call->k);
+}
+
+be_status be_write_advice(const char *path, const be_profile *profile, const be_question *question,
+                          const be_advice *advice, be_error *error)
+{
+    const be_gpu_profile *gpu = &profile->machine.gpu;
+    json_t *seconds = json_object();
+    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+        json_object_set_new(seconds, be_route_names[route], number(advice->seconds[route]));
+    json_t *details =
+        gpu->measured
+            ? json_pack("{so so so so sf so so so ss ss}", "name", be_json_text(gpu->name),
+                        "upload_seconds", number(advice->upload_seconds), "compute_seconds",
+                        number(advice->compute_seconds), "download_seconds",
+                        number(advice->download_seconds), "start_seconds", gpu->start_seconds,
+                        "break_even", sizes(&advice->break_even), "reuses", count(advice->reuses),
+                        "calls_to_repay_start", count(advice->calls_to_start), "limit",
+                        limit_names[advice->limit], "limit_text",
+                        limit_in_words(gpu, question, advice).message)
+            : json_null();
+    return be_json_write(
+        path,
+        json_pack("{si ss sb ss so sI sb ss so so}", "format", EXPLAIN_FORMAT, "kind", "explain",
+                  "prediction", true, "routine", be_gemm_name(question->call.type), "sizes",
+                  sizes(&question->call), "calls", (json_int_t)question->calls, "resident",
+                  question->resident, "route", be_route_names[advice->route], "seconds", seconds,
+                  "gpu", details),
+        error);
+}

@@ -1,0 +1,224 @@
+"""The benchmarks behind docs/speed.md. Each stage prints a table, and can keep it as JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from timing import (
+    BREAKEVEN,
+    BUILD,
+    START_GPU,
+    flops,
+    output_of,
+    shape,
+    sizes_of,
+    square,
+    teraflops,
+    time_products,
+    under,
+)
+
+Result = dict[str, object]
+
+
+def time_nvblas(tile: int, pinned: bool, shapes: list[str]) -> dict[str, float]:
+    with tempfile.NamedTemporaryFile("w") as settings:
+        settings.write(
+            f"NVBLAS_LOGFILE /dev/null\nNVBLAS_CPU_BLAS_LIB libopenblas.so.0\n"
+            f"NVBLAS_TILE_DIM {tile}\n{'NVBLAS_AUTOPIN_MEM_ENABLED' if pinned else ''}\n"
+        )
+        settings.flush()
+        libraries = output_of(["/sbin/ldconfig", "-p"]).split()
+        library = next(word for word in libraries if "/libnvblas.so" in word)
+        variables = {"LD_PRELOAD": library, "NVBLAS_CONFIG_FILE": settings.name}
+        return time_products([], shapes, variables)
+
+
+def gemm() -> Result:
+    """Large DGEMM against the CPU and NVBLAS; then a capped card, and a huge SGEMM."""
+    shapes = [square(n) for n in (16384, 8192, 4096, 2048, 1024, 512)]
+    ours = time_products(under(), [*START_GPU, "--warm=8", "--seconds=0.6", *shapes])
+    cpu = time_products([], shapes[1:])
+    nvblas = {}
+    for tile, pinned in (2048, False), (2048, True), (4096, True), (8192, True), (16384, True):
+        label = f"tile {tile}{', pinned' if pinned else ''}"
+        nvblas[label] = time_nvblas(tile, pinned, shapes if pinned and tile > 2048 else shapes[1:])
+    print(f"{'TFLOP/s':22}{'CPU':>8}{'NVBLAS':>8}{'ours':>8}{'/NVBLAS':>9}  its best settings")
+    for name in reversed(shapes):
+        best, label = min((times[name], label) for label, times in nvblas.items() if name in times)
+        print(
+            f"{name:22}{teraflops(name, cpu.get(name, math.nan)):8.2f}{teraflops(name, best):8.2f}"
+            f"{teraflops(name, ours[name]):8.2f}{best / ours[name]:9.1f}  {label}"
+        )
+
+    name, huge = square(8192), square(30000, "s")
+    capped = time_products(under("--device-memory=256MiB"), [*START_GPU, "--seconds=0.6", name])
+    print(
+        f"{name} in 256 MiB: {teraflops(name, capped[name]):.1f} TFLOP/s, "
+        f"{cpu[name] / capped[name]:.1f} times the CPU"
+    )
+    ours |= time_products(under(), [*START_GPU, huge])
+    print(f"{huge}: {ours[huge]:.2f} s, {teraflops(huge, ours[huge]):.1f} TFLOP/s")
+    return {"cpu": cpu, "nvblas": nvblas, "breakeven": ours, "capped": capped}
+
+
+def conditions() -> Result:
+    """The GPU route as programs meet it."""
+    shapes = [square(n) for n in (8192, 4096, 2048, 1024)]
+    one_thread = {"OPENBLAS_NUM_THREADS": "1"}
+    cases: dict[str, tuple[list[str], dict[str, str]]] = {
+        "warm": ([], {}),
+        "after a threaded call": (["--after-cpu"], {}),
+        "into a fresh C": (["--fresh"], {}),
+        "one thread": ([], one_thread),
+    }
+    result: Result = {}
+    print(f"{'TFLOP/s':24}" + "".join(f"{sizes_of(name)[0]:8}" for name in reversed(shapes)))
+    for label, (words, variables) in cases.items():
+        times = time_products(under("--device=gpu"), ["--seconds=0.3", *words, *shapes], variables)
+        print(f"{label:24}" + "".join(f"{teraflops(s, times[s]):8.2f}" for s in reversed(shapes)))
+        result[label] = times
+    return result
+
+
+def routing_shapes() -> list[str]:
+    sizes = [(n, n, n) for n in (4, 6, 8, 10, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)]
+    sizes += [(n, n, n) for n in (768, 1024, 1536, 2048, 3000, 4096, 8192)]
+    for long in 256, 1024, 8192:
+        for short in (width for width in (4, 16, 64, 256) if width < long):
+            sizes += [(long, short, short), (short, long, short)]
+    sizes += [(n, n, 8) for n in (16, 64, 256, 1024, 2048, 4096, 8192)]
+    sizes += [(n, n, 8192) for n in (8, 64, 512)]
+    return [shape(letter, *size) for letter in "ds" for size in sorted(sizes, reverse=True)]
+
+
+def routing() -> Result:
+    """Automatic routing against each forced route. The plain BLAS stands for the CPU route.
+
+    Each figure is the least of its medians. A shape that misses a goal is timed again on every
+    route, in up to three more rounds, since one process can be slower than the next.
+    """
+    shapes = routing_shapes()
+    launchers = {
+        "cpu": [],
+        "small": under("--device=small"),
+        "gpu": under("--device=gpu"),
+        "auto": under(),
+    }
+    times = {route: dict.fromkeys(shapes, math.inf) for route in launchers}
+
+    def behind(name: str, *routes: str) -> float:
+        return times["auto"][name] / min(times[route][name] for route in routes) - 1
+
+    doubtful = shapes
+    for _ in range(4):
+        for route, launcher in launchers.items():
+            # One core would take minutes over the largest.
+            chosen = [name for name in doubtful if route != "small" or flops(name) < 1e10]
+            words = [*START_GPU * (route == "auto"), "--warm=300", "--seconds=0.04", *chosen]
+            for name, seconds in time_products(launcher, words).items():
+                if name in chosen:
+                    times[route][name] = min(times[route][name], seconds)
+        doubtful = [name for name in shapes if behind(name, "cpu", "small", "gpu") > 0.1]
+        if not doubtful:
+            break
+    for name in doubtful:
+        print(f"{name:20}" + "".join(f"{r:>7} {times[r][name] * 1e6:9.3f} us" for r in times))
+    worst = max(shapes, key=lambda name: behind(name, "cpu"))
+    print(f"{len(shapes) - len(doubtful)} of {len(shapes)} within 10% of the best forced route")
+    print(f"furthest behind the plain BLAS: {worst}, by {behind(worst, 'cpu'):.1%}")
+    finite = {r: {n: s for n, s in row.items() if s < math.inf} for r, row in times.items()}
+    return dict(finite)
+
+
+def explain() -> Result:
+    """The error of predictions from the stored profile, on shapes that calibration never saw."""
+    draw = random.Random(1)
+    shapes = sorted(
+        shape("sd"[i % 2], *(round(2 ** draw.uniform(5, 13)) | 1 for _ in "mnk")) for i in range(50)
+    )
+    words = ["--warm=3", "--seconds=0.08", *shapes]
+    measured = {
+        "cpu": time_products([], words),
+        "gpu": time_products(under("--device=gpu"), words),
+    }
+    predicted: dict[str, dict[str, float]] = {route: {} for route in measured}
+    with tempfile.NamedTemporaryFile() as answer:
+        for name in shapes:
+            sizes = map(str, sizes_of(name))
+            output_of([BREAKEVEN, "explain", f"{name[0]}gemm", *sizes, "--json", answer.name])
+            seconds = json.loads(Path(answer.name).read_text())["seconds"]
+            for route in measured:
+                predicted[route][name] = seconds[route]
+    for route, times in measured.items():
+        errors = [abs(predicted[route][name] / times[name] - 1) for name in shapes]
+        deciles = statistics.quantiles(errors, n=10, method="inclusive")
+        print(f"{route}: median error {deciles[4]:.1%}, 90th percentile {deciles[8]:.1%}")
+    return {"measured": measured, "predicted": predicted}
+
+
+def small() -> Result:
+    """Small products on one core."""
+    text = output_of([*under(), str(BUILD / "bin" / "benchmark_small")])
+    print(text, end="")
+    return {"lines": text.splitlines()}
+
+
+def overhead() -> Result:
+    """What is added to a forwarded call, and to a process that never calls BLAS."""
+    text = output_of(
+        [*under("--device=cpu"), str(BUILD / "bin" / "benchmark_small"), "--forwarded"]
+    )
+    print(text, end="")
+    preload = {**os.environ, "LD_PRELOAD": str(BUILD / "lib" / "libbreakeven_blas.so")}
+    ways = {"plain": ([], None), "preloaded": ([], preload), "under run": (under(), None)}
+    samples: dict[str, list[float]] = {way: [] for way in ways}
+    for _ in range(200):
+        for way, (launcher, environment) in ways.items():
+            start = time.perf_counter()
+            subprocess.run([*launcher, "/bin/true"], env=environment, check=True)
+            samples[way].append(time.perf_counter() - start)
+    medians = {way: statistics.median(values) for way, values in samples.items()}
+    for way in "preloaded", "under run":
+        print(f"/bin/true {way}: {(medians[way] - medians['plain']) * 1e3:.2f} ms added")
+    return {"forwarded": text.splitlines(), "process_seconds": medians}
+
+
+STAGES: dict[str, Callable[[], Result]] = {
+    stage.__name__: stage for stage in (gemm, conditions, routing, explain, small, overhead)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", choices=STAGES)
+    parser.add_argument("--output", type=Path, help="a folder for STAGE.json")
+    arguments = parser.parse_args()
+    if arguments.output:
+        arguments.output.mkdir(parents=True, exist_ok=True)
+    output_of([*under(), "/bin/true"])
+    machine = [
+        line
+        for line in output_of([BREAKEVEN, "info"]).splitlines()
+        if line.startswith(("CPU ", "BLAS ", "GPU "))
+    ]
+    print("\n".join(machine))
+    result = STAGES[arguments.stage]()
+    if arguments.output:
+        document = {"format": 1, "kind": "headline", "machine": machine, arguments.stage: result}
+        text = json.dumps(document, indent=1)
+        (arguments.output / f"{arguments.stage}.json").write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Runs benchmark_products plain, under breakeven, or under another drop-in."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+BUILD = Path(os.environ.get("BREAKEVEN_BUILD", Path(__file__).resolve().parent.parent / "build"))
+BREAKEVEN = str(BUILD / "bin" / "breakeven")
+PRODUCTS = str(BUILD / "bin" / "benchmark_products")
+
+# Enough work to start the GPU under automatic routing, and the time for it to come up.
+START_GPU = ["--warm=1", "--seconds=0.001", "d:8000x8000x8000", "--pause=1"]
+
+
+def output_of(command: Sequence[str], variables: Mapping[str, str] | None = None) -> str:
+    environment = {**os.environ, **(variables or {})}
+    return subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def under(*flags: str) -> list[str]:
+    return [BREAKEVEN, "run", "--quiet", *flags, "--"]
+
+
+def time_products(
+    launcher: Sequence[str], words: Sequence[str], variables: Mapping[str, str] | None = None
+) -> dict[str, float]:
+    """The median seconds of each shape among `words`."""
+    lines = output_of([*launcher, PRODUCTS, *words], variables).splitlines()
+    rows = [json.loads(line) for line in lines if line.startswith("{")]
+    return {row["shape"]: row["seconds"] for row in rows}
+
+
+def shape(letter: str, m: int, n: int, k: int) -> str:
+    return f"{letter}:{m}x{n}x{k}"
+
+
+def square(n: int, letter: str = "d") -> str:
+    return shape(letter, n, n, n)
+
+
+def sizes_of(name: str) -> tuple[int, int, int]:
+    m, n, k = map(int, name[2:].split("x"))
+    return m, n, k
+
+
+def flops(name: str) -> float:
+    m, n, k = sizes_of(name)
+    return 2.0 * m * n * k
+
+
+def teraflops(name: str, seconds: float) -> float:
+    return flops(name) / seconds * 1e-12

@@ -1,0 +1,222 @@
+/* Plays programs against the learner, with times taken from a profile that it does not have. */
+#include "base/numbers.h"
+#include "machines.h"
+#include "model/learner.h"
+#include "model/race.h"
+#include "near.h"
+
+#include <stdlib.h>
+
+static const be_resources resources = {16, 12, 0};
+
+typedef struct {
+    be_profile *truth, *belief;
+    be_learner learner;
+    uint64_t seed;
+    bool has_run[BE_ROUTE_COUNT];
+    double spent_seconds, ideal_seconds;
+} world;
+
+static world *make_world(machine_sheet sheet)
+{
+    world *made = calloc(1, sizeof *made);
+    if (!made)
+        abort();
+    made->truth = make_profile(sheet);
+    made->belief = make_profile(sheet);
+    return made;
+}
+
+static void free_world(world *place)
+{
+    free(place->truth);
+    free(place->belief);
+    free(place);
+}
+
+/* With 10% of noise, and a first run on each route that is slower by half. */
+static double take_time(world *place, const be_gemm_call *call, be_route route)
+{
+    const double seconds = be_predict(place->truth, call, &resources).seconds[route] *
+                           (0.95 + 0.1 * be_random(&place->seed)) *
+                           (place->has_run[route] ? 1 : 1.5);
+    place->has_run[route] = true;
+    place->spent_seconds += seconds;
+    return seconds;
+}
+
+/* Returns how much slower than the best the route is that the learner now thinks best. */
+static double play(world *place, const be_gemm_call *call)
+{
+    const be_prediction belief = be_predict(place->belief, call, &resources);
+    const be_prediction truth = be_predict(place->truth, call, &resources);
+    const be_choice choice = be_choose(&place->learner, call, 16, belief.seconds, true);
+    be_learn(&place->learner, &choice, choice.route, take_time(place, call, choice.route));
+    be_gemm_call probe = *call;
+    const double predicted =
+        choice.probe_seconds > 0 ? be_shrink_probe(place->belief, &resources, &choice, &probe) : 0;
+    if (predicted > 0) {
+        const double first = take_time(place, &probe, choice.probe);
+        const double second = take_time(place, &probe, choice.probe);
+        be_learn_probe(&place->learner, &choice, second / predicted, first + second);
+    }
+    const double best = truth.seconds[be_fastest_route(truth.seconds)];
+    place->ideal_seconds += best;
+    return truth.seconds[choice.best] / best;
+}
+
+static void check_healing(machine_sheet sheet, const be_gemm_call *call, be_route route,
+                          double factor)
+{
+    world *place = make_world(sheet);
+    be_note_start(&place->learner, 0.5);
+    distort(place->belief, route, factor);
+    for (int i = 1; i <= 100; i++) {
+        const double loss = play(place, call);
+        if (i >= 50 && !(loss <= 1.12))
+            fail_msg("%s at n = %d, %s wrong by %g: call %d is %.2f times too slow",
+                     be_gemm_name(call->type), (int)call->n, be_route_names[route], factor, i,
+                     loss);
+    }
+    free_world(place);
+}
+
+static void a_profile_wrong_by_ten_heals_within_fifty_calls(void **state)
+{
+    (void)state;
+    for (int64_t n = 128; n <= 16384; n += n / 4) {
+        for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
+            for (be_type type = BE_FLOAT; type <= BE_DOUBLE; type++) {
+                const be_gemm_call call = be_gemm_plain(type, n, n, n);
+                check_healing(server_sheet, &call, route, 10);
+                check_healing(server_sheet, &call, route, 0.1);
+                check_healing(desktop_sheet, &call, route, 10);
+                check_healing(desktop_sheet, &call, route, 0.1);
+            }
+        }
+    }
+}
+
+static void sizes_that_never_repeat_heal_too(void **state)
+{
+    (void)state;
+    world *place = make_world(desktop_sheet);
+    distort(place->belief, BE_ROUTE_GPU, 0.1);
+    for (int i = 0; i < 100; i++) {
+        int64_t sizes[3];
+        for (int j = 0; j < 3; j++)
+            sizes[j] = (int64_t)exp2(9 + 4 * be_random(&place->seed));
+        const be_gemm_call call = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
+        const double loss = play(place, &call);
+        assert_true(i < 50 || loss == 1);
+    }
+    free_world(place);
+}
+
+static void looking_at_losing_routes_costs_at_most_two_percent(void **state)
+{
+    (void)state;
+    for (int64_t n = 128; n <= 8192; n += n / 4) {
+        world *place = make_world(server_sheet);
+        const be_gemm_call call = be_gemm_plain(BE_DOUBLE, n, n, n);
+        for (int i = 0; i < 5000; i++)
+            play(place, &call);
+        assert_near(place->spent_seconds, place->ideal_seconds, 0.02);
+        free_world(place);
+    }
+}
+
+static void a_busy_gpu_is_left_and_taken_up_again(void **state)
+{
+    (void)state;
+    world *place = make_world(server_sheet);
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 1024, 1024, 1024);
+    for (int i = 0; i < 10; i++)
+        assert_near(play(place, &call), 1, 0);
+    distort(place->truth, BE_ROUTE_GPU, 16);
+    for (int i = 0; i < 10; i++)
+        assert_true(play(place, &call) == 1 || i < 3);
+    distort(place->truth, BE_ROUTE_GPU, 1.0 / 16);
+    for (int i = 0; i < 600; i++)
+        assert_true(play(place, &call) == 1 || i < 500);
+    free_world(place);
+}
+
+static int calls_until_start(double cpu_seconds, double gpu_seconds)
+{
+    static be_learner learner;
+    learner = (be_learner){0};
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 999, 999, 999);
+    const double predicted[BE_ROUTE_COUNT] = {cpu_seconds, 99 * cpu_seconds, gpu_seconds};
+    for (int calls = 1; calls < 10000; calls++) {
+        const be_choice choice = be_choose(&learner, &call, 16, predicted, false);
+        assert_int_not_equal(choice.route, BE_ROUTE_GPU);
+        if (be_start_is_due(&learner, &choice, 0.5))
+            return calls;
+    }
+    return 0;
+}
+
+static void the_gpu_starts_once_that_would_have_paid(void **state)
+{
+    (void)state;
+    assert_int_equal(calls_until_start(2, 0.04), 1);
+    assert_int_equal(calls_until_start(0.04, 0.01), 17);
+    assert_int_equal(calls_until_start(0.3, 0.9), 84);
+    assert_int_equal(calls_until_start(0.3, 9), 0);
+}
+
+static be_route run_race(be_route expected, double cpu_cost, double small_cost, int *losing_calls)
+{
+    be_race race = {0};
+    *losing_calls = 0;
+    for (int calls = 0; !race.settled; calls++) {
+        assert_in_range(calls, 0, 100);
+        const be_route route = be_race_route(&race, expected);
+        const double cost = route == BE_ROUTE_CPU ? cpu_cost : small_cost;
+        *losing_calls += cost > fmin(cpu_cost, small_cost);
+        be_race_record(&race, route, calls % 7 == 0 ? 50 * cost : cost, 1);
+    }
+    return be_race_route(&race, expected);
+}
+
+static void a_race_finds_the_faster_side_despite_interruptions(void **state)
+{
+    (void)state;
+    int losing_calls = 0;
+    for (be_route expected = BE_ROUTE_CPU; expected <= BE_ROUTE_SMALL; expected++) {
+        assert_int_equal(run_race(expected, 1, 1.05, &losing_calls), BE_ROUTE_CPU);
+        assert_int_equal(run_race(expected, 1.05, 1, &losing_calls), BE_ROUTE_SMALL);
+        assert_int_equal(run_race(expected, 20, 1, &losing_calls), BE_ROUTE_SMALL);
+        assert_in_range(losing_calls, 1, 8);
+    }
+}
+
+static void a_winner_that_falls_behind_must_race_again(void **state)
+{
+    (void)state;
+    be_race race = {0};
+    while (!race.settled) {
+        const be_route route = be_race_route(&race, BE_ROUTE_CPU);
+        be_race_record(&race, route, route == BE_ROUTE_CPU ? 2e-5 : 1e-5, 1e6);
+    }
+    static const double samples[] = {9e-5, 9e-5, 1e-5, 3e-5, 3e-5, 3e-5};
+    for (int i = 0; i < BE_COUNT(samples); i++) {
+        assert_true(race.settled);
+        be_race_record(&race, BE_ROUTE_SMALL, samples[i], 1e6);
+    }
+    assert_false(race.settled);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_profile_wrong_by_ten_heals_within_fifty_calls),
+        cmocka_unit_test(sizes_that_never_repeat_heal_too),
+        cmocka_unit_test(looking_at_losing_routes_costs_at_most_two_percent),
+        cmocka_unit_test(a_busy_gpu_is_left_and_taken_up_again),
+        cmocka_unit_test(the_gpu_starts_once_that_would_have_paid),
+        cmocka_unit_test(a_race_finds_the_faster_side_despite_interruptions),
+        cmocka_unit_test(a_winner_that_falls_behind_must_race_again)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,7 @@
+foreach(candidate sim cuda)
+    be_test(test_offload_${candidate} test_offload.c USES be_runtime be_test_support)
+    target_compile_definitions(test_offload_${candidate} PRIVATE CANDIDATE="${candidate}")
+endforeach()
+be_test(test_recovery test_recovery.c USES be_runtime be_test_support)
+be_test(test_words test_words.c USES be_runtime)
+be_test(test_store test_store.c USES be_store)
