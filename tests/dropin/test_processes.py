@@ -41,6 +41,7 @@ def test_child_forked_before_the_start_may_use_the_gpu(gpu):
     assert gpu.run(steps("fork multiply 200 2")).routes == {"gpu": 4}
 
 
+@pytest.mark.skipif(bool(sanitizer_runtime()), reason="fork may copy a lock of ASan's allocator")
 def test_fork_and_exit_while_another_thread_is_on_the_gpu(gpu):
     program = steps("multiply 64 1 background 300" + " sleep 7000 fork multiply 64 1" * 4)
     assert gpu.run(program, env=ONE_BLAS_THREAD).routes["gpu"] >= 5
