@@ -99,7 +99,7 @@ def routing_shapes() -> list[str]:
             sizes += [(long, short, short), (short, long, short)]
     sizes += [(n, n, 8) for n in (16, 64, 256, 1024, 2048, 4096, 8192)]
     sizes += [(n, n, 8192) for n in (8, 64, 512)]
-    return [shape(letter, *size) for letter in "ds" for size in sorted(sizes, reverse=True)]
+    return [shape(letter, *size) for letter in "ds" for size in sorted(sizes, key=math.prod)]
 
 
 def routing() -> Result:
@@ -125,7 +125,11 @@ def routing() -> Result:
         for route, launcher in launchers.items():
             # One core would take minutes over the largest.
             chosen = [name for name in doubtful if route != "small" or flops(name) < 1e10]
-            words = [*START_GPU * (route == "auto"), "--warm=300", "--seconds=0.04", *chosen]
+            words = [*START_GPU * (route == "auto"), "--warm=2000", "--seconds=0.04"]
+            # By rising size and after a pause, so that no BLAS workers are still spinning from an
+            # earlier shape when one thread is timed.
+            for letter in "ds":
+                words += ["--pause=0.2", *(name for name in chosen if name[0] == letter)]
             for name, seconds in time_products(launcher, words).items():
                 if name in chosen:
                     times[route][name] = min(times[route][name], seconds)
@@ -143,7 +147,7 @@ def routing() -> Result:
 
 def explain() -> Result:
     """The error of predictions from the stored profile, on shapes that calibration never saw."""
-    draw = random.Random(1)
+    draw = random.Random(2)
     shapes = sorted(
         shape("sd"[i % 2], *(round(2 ** draw.uniform(5, 13)) | 1 for _ in "mnk")) for i in range(50)
     )

@@ -36,12 +36,17 @@ typedef struct {
     bool fresh, after_cpu;
 } options;
 
-static void *allocate(int64_t bytes)
+/* Where in a cache line malloc puts a block depends on its history, and changes the speed of small
+ * products by a quarter. This is where it puts a large one. */
+enum { OFFSET = 16 };
+
+static char *allocate(int64_t bytes)
 {
-    void *memory = malloc((size_t)bytes);
+    const int64_t page = 4096;
+    char *memory = aligned_alloc((size_t)page, (size_t)be_round_up(bytes + OFFSET, page));
     if (!memory)
         errx(1, "cannot allocate %lld bytes", (long long)bytes);
-    return memory;
+    return memory + OFFSET;
 }
 
 /* Grows as needed, so that a sweep fills its matrices only a few times. */
@@ -65,7 +70,8 @@ static void *provide(matrix *store, be_type type, int64_t count)
         return store->elements;
     const int64_t share = be_divide_up(count, FILLERS);
     const int64_t share_bytes = share * be_element_bytes(type);
-    free(store->elements);
+    if (store->elements)
+        free(store->elements - OFFSET);
     *store = (matrix){type, allocate(FILLERS * share_bytes), count, store->seed};
     matrix parts[FILLERS];
     pthread_t threads[FILLERS];

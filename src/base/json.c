@@ -12,13 +12,18 @@ static be_status check_format(const char *path, const json_t *root, int newest, 
 {
     const json_int_t format = json_integer_value(json_object_get(root, "format"));
     if (format < 1)
-        return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a breakeven file: it has no whole number \"format\"",
-                       path);
+        return BE_FAIL(error, BE_ERROR_INPUT,
+                       "%s is not a breakeven file: it has no whole number \"format\"", path);
     if (format > newest)
         return BE_FAIL(error, BE_ERROR_VERSION,
                        "%s has format %lld, and this release reads up to %d; upgrade breakeven",
                        path, (long long)format, newest);
     return BE_OK;
+}
+
+static size_t read_some(void *buffer, size_t size, void *stream)
+{
+    return fread(buffer, 1, size, stream);
 }
 
 /* Editors on Windows may put a byte order mark first. */
@@ -27,7 +32,7 @@ static json_t *parse(FILE *stream, json_error_t *problem)
     char mark[3];
     if (fread(mark, 1, sizeof mark, stream) != sizeof mark || memcmp(mark, "\xef\xbb\xbf", 3) != 0)
         rewind(stream);
-    return json_loadf(stream, 0, problem);
+    return json_load_callback(read_some, stream, 0, problem);
 }
 
 be_status be_json_read(const char *path, int newest_format, int64_t most_bytes, json_t **root,

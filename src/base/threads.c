@@ -1,5 +1,7 @@
 #include "base/threads.h"
 
+#include "base/numbers.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -19,17 +21,58 @@ void be_restore_signals(const sigset_t *mask)
     pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
+/* The program may have made the default stack small. */
+static bool create(pthread_t *thread, void *(*body)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setstacksize(&attributes, 8 * BE_MIB);
+    const sigset_t mask = be_block_signals();
+    const bool started = pthread_create(thread, &attributes, body, argument) == 0;
+    be_restore_signals(&mask);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 bool be_spawn(void *(*body)(void *), void *argument, const char *name)
 {
-    const sigset_t mask = be_block_signals();
     pthread_t thread;
-    const bool started = pthread_create(&thread, NULL, body, argument) == 0;
-    be_restore_signals(&mask);
-    if (started) {
-        pthread_setname_np(thread, name);
-        pthread_detach(thread);
+    if (!create(&thread, body, argument))
+        return false;
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return true;
+}
+
+/* A coroutine's stack lies outside the thread's, and counts as shallow. */
+static bool has_deep_stack(void)
+{
+    static _Thread_local void *lowest;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (size == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
     }
-    return started;
+    const uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return left >= BE_MIB && left <= size;
+}
+
+bool be_run_on_deep_stack(void *(*body)(void *), void *argument)
+{
+    if (has_deep_stack()) {
+        body(argument);
+        return true;
+    }
+    pthread_t thread;
+    if (!create(&thread, body, argument))
+        return false;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    return true;
 }
 
 int be_usable_cores(void)

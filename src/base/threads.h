@@ -9,6 +9,10 @@
  * characters. */
 bool be_spawn(void *(*body)(void *), void *argument, const char *name);
 
+/* Runs `body` to its end: on this thread, or on another if this one is short of stack. False if
+ * that thread cannot be created. */
+bool be_run_on_deep_stack(void *(*body)(void *), void *argument);
+
 /* Blocks every signal in this thread, and returns the mask to put back. */
 sigset_t be_block_signals(void);
 void be_restore_signals(const sigset_t *mask);

@@ -81,6 +81,7 @@ static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile 
     if (!be_survey_products(survey, "the BLAS", multiplier, &survey->host, ALL_THREADS_UNITS,
                             &profile->all_threads))
         return false;
+    be_survey_grid(survey, "the BLAS", multiplier, profile);
     if (!can_vary_threads(blas))
         profile->one_thread = profile->all_threads;
     return true;
@@ -99,6 +100,7 @@ static be_status measure(be_survey *survey, const be_blas *blas, be_profile *pro
     survey->units_in_all = gpu_units + be_product_units(SMALL_UNITS);
     if (blas)
         survey->units_in_all += be_product_units(ALL_THREADS_UNITS) +
+                                BE_TYPE_COUNT * BE_GRID_UNITS +
                                 (can_vary_threads(blas) ? be_product_units(ONE_THREAD_UNITS) : 0);
 
     be_survey_gpu(survey, &machine->gpu, &gaps->gpu);

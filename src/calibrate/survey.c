@@ -1,6 +1,7 @@
 #include "calibrate/survey.h"
 
 #include "base/numbers.h"
+#include "model/predict.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -17,7 +18,8 @@ static sketch begin_curve(be_survey *survey, const char *subject, double units, 
     if (survey->calibration->progress)
         survey->calibration->progress(survey->units_done / survey->units_in_all, subject);
     survey->units_done += units;
-    curve->count = 0;
+    if (curve)
+        curve->count = 0;
     const double allowance = units * survey->unit_seconds;
     return (sketch){curve, allowance, be_now_seconds() + allowance, &survey->spare_seconds};
 }
@@ -114,6 +116,46 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
         }
     }
     return true;
+}
+
+/* A point that would take too long follows its neighbour along its longest side. */
+static void survey_grid(const sketch *drawing, be_multiplier multiplier, const be_pools *pools,
+                        be_type type, be_blas_profile *blas)
+{
+    const be_patience patience = {drawing->allowance_seconds / 600,
+                                  drawing->allowance_seconds / 150, 0.03};
+    double *grid = blas->corrections[type];
+    for (int point = 0; point < BE_GRID_POINTS; point++) {
+        const int i = point % BE_GRID_SIDE;
+        const int j = point / BE_GRID_SIDE % BE_GRID_SIDE;
+        const int l = point / BE_GRID_SIDE / BE_GRID_SIDE;
+        const int stride = l >= i && l >= j ? BE_GRID_SIDE * BE_GRID_SIDE
+                           : j >= i         ? BE_GRID_SIDE
+                                            : 1;
+        grid[point] = point > 0 ? grid[point - stride] : 0;
+
+        const double m = be_grid_size(i);
+        const double n = be_grid_size(j);
+        const double k = be_grid_size(l);
+        const double predicted = be_product_seconds(&blas->all_threads, type, m, n, k);
+        product_trial trial = {multiplier, be_gemm_plain(type, (int64_t)m, (int64_t)n, (int64_t)k)};
+        if (predicted > drawing->allowance_seconds / 60 || be_now_seconds() > drawing->deadline ||
+            !lay_out(pools, &trial.call))
+            continue;
+        const double ratio = be_measure(run_product, &trial, patience).seconds / predicted;
+        /* Beyond this, the run was disturbed. */
+        if (ratio > 0.125 && ratio < 8)
+            grid[point] = log(ratio);
+    }
+}
+
+void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multiplier,
+                    be_blas_profile *blas)
+{
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        const sketch drawing = begin_curve(survey, subject, BE_GRID_UNITS, NULL);
+        survey_grid(&drawing, multiplier, &survey->host, type, blas);
+    }
 }
 
 typedef struct {

@@ -19,7 +19,7 @@ typedef struct {
     double units_done, units_in_all;
 } be_survey;
 
-enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2 };
+enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2, BE_GRID_UNITS = 8 };
 
 /* The units that be_survey_products spends. */
 double be_product_units(double square_units);
@@ -32,6 +32,10 @@ typedef struct {
 
 bool be_survey_products(be_survey *survey, const char *subject, be_multiplier multiplier,
                         const be_pools *pools, double square_units, be_gemm_curves *curves);
+
+/* Corrects blas->all_threads, in BE_GRID_UNITS for each type. */
+void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multiplier,
+                    be_blas_profile *blas);
 
 /* Times `move` from a few bytes to `most_bytes`. */
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),

@@ -9,15 +9,23 @@
 static const double curiosity = 0.02;
 /* A route expected to lose by less than `near_miss` is tried on real calls. One that loses by less
  * than `conceivable` gets a probe, in case the profile is wrong. */
-static const double near_miss = 2;
+static const double near_miss = 1.5;
 static const double conceivable = 12;
 /* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
  * only if it took longer than those can explain. */
 static const double warm_up_seconds = 0.25;
+/* A threaded BLAS leaves its workers spinning for about 100 ms, which slows the other routes. */
+static const double aftermath_seconds = 0.025;
 /* A probe need not cost more than the call, once it outlasts the routes' fixed costs. */
 static const double ample_probe_seconds = 0.002;
 
-enum { CALLS_BEFORE_TRIAL = 4, CALLS_BEFORE_PROBE = 16, TRIAL_CALLS = 2, NEIGHBOURS = 8 };
+enum {
+    CALLS_BEFORE_TRIAL = 4,
+    CALLS_BEFORE_PROBE = 16,
+    TRIAL_CALLS = 2,
+    EARLY_TRIALS = 3,
+    NEIGHBOURS = 8
+};
 
 /* Sizes within a quarter of an octave or so are of one kind. */
 static uint64_t size_key(int64_t size)
@@ -70,12 +78,19 @@ static bool is_trial_due(const be_learner *learner, const be_route_memory *memor
     const double loss = TRIAL_CALLS * (choice->expected[route] - best);
     if (loss > learner->credit_seconds)
         return false;
-    if (memory->count < TRIAL_CALLS && memory->calls_since >= CALLS_BEFORE_TRIAL &&
-        choice->expected[route] <= near_miss * best)
+    /* A near miss gets one early look. A route that the profile favours gets a few, ever further
+     * apart, since it may only have met a bad moment. */
+    const bool is_unseen = memory->count < TRIAL_CALLS && memory->trials == 0;
+    const bool is_favoured = choice->predicted[route] < 0.8 * choice->predicted[choice->best];
+    const bool is_promising =
+        is_favoured || (is_unseen && choice->expected[route] <= near_miss * best);
+    if (is_promising && memory->trials < EARLY_TRIALS &&
+        memory->calls_since >= CALLS_BEFORE_TRIAL << 2 * memory->trials)
         return true;
     /* Each of the two losing routes may use a quarter of the credit that this kind has earned. A
      * change of route has a cost of its own, so even a tie is not tried often. */
-    return fmax(loss, 0.25 * best) <= 0.25 * curiosity * best * memory->calls_since;
+    const double cost = fmax(loss, best) + (route == BE_ROUTE_CPU ? aftermath_seconds : 0);
+    return cost <= 0.25 * curiosity * best * memory->calls_since;
 }
 
 static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_route route)
@@ -86,6 +101,7 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
         memory->calls_since++;
     if (kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route)) {
         kind->trial = route;
+        memory->trials += memory->trials < EARLY_TRIALS;
         kind->trial_calls_left = TRIAL_CALLS;
         /* Forgetting lets a route win that has since recovered. */
         memory->hint = (float)(choice->expected[route] / choice->predicted[route]);

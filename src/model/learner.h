@@ -15,6 +15,7 @@ typedef struct {
     float ratios[BE_MEMORY_LENGTH]; /* the newest first */
     float hint;                     /* from a probe, or 0 */
     int count;
+    int trials;
     int calls_since; /* of this kind, since this route was last looked at */
 } be_route_memory;
 

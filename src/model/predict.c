@@ -118,10 +118,11 @@ be_prediction be_predict(const be_profile *profile, const be_gemm_call *call,
     be_prediction prediction = {.seconds[BE_ROUTE_GPU] = INFINITY};
     prediction.seconds[BE_ROUTE_SMALL] =
         be_product_seconds(&profile->machine.small, call->type, m, n, k);
+    const double together = be_product_seconds(&blas->all_threads, call->type, m, n, k) *
+                            exp(be_grid_value(blas->corrections[call->type], m, n, k));
     prediction.seconds[BE_ROUTE_CPU] =
-        with_threads(be_product_seconds(&blas->one_thread, call->type, m, n, k),
-                     be_product_seconds(&blas->all_threads, call->type, m, n, k), blas->threads,
-                     resources->blas_threads);
+        with_threads(be_product_seconds(&blas->one_thread, call->type, m, n, k), together,
+                     blas->threads, resources->blas_threads);
     be_plan plan;
     if (resources->staging_threads > 0 &&
         be_plan_product(call, be_device_budget(resources->device_bytes, gpu->memory_bytes), &plan))

@@ -5,6 +5,39 @@
 #include <math.h>
 #include <string.h>
 
+static const double grid_first = 24;
+static const double grid_ratio = 3.4;
+
+double be_grid_size(int index)
+{
+    return round(grid_first * pow(grid_ratio, index));
+}
+
+/* Walks from a cell's low corner to its high one, along the axis with the largest remainder first.
+ * A square product then depends only on the square points. */
+double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, double k)
+{
+    const double sizes[3] = {m, n, k};
+    const int strides[3] = {1, BE_GRID_SIDE, BE_GRID_SIDE * BE_GRID_SIDE};
+    double remainders[3];
+    int point = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double place = log(sizes[axis] / grid_first) / log(grid_ratio);
+        const int below = (int)be_clamp((int64_t)place, 0, BE_GRID_SIDE - 2);
+        remainders[axis] = fmin(fmax(place - below, 0), 1);
+        point += below * strides[axis];
+    }
+    double value = grid[point];
+    for (int step = 0; step < 3; step++) {
+        int axis = remainders[1] > remainders[0];
+        axis = remainders[2] > remainders[axis] ? 2 : axis;
+        value += remainders[axis] * (grid[point + strides[axis]] - grid[point]);
+        point += strides[axis];
+        remainders[axis] = -1;
+    }
+    return value;
+}
+
 static void guess_products(be_gemm_curves *curves, double latency_seconds, double double_rate,
                            double float_rate, double thin_share)
 {

@@ -14,11 +14,22 @@ typedef struct {
     be_curve of[BE_TYPE_COUNT][BE_SHAPE_COUNT];
 } be_gemm_curves;
 
+/* How a BLAS shares a product among its threads depends on all three sizes. So on a grid of m, n
+ * and k we keep the logarithm of the measured time over the time that the curves give. */
+enum { BE_GRID_SIDE = 5, BE_GRID_POINTS = BE_GRID_SIDE * BE_GRID_SIDE * BE_GRID_SIDE };
+
+/* 24, 82, 277, 943 and 3207: no powers of two, which BLAS libraries favour. m changes fastest. */
+double be_grid_size(int index);
+
+/* Interpolates, and holds the value at the edge beyond the grid. */
+double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, double k);
+
 typedef struct {
     char identity[256];
     bool measured;
     int threads;
     be_gemm_curves one_thread, all_threads;
+    double corrections[BE_TYPE_COUNT][BE_GRID_POINTS]; /* to all_threads */
 } be_blas_profile;
 
 typedef enum {

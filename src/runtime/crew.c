@@ -10,19 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static int64_t v;                                                                          \
-        if (!v)                                                                                    \
-            v = getenv(name) ? atoll(getenv(name)) : (value);                                      \
-        v;                                                                                         \
-    })
 enum { MOST_PIECES = 32, RING_SIZE = BE_MOST_LOADS * MOST_PIECES, PAGE_BYTES = 4096 };
 
-typedef struct {
-    be_load *load;
-    be_range columns;
-} piece;
+/* The address of a load, plus the number of one of its pieces. */
+typedef char *piece;
+_Static_assert(MOST_PIECES <= _Alignof(be_load), "the number lives in the address's low bits");
+
+static int64_t piece_columns(const be_load *load)
+{
+    const int64_t least_bytes = 32 * BE_KIB;
+    return be_max(be_divide_up(load->copy.columns, MOST_PIECES),
+                  be_divide_up(least_bytes, be_max(1, load->copy.column_bytes)));
+}
 
 struct be_crew {
     _Alignas(64) _Atomic int64_t posted;
@@ -30,27 +29,25 @@ struct be_crew {
     _Alignas(64) atomic_int awake; /* or about to be */
     atomic_int wanted;
     int hired;
-    atomic_int ids, boss;
-    cpu_set_t allowed;
     sem_t bell;
-    piece ring[RING_SIZE];
+    _Atomic(piece) ring[RING_SIZE];
 };
 
-static void carry(const piece *work)
+static void carry(const be_load *load, int64_t number)
 {
-    const be_load *load = work->load;
+    const int64_t width = piece_columns(load);
+    const int64_t first = number * width;
     be_copy copy = load->copy;
-    char *target = (char *)copy.target + work->columns.first * copy.target_pitch;
-    const char *source = (const char *)copy.source + work->columns.first * copy.source_pitch;
-    copy.columns = work->columns.count;
+    char *target = (char *)copy.target + first * copy.target_pitch;
+    const char *source = (const char *)copy.source + first * copy.source_pitch;
+    copy.columns = be_min(width, copy.columns - first);
     if (copy.source_pitch == copy.column_bytes && copy.target_pitch == copy.column_bytes) {
         copy.column_bytes *= copy.columns;
         copy.columns = 1;
     }
     for (int64_t j = 0; j < copy.columns; j++) {
         /* The hardware's prefetcher has to start afresh in each column and each page. */
-        const int64_t ahead =
-            copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : TUNE("T_AHEAD", PAGE_BYTES);
+        const int64_t ahead = copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : PAGE_BYTES;
         if (!load->beta)
             be_stream_copy(target, source, copy.column_bytes, source + ahead);
         else
@@ -65,13 +62,17 @@ static void carry(const piece *work)
 bool be_crew_help(be_crew *crew)
 {
     int64_t next = atomic_load(&crew->taken);
+    piece work = NULL;
     do {
         if (next == atomic_load(&crew->posted))
             return false;
+        /* Read before it is taken, since from then on its place may be used again. */
+        work = atomic_load_explicit(&crew->ring[next % RING_SIZE], memory_order_relaxed);
     } while (!atomic_compare_exchange_weak(&crew->taken, &next, next + 1));
-    const piece work = crew->ring[next % RING_SIZE];
-    carry(&work);
-    atomic_fetch_sub_explicit(&work.load->pieces_left, 1, memory_order_release);
+    const int64_t number = (int64_t)((uintptr_t)work % _Alignof(be_load));
+    be_load *load = (be_load *)(work - number);
+    carry(load, number);
+    atomic_fetch_sub_explicit(&load->pieces_left, 1, memory_order_release);
     return true;
 }
 
@@ -89,42 +90,26 @@ static void ring_for(be_crew *crew, int count)
 }
 
 /* Stays for a moment after the last piece: the next one usually comes sooner than a thread wakes.
- */
+ * It yields as it waits. While a BLAS's workers spin on every core, two of ours may share one, and
+ * a plain spin would keep the other from finishing its piece. */
 static void work_shift(be_crew *crew)
 {
-    const int64_t patience_nanoseconds = TUNE("T_SPIN", 200000);
+    const int64_t patience_nanoseconds = 200000;
     int64_t last_work = be_now_nanoseconds();
     while (be_now_nanoseconds() - last_work < patience_nanoseconds) {
-        if (be_crew_help(crew)) {
+        if (be_crew_help(crew))
             last_work = be_now_nanoseconds();
-            if (TUNE("T_YIELD", 1) == 3)
-                sched_yield();
-        } else if (TUNE("T_YIELD", 1) >= 2)
-            sched_yield();
         else
-            be_relax();
+            sched_yield();
     }
 }
 
 static _Noreturn void *work(void *argument)
 {
     be_crew *crew = argument;
-    const int id = ++crew->ids;
-    int boss = -1;
     for (;;) {
         if (sem_wait(&crew->bell) != 0)
             continue;
-        if (TUNE("T_PIN", 1) > 1 && boss != crew->boss) {
-            boss = crew->boss;
-            cpu_set_t set = crew->allowed;
-            if (TUNE("T_PIN", 1) == 2)
-                CPU_CLR((size_t)boss, &set);
-            else {
-                CPU_ZERO(&set);
-                CPU_SET((size_t)((boss + id) % CPU_COUNT(&crew->allowed)), &set);
-            }
-            sched_setaffinity(0, sizeof set, &set);
-        }
         ring_for(crew, 2);
         work_shift(crew);
         atomic_fetch_sub(&crew->awake, 1);
@@ -143,12 +128,9 @@ be_crew *be_crew_create(void)
 
 void be_crew_muster(be_crew *crew, int threads, int64_t bytes)
 {
-    const int64_t bytes_per_thread = TUNE("T_PER", 256 * BE_KIB);
+    const int64_t bytes_per_thread = 256 * BE_KIB;
     const int64_t wanted =
         be_min(be_min(threads, BE_MOST_STAGING_THREADS) - 1, bytes / bytes_per_thread);
-    if (!crew->hired)
-        sched_getaffinity(0, sizeof crew->allowed, &crew->allowed);
-    crew->boss = sched_getcpu();
     while (crew->hired < wanted && be_spawn(work, crew, "breakeven-copy"))
         crew->hired++;
     atomic_store(&crew->wanted, (int)be_min(wanted, crew->hired));
@@ -157,16 +139,12 @@ void be_crew_muster(be_crew *crew, int threads, int64_t bytes)
 
 void be_crew_post(be_crew *crew, be_load *load)
 {
-    const int64_t least_piece_bytes = TUNE("T_PIECE", 32 * BE_KIB);
-    const int64_t columns = load->copy.columns;
-    const int64_t width =
-        be_max(be_divide_up(columns, MOST_PIECES),
-               be_divide_up(least_piece_bytes, be_max(1, load->copy.column_bytes)));
-    atomic_store_explicit(&load->pieces_left, (int)be_divide_up(columns, width),
-                          memory_order_relaxed);
+    const int count = (int)be_divide_up(load->copy.columns, piece_columns(load));
+    atomic_store_explicit(&load->pieces_left, count, memory_order_relaxed);
     int64_t posted = atomic_load(&crew->posted);
-    for (int64_t first = 0; first < columns; first += width)
-        crew->ring[posted++ % RING_SIZE] = (piece){load, {first, be_min(width, columns - first)}};
+    for (int number = 0; number < count; number++)
+        atomic_store_explicit(&crew->ring[posted++ % RING_SIZE], (piece)load + number,
+                              memory_order_relaxed);
     atomic_store(&crew->posted, posted);
     ring_for(crew, 1);
 }

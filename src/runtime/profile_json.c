@@ -2,6 +2,7 @@
 
 #include "base/gemm.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static const char *const shape_names[BE_SHAPE_COUNT] = {"square", "thin_m", "thin_n", "thin_k"};
@@ -57,9 +58,17 @@ json_t *be_machine_to_json(const be_machine_profile *machine)
 
 json_t *be_blas_to_json(const be_blas_profile *blas)
 {
-    return json_pack("{so si so so}", "identity", be_json_text(blas->identity), "threads",
+    json_t *corrections = json_object();
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        json_t *grid = json_array();
+        for (int i = 0; i < BE_GRID_POINTS; i++)
+            json_array_append_new(grid, json_real(blas->corrections[type][i]));
+        json_object_set_new(corrections, be_gemm_name(type), grid);
+    }
+    return json_pack("{so si so so so}", "identity", be_json_text(blas->identity), "threads",
                      blas->threads, "one_thread", products_to_json(&blas->one_thread),
-                     "all_threads", products_to_json(&blas->all_threads));
+                     "all_threads", products_to_json(&blas->all_threads), "corrections",
+                     corrections);
 }
 
 /* Reading goes on after a fault, and remembers the first. */
@@ -160,6 +169,16 @@ be_status be_machine_from_json(const char *path, json_t *object, be_machine_prof
     return in.status;
 }
 
+static void read_corrections(reader *in, json_t *grid, double *corrections)
+{
+    for (size_t i = 0; i < BE_GRID_POINTS; i++) {
+        const json_t *value = json_array_get(grid, i);
+        corrections[i] = json_number_value(value);
+        if (!json_is_number(value) || fabs(corrections[i]) > 20)
+            reject(in, "corrections", "125 numbers from -20 to 20 for each routine");
+    }
+}
+
 be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *blas,
                             be_error *error)
 {
@@ -168,6 +187,10 @@ be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *b
     blas->threads = read_threads(&in, object, "threads");
     read_products(&in, object, "one_thread", &blas->one_thread);
     read_products(&in, object, "all_threads", &blas->all_threads);
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        read_corrections(
+            &in, json_object_get(json_object_get(object, "corrections"), be_gemm_name(type)),
+            blas->corrections[type]);
     blas->measured = in.status == BE_OK;
     return in.status;
 }

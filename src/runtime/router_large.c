@@ -1,6 +1,7 @@
 /* The route of a call that is worth a prediction. */
 #include "runtime/routing.h"
 
+#include "base/threads.h"
 #include "runtime/offload.h"
 #include "runtime/shared_gpu.h"
 #include "timing/clock.h"
@@ -51,28 +52,56 @@ static be_route best_on_host(const decision *plan)
 static void compute_part(const void *context, const be_gemm_call *part)
 {
     const decision *plan = context;
-    be_compute_on_host(plan->routing, best_on_host(plan), part);
+    /* OpenBLAS unmaps its buffers at exit, under any thread that is still using them. */
+    be_compute_on_host(plan->routing,
+                       be_another_thread_exits() ? BE_ROUTE_SMALL : best_on_host(plan), part);
 }
 
-/* Always computes the call. *seconds leaves out the wait for the card. */
+typedef struct {
+    be_gpu *gpu;
+    const be_gemm_call *call;
+    const be_resources *resources;
+    be_status status;
+    be_progress progress;
+} attempt;
+
+static void *offload(void *argument)
+{
+    attempt *work = argument;
+    work->status = be_offload(work->gpu, work->call, work->resources, &work->progress);
+    return NULL;
+}
+
+/* *seconds leaves out the wait for the card. */
+static attempt try_gpu(const decision *plan, const be_gemm_call *call, double patience_seconds,
+                       double *seconds)
+{
+    attempt work = {.gpu = be_shared_gpu_take(patience_seconds),
+                    .call = call,
+                    .resources = &plan->resources,
+                    .status = BE_ERROR_UNAVAILABLE};
+    if (!work.gpu)
+        return work;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    const double start = be_now_seconds();
+    /* CUDA overflows a stack of 128 KiB. */
+    be_run_on_deep_stack(offload, &work);
+    *seconds = be_now_seconds() - start;
+    be_shared_gpu_give_back(work.status);
+    pthread_setcancelstate(cancel_state, NULL);
+    return work;
+}
+
+/* Always computes the call. */
 static be_outcome compute_on_gpu(const decision *plan, const be_gemm_call *call,
                                  double patience_seconds, double *seconds)
 {
-    be_progress progress = {0};
-    be_status status = BE_ERROR_UNAVAILABLE;
-    be_gpu *gpu = be_shared_gpu_take(patience_seconds);
-    if (gpu) {
-        int cancel_state = 0;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        const double start = be_now_seconds();
-        status = be_offload(gpu, call, &plan->resources, &progress);
-        *seconds = be_now_seconds() - start;
-        be_shared_gpu_give_back(status);
-        pthread_setcancelstate(cancel_state, NULL);
-    }
+    const attempt work = try_gpu(plan, call, patience_seconds, seconds);
+    const be_status status = work.status;
     if (status == BE_OK)
         return BE_WENT_GPU;
-    be_finish_offload(call, &progress, compute_part, plan);
+    be_finish_offload(call, &work.progress, compute_part, plan);
     return status == BE_ERROR_MEMORY ? BE_STAYED_NO_MEMORY : outcome_without(be_shared_gpu_state());
 }
 
@@ -110,15 +139,8 @@ static double time_probe(const decision *plan, const be_gemm_call *probe)
         aside.program_floats = &quiet;
         return be_compute_on_host(&aside, plan->choice.probe, probe);
     }
-    be_gpu *gpu = be_shared_gpu_take(0);
-    if (!gpu)
-        return NAN;
-    be_progress progress;
-    const double start = be_now_seconds();
-    const be_status status = be_offload(gpu, probe, &plan->resources, &progress);
-    const double seconds = be_now_seconds() - start;
-    be_shared_gpu_give_back(status);
-    return status == BE_OK ? seconds : NAN;
+    double seconds = 0;
+    return try_gpu(plan, probe, 0, &seconds).status == BE_OK ? seconds : NAN;
 }
 
 /* Multiplies corners of the program's A and B into scratch memory. */
@@ -201,6 +223,28 @@ static be_outcome route_by_rule(decision *plan, const be_gemm_call *call, be_gpu
                                    : why_not_gpu(plan, state);
 }
 
+/* A prediction walks curves that the last product has pushed out of the cache, and programs repeat
+ * themselves. */
+static be_prediction predict(const be_router *router, const be_gemm_call *call,
+                             const be_resources *resources)
+{
+    static _Thread_local int64_t last_question[7];
+    static _Thread_local be_prediction last_answer;
+    const int64_t question[BE_COUNT(last_question)] = {(intptr_t)router,
+                                                       call->m,
+                                                       call->n,
+                                                       call->k,
+                                                       call->type + 4 * call->op_a +
+                                                           16 * call->op_b,
+                                                       resources->blas_threads,
+                                                       resources->staging_threads};
+    if (memcmp(question, last_question, sizeof question) != 0) {
+        last_answer = be_predict(&router->profile, call, resources);
+        memcpy(last_question, question, sizeof question);
+    }
+    return last_answer;
+}
+
 be_result be_route_large(const be_routing *routing, const be_gemm_call *call)
 {
     const be_settings *settings = routing->settings;
@@ -210,7 +254,7 @@ be_result be_route_large(const be_routing *routing, const be_gemm_call *call)
     decision plan = {.routing = routing, .resources = be_resources_now(routing)};
     if (state > BE_GPU_READY)
         plan.resources.staging_threads = 0;
-    plan.prediction = be_predict(&routing->router->profile, call, &plan.resources);
+    plan.prediction = predict(routing->router, call, &plan.resources);
 
     be_result result = {0};
     result.outcome = settings->forced || settings->deterministic

@@ -24,7 +24,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t start_ended = PTHREAD_COND_INITIALIZER;
 static pthread_mutex_t use_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool is_starter;
+static _Thread_local bool is_starter, is_exiter;
 
 static void lock_after_start(void)
 {
@@ -63,6 +63,7 @@ static void after_fork_in_child(void)
  * another thread, and any in a later handler, goes to the CPU. */
 static void before_exit(void)
 {
+    is_exiter = true;
     is_exiting = true;
     await_start(NULL);
     if (state != BE_GPU_READY)
@@ -137,15 +138,19 @@ static bool begin_start(void)
     return is_first;
 }
 
+static void give_up_start(void)
+{
+    be_note_gpu_trouble("cannot create a thread to start the GPU");
+    end_start(BE_GPU_ABSENT);
+}
+
 void be_shared_gpu_start_soon(void)
 {
     if (!begin_start())
         return;
     be_shared_gpu_guard_exit();
-    if (!be_spawn(start, NULL, "breakeven-start")) {
-        be_note_gpu_trouble("cannot create a thread to start the GPU");
-        end_start(BE_GPU_ABSENT);
-    }
+    if (!be_spawn(start, NULL, "breakeven-start"))
+        give_up_start();
 }
 
 void be_shared_gpu_start_now(void)
@@ -156,8 +161,14 @@ void be_shared_gpu_start_now(void)
     }
     /* The threads that CUDA creates inherit this mask. */
     const sigset_t mask = be_block_signals();
-    start(NULL);
+    if (!be_run_on_deep_stack(start, NULL))
+        give_up_start();
     be_restore_signals(&mask);
+}
+
+bool be_another_thread_exits(void)
+{
+    return is_exiting && !is_exiter;
 }
 
 be_gpu *be_shared_gpu_take(double seconds)

@@ -26,6 +26,9 @@ be_gpu_state be_shared_gpu_state(void);
 void be_shared_gpu_start_soon(void);
 void be_shared_gpu_start_now(void);
 
+/* Whether the card has been taken away because another thread has called exit(). */
+bool be_another_thread_exits(void);
+
 /* Waits up to `seconds`, which may be infinite, for other threads to be done with it. NULL if they
  * are not, or if it is not ready. */
 be_gpu *be_shared_gpu_take(double seconds);

@@ -37,6 +37,17 @@ static void a_curve_is_flat_then_straight_then_proportional(void **state)
     assert_near(be_curve_peak(&curve), 10, 0);
 }
 
+static void the_grid_is_exact_for_a_plane_and_flat_beyond_its_edge(void **state)
+{
+    (void)state;
+    double grid[BE_GRID_POINTS];
+    for (int point = 0; point < BE_GRID_POINTS; point++)
+        grid[point] = log(be_grid_size(point % 5) * pow(be_grid_size(point / 5 % 5), 2) *
+                          pow(be_grid_size(point / 25), 3));
+    assert_near(be_grid_value(grid, 50, 700, 3000), log(50 * 700.0 * 700 * 27e9), 0.001);
+    assert_near(be_grid_value(grid, 1, 1e9, 1), grid[20], 1e-12);
+}
+
 static void cpu_time_follows_shape_and_threads(void **state)
 {
     (void)state;
@@ -126,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_curve_is_flat_then_straight_then_proportional),
+        cmocka_unit_test(the_grid_is_exact_for_a_plane_and_flat_beyond_its_edge),
         cmocka_unit_test(cpu_time_follows_shape_and_threads),
         cmocka_unit_test(gpu_time_overlaps_its_parts),
         cmocka_unit_test(less_memory_means_more_uploads_and_none_means_never),
