@@ -47,7 +47,7 @@ def time_nvblas(tile: int, pinned: bool, shapes: list[str]) -> dict[str, float]:
 def gemm() -> Result:
     """Large DGEMM against the CPU and NVBLAS; then a capped card, and a huge SGEMM."""
     shapes = [square(n) for n in (16384, 8192, 4096, 2048, 1024, 512)]
-    ours = time_products(under(), [*START_GPU, "--warm=8", "--seconds=0.6", *shapes])
+    ours = time_products(under(), [*START_GPU, "--warm=0.3", "--seconds=0.6", *shapes])
     cpu = time_products([], shapes[1:])
     nvblas = {}
     for tile, pinned in (2048, False), (2048, True), (4096, True), (8192, True), (16384, True):
@@ -62,7 +62,7 @@ def gemm() -> Result:
         )
 
     name, huge = square(8192), square(30000, "s")
-    capped = time_products(under("--device-memory=256MiB"), [*START_GPU, "--seconds=0.6", name])
+    capped = time_products(under("--device-memory=256MiB"), [*START_GPU, "--warm=0.1", "--seconds=0.6", name])
     print(
         f"{name} in 256 MiB: {teraflops(name, capped[name]):.1f} TFLOP/s, "
         f"{cpu[name] / capped[name]:.1f} times the CPU"
@@ -106,7 +106,8 @@ def routing() -> Result:
     """Automatic routing against each forced route. The plain BLAS stands for the CPU route.
 
     Each figure is the least of its medians. A shape that misses a goal is timed again on every
-    route, in up to three more rounds, since one process can be slower than the next.
+    route, in up to three more rounds, since one process can be slower than the next. Those rounds
+    warm up for longer than the 100 ms that a BLAS's workers spin on after a trial.
     """
     shapes = routing_shapes()
     launchers = {
@@ -121,11 +122,11 @@ def routing() -> Result:
         return times["auto"][name] / min(times[route][name] for route in routes) - 1
 
     doubtful = shapes
-    for _ in range(4):
+    for warm_seconds in 0.02, 0.2, 0.2, 0.2:
         for route, launcher in launchers.items():
             # One core would take minutes over the largest.
             chosen = [name for name in doubtful if route != "small" or flops(name) < 1e10]
-            words = [*START_GPU * (route == "auto"), "--warm=2000", "--seconds=0.04"]
+            words = [*START_GPU * (route == "auto"), f"--warm={warm_seconds}", "--seconds=0.03"]
             # By rising size and after a pause, so that no BLAS workers are still spinning from an
             # earlier shape when one thread is timed.
             for letter in "ds":
@@ -151,7 +152,7 @@ def explain() -> Result:
     shapes = sorted(
         shape("sd"[i % 2], *(round(2 ** draw.uniform(5, 13)) | 1 for _ in "mnk")) for i in range(50)
     )
-    words = ["--warm=3", "--seconds=0.08", *shapes]
+    words = ["--warm=0.02", "--seconds=0.06", *shapes]
     measured = {
         "cpu": time_products([], words),
         "gpu": time_products(under("--device=gpu"), words),

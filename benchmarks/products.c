@@ -5,7 +5,7 @@
  *
  * A shape is s or d, then m, n and k: d:4096x4096x8. An option holds for the shapes after it.
  *     --seconds=S    time each shape for about that long (0.2)
- *     --warm=N       untimed calls first, cut short after --seconds (1)
+ *     --warm=S       untimed calls first, for that long; at least one (0)
  *     --fresh        give every call a newly allocated C
  *     --after-cpu    precede every call with a threaded product by the BLAS itself
  *     --plain        undo those two
@@ -31,8 +31,7 @@ be_fortran_gemm sgemm_, dgemm_;
 enum { MOST_SAMPLES = 101, CHECKED_ENTRIES = 24, FILLERS = 8 };
 
 typedef struct {
-    double seconds;
-    long warm_calls;
+    double seconds, warm_seconds;
     bool fresh, after_cpu;
 } options;
 
@@ -167,11 +166,11 @@ static void time_shape(const char *name, const be_gemm_call *call, const options
 {
     double last = 0;
     double spent = 0;
-    for (long i = 0; i < wanted->warm_calls && spent < wanted->seconds; i++) {
+    do {
         last = time_calls(call, wanted, 1, false);
         spent += last;
-    }
-    const bool is_batched = last > 0 && !wanted->fresh && !wanted->after_cpu;
+    } while (spent < wanted->warm_seconds);
+    const bool is_batched = !wanted->fresh && !wanted->after_cpu;
     const long calls = is_batched ? 1 + (long)(wanted->seconds / MOST_SAMPLES / last) : 1;
     double samples[MOST_SAMPLES];
     int count = 0;
@@ -217,7 +216,7 @@ int main(int argc, char **argv)
     static matrix a = {.seed = 0};
     static matrix b = {.seed = 100};
     static matrix c = {.seed = 200};
-    options wanted = {.seconds = 0.2, .warm_calls = 1};
+    options wanted = {.seconds = 0.2};
     for (char **word = argv + 1; word < argv + argc; word++) {
         be_gemm_call call;
         double number = 0;
@@ -229,7 +228,7 @@ int main(int argc, char **argv)
         } else if (parse_number(*word, "--seconds=", &number) && number > 0) {
             wanted.seconds = number;
         } else if (parse_number(*word, "--warm=", &number)) {
-            wanted.warm_calls = (long)number;
+            wanted.warm_seconds = number;
         } else if (parse_number(*word, "--pause=", &number)) {
             nanosleep(&(struct timespec){(time_t)number, (long)(fmod(number, 1) * 1e9)}, NULL);
         } else if (strcmp(*word, "--fresh") == 0) {

@@ -13,7 +13,7 @@ BREAKEVEN = str(BUILD / "bin" / "breakeven")
 PRODUCTS = str(BUILD / "bin" / "benchmark_products")
 
 # Enough work to start the GPU under automatic routing, and the time for it to come up.
-START_GPU = ["--warm=1", "--seconds=0.001", "d:8000x8000x8000", "--pause=1"]
+START_GPU = ["--seconds=0.001", "d:8000x8000x8000", "--pause=1"]
 
 
 def output_of(command: Sequence[str], variables: Mapping[str, str] | None = None) -> str:

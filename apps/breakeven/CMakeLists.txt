@@ -1,8 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(breakeven_command ${sources})
 set_target_properties(breakeven_command PROPERTIES OUTPUT_NAME breakeven)
-foreach(layer be_report be_bench be_trace be_calibrate be_store be_runtime be_backend be_timing be_json)
-    if(TARGET ${layer})
-        target_link_libraries(breakeven_command PRIVATE ${layer})
-    endif()
-endforeach()
+# No BLAS and no CUDA: loading either would slow the start of every `run`.
+target_link_libraries(breakeven_command PRIVATE be_bench be_report be_trace be_calibrate)

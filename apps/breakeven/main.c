@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-#define WEAK __attribute__((weak))
-extern const be_command be_run_command WEAK, be_calibrate_command WEAK, be_info_command WEAK,
-    be_explain_command WEAK, be_bench_command WEAK, be_report_command WEAK, be_trace_command WEAK;
+extern const be_command be_run_command, be_calibrate_command, be_info_command, be_explain_command,
+    be_bench_command, be_report_command, be_trace_command;
 
 static const be_command *const commands[] = {
     &be_run_command,   &be_calibrate_command, &be_info_command, &be_explain_command,
@@ -17,8 +16,7 @@ static int help(void)
     puts("Usage: breakeven COMMAND [ARGUMENT...]\n"
          "Runs matrix operations on whichever is faster, CPU or GPU.\n");
     for (int i = 0; i < BE_COUNT(commands); i++)
-        if (commands[i])
-            printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
     puts("\n'breakeven COMMAND --help' lists a command's options.");
     return BE_EXIT_DONE;
 }
@@ -34,8 +32,6 @@ static int dispatch(int argc, char **argv)
     }
     be_error known = {""};
     for (int i = 0; i < BE_COUNT(commands); i++) {
-        if (!commands[i])
-            continue;
         if (strcmp(word, commands[i]->name) == 0) {
             static char name[32];
             snprintf(name, sizeof name, "breakeven %s", commands[i]->name);

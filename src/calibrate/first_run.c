@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,25 +81,18 @@ static bool is_worth_replacing(be_status status)
     return status == BE_ERROR_UNAVAILABLE || status == BE_ERROR_INPUT;
 }
 
-be_status be_calibrate_if_new(void (*announce)(void), be_error *error)
+static be_status calibrate_in_turn(const char *path, const char *lock_path, void (*announce)(void),
+                                   be_error *error)
 {
-    be_status status = be_load_machine(&profile.machine, error);
-    if (!is_worth_replacing(status))
-        return status;
-    be_path path;
-    be_path lock_path;
-    if (be_store_prepare(&path, error) != BE_OK || be_store_path(NULL, &path, error) != BE_OK ||
-        be_check_writable(path.text, error) != BE_OK)
+    be_path folder;
+    if (be_store_prepare(&folder, error) != BE_OK || be_check_writable(path, error) != BE_OK)
         return BE_ERROR_SYSTEM;
-    const int lock = be_path_format(&lock_path, "%s.lock", path.text)
-                         ? open(lock_path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600)
-                         : -1;
+    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot lock %s: %s", path.text, strerror(errno));
-    if (!take_turn(lock))
-        status = BE_FAIL(error, BE_ERROR_SYSTEM, "another process holds %s", lock_path.text);
-    else
-        status = be_load_machine(&profile.machine, error);
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot lock %s: %s", path, strerror(errno));
+    be_status status = take_turn(lock)
+                           ? be_load_machine(&profile.machine, error)
+                           : BE_FAIL(error, BE_ERROR_SYSTEM, "another process holds %s", lock_path);
     if (is_worth_replacing(status)) {
         if (announce)
             announce();
@@ -105,4 +100,54 @@ be_status be_calibrate_if_new(void (*announce)(void), be_error *error)
     }
     close(lock);
     return status;
+}
+
+/* Parsing a profile would double what `run` adds to a program's start. So the lock file keeps the
+ * stamp of the last one that was found sound. */
+typedef struct {
+    char text[96];
+} stamp;
+
+static stamp stamp_of(const char *path)
+{
+    stamp mark = {""};
+    struct stat file;
+    if (stat(path, &file) == 0)
+        snprintf(mark.text, sizeof mark.text, BE_VERSION " %llu %lld %lld.%ld",
+                 (unsigned long long)file.st_ino, (long long)file.st_size,
+                 (long long)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    return mark;
+}
+
+static bool exchange_stamp(const char *lock_path, stamp *mark, bool is_write)
+{
+    const int file =
+        open(lock_path, O_CLOEXEC | O_NONBLOCK | (is_write ? O_WRONLY | O_CREAT : O_RDONLY), 0600);
+    if (file < 0)
+        return false;
+    const ssize_t bytes =
+        is_write ? write(file, mark, sizeof *mark) : read(file, mark, sizeof *mark);
+    close(file);
+    return bytes == sizeof *mark;
+}
+
+be_status be_calibrate_if_new(void (*announce)(void), be_error *error)
+{
+    be_path path;
+    be_path lock_path;
+    if (be_store_path(NULL, &path, error) != BE_OK)
+        return BE_ERROR_SYSTEM;
+    if (!be_path_format(&lock_path, "%s.lock", path.text))
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "the path of the cache is too long");
+    stamp current = stamp_of(path.text);
+    stamp sound;
+    if (exchange_stamp(lock_path.text, &sound, false) &&
+        memcmp(&current, &sound, sizeof sound) == 0)
+        return BE_OK;
+    const be_status status = be_load_machine(&profile.machine, error);
+    if (status == BE_OK)
+        exchange_stamp(lock_path.text, &current, true);
+    return is_worth_replacing(status)
+               ? calibrate_in_turn(path.text, lock_path.text, announce, error)
+               : status;
 }

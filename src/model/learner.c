@@ -19,13 +19,7 @@ static const double aftermath_seconds = 0.025;
 /* A probe need not cost more than the call, once it outlasts the routes' fixed costs. */
 static const double ample_probe_seconds = 0.002;
 
-enum {
-    CALLS_BEFORE_TRIAL = 4,
-    CALLS_BEFORE_PROBE = 16,
-    TRIAL_CALLS = 2,
-    EARLY_TRIALS = 3,
-    NEIGHBOURS = 8
-};
+enum { CALLS_BEFORE_TRIAL = 4, CALLS_BEFORE_PROBE = 16, MOST_TRIALS = 8, NEIGHBOURS = 8 };
 
 /* Sizes within a quarter of an octave or so are of one kind. */
 static uint64_t size_key(int64_t size)
@@ -71,20 +65,27 @@ static double expect(const be_route_memory *memory, double log_bias, double pred
     return fmin(seen, fmax(prior, seen - warm_up_seconds));
 }
 
+/* Short calls take a few turns to wake a route's threads and to fill their caches. */
+static int trial_calls(double expected_seconds)
+{
+    return expected_seconds < 1e-3 ? 6 : 2;
+}
+
 static bool is_trial_due(const be_learner *learner, const be_route_memory *memory,
                          const be_choice *choice, be_route route)
 {
     const double best = choice->expected[choice->best];
-    const double loss = TRIAL_CALLS * (choice->expected[route] - best);
+    const double loss = trial_calls(choice->expected[route]) * (choice->expected[route] - best);
     if (loss > learner->credit_seconds)
         return false;
-    /* A near miss gets one early look. A route that the profile favours gets a few, ever further
-     * apart, since it may only have met a bad moment. */
-    const bool is_unseen = memory->count < TRIAL_CALLS && memory->trials == 0;
-    const bool is_favoured = choice->predicted[route] < 0.8 * choice->predicted[choice->best];
-    const bool is_promising =
-        is_favoured || (is_unseen && choice->expected[route] <= near_miss * best);
-    if (is_promising && memory->trials < EARLY_TRIALS &&
+    /* A near miss gets one early look. A route that the profile favours, or that has done better
+     * before, may only have met a bad moment, and gets looks ever further apart. */
+    const bool is_near_miss = memory->count < BE_MEMORY_LENGTH && memory->trials == 0 &&
+                              choice->expected[route] <= near_miss * best;
+    const bool is_favoured = choice->predicted[route] < 0.9 * choice->predicted[choice->best];
+    const bool was_better =
+        memory->lowest > 0 && memory->lowest * choice->predicted[route] < 0.9 * best;
+    if ((is_near_miss || is_favoured || was_better) &&
         memory->calls_since >= CALLS_BEFORE_TRIAL << 2 * memory->trials)
         return true;
     /* Each of the two losing routes may use a quarter of the credit that this kind has earned. A
@@ -101,8 +102,8 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
         memory->calls_since++;
     if (kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route)) {
         kind->trial = route;
-        memory->trials += memory->trials < EARLY_TRIALS;
-        kind->trial_calls_left = TRIAL_CALLS;
+        memory->trials += memory->trials < MOST_TRIALS;
+        kind->trial_calls_left = trial_calls(choice->expected[route]);
         /* Forgetting lets a route win that has since recovered. */
         memory->hint = (float)(choice->expected[route] / choice->predicted[route]);
         memory->count = 0;
@@ -164,6 +165,11 @@ void be_learn(be_learner *learner, const be_choice *choice, be_route route, doub
     const double believed = memory->count == 1
                                 ? fmin(seconds, 2 * choice->expected[route])
                                 : expect(memory, learner->log_bias[choice->type][route], predicted);
+    if (memory->count == BE_MEMORY_LENGTH &&
+        (memory->lowest == 0 || believed < memory->lowest * predicted))
+        memory->lowest = (float)(believed / predicted);
+    if (route == choice->best && memory->count == BE_MEMORY_LENGTH)
+        memory->trials = 0;
     if (is_new)
         move_bias(learner, choice->type, route, fmax(believed, 1e-9) / predicted);
 

@@ -14,8 +14,9 @@ enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 3 };
 typedef struct {
     float ratios[BE_MEMORY_LENGTH]; /* the newest first */
     float hint;                     /* from a probe, or 0 */
+    float lowest;                   /* the least ratio that it has held for a while, or 0 */
     int count;
-    int trials;
+    int trials;      /* lost in a row */
     int calls_since; /* of this kind, since this route was last looked at */
 } be_route_memory;
 

@@ -116,8 +116,11 @@ be_prediction be_predict(const be_profile *profile, const be_gemm_call *call,
     const double n = (double)call->n;
     const double k = (double)call->k;
     be_prediction prediction = {.seconds[BE_ROUTE_GPU] = INFINITY};
+    /* The small kernels do not hold their rate on matrices larger than any that were measured. */
+    const be_curve *squares = &profile->machine.small.of[call->type][BE_SQUARE];
+    const bool is_beyond = be_gemm_flops(call) > 2 * squares->points[squares->count - 1].work;
     prediction.seconds[BE_ROUTE_SMALL] =
-        be_product_seconds(&profile->machine.small, call->type, m, n, k);
+        be_product_seconds(&profile->machine.small, call->type, m, n, k) * (is_beyond ? 1.4 : 1);
     const double together = be_product_seconds(&blas->all_threads, call->type, m, n, k) *
                             exp(be_grid_value(blas->corrections[call->type], m, n, k));
     prediction.seconds[BE_ROUTE_CPU] =

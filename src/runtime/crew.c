@@ -28,7 +28,7 @@ struct be_crew {
     _Alignas(64) _Atomic int64_t taken;
     _Alignas(64) atomic_int awake; /* or about to be */
     atomic_int wanted;
-    int hired;
+    atomic_int hired;
     sem_t bell;
     _Atomic(piece) ring[RING_SIZE];
 };
@@ -104,16 +104,21 @@ static void work_shift(be_crew *crew)
     }
 }
 
-static _Noreturn void *work(void *argument)
+/* An idle thread leaves, or it would keep alive a process whose own threads have all ended. */
+static void *work(void *argument)
 {
+    const double idle_seconds = 2;
     be_crew *crew = argument;
     for (;;) {
-        if (sem_wait(&crew->bell) != 0)
-            continue;
+        const struct timespec deadline = be_deadline(idle_seconds);
+        if (sem_timedwait(&crew->bell, &deadline) != 0)
+            break;
         ring_for(crew, 2);
         work_shift(crew);
         atomic_fetch_sub(&crew->awake, 1);
     }
+    crew->hired--;
+    return NULL;
 }
 
 be_crew *be_crew_create(void)

@@ -1,7 +1,7 @@
 #include "runtime/routing.h"
 
 #include "base/threads.h"
-#include "runtime/gpu.h"
+#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
 #include <errno.h>
@@ -151,6 +151,7 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     const be_routing routing = {router, blas, settings, &program_floats};
     const bool is_gpu_forced = settings->forced && settings->route == BE_ROUTE_GPU;
     be_claim_counts();
+    be_shared_gpu_guard_exit();
 
     /* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
     be_result result;

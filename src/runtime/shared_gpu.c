@@ -78,7 +78,10 @@ static void before_exit(void)
 
 void be_shared_gpu_guard_exit(void)
 {
-    __cxa_thread_atexit_impl(await_start, NULL, &__dso_handle);
+    static _Thread_local bool is_guarded;
+    if (!is_guarded)
+        __cxa_thread_atexit_impl(await_start, NULL, &__dso_handle);
+    is_guarded = true;
 }
 
 static void look_for_driver(void)
@@ -148,7 +151,6 @@ void be_shared_gpu_start_soon(void)
 {
     if (!begin_start())
         return;
-    be_shared_gpu_guard_exit();
     if (!be_spawn(start, NULL, "breakeven-start"))
         give_up_start();
 }

@@ -43,3 +43,9 @@ def test_exit_and_fork_at_random_moments(eager, capsys):
     with capsys.disabled():
         print(f"\nsurvived {len(outcomes)} exits and forks, {under_way} of them during the start")
     assert under_way > len(outcomes) / 4
+
+
+def test_exit_from_another_thread_during_the_start(eager):
+    for microseconds in (0, 30000, 100000, 200000, 400000):
+        program = steps(f"{TRIGGER} sleep {microseconds} exit-in-thread")
+        eager.preload(program, env={**ONE_BLAS_THREAD, "SIM_START_SECONDS": 0.3})

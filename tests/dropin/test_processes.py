@@ -72,3 +72,10 @@ def test_deterministic_gives_the_same_bits(eager):
     assert len(set(outcomes[0].stdout.split()[2:])) == 1
     assert all(outcome.routes == outcomes[0].routes for outcome in outcomes)
     assert outcomes[0].routes["gpu"] >= 3
+
+
+def test_our_threads_do_not_keep_the_process_alive(calibrated):
+    """The threads of a real driver would, so this holds on the simulated device only."""
+    program = steps("multiply 600 1 pthread_exit")
+    outcome = calibrated("gpu").run(program, "--threads", "4", env=ONE_BLAS_THREAD)
+    assert outcome.routes == {"gpu": 1}

@@ -11,6 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The leak check of a forked child can deadlock on a lock that the tracer's thread held. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void)
+{
+    return "detect_leaks=0";
+}
+
 static int write_kernels(const char *name, int64_t count)
 {
     be_journal *journal = be_journal_attach();

@@ -95,13 +95,13 @@ def random_size(largest):
     return chance.choice([chance.randint(0, 9), chance.randint(1, 35), chance.randint(1, largest)])
 
 
-def check_product(routine, sizes):
+def check_product(routine, sizes, alpha=None):
     m, n, k = sizes
     dtype = TYPES[routine.letter]
     row_major = "cblas" in routine.name and chance.random() < 0.5
     ops = chance.choices("NTC", k=2)
     general = [0.75 - 0.5j, 1.5j, 1 + 2j] if routine.letter in "cz" else [0.75, -1.5]
-    alpha = chance.choice([0, 1, 1, -1, *general, *general])
+    alpha = alpha or chance.choice([0, 1, 1, -1, *general, *general])
     beta = chance.choice([0, 0, 1, *general])
     case = (routine.name, row_major, ops, sizes, alpha, beta)
 
@@ -113,9 +113,8 @@ def check_product(routine, sizes):
     scale = abs(alpha) * np.outer(norms(left, 1), norms(right, 0)) + abs(beta * c.precise())
     if beta == 0:
         c.values[:] = np.nan
-    # With alpha = 0 some releases of OpenBLAS read A and B all the same, so they stay readable.
-    a.protect(mmap.PROT_READ)
-    b.protect(mmap.PROT_READ)
+    a.protect(mmap.PROT_READ if alpha else 0)
+    b.protect(mmap.PROT_READ if alpha else 0)
 
     operands = [a.address, a.stride, b.address, b.stride]
     routine(row_major, ops, sizes, alpha, *operands, beta, c.address, c.stride)

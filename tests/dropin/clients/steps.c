@@ -86,6 +86,7 @@ static void at_exit(const int *numbers)
 static void *exit_now(void *unused)
 {
     (void)unused;
+    multiply((const int[]){4, 1});
     exit(EXIT_SUCCESS);
 }
 

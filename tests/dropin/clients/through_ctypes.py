@@ -83,7 +83,8 @@ def callers(kind, loading, *pairs):
     def take_turns():
         for name in [f"{kind}_dgemm_", f"{kind}_cblas_dgemm"] * 5:
             for library, bits in loaded:
-                cases.check_random_products(cases.Routine(library, name, bits), 1)
+                sizes = [1 + cases.random_size(70) for _ in "mnk"]
+                cases.check_product(cases.Routine(library, name, bits), sizes, alpha=-1.5)
 
     for path, bits in zip(pairs[::2], pairs[1::2], strict=True):
         loaded.append((ctypes.CDLL(path), int(bits)))
