@@ -62,7 +62,9 @@ def gemm() -> Result:
         )
 
     name, huge = square(8192), square(30000, "s")
-    capped = time_products(under("--device-memory=256MiB"), [*START_GPU, "--warm=0.1", "--seconds=0.6", name])
+    capped = time_products(
+        under("--device-memory=256MiB"), [*START_GPU, "--warm=0.1", "--seconds=0.6", name]
+    )
     print(
         f"{name} in 256 MiB: {teraflops(name, capped[name]):.1f} TFLOP/s, "
         f"{cpu[name] / capped[name]:.1f} times the CPU"
@@ -105,9 +107,9 @@ def routing_shapes() -> list[str]:
 def routing() -> Result:
     """Automatic routing against each forced route. The plain BLAS stands for the CPU route.
 
-    Each figure is the least of its medians. A shape that misses a goal is timed again on every
-    route, in up to three more rounds, since one process can be slower than the next. Those rounds
-    warm up for longer than the 100 ms that a BLAS's workers spin on after a trial.
+    Each figure is the least of its medians. One process can be slower than the next, so a shape
+    that misses the goal is timed again in up to three more rounds, on every route within 2x of the
+    best. Those rounds warm up for longer than the 100 ms that a BLAS's workers spin after a trial.
     """
     shapes = routing_shapes()
     launchers = {
@@ -121,11 +123,17 @@ def routing() -> Result:
     def behind(name: str, *routes: str) -> float:
         return times["auto"][name] / min(times[route][name] for route in routes) - 1
 
-    doubtful = shapes
-    for warm_seconds in 0.02, 0.2, 0.2, 0.2:
-        for route, launcher in launchers.items():
+    def is_in_the_running(name: str, route: str) -> bool:
+        seconds = times[route][name]
+        if seconds == math.inf:
             # One core would take minutes over the largest.
-            chosen = [name for name in doubtful if route != "small" or flops(name) < 1e10]
+            return route != "small" or flops(name) < 1e10
+        return route == "auto" or seconds < 2 * min(row[name] for row in times.values())
+
+    doubtful = shapes
+    for warm_seconds in 0.02, 0.15, 0.15, 0.15:
+        for route, launcher in launchers.items():
+            chosen = [name for name in doubtful if is_in_the_running(name, route)]
             words = [*START_GPU * (route == "auto"), f"--warm={warm_seconds}", "--seconds=0.03"]
             # By rising size and after a pause, so that no BLAS workers are still spinning from an
             # earlier shape when one thread is timed.
@@ -135,6 +143,7 @@ def routing() -> Result:
                 if name in chosen:
                     times[route][name] = min(times[route][name], seconds)
         doubtful = [name for name in shapes if behind(name, "cpu", "small", "gpu") > 0.1]
+        print(f"{len(doubtful)} shapes in doubt")
         if not doubtful:
             break
     for name in doubtful:

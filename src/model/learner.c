@@ -9,11 +9,16 @@
 static const double curiosity = 0.02;
 /* A route expected to lose by less than `near_miss` is tried on real calls. One that loses by less
  * than `conceivable` gets a probe, in case the profile is wrong. */
-static const double near_miss = 1.5;
+static const double near_miss[BE_ROUTE_COUNT] = {
+    [BE_ROUTE_CPU] = 2.5, [BE_ROUTE_SMALL] = 1.5, [BE_ROUTE_GPU] = 1.5};
 static const double conceivable = 12;
+/* A trial that is this far behind ends early. */
+static const double hopeless = 5;
 /* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
  * only if it took longer than those can explain. */
 static const double warm_up_seconds = 0.25;
+/* To fall behind the program's own BLAS is the worst mistake, so it is tried sooner. */
+static const double overdraft_seconds = 0.002;
 /* A threaded BLAS leaves its workers spinning for about 100 ms, which slows the other routes. */
 static const double aftermath_seconds = 0.025;
 /* A probe need not cost more than the call, once it outlasts the routes' fixed costs. */
@@ -50,14 +55,23 @@ static be_kind *find_kind(be_learner *learner, uint64_t key)
     return kind;
 }
 
+static float lower_median(const float *values, int count)
+{
+    float sorted[BE_MEMORY_LENGTH] = {0};
+    for (int i = 0; i < count; i++) {
+        int place = i;
+        for (; place > 0 && sorted[place - 1] > values[i]; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = values[i];
+    }
+    return sorted[(count - 1) / 2];
+}
+
 static double expect(const be_route_memory *memory, double log_bias, double predicted)
 {
     const float *ratios = memory->ratios;
-    if (memory->count == BE_MEMORY_LENGTH)
-        return predicted *
-               fmaxf(fminf(ratios[0], ratios[1]), fminf(fmaxf(ratios[0], ratios[1]), ratios[2]));
-    if (memory->count == 2)
-        return predicted * fminf(ratios[0], ratios[1]);
+    if (memory->count >= 2)
+        return predicted * lower_median(ratios, memory->count);
     const double prior = predicted * (memory->hint > 0 ? memory->hint : exp(log_bias));
     if (memory->count == 0)
         return prior;
@@ -65,23 +79,26 @@ static double expect(const be_route_memory *memory, double log_bias, double pred
     return fmin(seen, fmax(prior, seen - warm_up_seconds));
 }
 
-/* Short calls take a few turns to wake a route's threads and to fill their caches. */
-static int trial_calls(double expected_seconds)
+/* Short calls take some turns to fill a route's caches. A BLAS's threads, once woken, take a few
+ * milliseconds to find their cores. */
+static int trial_calls(const be_choice *choice, be_route route)
 {
-    return expected_seconds < 1e-3 ? 6 : 2;
+    const double settling_seconds = 0.004;
+    const double calls = fmin(settling_seconds / choice->expected[route], 1000);
+    return (int)be_clamp((int64_t)calls, 2, route == BE_ROUTE_CPU ? 64 : 8);
 }
 
 static bool is_trial_due(const be_learner *learner, const be_route_memory *memory,
                          const be_choice *choice, be_route route)
 {
     const double best = choice->expected[choice->best];
-    const double loss = trial_calls(choice->expected[route]) * (choice->expected[route] - best);
-    if (loss > learner->credit_seconds)
+    const double loss = trial_calls(choice, route) * (choice->expected[route] - best);
+    if (loss > learner->credit_seconds + (route == BE_ROUTE_CPU ? overdraft_seconds : 0))
         return false;
     /* A near miss gets one early look. A route that the profile favours, or that has done better
      * before, may only have met a bad moment, and gets looks ever further apart. */
-    const bool is_near_miss = memory->count < BE_MEMORY_LENGTH && memory->trials == 0 &&
-                              choice->expected[route] <= near_miss * best;
+    const bool is_near_miss = memory->count < 3 && memory->trials == 0 &&
+                              choice->expected[route] <= near_miss[route] * best;
     const bool is_favoured = choice->predicted[route] < 0.9 * choice->predicted[choice->best];
     const bool was_better =
         memory->lowest > 0 && memory->lowest * choice->predicted[route] < 0.9 * best;
@@ -103,7 +120,7 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
     if (kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route)) {
         kind->trial = route;
         memory->trials += memory->trials < MOST_TRIALS;
-        kind->trial_calls_left = trial_calls(choice->expected[route]);
+        kind->trial_calls_left = trial_calls(choice, route);
         /* Forgetting lets a route win that has since recovered. */
         memory->hint = (float)(choice->expected[route] / choice->predicted[route]);
         memory->count = 0;
@@ -135,6 +152,10 @@ be_choice be_choose(be_learner *learner, const be_gemm_call *call, int threads,
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
         if (route != choice.best && !isinf(offered[route]))
             consider(learner, kind, &choice, route);
+    const bool is_hopeless = kind->routes[kind->trial].count == BE_MEMORY_LENGTH &&
+                             choice.expected[kind->trial] > hopeless * choice.expected[choice.best];
+    if (is_hopeless)
+        kind->trial_calls_left = 0;
     if (kind->trial_calls_left > 0) {
         kind->trial_calls_left--;
         if (!isinf(offered[kind->trial]))

@@ -9,7 +9,7 @@
 
 #include "model/predict.h"
 
-enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 3 };
+enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 5 };
 
 typedef struct {
     float ratios[BE_MEMORY_LENGTH]; /* the newest first */

@@ -30,6 +30,8 @@ struct be_crew {
     atomic_int wanted;
     atomic_int hired;
     sem_t bell;
+    _Alignas(64) atomic_uint job;
+    atomic_uint last_job_on[CPU_SETSIZE];
     _Atomic(piece) ring[RING_SIZE];
 };
 
@@ -89,14 +91,44 @@ static void ring_for(be_crew *crew, int count)
     }
 }
 
+static bool claim_core(be_crew *crew, int core, unsigned job)
+{
+    return core < 0 || core >= CPU_SETSIZE || atomic_exchange(&crew->last_job_on[core], job) != job;
+}
+
+/* The scheduler tends to wake a thread on its waker's core, and to leave it there for longer than
+ * a job lasts. So a thread that finds its core taken moves to a free one. It is not pinned there,
+ * as another process may need that core more. */
+static void spread_out(be_crew *crew, unsigned job)
+{
+    const int here = sched_getcpu();
+    cpu_set_t allowed;
+    if (claim_core(crew, here, job) || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    for (int step = 1; step < CPU_SETSIZE; step++) {
+        const int core = (here + step) % CPU_SETSIZE;
+        if (CPU_ISSET((size_t)core, &allowed) && claim_core(crew, core, job)) {
+            cpu_set_t one;
+            CPU_ZERO(&one);
+            CPU_SET((size_t)core, &one);
+            sched_setaffinity(0, sizeof one, &one);
+            sched_setaffinity(0, sizeof allowed, &allowed);
+            return;
+        }
+    }
+}
+
 /* Stays for a moment after the last piece: the next one usually comes sooner than a thread wakes.
- * It yields as it waits. While a BLAS's workers spin on every core, two of ours may share one, and
- * a plain spin would keep the other from finishing its piece. */
-static void work_shift(be_crew *crew)
+ * It yields as it waits, in case it shares a core with a thread that holds a piece. */
+static void work_shift(be_crew *crew, unsigned *job)
 {
     const int64_t patience_nanoseconds = 200000;
     int64_t last_work = be_now_nanoseconds();
     while (be_now_nanoseconds() - last_work < patience_nanoseconds) {
+        if (*job != crew->job) {
+            *job = crew->job;
+            spread_out(crew, *job);
+        }
         if (be_crew_help(crew))
             last_work = be_now_nanoseconds();
         else
@@ -109,12 +141,13 @@ static void *work(void *argument)
 {
     const double idle_seconds = 2;
     be_crew *crew = argument;
+    unsigned job = 0;
     for (;;) {
         const struct timespec deadline = be_deadline(idle_seconds);
         if (sem_timedwait(&crew->bell, &deadline) != 0)
             break;
         ring_for(crew, 2);
-        work_shift(crew);
+        work_shift(crew, &job);
         atomic_fetch_sub(&crew->awake, 1);
     }
     crew->hired--;
@@ -136,6 +169,8 @@ void be_crew_muster(be_crew *crew, int threads, int64_t bytes)
     const int64_t bytes_per_thread = 256 * BE_KIB;
     const int64_t wanted =
         be_min(be_min(threads, BE_MOST_STAGING_THREADS) - 1, bytes / bytes_per_thread);
+    claim_core(crew, sched_getcpu(), crew->job + 1);
+    crew->job++;
     while (crew->hired < wanted && be_spawn(work, crew, "breakeven-copy"))
         crew->hired++;
     atomic_store(&crew->wanted, (int)be_min(wanted, crew->hired));
