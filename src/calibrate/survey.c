@@ -6,6 +6,7 @@
 #include "timing/measure.h"
 
 #include <math.h>
+#include <stddef.h>
 
 typedef struct {
     be_curve *curve;
@@ -13,15 +14,21 @@ typedef struct {
     double *spare_seconds;
 } sketch;
 
-static sketch begin_curve(be_survey *survey, const char *subject, double units, be_curve *curve)
+static sketch begin(be_survey *survey, const char *subject, double units)
 {
     if (survey->calibration->progress)
         survey->calibration->progress(survey->units_done / survey->units_in_all, subject);
     survey->units_done += units;
-    if (curve)
-        curve->count = 0;
     const double allowance = units * survey->unit_seconds;
-    return (sketch){curve, allowance, be_now_seconds() + allowance, &survey->spare_seconds};
+    return (sketch){NULL, allowance, be_now_seconds() + allowance, &survey->spare_seconds};
+}
+
+static sketch begin_curve(be_survey *survey, const char *subject, double units, be_curve *curve)
+{
+    sketch drawing = begin(survey, subject, units);
+    drawing.curve = curve;
+    curve->count = 0;
+    return drawing;
 }
 
 /* A point takes at least two runs, the first to warm up. */
@@ -153,7 +160,7 @@ void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multip
                     be_blas_profile *blas)
 {
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        const sketch drawing = begin_curve(survey, subject, BE_GRID_UNITS, NULL);
+        const sketch drawing = begin(survey, subject, BE_GRID_UNITS);
         survey_grid(&drawing, multiplier, &survey->host, type, blas);
     }
 }
