@@ -50,7 +50,7 @@ static void show_progress(double done, const char *subject)
 static int calibrate(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 40", 0},
+        {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 30", 0},
         {"blas", BLAS, "LIB", 0, "Measure this BLAS library, not the system's", 0},
         {"export", EXPORT, "FILE", 0, "Also write a copy for 'explain --profile'", 0},
         {0}};

@@ -6,7 +6,7 @@
 #include "model/profile.h"
 
 typedef struct {
-    bool quick;       /* about 6 s in place of 40 */
+    bool quick;       /* about 7 s in place of 30 */
     const char *blas; /* a path or a soname; NULL for the system's */
     /* May be NULL. `done` goes from 0 to 1. */
     void (*progress)(double done, const char *subject);
