@@ -102,4 +102,4 @@ static int report(int argc, char **argv)
     return be_conclude(status, &error);
 }
 
-const be_command be_report_command = {"report", "Plot result files on one HTML page", report};
+const be_command be_report_command = {"report", "plot result files on one HTML page", report};

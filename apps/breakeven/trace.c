@@ -121,4 +121,4 @@ static int trace_main(int argc, char **argv)
     return ending.exit_status ? be_end_like(&ending) : own_status;
 }
 
-const be_command be_trace_command = {"trace", "Find what holds a CUDA program back", trace_main};
+const be_command be_trace_command = {"trace", "find what holds a CUDA program back", trace_main};
