@@ -25,7 +25,7 @@ add_subdirectory(examples)
 add_subdirectory(benchmarks)
 
 if(BE_TESTS)
-    foreach(subject support backend model runtime dropin timer trace bench report)
+    foreach(subject support backend model runtime dropin library timer trace bench report)
         add_subdirectory(tests/${subject})
     endforeach()
 endif()

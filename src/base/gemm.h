@@ -4,7 +4,7 @@
 
 #include "base/scalar.h"
 
-typedef enum { BE_OP_NONE, BE_OP_TRANSPOSE, BE_OP_ADJOINT, BE_OP_INVALID } be_op;
+#define BE_OP_INVALID ((be_op)(BE_OP_ADJOINT + 1))
 
 /* Column-major. op(A) is m x k, op(B) is k x n. `alpha` and `beta` point to one element each. */
 typedef struct {

@@ -1,10 +1,12 @@
 #ifndef BE_BASE_SCALAR_H
 #define BE_BASE_SCALAR_H
 
+#include <breakeven/types.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { BE_FLOAT, BE_DOUBLE, BE_COMPLEX_FLOAT, BE_COMPLEX_DOUBLE, BE_TYPE_COUNT } be_type;
+#define BE_TYPE_COUNT (BE_COMPLEX_DOUBLE + 1)
 
 /* Room for one element of any type, real part first. */
 typedef union {

@@ -51,7 +51,7 @@ be_row be_integers_row(const char *variant, int64_t n, int64_t operations)
                     .bytes = 2 * (double)n * sizeof(uint32_t)};
 }
 
-static void measure(be_integers *integers, be_place place, int64_t count, be_row *row)
+static void measure(be_integers *integers, be_arrangement place, int64_t count, be_row *row)
 {
     integers->iteration.count = count;
     integers->iteration.operations = row->operations;
@@ -89,7 +89,7 @@ void be_integers_on_cpu(be_integers *integers, be_row *row)
         count = be_min(count, be_round_up((int64_t)((double)count * share), GRAIN * row->threads));
     integers->threads = row->threads;
     integers->task.run = run_on_cpu;
-    measure(integers, BE_ON_HOST, count, row);
+    measure(integers, BE_HOST_ONLY, count, row);
     be_row_extrapolate(row, count, row->n, "elements");
     if (be_row_has_time(row))
         *best = fmax(*best, row->flops / row->seconds / threads);
@@ -101,7 +101,7 @@ static bool run_on_card(const be_task *task, void *const *arrays)
     return task->bench->card->iterate(&integers->iteration, arrays[BE_RESULT], arrays[BE_X]);
 }
 
-void be_integers_on_card(be_integers *integers, be_place place, bool in_memory, be_row *row)
+void be_integers_on_card(be_integers *integers, be_arrangement place, bool in_memory, be_row *row)
 {
     integers->iteration.in_memory = in_memory;
     integers->iteration.block = row->block ? (int)row->block : 256;

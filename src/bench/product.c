@@ -128,7 +128,7 @@ static void measure_block(be_product *product, const be_bench *bench, const be_b
         return;
     shape(product, bench, row, side);
     product->routine = &routines[type_of(row)];
-    be_task_measure(&product->task, BE_ON_HOST, row);
+    be_task_measure(&product->task, BE_HOST_ONLY, row);
     be_row_extrapolate(row, side * side, row->n * row->n, "elements of C");
     be_host_settle();
 }
@@ -153,8 +153,8 @@ void be_product_on_cpu(be_product *product, be_bench *bench, const be_blas_gemm 
         *best = fmax(*best, row->flops / row->seconds);
 }
 
-void be_product_on_card(be_product *product, const be_bench *bench, be_place place, be_math math,
-                        be_row *row)
+void be_product_on_card(be_product *product, const be_bench *bench, be_arrangement place,
+                        be_math math, be_row *row)
 {
     if (!be_bench_needs_card(bench, row) || !be_row_has_time(row))
         return;

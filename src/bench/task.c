@@ -75,7 +75,7 @@ void be_task_release(be_task *task)
 typedef struct {
     const be_task *task;
     const be_experiments *card; /* NULL on the host */
-    be_place place;
+    be_arrangement place;
     void *arrays[BE_ARRAY_COUNT];
     int64_t calls; /* in one sample */
     bool warm;
@@ -218,14 +218,14 @@ static void measure_on_card(trial *at, be_row *row)
             at->card->release(at->arrays[i]);
 }
 
-void be_task_measure(const be_task *task, be_place place, be_row *row)
+void be_task_measure(const be_task *task, be_arrangement place, be_row *row)
 {
-    if (!be_row_has_time(row) || (place != BE_ON_HOST && !be_bench_needs_card(task->bench, row)))
+    if (!be_row_has_time(row) || (place != BE_HOST_ONLY && !be_bench_needs_card(task->bench, row)))
         return;
     trial at = {.task = task, .place = place, .calls = 1};
     if (task->obstacle.message[0]) {
         be_row_skip(row, "%s", task->obstacle.message);
-    } else if (place == BE_ON_HOST) {
+    } else if (place == BE_HOST_ONLY) {
         memcpy(at.arrays, task->arrays, sizeof at.arrays);
         check_and_time(&at, row);
     } else {
@@ -234,7 +234,7 @@ void be_task_measure(const be_task *task, be_place place, be_row *row)
     }
 }
 
-double be_task_record(be_bench *bench, const be_task *task, be_place place, be_row row)
+double be_task_record(be_bench *bench, const be_task *task, be_arrangement place, be_row row)
 {
     be_task_measure(task, place, &row);
     be_bench_record(bench, row);

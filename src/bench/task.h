@@ -7,11 +7,11 @@
 enum { BE_X, BE_Y, BE_RESULT, BE_ARRAY_COUNT };
 
 typedef enum {
-    BE_ON_HOST,
+    BE_HOST_ONLY,
     BE_KERNEL_ALONE, /* on data that is on the card already, by the card's clock */
     BE_RESIDENT,     /* likewise, but by the host's clock: with the launch and the wait */
     BE_WITH_COPIES   /* each run uploads BE_X and BE_Y, and downloads BE_RESULT */
-} be_place;
+} be_arrangement;
 
 typedef struct be_task be_task;
 
@@ -38,10 +38,10 @@ void be_task_release(be_task *task);
 bool be_task_fits(const be_bench *bench, int64_t bytes, be_error *why_not);
 
 /* Fills in `row`'s outcome, for all of its `repeats`. A row that is skipped already stays so. */
-void be_task_measure(const be_task *task, be_place place, be_row *row);
+void be_task_measure(const be_task *task, be_arrangement place, be_row *row);
 
 /* Measures `row` and records it. Returns its seconds, or 0 if it was skipped. */
-double be_task_record(be_bench *bench, const be_task *task, be_place place, be_row row);
+double be_task_record(be_bench *bench, const be_task *task, be_arrangement place, be_row row);
 
 /* The longest that one run should take. A suite extrapolates from a part of a longer one. */
 double be_task_longest_seconds(const be_bench *bench);

@@ -1,1 +1,1 @@
-be_layer(be_model advice.c curve.c learner.c plan.c predict.c profile.c race.c USES be_base)
+be_layer(be_model advice.c curve.c learner.c placement.c plan.c predict.c profile.c race.c USES be_base)

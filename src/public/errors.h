@@ -12,7 +12,8 @@ be_status be_attribute(const char *function, be_status status);
 
 #define BE_RETURN(status) return be_attribute(__func__, status)
 
-#define BE_REFUSE(...) BE_RETURN(BE_FAIL(be_thread_error(), BE_ERROR_INPUT, __VA_ARGS__))
+#define BE_BAD_INPUT(...) BE_FAIL(be_thread_error(), BE_ERROR_INPUT, __VA_ARGS__)
+#define BE_REFUSE(...) BE_RETURN(BE_BAD_INPUT(__VA_ARGS__))
 
 #define BE_REQUIRE_POINTER(pointer)                                                                \
     do {                                                                                           \

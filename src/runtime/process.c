@@ -3,6 +3,7 @@
 #include "base/floats.h"
 #include "base/numbers.h"
 #include "runtime/files_module.h"
+#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
 #include <dlfcn.h>
@@ -96,6 +97,15 @@ static void after_fork_in_child(void)
     be_unlock_routers();
 }
 
+/* It goes in the account, or else to standard error if the user forced that route. */
+static void tell_of_gpu(const char *trouble)
+{
+    if (process.ledger)
+        be_ledger_note(process.ledger, trouble);
+    if (!is_under_run && process.settings.forced && process.settings.route == BE_ROUTE_GPU)
+        warn(trouble, "; using the CPU");
+}
+
 static double time_the_clock(void)
 {
     int64_t least = INT64_MAX;
@@ -117,6 +127,7 @@ static void set_up(void)
     is_under_run = process.ledger != NULL;
     if (!process.ledger)
         process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
+    be_shared_gpu_listen(tell_of_gpu);
     pthread_atfork(be_lock_routers, be_unlock_routers, after_fork_in_child);
 }
 
@@ -143,13 +154,4 @@ void be_load_profile(const char *blas_identity, be_profile *profile)
         be_guess_machine(&profile->machine, (int)sysconf(_SC_NPROCESSORS_ONLN));
         be_guess_blas(&profile->blas, &profile->machine);
     }
-}
-
-void be_note_gpu_trouble(const char *text)
-{
-    const be_process *self = be_this_process();
-    if (self->ledger)
-        be_ledger_note(self->ledger, text);
-    if (!is_under_run && self->settings.forced && self->settings.route == BE_ROUTE_GPU)
-        warn(text, "; using the CPU");
 }

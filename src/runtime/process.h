@@ -31,8 +31,4 @@ void be_unlock_routers(void);
 /* The stored profiles, with guesses for whatever is missing. */
 void be_load_profile(const char *blas_identity, be_profile *profile);
 
-/* Tells the user why the GPU is not in use: in the account, or else on standard error if they
- * forced that route. */
-void be_note_gpu_trouble(const char *text);
-
 #endif

@@ -2,7 +2,6 @@
 
 #include "backend/plugin.h"
 #include "base/threads.h"
-#include "runtime/process.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -25,6 +24,27 @@ static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t start_ended = PTHREAD_COND_INITIALIZER;
 static pthread_mutex_t use_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool is_starter, is_exiter;
+
+static be_error trouble;
+static void (*trouble_listener)(const char *trouble);
+
+/* Comes before the change of state that it explains, which publishes it. */
+static void note_trouble(const char *text)
+{
+    be_describe(&trouble, "%s", text);
+    if (trouble_listener)
+        trouble_listener(text);
+}
+
+be_error be_shared_gpu_trouble(void)
+{
+    return state > BE_GPU_READY ? trouble : (be_error){""};
+}
+
+void be_shared_gpu_listen(void (*listener)(const char *trouble))
+{
+    trouble_listener = listener;
+}
 
 static void lock_after_start(void)
 {
@@ -92,8 +112,8 @@ static void look_for_driver(void)
         pthread_atfork(lock_after_start, unlock, after_fork_in_child);
         return;
     }
+    note_trouble(error.message);
     state = BE_GPU_ABSENT;
-    be_note_gpu_trouble(error.message);
 }
 
 be_gpu_state be_shared_gpu_state(void)
@@ -121,7 +141,7 @@ static void *start(void *unused)
         status = be_gpu_open(&gpu, backend, &error);
     atexit(before_exit);
     if (status != BE_OK)
-        be_note_gpu_trouble(error.message);
+        note_trouble(error.message);
     is_starter = false;
     end_start(status == BE_OK ? BE_GPU_READY : BE_GPU_ABSENT);
     return unused;
@@ -143,7 +163,7 @@ static bool begin_start(void)
 
 static void give_up_start(void)
 {
-    be_note_gpu_trouble("cannot create a thread to start the GPU");
+    note_trouble("cannot create a thread to start the GPU");
     end_start(BE_GPU_ABSENT);
 }
 
@@ -192,8 +212,8 @@ be_gpu *be_shared_gpu_take(double seconds)
 void be_shared_gpu_give_back(be_status status)
 {
     if (status == BE_ERROR_DEVICE) {
+        note_trouble(gpu.backend->fault(gpu.device));
         state = BE_GPU_FAILED;
-        be_note_gpu_trouble(gpu.backend->fault(gpu.device));
     }
     pthread_mutex_unlock(&use_lock);
 }

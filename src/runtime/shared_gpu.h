@@ -19,6 +19,12 @@ typedef enum {
  * CUDA crashes if it is torn down while it starts. */
 void be_shared_gpu_guard_exit(void);
 
+/* Why the card is absent or has failed; empty if it is neither. */
+be_error be_shared_gpu_trouble(void);
+
+/* `listener` hears of that when it happens. Set it before all else. */
+void be_shared_gpu_listen(void (*listener)(const char *trouble));
+
 /* The first call looks for a driver, and loads nothing. */
 be_gpu_state be_shared_gpu_state(void);
 

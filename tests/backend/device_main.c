@@ -8,7 +8,6 @@
 #include "support/test.h"
 
 #include <dlfcn.h>
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,16 +42,11 @@ static void leaving_gives_the_thread_its_context_back(void **state)
 int main(void)
 {
     const bool is_card = strcmp(CANDIDATE, "cuda") == 0;
-    const char *required = getenv("BREAKEVEN_REQUIRE_GPU");
     be_error error;
     if (!is_card)
         be_sim_load();
-    if ((is_card && !choose_card(&error)) || start_session(&error) != BE_OK) {
-        if (!is_card || (required && strcmp(required, "1") == 0))
-            errx(EXIT_FAILURE, "%s", error.message);
-        printf("SKIPPED: %s\n", error.message);
-        return BE_TEST_SKIPPED;
-    }
+    if ((is_card && !choose_card(&error)) || start_session(&error) != BE_OK)
+        return be_skip_without_card(is_card, error.message);
     puts(device_info.name);
     const struct CMUnitTest card_tests[] = {
         cmocka_unit_test(leaving_gives_the_thread_its_context_back)};

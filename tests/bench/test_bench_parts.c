@@ -89,7 +89,7 @@ static void only_a_right_result_is_timed(void **state)
         be_row row = {0};
         runs = 0;
         be_task_allocate(&task, BE_DOUBLE);
-        be_task_measure(&task, BE_ON_HOST, &row);
+        be_task_measure(&task, BE_HOST_ONLY, &row);
         be_task_release(&task);
         assert_int_equal(be_row_has_time(&row), i == 0);
         assert_int_equal(row.failed, i != 0);

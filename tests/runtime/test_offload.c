@@ -7,7 +7,6 @@
 #include "support/sim.h"
 #include "support/test.h"
 
-#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,7 +126,6 @@ static void staging_moves_any_number_of_bytes(void **state)
 
 int main(void)
 {
-    const char *required = getenv("BREAKEVEN_REQUIRE_GPU");
     const be_backend *backend = NULL;
     be_error error;
     const bool is_simulated = strcmp(CANDIDATE, "sim") == 0;
@@ -135,12 +133,8 @@ int main(void)
         be_sim_load();
     else
         setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
-    if (be_backend_load(&backend, &error) != BE_OK || be_gpu_open(&gpu, backend, &error) != BE_OK) {
-        if (is_simulated || (required && strcmp(required, "1") == 0))
-            errx(EXIT_FAILURE, "%s", error.message);
-        printf("SKIPPED: %s\n", error.message);
-        return BE_TEST_SKIPPED;
-    }
+    if (be_backend_load(&backend, &error) != BE_OK || be_gpu_open(&gpu, backend, &error) != BE_OK)
+        return be_skip_without_card(!is_simulated, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_shape_comes_out_right),
         cmocka_unit_test(so_does_any_shape_in_little_memory),

@@ -1,11 +1,15 @@
 #include "support/locate.h"
 
+#include "support/test.h"
+
 #include "support/sim.h"
 
 #include <dlfcn.h>
 #include <err.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 be_path be_beside_program(const char *relative)
 {
@@ -26,4 +30,12 @@ be_sim *be_sim_load(void)
         errx(EXIT_FAILURE, "cannot load the simulated device: %s", dlerror());
     setenv("BREAKEVEN_BACKEND", path.text, 1);
     return sim;
+}
+
+int be_skip_without_card(bool is_card, const char *cause)
+{
+    const char *required = getenv("BREAKEVEN_REQUIRE_GPU");
+    const bool may_skip = is_card && !(required && strcmp(required, "1") == 0);
+    printf("%s: %s\n", may_skip ? "SKIPPED" : "FAILED", cause);
+    return may_skip ? BE_TEST_SKIPPED : EXIT_FAILURE;
 }

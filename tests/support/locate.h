@@ -6,4 +6,8 @@
 /* The absolute path of `relative`, taken from the running program's folder. */
 be_path be_beside_program(const char *relative);
 
+/* The exit status of a test program whose device did not start: skipped, if that is a real card and
+ * BREAKEVEN_REQUIRE_GPU is not 1, or else failed. */
+int be_skip_without_card(bool is_card, const char *cause);
+
 #endif

@@ -5,15 +5,15 @@
 typedef struct {
     const char *name;
     be_type type;
-    be_place place;
+    be_arrangement place;
     be_math math;
 } variant;
 
 static const variant variants[] = {
-    {"cpu_fp64", BE_DOUBLE, BE_ON_HOST, BE_MATH_NATIVE},
+    {"cpu_fp64", BE_DOUBLE, BE_HOST_ONLY, BE_MATH_NATIVE},
     {"gpu_fp64", BE_DOUBLE, BE_KERNEL_ALONE, BE_MATH_NATIVE},
     {"gpu_fp64_emulated", BE_DOUBLE, BE_KERNEL_ALONE, BE_MATH_EMULATED},
-    {"cpu_fp32", BE_FLOAT, BE_ON_HOST, BE_MATH_NATIVE},
+    {"cpu_fp32", BE_FLOAT, BE_HOST_ONLY, BE_MATH_NATIVE},
     {"gpu_fp32", BE_FLOAT, BE_KERNEL_ALONE, BE_MATH_NATIVE},
     {"gpu_tf32", BE_FLOAT, BE_KERNEL_ALONE, BE_MATH_TF32}};
 
@@ -21,7 +21,7 @@ static void measure(be_bench *bench, be_product *product, const variant *chosen,
 {
     be_row row = be_product_row(chosen->type, n, 0);
     row.variant = chosen->name;
-    if (chosen->place == BE_ON_HOST)
+    if (chosen->place == BE_HOST_ONLY)
         be_product_on_cpu(product, bench, bench->blas.gemm, &row);
     else
         be_product_on_card(product, bench, chosen->place, chosen->math, &row);

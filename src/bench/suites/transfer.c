@@ -101,10 +101,10 @@ static void measure(be_bench *bench, kind chosen, int64_t bytes)
     if (!at.fault->message[0])
         be_fill_random(BE_DOUBLE, at.task.arrays[BE_X], bytes / 8, (uint64_t)bench->row_count + 1);
     if (chosen == MEMCPY)
-        be_task_record(bench, &at.task, BE_ON_HOST, row);
+        be_task_record(bench, &at.task, BE_HOST_ONLY, row);
     for (at.direction = BE_UP; chosen != MEMCPY && at.direction <= BE_DOWN; at.direction++) {
         row.direction = directions[at.direction];
-        be_task_record(bench, &at.task, BE_ON_HOST, row);
+        be_task_record(bench, &at.task, BE_HOST_ONLY, row);
     }
     if (!pinned)
         be_task_release(&at.task);

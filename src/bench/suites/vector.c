@@ -61,10 +61,10 @@ static void compare(be_bench *bench, be_type type, int64_t n)
     be_task_allocate(&task, type);
     row.variant = "cpu_one_core";
     row.threads = sum.threads = 1;
-    be_task_record(bench, &task, BE_ON_HOST, row);
+    be_task_record(bench, &task, BE_HOST_ONLY, row);
     row.variant = "cpu_all_cores";
     row.threads = sum.threads = bench->cores;
-    be_task_record(bench, &task, BE_ON_HOST, row);
+    be_task_record(bench, &task, BE_HOST_ONLY, row);
     row.variant = "gpu_kernel";
     row.threads = sum.threads = 0;
     row.compute_seconds = be_task_record(bench, &task, BE_KERNEL_ALONE, row);

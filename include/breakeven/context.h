@@ -1,0 +1,27 @@
+/* A context decides where its matrices live and where their operations run. One thread at a time
+ * uses a context and its matrices; different contexts may be used side by side. */
+#ifndef BREAKEVEN_CONTEXT_H
+#define BREAKEVEN_CONTEXT_H
+
+#include <breakeven/error.h>
+
+#include <stdint.h>
+
+typedef struct be_context be_context;
+
+/* Loads the system's BLAS and the stored profile, or guesses without one. It neither calibrates nor
+ * starts the GPU. */
+BE_EXPORT be_status be_context_create(be_context **context);
+
+/* Its matrices stay usable until they are destroyed. Accepts NULL. */
+BE_EXPORT void be_context_destroy(be_context *context);
+
+/* The most that its matrices may take on the card from now on; 0 means half of the card. Evicts
+ * what no longer fits. With BE_ERROR_MEMORY pinned matrices take more, and the limit is unchanged.
+ */
+BE_EXPORT be_status be_context_limit_card(be_context *context, int64_t bytes);
+
+/* Blocks until the work queued on the card has finished. BE_ERROR_DEVICE if the card was lost. */
+BE_EXPORT be_status be_context_wait(be_context *context);
+
+#endif

@@ -1,0 +1,89 @@
+#include "public/errors.h"
+
+#include "runtime/library/product.h"
+
+#include <breakeven/gemm.h>
+
+/* The shape of op(matrix), and its name in messages. */
+typedef struct {
+    const char *name;
+    long long rows, columns, batch;
+} operand;
+
+static operand apply(be_op op, const be_matrix *matrix, const char *plain, const char *turned)
+{
+    const be_matrix_shape shape = be_matrix_shape_of(matrix);
+    return op == BE_OP_NONE ? (operand){plain, shape.rows, shape.columns, shape.batch}
+                            : (operand){turned, shape.columns, shape.rows, shape.batch};
+}
+
+static be_status check_shapes(const be_matrix_product *product)
+{
+    const operand a = apply(product->op_a, product->a, "A", "A transposed");
+    const operand b = apply(product->op_b, product->b, "B", "B transposed");
+    const operand c = apply(BE_OP_NONE, product->c, "C", "");
+    if (a.columns != b.rows)
+        return BE_BAD_INPUT(
+            "%s is %lldx%lld but %s is %lldx%lld; the first needs as many columns as the "
+            "second has rows",
+            a.name, a.rows, a.columns, b.name, b.rows, b.columns);
+    if (c.rows != a.rows || c.columns != b.columns)
+        return BE_BAD_INPUT("C is %lldx%lld but the product is %lldx%lld", c.rows, c.columns,
+                            a.rows, b.columns);
+    if ((a.batch != 1 && a.batch != c.batch) || (b.batch != 1 && b.batch != c.batch))
+        return BE_BAD_INPUT(
+            "A has %lld members, B %lld and C %lld; A and B need as many as C, or one", a.batch,
+            b.batch, c.batch);
+    return BE_OK;
+}
+
+static be_status check(const be_matrix_product *product)
+{
+    static const char *const types[BE_TYPE_COUNT] = {"float", "double", "complex float",
+                                                     "complex double"};
+    if (!product->a || !product->b || !product->c)
+        return BE_BAD_INPUT("`%s` is NULL", !product->a ? "a" : !product->b ? "b" : "c");
+    const be_storage *a = product->a->storage;
+    const be_storage *b = product->b->storage;
+    const be_storage *c = product->c->storage;
+    if ((unsigned)product->op_a > BE_OP_ADJOINT || (unsigned)product->op_b > BE_OP_ADJOINT)
+        return BE_BAD_INPUT("the ops are %d and %d, and one is unknown", (int)product->op_a,
+                            (int)product->op_b);
+    if (a->context != c->context || b->context != c->context)
+        return BE_BAD_INPUT("the matrices belong to different contexts");
+    if (a->type != c->type || b->type != c->type)
+        return BE_BAD_INPUT("A is %s, B %s and C %s; they need one type", types[a->type],
+                            types[b->type], types[c->type]);
+    if (be_overlap(product->c, product->a) || be_overlap(product->c, product->b))
+        return BE_BAD_INPUT("C overlaps %s", be_overlap(product->c, product->a) ? "A" : "B");
+    return check_shapes(product);
+}
+
+static be_status multiply(const double alpha[2], const double beta[2], be_matrix_product product)
+{
+    const be_status status = check(&product);
+    if (status != BE_OK)
+        return status;
+    const be_type type = product.c->storage->type;
+    if (!be_is_complex(type) && (alpha[1] != 0 || beta[1] != 0))
+        return BE_BAD_INPUT("the matrices are real, but a factor has an imaginary part");
+    product.alpha = be_scalar_make(type, alpha[0], alpha[1]);
+    product.beta = be_scalar_make(type, beta[0], beta[1]);
+    return be_multiply_matrices(product, be_thread_error());
+}
+
+be_status be_gemm(double alpha, be_op op_a, be_matrix *a, be_op op_b, be_matrix *b, double beta,
+                  be_matrix *c)
+{
+    BE_RETURN(multiply((const double[2]){alpha}, (const double[2]){beta},
+                       (be_matrix_product){.op_a = op_a, .op_b = op_b, .a = a, .b = b, .c = c}));
+}
+
+be_status be_gemm_complex(const double alpha[2], be_op op_a, be_matrix *a, be_op op_b, be_matrix *b,
+                          const double beta[2], be_matrix *c)
+{
+    BE_REQUIRE_POINTER(alpha);
+    BE_REQUIRE_POINTER(beta);
+    BE_RETURN(multiply(alpha, beta,
+                       (be_matrix_product){.op_a = op_a, .op_b = op_b, .a = a, .b = b, .c = c}));
+}

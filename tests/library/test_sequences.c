@@ -1,0 +1,244 @@
+/* Random products, views, reads, writes, pins and evictions, against plain loops. The elements are
+ * small whole numbers, so every route must agree exactly. */
+#include "base/numbers.h"
+#include "must.h"
+#include "support/locate.h"
+#include "support/sim.h"
+
+#include <complex.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIDE = 9, BATCH = 3, MATRICES = 6, GAP_BYTE = 0xff };
+
+typedef struct {
+    be_matrix *matrix;
+    unsigned char *wrapped;
+    size_t wrapped_bytes;
+    double complex values[BATCH][SIDE][SIDE];
+} twin;
+
+typedef struct {
+    twin *parent;
+    be_matrix *matrix;
+    int member, row, column;
+} window;
+
+static uint64_t seed;
+static bool has_card;
+
+static int draw(int count)
+{
+    return (int)(be_random(&seed) * count);
+}
+
+/* Reads element `index`, after setting it to *value unless that is NULL. */
+static double complex element(be_type type, void *elements, int64_t index,
+                              const double complex *value)
+{
+    char *place = (char *)elements + index * be_element_bytes(type);
+    be_scalar scalar =
+        value ? be_scalar_make(type, creal(*value), cimag(*value)) : be_scalar_make(type, 0, 0);
+    memcpy(value ? (void *)place : &scalar, value ? (void *)&scalar : place,
+           (size_t)be_element_bytes(type));
+    return be_is_double(type) ? scalar.doubles[0] + I * scalar.doubles[1]
+                              : scalar.floats[0] + I * scalar.floats[1];
+}
+
+static window open_window(twin *parent, int members, int rows, int columns)
+{
+    window box = {parent, NULL, draw(BATCH - members + 1), draw(SIDE - rows + 1),
+                  draw(SIDE - columns + 1)};
+    be_matrix *some = NULL;
+    MUST(be_matrix_members(parent->matrix, box.member, members, &some));
+    MUST(be_matrix_view(some, box.row, box.column, rows, columns, &box.matrix));
+    MUST(be_matrix_destroy(some));
+    return box;
+}
+
+static double complex *expected(const window *box, int64_t member, int64_t i, int64_t j)
+{
+    const int64_t index = be_matrix_shape_of(box->matrix).batch > 1 ? member : 0;
+    return &box->parent->values[box->member + index][box->row + i][box->column + j];
+}
+
+/* Compares a window with its twin, or gives both new values. Then closes it. */
+static void visit(window box, bool writes)
+{
+    const be_matrix_shape shape = be_matrix_shape_of(box.matrix);
+    const bool replaces = writes && draw(2);
+    void *elements = NULL;
+    MUST(replaces ? be_matrix_replace(box.matrix, &elements)
+         : writes ? be_matrix_write(box.matrix, &elements)
+                  : be_matrix_read(box.matrix, (const void **)&elements));
+    for (int64_t n = 0; n < shape.batch * shape.rows * shape.columns; n++) {
+        const int64_t member = n / (shape.rows * shape.columns);
+        const int64_t i = n % shape.rows;
+        const int64_t j = n / shape.rows % shape.columns;
+        const int64_t index =
+            member * shape.stride +
+            (shape.layout == BE_ROW_MAJOR ? i * shape.leading + j : i + j * shape.leading);
+        double complex *value = expected(&box, member, i, j);
+        if (!replaces && element(shape.type, elements, index, NULL) != *value)
+            fail_msg("member %d differs at (%d, %d)", (int)member, (int)i, (int)j);
+        if (writes) {
+            *value = draw(3) - 1;
+            *value += be_is_complex(shape.type) ? I * (draw(3) - 1.0) : 0;
+            element(shape.type, elements, index, value);
+        }
+    }
+    MUST(be_matrix_destroy(box.matrix));
+}
+
+static int draw_size(void)
+{
+    return draw(3) ? SIDE : draw(SIDE + 1);
+}
+
+static double complex operand(const window *box, be_op op, int member, int i, int j)
+{
+    const double complex value =
+        op == BE_OP_NONE ? *expected(box, member, i, j) : *expected(box, member, j, i);
+    return op == BE_OP_ADJOINT ? conj(value) : value;
+}
+
+static bool is_small(const twin *pair)
+{
+    const double complex *first = &pair->values[0][0][0];
+    double largest = 0;
+    for (int n = 0; n < BATCH * SIDE * SIDE; n++)
+        largest = cabs(first[n]) > largest ? cabs(first[n]) : largest;
+    return largest < 300;
+}
+
+static void multiply(twin *twins, be_type type)
+{
+    const int result = draw(MATRICES);
+    const int members = draw(2) ? BATCH : 1 + draw(BATCH);
+    const int m = draw_size();
+    const int n = draw_size();
+    const int k = draw_size();
+    const be_op op_a = (be_op)draw(3);
+    const be_op op_b = (be_op)draw(3);
+    double alpha[2] = {draw(4) - 1, 0};
+    double beta[2] = {draw(3) - 1, 0};
+    alpha[1] = be_is_complex(type) ? draw(2) : 0;
+    beta[1] = be_is_complex(type) ? draw(2) : 0;
+    twin *left = &twins[(result + 1 + draw(MATRICES - 1)) % MATRICES];
+    twin *right = &twins[(result + 1 + draw(MATRICES - 1)) % MATRICES];
+    const window a = open_window(left, draw(3) ? members : 1, op_a ? k : m, op_a ? m : k);
+    const window b = open_window(right, draw(3) ? members : 1, op_b ? n : k, op_b ? k : n);
+    const window c = open_window(&twins[result], members, m, n);
+    MUST(be_gemm_complex(alpha, op_a, a.matrix, op_b, b.matrix, beta, c.matrix));
+    for (int entry = 0; entry < members * m * n; entry++) {
+        const int member = entry / (m * n);
+        double complex sum = 0;
+        for (int l = 0; l < k; l++)
+            sum += operand(&a, op_a, member, entry % m, l) *
+                   operand(&b, op_b, member, l, entry / m % n);
+        double complex *value = expected(&c, member, entry % m, entry / m % n);
+        *value = (alpha[0] + I * alpha[1]) * sum + (beta[0] + I * beta[1]) * *value;
+    }
+    MUST(be_matrix_destroy(a.matrix));
+    MUST(be_matrix_destroy(b.matrix));
+    MUST(be_matrix_destroy(c.matrix));
+    if (!is_small(c.parent)) {
+        visit(open_window(c.parent, BATCH, SIDE, SIDE), false);
+        visit(open_window(c.parent, BATCH, SIDE, SIDE), true);
+    }
+}
+
+static void make_twin(be_context *context, be_type type, twin *pair)
+{
+    be_matrix_shape shape = {
+        .type = type, .layout = (be_layout)draw(2), .rows = SIDE, .columns = SIDE, .batch = BATCH};
+    *pair = (twin){0};
+    if (draw(2)) {
+        MUST(be_matrix_create(context, shape, &pair->matrix));
+        return;
+    }
+    shape.leading = SIDE + draw(3);
+    shape.stride = shape.leading * SIDE + draw(2);
+    pair->wrapped_bytes = (size_t)(BATCH * shape.stride * be_element_bytes(type));
+    pair->wrapped = test_malloc(pair->wrapped_bytes);
+    memset(pair->wrapped, GAP_BYTE, pair->wrapped_bytes);
+    for (int64_t line = 0; line < (int64_t)BATCH * SIDE; line++)
+        memset(pair->wrapped + (line / SIDE * shape.stride + line % SIDE * shape.leading) *
+                                   be_element_bytes(type),
+               0, (size_t)(SIDE * be_element_bytes(type)));
+    MUST(be_matrix_wrap(context, shape, pair->wrapped, &pair->matrix));
+}
+
+/* No whole number is a NaN, as the gaps are. */
+static void finish_twin(be_type type, twin *pair)
+{
+    visit(open_window(pair, BATCH, SIDE, SIDE), false);
+    MUST(be_matrix_destroy(pair->matrix));
+    if (!pair->wrapped)
+        return;
+    int64_t numbers = 0;
+    for (int64_t n = 0; n < (int64_t)pair->wrapped_bytes / be_element_bytes(type); n++)
+        numbers += cabs(element(type, pair->wrapped, n, NULL)) >= 0;
+    assert_int_equal(numbers, BATCH * SIDE * SIDE);
+    test_free(pair->wrapped);
+}
+
+static void random_sequences_agree_with_plain_loops(void **state)
+{
+    (void)state;
+    int times_on_card = 0;
+    for (int round = 0; round < 24; round++) {
+        const be_type type = (be_type)(round % 4);
+        static twin twins[MATRICES];
+        be_context *context = NULL;
+        MUST(be_context_create(&context));
+        for (int i = 0; i < MATRICES; i++)
+            make_twin(context, type, &twins[i]);
+        for (int step = 0; step < 400; step++) {
+            twin *chosen = &twins[draw(MATRICES)];
+            const int action = draw(10);
+            const int64_t room = draw(MATRICES) * be_element_bytes(type) * BATCH * SIDE * SIDE;
+            be_status status = BE_OK;
+            if (action < 5)
+                multiply(twins, type);
+            else if (action < 8)
+                visit(open_window(chosen, action == 5 ? BATCH : 1, draw_size(), draw_size()),
+                      draw(2));
+            else
+                status = action == 8 ? be_matrix_pin(chosen->matrix, (be_place)draw(3))
+                                     : be_context_limit_card(context, room);
+            assert_true(status == BE_OK ||
+                        status == (has_card ? BE_ERROR_MEMORY : BE_ERROR_UNAVAILABLE));
+            times_on_card += be_matrix_place(chosen->matrix) == BE_ON_CARD;
+        }
+        be_context_destroy(context);
+        for (int i = 0; i < MATRICES; i++)
+            finish_twin(type, &twins[i]);
+    }
+    assert_true(has_card ? times_on_card > 300 : times_on_card == 0);
+}
+
+static bool can_pin(void)
+{
+    be_context *context = NULL;
+    if (be_context_create(&context) != BE_OK)
+        return false;
+    be_matrix *matrix = make_matrix(context, BE_FLOAT, 1, 1, 1);
+    const be_status status = be_matrix_pin(matrix, BE_ON_CARD);
+    be_matrix_destroy(matrix);
+    be_context_destroy(context);
+    return status == BE_OK;
+}
+
+int main(void)
+{
+    const bool is_card = strcmp(CANDIDATE, "cuda") == 0;
+    has_card = strcmp(CANDIDATE, "host") != 0;
+    be_sim_load()->settings.open_fails = !has_card;
+    if (is_card)
+        setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
+    if (has_card && !can_pin())
+        return be_skip_without_card(is_card, be_error_message());
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_sequences_agree_with_plain_loops)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
