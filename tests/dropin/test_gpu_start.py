@@ -21,10 +21,12 @@ def test_work_goes_on_during_the_start(eager):
 def test_exit_and_fork_at_random_moments(eager, capsys):
     chance = random.Random(1)
     latest_seconds = 1.5 if eager.is_card else 0.15
+    # ASan's allocator is not safe across fork: a child may inherit a lock from the ending starter.
+    endings = [""] if sanitizer_runtime() else ["", "fork multiply 192 1"]
     moments = [
         (int(1e6 * latest_seconds * chance.random() ** 2), ending)
-        for _ in range(25 if sanitizer_runtime() else 200)
-        for ending in ("", "fork multiply 192 1")
+        for _ in range(50 if sanitizer_runtime() else 200)
+        for ending in endings
     ]
     deadline = time.monotonic() + (CARD_BUDGET_SECONDS if eager.is_card else math.inf)
 
