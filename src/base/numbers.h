@@ -1,6 +1,7 @@
 #ifndef BE_BASE_NUMBERS_H
 #define BE_BASE_NUMBERS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define BE_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -40,6 +41,15 @@ static inline int64_t be_round_up(int64_t value, int64_t multiple)
 static inline unsigned be_log2(uint64_t value)
 {
     return 63U ^ (unsigned)__builtin_clzll(value);
+}
+
+/* FNV-1a. The names of stored profiles depend on it. */
+static inline uint64_t be_hash(const char *bytes, size_t count)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
+    return hash;
 }
 
 /* Steps a linear congruential generator, and returns a number in [0, 1). */

@@ -1,5 +1,6 @@
 #include "runtime/store.h"
 
+#include "base/numbers.h"
 #include "runtime/machine.h"
 #include "runtime/profile_json.h"
 
@@ -28,15 +29,6 @@ static be_status find_folder(be_path *folder, be_error *error)
     return BE_FAIL(error, BE_ERROR_SYSTEM, "no place for profiles: set XDG_CACHE_HOME or HOME");
 }
 
-/* FNV-1a. */
-static uint64_t hash(const char *text)
-{
-    uint64_t value = UINT64_C(0xcbf29ce484222325);
-    for (; *text; text++)
-        value = (value ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return value;
-}
-
 static be_status locate(const char *blas_identity, entry *found, be_error *error)
 {
     const be_machine *machine = &found->machine;
@@ -51,7 +43,8 @@ static be_status locate(const char *blas_identity, entry *found, be_error *error
     be_path folder;
     const be_status status = find_folder(&folder, error);
     if (status == BE_OK && !be_path_format(&found->path, "%s/%s-%016" PRIx64 ".json", folder.text,
-                                           blas_identity ? "blas" : "machine", hash(found->key)))
+                                           blas_identity ? "blas" : "machine",
+                                           be_hash(found->key, strlen(found->key))))
         return BE_FAIL(error, BE_ERROR_SYSTEM, "the path of the cache is too long");
     return status;
 }

@@ -97,12 +97,10 @@ void be_journal_leave(be_journal *journal)
     journal->left++;
 }
 
-/* FNV-1a, never zero. */
+/* Never zero. */
 static uint64_t key_of(const char *bytes, size_t count)
 {
-    uint64_t key = UINT64_C(14695981039346656037);
-    for (size_t i = 0; i < count; i++)
-        key = (key ^ (unsigned char)bytes[i]) * UINT64_C(1099511628211);
+    const uint64_t key = be_hash(bytes, count);
     return key ? key : 1;
 }
 

@@ -1,5 +1,6 @@
 /* The public timers on a real card. A gate holds a stream shut, so a call that waited for the card
  * would find it still shut, and no test depends on how fast anything is. */
+#include "support/locate.h"
 #include "support/test.h"
 
 #include <breakeven/timer.h>
@@ -190,12 +191,8 @@ static void a_stream_of_another_context_is_timed_there(void **state)
 int main(void)
 {
     int cards = 0;
-    if (cudaGetDeviceCount(&cards) != cudaSuccess || cards == 0) {
-        const char *required = getenv("BREAKEVEN_REQUIRE_GPU");
-        const bool fails = required && strcmp(required, "1") == 0;
-        printf("%s: no card\n", fails ? "FAILED" : "SKIPPED");
-        return fails ? EXIT_FAILURE : BE_TEST_SKIPPED;
-    }
+    if (cudaGetDeviceCount(&cards) != cudaSuccess || cards == 0)
+        return be_skip_without_card(true, "no card");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(default_streams_work_before_the_runtime_has_a_context),
         cmocka_unit_test(a_timer_waits_only_for_its_own_stop),

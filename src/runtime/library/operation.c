@@ -116,9 +116,7 @@ static be_status send(const operands *all, be_gpu *gpu)
     int64_t bytes = context->pinned_bytes;
     for (int i = 0; i < all->count; i++) {
         const be_storage *storage = all->storages[i];
-        const bool is_lost =
-            !storage->sides[BE_ON_HOST].is_current && !storage->sides[BE_ON_CARD].is_current;
-        if (is_lost && all->needs_values[i])
+        if (be_storage_is_lost(storage) && all->needs_values[i])
             return BE_ERROR_INPUT;
         bytes += storage->pin == BE_ON_CARD ? 0 : be_storage_card_bytes(storage);
     }

@@ -41,6 +41,11 @@ int64_t be_storage_card_bytes(const be_storage *storage)
     return storage->sides[BE_ON_CARD].stride * storage->batch * be_element_bytes(storage->type);
 }
 
+bool be_storage_is_lost(const be_storage *storage)
+{
+    return !storage->sides[BE_ON_HOST].is_current && !storage->sides[BE_ON_CARD].is_current;
+}
+
 static void unlist(be_storage *storage)
 {
     be_context *context = storage->context;
@@ -195,7 +200,7 @@ static be_status leave_card(be_storage *storage, be_error *error)
 
 static be_status move_to_card(be_storage *storage, be_error *error)
 {
-    if (!storage->sides[BE_ON_HOST].is_current && !storage->sides[BE_ON_CARD].is_current)
+    if (be_storage_is_lost(storage))
         return be_storage_fetch(storage, error);
     be_shared_gpu_start_now();
     be_gpu *gpu = be_card_enter();

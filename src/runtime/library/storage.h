@@ -33,6 +33,8 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
 /* What its copy on the card takes, and what crosses the link. */
 int64_t be_storage_card_bytes(const be_storage *storage);
 
+bool be_storage_is_lost(const be_storage *storage);
+
 /* These three are for use between be_card_enter and be_card_leave. */
 
 /* Gives it device memory, evicting the least recently used, and with `needs_values` makes that copy
