@@ -1,0 +1,53 @@
+/* The physics of a run, and nothing else:
+ *
+ *   H = sum_{ij,s} hopping[s][i,j] c+_is c_js - sum_{i,s} mu[s][i] n_is
+ *       + sum_i u[i] (n_i,up - 1/2)(n_i,down - 1/2),        beta = slices * dtau. */
+#ifndef BE_DQMC_MODEL_HUBBARD_H
+#define BE_DQMC_MODEL_HUBBARD_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { BE_SPIN_UP, BE_SPIN_DOWN, BE_SPINS };
+enum { BE_MOST_SITES = 16384, BE_MOST_SLICES = 100000 };
+
+typedef struct {
+    int sites, slices;
+    double dtau;
+    bool symmetric; /* measure in the symmetric Trotter scheme, not in QUEST's */
+
+    /* sites x sites and symmetric, with a zero diagonal: -t on a bond, and +t on one that crosses
+     * an antiperiodic boundary. The two pointers are equal exactly when the spins hop alike. */
+    double *hopping[BE_SPINS];
+    double *mu[BE_SPINS]; /* by site: the chemical potential less the site's energy */
+    double *u;            /* by site; no two have opposite signs, but some may be 0 */
+
+    /* Cells along each direction, 1 where there is none: site = orbital + orbitals * (x + extent[0]
+     * * (y + extent[1] * z)). A tilted cell has {cells, 1, 1}. This says how sites are numbered,
+     * and promises nothing about the hopping. */
+    int extent[3];
+} be_hubbard;
+
+/* A periodic rectangle with site = x + nx * y. `t` joins nearest neighbours, and `tp` diagonal
+ * ones. A direction of length 1 has no bonds, and a length of 2 does not double any. */
+typedef struct {
+    int nx, ny;
+    double t, tp, u, mu;
+    int slices;
+    double dtau;
+    bool symmetric;
+} be_rectangle;
+
+/* After a failure there is nothing to free. */
+be_status be_hubbard_rectangle(const be_rectangle *rectangle, be_hubbard *model, be_error *error);
+
+/* Accepts a model that is all zeros, and leaves it so. */
+void be_hubbard_free(be_hubbard *model);
+
+/* Whether the sites split into two sets with no hopping, of either spin, inside a set. If so,
+ * sides[site] is +1 or -1. This comes from the hopping alone, whatever #PHASE says. */
+bool be_hubbard_is_bipartite(const be_hubbard *model, int8_t *sides);
+
+#endif
