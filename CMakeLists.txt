@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.18...3.25)
 project(breakeven VERSION 0.1.0 LANGUAGES C)
 
 option(BE_CUDA "Build the CUDA parts, if the toolkit is there" ON)
@@ -17,7 +17,7 @@ if(BE_TESTS)
     include(cmake/Tests.cmake)
 endif()
 
-foreach(layer base model timing backend runtime calibrate interpose trace report bench public)
+foreach(layer base model timing backend runtime calibrate interpose dqmc trace report bench public)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/breakeven)
@@ -25,7 +25,7 @@ add_subdirectory(examples)
 add_subdirectory(benchmarks)
 
 if(BE_TESTS)
-    foreach(subject support backend model runtime dropin library timer trace bench report)
+    foreach(subject support backend model runtime dropin library dqmc timer trace bench report)
         add_subdirectory(tests/${subject})
     endforeach()
 endif()

@@ -7,6 +7,41 @@ if(BE_CUDA)
     endif()
 endif()
 
+# Compiles each NAME.cu for the card alone, and gives `target` the result as be_image_NAME. Such
+# code needs no CUDA runtime, with its exit handlers and its primary context.
+function(be_embed_kernels target)
+    set(flags -std=c++17 -O3 -Xfatbin=-compress-all $<$<BOOL:${BE_WERROR}>:--Werror=all-warnings>)
+    foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+        string(REGEX MATCH "^[0-9]+[a-z]?" number ${architecture})
+        if(NOT number)
+            list(APPEND flags -arch=${architecture})
+            continue()
+        endif()
+        if(NOT architecture MATCHES "-virtual$")
+            list(APPEND flags -gencode=arch=compute_${number},code=sm_${number})
+        endif()
+        if(NOT architecture MATCHES "-real$")
+            list(APPEND flags -gencode=arch=compute_${number},code=compute_${number})
+        endif()
+    endforeach()
+    foreach(source IN LISTS ARGN)
+        get_filename_component(name ${source} NAME_WE)
+        set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+        set(dependencies IMPLICIT_DEPENDS CXX ${source})
+        if(CMAKE_GENERATOR MATCHES Ninja)
+            set(dependencies DEPFILE ${image}.d)
+        endif()
+        add_custom_command(OUTPUT ${image} ${image}.c
+            COMMAND ${CMAKE_CUDA_COMPILER} -fatbin ${flags} -I${PROJECT_SOURCE_DIR}/src
+                    -MD -MF ${image}.d ${source} -o ${image}
+            COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name be_image_${name}
+                    ${image} > ${image}.c
+            DEPENDS ${source} ${dependencies} COMMAND_EXPAND_LISTS VERBATIM
+            COMMENT "Building the kernels of ${name}.cu")
+        target_sources(${target} PRIVATE ${image}.c)
+    endforeach()
+endfunction()
+
 if(BE_HAVE_CUDA)
     if(NOT CMAKE_CUDA_COMPILER)
         set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})

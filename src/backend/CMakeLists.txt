@@ -1,4 +1,6 @@
-be_layer(be_backend plugin.c cpu/blas.c cpu/copy.c cpu/small.c USES be_base)
+file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
+be_layer(be_backend plugin.c kernels/call.c cpu/blas.c cpu/copy.c cpu/small.c ${kernels}
+         USES be_base)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # small_kernels.c is compiled once for each width of vector and each type. `narrower` names the
@@ -20,11 +22,25 @@ function(be_small_kernels simd vector_bytes narrower)
     endforeach()
 endfunction()
 
+# See cpu/kernels/simd.h.
+file(GLOB vectorised CONFIGURE_DEPENDS cpu/kernels/simd/*.c)
+function(be_vectorised_kernels simd vector_bytes)
+    set(name be_kernels_${simd})
+    add_library(${name} OBJECT ${vectorised})
+    target_compile_definitions(${name} PRIVATE BE_SIMD_NAME=${simd} BE_KERNEL_BYTES=${vector_bytes})
+    target_compile_options(${name} PRIVATE -fopenmp-simd -fno-trapping-math -ffp-contract=fast
+        $<IF:$<BOOL:${BE_SANITIZE}>,$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>,-O3> ${ARGN})
+    target_sources(be_backend PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
 be_small_kernels(plain 16 row)
+be_vectorised_kernels(plain 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     be_small_kernels(fma 16 row -mavx2 -mfma)
     be_small_kernels(avx2 32 fma_X -mavx2 -mfma)
     be_small_kernels(avx512 64 avx2_X -mavx512f -mavx512vl -mfma)
+    be_vectorised_kernels(avx2 32 -mavx2 -mfma)
+    be_vectorised_kernels(avx512 64 -mavx512f -mavx512vl -mfma -mprefer-vector-width=512)
 endif()
 
 if(BE_HAVE_CUDA)

@@ -6,10 +6,10 @@
 #ifndef BE_BACKEND_BACKEND_H
 #define BE_BACKEND_BACKEND_H
 
+#include "backend/kernels/call.h"
 #include "base/error.h"
-#include "base/gemm.h"
 
-enum { BE_BACKEND_VERSION = 1, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 2, BE_MARKER_COUNT = 128 };
 
 typedef enum { BE_QUEUE_UPLOAD, BE_QUEUE_COMPUTE, BE_QUEUE_DOWNLOAD, BE_QUEUE_COUNT } be_queue;
 
@@ -65,6 +65,13 @@ typedef struct {
     be_status (*reached)(be_device *device, int marker, bool *reached);
     /* Blocks until all queues are empty. */
     be_status (*finish)(be_device *device);
+
+    /* Queues a kernel on the compute queue. The blocks are in device memory, and their sizes and
+     * leading dimensions are below 2^31. After BE_ERROR_MEMORY or BE_ERROR_UNAVAILABLE the blocks
+     * are unchanged, and the device is usable. */
+    be_status (*run)(be_device *device, const be_kernel_call *call);
+    /* The compute queue as a CUDA stream, for timers; NULL if it is none. */
+    void *(*compute_stream)(be_device *device);
 } be_backend;
 
 #endif

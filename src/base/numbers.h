@@ -8,6 +8,16 @@
 #define BE_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define BE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Each stands before a loop. The second says that no turn reads what another writes. clang accepts
+ * GCC's way to unroll, but then does so before it knows the count, which is five times slower. */
+#ifdef __clang__
+#define BE_UNROLLED _Pragma("clang loop unroll(full)")
+#define BE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define BE_UNROLLED _Pragma("GCC unroll 16")
+#define BE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #define BE_KIB INT64_C(1024)
 #define BE_MIB (1024 * BE_KIB)
 #define BE_GIB (1024 * BE_MIB)

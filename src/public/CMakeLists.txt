@@ -1,4 +1,5 @@
-add_library(breakeven SHARED context.c errors.c gemm.c matrix.c regions.c streams.c timer.c version.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(breakeven SHARED ${sources})
 target_link_libraries(breakeven PRIVATE be_library be_timing)
 # Its threads and handlers outlive a dlclose.
 target_link_options(breakeven PRIVATE LINKER:-z,nodelete)

@@ -4,8 +4,7 @@ be_layer(be_runtime crew.c gpu.c ledger.c machine.c offload.c pipeline.c process
 
 be_layer(be_store account_json.c named_profile.c profile_json.c store.c USES be_runtime be_json)
 
-be_layer(be_library library/context.c library/operation.c library/product.c library/storage.c
-         USES be_store)
+add_subdirectory(library)
 
 add_library(breakeven_files MODULE files_module.c)
 target_link_libraries(breakeven_files PRIVATE be_store)

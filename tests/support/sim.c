@@ -188,6 +188,45 @@ static be_status gemm(be_device *device, const be_gemm_call *call)
     return BE_OK;
 }
 
+static sim_area find_block(be_block block, int64_t size, int64_t batch)
+{
+    if (!block.elements || block.rows == 0 || block.columns == 0)
+        return (sim_area){0};
+    if ((uintptr_t)block.elements % (uintptr_t)size ||
+        (block.row_step | block.column_step | block.member_step) < 0)
+        sim_abort("a block at %p is not aligned, or has a negative step", block.elements);
+    const int64_t last = (block.rows - 1) * block.row_step +
+                         (block.columns - 1) * block.column_step + (batch - 1) * block.member_step;
+    return sim_find(true, block.elements, 0, (last + 1) * size, 1);
+}
+
+static be_status run(be_device *device, const be_kernel_call *call)
+{
+    const be_kernel_traits *traits = &be_kernels[call->kernel];
+    const be_status status = count(device, traits->name);
+    if (status != BE_OK)
+        return status;
+    sim_work work = {.kind = SIM_KERNEL, .kernel = *call};
+    for (int i = 0; traits->kinds[i]; i++) {
+        work.blocks[i] = call->blocks[i];
+        work.sources[i] =
+            find_block(call->blocks[i], be_kind_bytes(traits->kinds[i], call->type), call->batch);
+        work.blocks[i].elements = work.sources[i].content;
+    }
+    if (traits->parameter_bytes > 0)
+        memcpy(work.parameters, call->parameters, (size_t)traits->parameter_bytes);
+    counters->kernels++;
+    counters->gemms += call->kernel == be_kernel_product;
+    sim_enqueue(BE_QUEUE_COMPUTE, &work, 0);
+    return BE_OK;
+}
+
+static void *compute_stream(be_device *device)
+{
+    (void)device;
+    return NULL;
+}
+
 static int checked(int marker)
 {
     if (marker < 0 || marker >= BE_MARKER_COUNT)
@@ -263,6 +302,8 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                mark,
                                                await,
                                                reached,
-                                               finish};
+                                               finish,
+                                               run,
+                                               compute_stream};
 
 be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

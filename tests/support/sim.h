@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     /* Every call from `enter` to `finish` in the table, except `leave` and polls that say no. */
     int64_t operations;
-    int64_t opens, gemms;
+    int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
     int64_t uploaded_bytes, downloaded_bytes;
     int64_t device_bytes, pinned_bytes; /* allocated now */
     int64_t peak_device_bytes, peak_pinned_bytes;

@@ -41,13 +41,16 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
                   int64_t columns);
 
 /* sim_queues.c */
-typedef enum { SIM_COPY, SIM_GEMM, SIM_AWAIT } sim_kind;
+typedef enum { SIM_COPY, SIM_GEMM, SIM_KERNEL, SIM_AWAIT } sim_kind;
 
 typedef struct {
     sim_kind kind;
-    sim_area target, sources[2];
+    sim_area target, sources[BE_MOST_BLOCKS];
     be_gemm_call call;
     be_scalar alpha, beta;
+    be_kernel_call kernel;
+    be_block blocks[BE_MOST_BLOCKS];
+    _Alignas(16) char parameters[BE_MOST_PARAMETER_BYTES];
 } sim_work;
 
 /* `seconds` is how long the work occupies its queue. */

@@ -5,6 +5,7 @@
  * does not await an earlier read. */
 #include "support/sim_parts.h"
 
+#include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/small.h"
 #include "base/floats.h"
 #include "base/numbers.h"
@@ -53,10 +54,10 @@ static place end_of(be_queue queue)
 
 static void count_users(const sim_work *work, int change)
 {
-    sim_block *const used[] = {work->target.block, work->sources[0].block, work->sources[1].block};
-    for (int i = 0; i < BE_COUNT(used); i++) {
-        if (used[i])
-            used[i]->users += change;
+    for (int i = 0; i <= BE_MOST_BLOCKS; i++) {
+        sim_block *used = i < BE_MOST_BLOCKS ? work->sources[i].block : work->target.block;
+        if (used)
+            used->users += change;
     }
 }
 
@@ -103,6 +104,13 @@ static void perform(const sim_work *work)
         const be_float_state state = be_floats_hold();
         be_small_kernel(be_best_simd(), call.type)(&call);
         be_floats_set(state);
+    } else if (work->kind == SIM_KERNEL) {
+        be_kernel_call call = work->kernel;
+        be_error error;
+        call.blocks = work->blocks;
+        call.parameters = work->parameters;
+        if (be_cpu_run(&call, &error) != BE_OK)
+            sim_abort("%s", error.message);
     }
 }
 

@@ -11,16 +11,8 @@
 #include <immintrin.h>
 #endif
 
-/* clang accepts GCC's pragma, but then unrolls before it knows the count, which is five times
- * slower. */
-#ifdef __clang__
-#define UNROLLED _Pragma("clang loop unroll(full)")
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 /* A loop that is unrolled in full, so that the arrays it indexes can live in registers. */
-#define foreach(index, count) UNROLLED for (int(index) = 0; (index) < (count); (index)++)
+#define foreach(index, count) BE_UNROLLED for (int(index) = 0; (index) < (count); (index)++)
 
 #if BE_KERNEL_DOUBLE
 typedef double real;

@@ -1,4 +1,7 @@
-add_library(breakeven_cuda MODULE device.c libraries.c)
+file(GLOB launchers CONFIGURE_DEPENDS kernels/*.c)
+add_library(breakeven_cuda MODULE device.c libraries.c ../kernels/call.c ${launchers})
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
+be_embed_kernels(breakeven_cuda ${kernels})
 target_include_directories(breakeven_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(breakeven_cuda PRIVATE BE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(breakeven_cuda PRIVATE be_base)

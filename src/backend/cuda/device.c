@@ -2,22 +2,13 @@
  *
  * It works in a context of its own, not the primary one. The program's cudaDeviceReset, device
  * flags and synchronisations then cannot reach us, and a fault of ours cannot reach the program. */
-#include "backend/backend.h"
-#include "backend/cuda/libraries.h"
+#include "backend/cuda/device.h"
+
+#include "backend/cuda/kernels/launch.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-struct be_device {
-    CUcontext context;
-    CUstream streams[BE_QUEUE_COUNT];
-    CUevent markers[BE_MARKER_COUNT];
-    cublasHandle_t cublas;
-    CUstreamCaptureMode capture_mode;
-    be_error fault;
-};
-
-static be_status check(be_device *device, CUresult result, const char *step)
+be_status be_cuda_check(be_device *device, CUresult result, const char *step)
 {
     if (result == CUDA_SUCCESS)
         return BE_OK;
@@ -28,7 +19,7 @@ static be_status check(be_device *device, CUresult result, const char *step)
                    "%s failed: %s (CUDA error %d)", step, text ? text : "unknown", (int)result);
 }
 
-static be_status check_cublas(be_device *device, cublasStatus_t result, const char *step)
+be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step)
 {
     if (result == CUBLAS_STATUS_SUCCESS)
         return BE_OK;
@@ -36,9 +27,6 @@ static be_status check_cublas(be_device *device, cublasStatus_t result, const ch
                    result == CUBLAS_STATUS_ALLOC_FAILED ? BE_ERROR_MEMORY : BE_ERROR_DEVICE,
                    "%s failed with cuBLAS status %d", step, (int)result);
 }
-
-#define DRIVER(function, ...) check(device, be_cuda.function(__VA_ARGS__), #function)
-#define CUBLAS(function, ...) check_cublas(device, be_cuda.function(__VA_ARGS__), #function)
 
 /* While the program captures a graph, an allocation or a query in any thread would spoil the
  * capture, unless that thread is in the relaxed mode. */
@@ -199,31 +187,6 @@ static be_status download(be_device *device, const be_copy *copy)
     return DRIVER(cuMemcpy2DAsync, &rectangle, stream);
 }
 
-static be_status gemm(be_device *device, const be_gemm_call *call)
-{
-    static const cublasOperation_t ops[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
-    /* cuBLAS's complex types are aligned more strictly than C's. */
-    _Alignas(16) be_scalar factors[2];
-    memcpy(&factors[0], call->alpha, (size_t)be_element_bytes(call->type));
-    memcpy(&factors[1], call->beta, (size_t)be_element_bytes(call->type));
-    const void *alpha = &factors[0];
-    const void *beta = &factors[1];
-#define ARGUMENTS                                                                                  \
-    device->cublas, ops[call->op_a], ops[call->op_b], (int)call->m, (int)call->n, (int)call->k,    \
-        alpha, call->a, (int)call->lda, call->b, (int)call->ldb, beta, call->c, (int)call->ldc
-    switch (call->type) {
-    case BE_FLOAT:
-        return CUBLAS(cublasSgemm, ARGUMENTS);
-    case BE_DOUBLE:
-        return CUBLAS(cublasDgemm, ARGUMENTS);
-    case BE_COMPLEX_FLOAT:
-        return CUBLAS(cublasCgemm, ARGUMENTS);
-    default:
-        return CUBLAS(cublasZgemm, ARGUMENTS);
-    }
-#undef ARGUMENTS
-}
-
 static be_status mark(be_device *device, be_queue queue, int marker)
 {
     return DRIVER(cuEventRecord, device->markers[marker], device->streams[queue]);
@@ -238,7 +201,7 @@ static be_status reached(be_device *device, int marker, bool *is_reached)
 {
     const CUresult result = be_cuda.cuEventQuery(device->markers[marker]);
     *is_reached = result == CUDA_SUCCESS;
-    return result == CUDA_ERROR_NOT_READY ? BE_OK : check(device, result, "cuEventQuery");
+    return result == CUDA_ERROR_NOT_READY ? BE_OK : be_cuda_check(device, result, "cuEventQuery");
 }
 
 static be_status finish(be_device *device)
@@ -250,6 +213,11 @@ static be_status finish(be_device *device)
             status = BE_ERROR_DEVICE;
     }
     return status;
+}
+
+static void *compute_stream(be_device *device)
+{
+    return device->streams[BE_QUEUE_COMPUTE];
 }
 
 BE_EXPORT const be_backend be_backend_table = {
@@ -265,9 +233,11 @@ BE_EXPORT const be_backend be_backend_table = {
     .release_pinned = release_pinned,
     .upload = upload,
     .download = download,
-    .gemm = gemm,
+    .gemm = be_cuda_gemm,
     .mark = mark,
     .await = await,
     .reached = reached,
     .finish = finish,
+    .run = be_cuda_run,
+    .compute_stream = compute_stream,
 };

@@ -11,26 +11,24 @@ be_cuda_functions be_cuda;
 /* The functions that we use have been the same since this release. */
 enum { OLDEST_CUBLAS = 11 };
 
-static void *open_cublas_release(int major, int flags)
+static void *open_release(const char *folder, const char *stem, int major, int flags)
 {
-    char name[32];
-    snprintf(name, sizeof name, "libcublas.so.%d", major);
+    char name[sizeof BE_TOOLKIT_LIBRARIES + 48];
+    snprintf(name, sizeof name, "%slib%s.so.%d", folder, stem, major);
     return dlopen(name, RTLD_LAZY | RTLD_LOCAL | flags);
 }
 
-/* The program's own cuBLAS comes first, then the one that we were built with, then any other. */
-static void *open_cublas(void)
+void *be_cuda_open_library(const char *stem, int built_with, int oldest)
 {
     void *handle = NULL;
-    for (int major = CUBLAS_VER_MAJOR + 3; !handle && major >= OLDEST_CUBLAS; major--)
-        handle = open_cublas_release(major, RTLD_NOLOAD);
+    for (int major = built_with + 3; !handle && major >= oldest; major--)
+        handle = open_release("", stem, major, RTLD_NOLOAD);
     if (!handle)
-        handle = open_cublas_release(CUBLAS_VER_MAJOR, 0);
+        handle = open_release("", stem, built_with, 0);
     if (!handle)
-        handle = dlopen(BE_TOOLKIT_LIBRARIES "/libcublas.so." NAME_OF(CUBLAS_VER_MAJOR),
-                        RTLD_LAZY | RTLD_LOCAL);
-    for (int major = CUBLAS_VER_MAJOR + 3; !handle && major >= OLDEST_CUBLAS; major--)
-        handle = open_cublas_release(major, 0);
+        handle = open_release(BE_TOOLKIT_LIBRARIES "/", stem, built_with, 0);
+    for (int major = built_with + 3; !handle && major >= oldest; major--)
+        handle = open_release("", stem, major, 0);
     return handle;
 }
 
@@ -56,7 +54,7 @@ be_status be_cuda_load(be_error *error)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "the NVIDIA driver lacks %s; upgrade it",
                        missing);
 
-    library = open_cublas();
+    library = be_cuda_open_library("cublas", CUBLAS_VER_MAJOR, OLDEST_CUBLAS);
     if (!library)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
                        "there is an NVIDIA driver, but no cuBLAS; install the CUDA toolkit with "

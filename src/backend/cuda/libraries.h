@@ -31,7 +31,13 @@
     X(cuMemFreeHost)                                                                               \
     X(cuMemcpyHtoDAsync)                                                                           \
     X(cuMemcpyDtoHAsync)                                                                           \
-    X(cuMemcpy2DAsync)
+    X(cuMemcpy2DAsync)                                                                             \
+    X(cuModuleLoadData)                                                                            \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuFuncSetAttribute)                                                                          \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuLaunchKernel)
 
 #define BE_CUBLAS_FUNCTIONS(X)                                                                     \
     X(cublasCreate)                                                                                \
@@ -41,7 +47,11 @@
     X(cublasSgemm)                                                                                 \
     X(cublasDgemm)                                                                                 \
     X(cublasCgemm)                                                                                 \
-    X(cublasZgemm)
+    X(cublasZgemm)                                                                                 \
+    X(cublasSgemmStridedBatched)                                                                   \
+    X(cublasDgemmStridedBatched)                                                                   \
+    X(cublasCgemmStridedBatched)                                                                   \
+    X(cublasZgemmStridedBatched)
 
 #define BE_DECLARE_FUNCTION(name) __typeof__(name) *(name);
 
@@ -53,6 +63,10 @@ typedef struct {
 } be_cuda_functions;
 
 extern be_cuda_functions be_cuda;
+
+/* Opens libSTEM.so: the program's own comes first, then the release that we were built with, then
+ * any other from `oldest` on. NULL if there is none. */
+void *be_cuda_open_library(const char *stem, int built_with, int oldest);
 
 /* Fills be_cuda. */
 be_status be_cuda_load(be_error *error);

@@ -1,0 +1,47 @@
+#include "backend/cpu/kernels/kernels.h"
+
+#include "backend/cpu/kernels/simd.h"
+
+static be_gemm_call member_of(const be_gemm_batch *batch, int64_t member)
+{
+    const int64_t size = be_element_bytes(batch->first.type);
+    be_gemm_call call = batch->first;
+    call.a = (const char *)call.a + member * batch->a_step * size;
+    call.b = (const char *)call.b + member * batch->b_step * size;
+    call.c = (char *)call.c + member * batch->c_step * size;
+    return call;
+}
+
+void be_multiply_small(const be_gemm_batch *batch)
+{
+    be_small_gemm *kernel = be_small_kernel(be_kernel_simd, batch->first.type);
+    for (int64_t i = 0; i < batch->count; i++) {
+        const be_gemm_call call = member_of(batch, i);
+        kernel(&call);
+    }
+}
+
+void be_multiply_by_blas(const be_gemm_batch *batch)
+{
+    const be_gemm_call *first = &batch->first;
+    const be_blas_gemm *gemm = &be_system_blas()->gemm[first->type];
+    if (!gemm->routine || (first->lda | first->ldb | first->ldc) > INT32_MAX) {
+        be_multiply_small(batch);
+        return;
+    }
+    for (int64_t i = 0; i < batch->count; i++) {
+        const be_gemm_call call = member_of(batch, i);
+        be_blas_call(gemm, &call);
+    }
+}
+
+be_status be_cpu_product(const be_kernel_call *call, be_error *error)
+{
+    (void)error;
+    const double most_small_flops = 2 * 64 * 64 * 64;
+    be_gemm_batch batch;
+    be_restate_product(call, &batch);
+    (be_gemm_flops(&batch.first) <= most_small_flops ? be_multiply_small
+                                                     : be_multiply_by_blas)(&batch);
+    return BE_OK;
+}

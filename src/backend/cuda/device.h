@@ -1,0 +1,26 @@
+/* The CUDA plug-in's device, for the plug-in's own files. */
+#ifndef BE_BACKEND_CUDA_DEVICE_H
+#define BE_BACKEND_CUDA_DEVICE_H
+
+#include "backend/backend.h"
+#include "backend/cuda/libraries.h"
+
+struct be_device {
+    CUcontext context;
+    CUstream streams[BE_QUEUE_COUNT];
+    CUevent markers[BE_MARKER_COUNT];
+    cublasHandle_t cublas;
+    CUstreamCaptureMode capture_mode;
+    be_error fault;
+    struct be_launcher *launcher; /* NULL until a kernel of ours runs */
+    struct be_solver *solver;     /* NULL until cuSOLVER is needed */
+};
+
+/* Each notes a failure of `step` in device->fault. */
+be_status be_cuda_check(be_device *device, CUresult result, const char *step);
+be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step);
+
+#define DRIVER(function, ...) be_cuda_check(device, be_cuda.function(__VA_ARGS__), #function)
+#define CUBLAS(function, ...) be_cuda_check_cublas(device, be_cuda.function(__VA_ARGS__), #function)
+
+#endif

@@ -1,0 +1,49 @@
+/* What the kernels of linear algebra take. C and CUDA C++ both read this file. */
+#ifndef BE_BACKEND_CUDA_KERNELS_ARGUMENTS_H
+#define BE_BACKEND_CUDA_KERNELS_ARGUMENTS_H
+
+#include "backend/kernels/algebra.h"
+#include "backend/kernels/block.h"
+
+/* A card takes about a hundred instructions to divide 64-bit integers. */
+typedef struct {
+    int64_t value;
+    uint64_t reciprocal;
+} be_divisor;
+
+static inline be_divisor be_divisor_of(int64_t value)
+{
+    const be_divisor divisor = {value, UINT64_MAX / (uint64_t)value};
+    return divisor;
+}
+
+enum { BE_ELEMENT_THREADS = 256, BE_PACK_BYTES = 16 };
+
+/* Thread number t works on place t % per_column of a column, and so on through columns and
+ * members, while t < threads. */
+typedef struct {
+    be_block blocks[4];
+    be_divisor per_column, columns;
+    int64_t threads;
+    double alpha, beta;
+    int formula;
+} be_element_arguments;
+
+enum {
+    BE_LEAF = 32,                /* the largest triangle that one kernel solves or factors */
+    BE_LEAF_COLUMNS = 128,       /* of B, for each thread block of a solve */
+    BE_TALLEST_PANEL = 1024,     /* rows, each in a thread of its own */
+    BE_TALLEST_WIDE_PANEL = 512, /* the rows whose threads have registers for BE_LEAF columns */
+    BE_SWAPPED_COLUMNS = 32,     /* for each thread block */
+    BE_MOST_QR_THREADS = 512
+};
+
+/* Each member has `parts` thread blocks. */
+typedef struct {
+    be_block blocks[3];
+    int parts;
+    int offset; /* of the blocks, along the diagonal of the whole matrix */
+    int options;
+} be_member_arguments;
+
+#endif

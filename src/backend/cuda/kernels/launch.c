@@ -1,0 +1,121 @@
+#include "backend/cuda/kernels/launch.h"
+
+#include <stdlib.h>
+
+enum { SLOTS = 509 };
+
+/* A module under its image, or a function under its name. */
+typedef struct {
+    const void *key;
+    CUmodule module;
+    CUfunction function;
+    int shared_bytes; /* the most that it has been allowed */
+} slot;
+
+struct be_launcher {
+    be_card_limits limits;
+    CUdeviceptr scratch;
+    int64_t scratch_bytes;
+    slot slots[SLOTS];
+};
+
+static be_status make_launcher(be_device *device)
+{
+    if (device->launcher)
+        return BE_OK;
+    be_card_limits limits = {0};
+    CUdevice card = 0;
+    be_status status = DRIVER(cuCtxGetDevice, &card);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGetAttribute, &limits.multiprocessors,
+                        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGetAttribute, &limits.shared_bytes,
+                        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, card);
+    if (status != BE_OK)
+        return status;
+    device->launcher = calloc(1, sizeof *device->launcher);
+    if (!device->launcher)
+        return BE_FAIL(&device->fault, BE_ERROR_MEMORY, "out of host memory");
+    device->launcher->limits = limits;
+    return BE_OK;
+}
+
+be_status be_cuda_limits(be_device *device, be_card_limits *limits)
+{
+    const be_status status = make_launcher(device);
+    *limits = status == BE_OK ? device->launcher->limits : (be_card_limits){0};
+    return status;
+}
+
+be_status be_cuda_scratch(be_device *device, int64_t bytes, void **memory)
+{
+    be_status status = make_launcher(device);
+    if (status != BE_OK)
+        return status;
+    struct be_launcher *launcher = device->launcher;
+    if (bytes > launcher->scratch_bytes) {
+        status = DRIVER(cuStreamSynchronize, device->streams[BE_QUEUE_COMPUTE]);
+        if (status == BE_OK && launcher->scratch_bytes > 0)
+            status = DRIVER(cuMemFree, launcher->scratch);
+        if (status == BE_OK)
+            status = DRIVER(cuMemAlloc, &launcher->scratch, (size_t)bytes);
+        launcher->scratch_bytes = status == BE_OK ? bytes : 0;
+    }
+    *memory = (void *)launcher->scratch;
+    return status;
+}
+
+static slot *slot_for(struct be_launcher *launcher, const void *key)
+{
+    uintptr_t index = (uintptr_t)key % SLOTS;
+    while (launcher->slots[index].key && launcher->slots[index].key != key)
+        index = (index + 1) % SLOTS;
+    launcher->slots[index].key = key;
+    return &launcher->slots[index];
+}
+
+/* A card too old for the image, or a driver too old for its PTX, is still good for cuBLAS. */
+static be_status load(be_device *device, const be_launch *launch, slot *kernel)
+{
+    slot *image = slot_for(device->launcher, launch->image);
+    be_status status =
+        image->module ? BE_OK : DRIVER(cuModuleLoadData, &image->module, launch->image);
+    if (status == BE_OK)
+        status = DRIVER(cuModuleGetFunction, &kernel->function, image->module, launch->name);
+    return status == BE_ERROR_DEVICE ? BE_ERROR_UNAVAILABLE : status;
+}
+
+be_status be_cuda_launch(be_device *device, be_launch launch, const void *argument)
+{
+    be_status status = make_launcher(device);
+    if (status != BE_OK)
+        return status;
+    if (launch.blocks > INT32_MAX || launch.shared_bytes > device->launcher->limits.shared_bytes)
+        return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the work is too large for %s",
+                       launch.name);
+    slot *kernel = slot_for(device->launcher, launch.name);
+    if (!kernel->function)
+        status = load(device, &launch, kernel);
+    if (status == BE_OK && launch.shared_bytes > kernel->shared_bytes) {
+        status = DRIVER(cuFuncSetAttribute, kernel->function,
+                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared_bytes);
+        kernel->shared_bytes = status == BE_OK ? launch.shared_bytes : kernel->shared_bytes;
+    }
+    if (status != BE_OK)
+        return status;
+    void *arguments[] = {(void *)argument};
+    return be_cuda_check(device,
+                         be_cuda.cuLaunchKernel(kernel->function, (unsigned)launch.blocks, 1, 1,
+                                                (unsigned)launch.threads, 1, 1,
+                                                (unsigned)launch.shared_bytes,
+                                                device->streams[BE_QUEUE_COMPUTE], arguments, NULL),
+                         launch.name);
+}
+
+be_status be_cuda_run(be_device *device, const be_kernel_call *call)
+{
+#define LIST(name, kinds, parameter_bytes) be_cuda_##name,
+    static be_status (*const kernels[])(be_device *, const be_kernel_call *) = {BE_KERNELS(LIST)};
+    return kernels[call->kernel](device, call);
+}
