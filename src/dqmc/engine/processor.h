@@ -1,0 +1,60 @@
+/* Where a simulation's kernels run: on the calling thread, or on the card.
+ *
+ * The first failure sticks. Every later call but release and close then does nothing, so a caller
+ * queues its work, and asks once. One thread at a time uses a processor; for the card, any. */
+#ifndef BE_DQMC_ENGINE_PROCESSOR_H
+#define BE_DQMC_ENGINE_PROCESSOR_H
+
+#include "backend/backend.h"
+
+#include <breakeven/timer.h>
+
+typedef struct be_processor be_processor;
+
+/* The CPU's kernels call the system's BLAS, which the caller should hold to one thread. Opening the
+ * card is slow, and takes the first that CUDA_VISIBLE_DEVICES shows. */
+be_status be_processor_open_cpu(be_processor **processor, be_error *error);
+be_status be_processor_open_card(be_processor **processor, be_error *error);
+
+/* Accepts NULL. Its memory must have been released. */
+void be_processor_close(be_processor *processor);
+
+/* NULL for the CPU. */
+const be_device_info *be_processor_card(const be_processor *processor);
+
+/* Memory that only kernels, put and get may touch, aligned to 64 bytes. NULL after a failure. */
+void *be_processor_allocate(be_processor *processor, int64_t bytes);
+/* Waits for queued work. Accepts NULL. */
+void be_processor_release(be_processor *processor, void *memory);
+
+/* Each waits for queued work, and then for its own copy. */
+void be_processor_put(be_processor *processor, void *target, const void *source, int64_t bytes);
+void be_processor_get(be_processor *processor, void *target, const void *source, int64_t bytes);
+
+/* Queues the kernel, on the card; runs it, on the CPU. */
+void be_processor_run(be_processor *processor, const be_kernel_call *call);
+
+/* C = alpha A B + beta C, and a be_formula of up to three inputs, in double precision. */
+void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,
+                           be_block a, be_block b, double beta);
+void be_processor_map(be_processor *processor, int64_t batch, be_formula formula, double alpha,
+                      double beta, const be_block *blocks);
+
+/* The first failure so far. `finish` waits for queued work first. */
+be_status be_processor_status(const be_processor *processor, be_error *error);
+be_status be_processor_finish(be_processor *processor, be_error *error);
+
+/* Forgets a BE_ERROR_MEMORY, so that a smaller request can follow. */
+void be_processor_recover(be_processor *processor);
+
+/* While the profile is on, each stretch from begin to end adds to the region of that name. They
+ * nest. On the card a stretch costs a few microseconds, which a single small walker feels. */
+void be_processor_profile(be_processor *processor, bool is_on);
+void be_processor_begin(be_processor *processor, const char *name, double flops, double bytes);
+void be_processor_end(be_processor *processor, const char *name);
+
+/* Waits for queued work, and gives the first region, or NULL. They last until reset or close. */
+const be_region *be_processor_regions(be_processor *processor);
+void be_processor_reset_regions(be_processor *processor);
+
+#endif

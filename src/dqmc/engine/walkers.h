@@ -1,0 +1,115 @@
+/* A batch of Markov chains on one processor.
+ *
+ * One slice is B_l = diag(exp(sigma lambda s_l)) exp(-dtau K), with mu inside K, and sigma = 1 for
+ * both spins if U < 0. A chain is a function of the model, the settings, its walker's number and
+ * its state: neither the processor nor the rest of the batch enters, except through rounding and an
+ * interval that adapts. Between sweeps, the fields and a be_chain_state are all that it holds. */
+#ifndef BE_DQMC_ENGINE_WALKERS_H
+#define BE_DQMC_ENGINE_WALKERS_H
+
+#include "dqmc/engine/processor.h"
+#include "dqmc/model/hubbard.h"
+
+typedef struct be_walkers be_walkers;
+
+typedef struct {
+    uint64_t seed;
+    int global_moves;    /* in each sweep: QUEST's ntry */
+    int longest_product; /* the most slices between two factorisations: north */
+    int interval;        /* slices between recomputations of G, at first: nwrap */
+    bool adapts;         /* whether that interval may move: not fixwrap */
+    double error_limit;  /* a wrap error above this is a failure: difflim */
+    double failure_rate; /* the share of failures that is tolerated: errrate */
+    bool mu_moves;       /* be_walkers_shift_mu will be called */
+    bool unequal_times;  /* be_walkers_unequal_time will be called */
+} be_walker_settings;
+
+/* The same for all walkers of a batch. To merge two, take the shorter interval's. */
+typedef struct {
+    int64_t sweeps; /* done so far, warm-up included */
+    int interval;
+    int ceiling;     /* the interval grows no further: one more has failed, or is all the slices */
+    int calm_sweeps; /* in a row, with wrap errors far below the limit */
+    int64_t checks, failures; /* of the wrap error, since the interval last moved */
+    double mu_shift;          /* added to every mu of the model */
+} be_chain_state;
+
+/* Sums over walkers and sweeps, but for the largest error. The wrap error is the largest difference
+ * between an element of one spin's updated G and of the G recomputed in its place. */
+typedef struct {
+    int64_t proposed, accepted, global_proposed, global_accepted;
+    int64_t checks, failures;
+    double error_sum, largest_error;
+} be_chain_counters;
+
+/* One member for each walker, in the processor's memory, with a row step of 1. They are in the
+ * model's Trotter scheme, and may be read by kernels queued before the next call on the walkers.
+ * The two spins may be the same memory. */
+typedef struct {
+    int64_t count;                /* of walkers */
+    int slice;                    /* l, below the number of slices */
+    be_block equal[BE_SPINS];     /* G(l, l): <c_i(l) c+_j(l)> */
+    be_block signs;               /* 2 x 1 doubles: the sign of each spin's determinant */
+    be_block forward[BE_SPINS];   /* From here on, only at unequal times. G(l, 0): <c_i(l) c+_j> */
+    be_block backward[BE_SPINS];  /* G(0, l): -<c+_j(l) c_i>, which is G - I at l = 0 */
+    be_block at_origin[BE_SPINS]; /* G(0, 0) */
+} be_greens;
+
+typedef struct {
+    void (*see)(void *context, const be_greens *greens);
+    void *context;
+} be_observer;
+
+/* The spins that are computed: 1 where a symmetry of the matrices gives the other, or else 2. */
+int be_computed_spins(const be_hubbard *model, const be_walker_settings *settings);
+
+/* The processor's memory for that many walkers. An interval that adapts to under half of what it
+ * was takes more. */
+int64_t be_walkers_bytes(const be_hubbard *model, const be_walker_settings *settings, bool on_card,
+                         int64_t capacity);
+
+/* Keeps the processor, and nothing of the model or the settings. be_walkers_start comes next. */
+be_status be_walkers_create(be_walkers **walkers, be_processor *processor, const be_hubbard *model,
+                            const be_walker_settings *settings, int64_t capacity, be_error *error);
+/* Accepts NULL. */
+void be_walkers_destroy(be_walkers *walkers);
+
+/* Makes the batch walkers `first` to `first + count - 1` of the run; count <= capacity. `fields`
+ * holds +1 or -1 by walker, slice and site, with the site fastest. If it is NULL they are drawn
+ * from the seed and the walker's number. A NULL `state` is that of a new run. */
+be_status be_walkers_start(be_walkers *walkers, int64_t first, int64_t count, const int8_t *fields,
+                           const be_chain_state *state, be_error *error);
+
+be_status be_walkers_fields(be_walkers *walkers, int8_t *fields, be_error *error);
+be_chain_state be_walkers_state(const be_walkers *walkers);
+
+/* Adds the counts since the last call to `counters`. */
+void be_walkers_drain(be_walkers *walkers, be_chain_counters *counters);
+
+/* Sets mu_shift. The next use of the walkers costs about a third of a sweep more. */
+void be_walkers_shift_mu(be_walkers *walkers, double mu_shift);
+
+/* The global moves, and then a proposal for each field. The interval adapts only while
+ * `is_warming_up`. `observer`, unless NULL, sees G at each recomputation. Waits once, at its end.
+ * BE_ERROR_INPUT means that G holds a NaN or an infinity, and the message gives advice. */
+be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, const be_observer *observer,
+                           be_error *error);
+
+/* G at slice 0, which a sweep leaves freshly computed. Does not wait. */
+be_status be_walkers_equal_time(be_walkers *walkers, be_greens *greens, be_error *error);
+
+/* Shows `observer` each slice in turn, from 0. Does not wait. */
+be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observer,
+                                  be_error *error);
+
+/* What the host can ask about one walker, at slice 0. */
+typedef struct {
+    double log_determinant[BE_SPINS]; /* log |det(I + B_L ... B_1)| */
+    double sign[BE_SPINS];
+    double density; /* both spins, by site */
+} be_walker_summary;
+
+/* One for each walker. Waits. */
+be_status be_walkers_summarise(be_walkers *walkers, be_walker_summary *summaries, be_error *error);
+
+#endif
