@@ -1,0 +1,60 @@
+/* From bins to means and errors. docs/dqmc-results.md defines every quantity. */
+#ifndef BE_DQMC_MEASURE_ESTIMATES_H
+#define BE_DQMC_MEASURE_ESTIMATES_H
+
+#include "dqmc/measure/plan.h"
+#include "dqmc/model/notes.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+typedef struct {
+    /* Rows, one after the other. They may hold unequal numbers of measurements; empty ones are
+     * passed over. */
+    const double *bins;
+    int bin_count;
+    bool bins_are_walkers; /* else they are stretches of time, in order */
+
+    /* For the warnings of drift and correlated bins: the first BE_ROW_HEAD sums of all walkers
+     * together, for each stretch of time in order. Best are 100 to 300 stretches of one length, or
+     * one for each measurement of a shorter run. Empty ones are passed over. */
+    const double *series;
+    int series_count;
+
+    double mu_shift; /* what tuning has added to the model's chemical potentials */
+    int ntry;
+} be_samples;
+
+typedef struct be_estimates be_estimates;
+
+/* Borrows the plan. With fewer than two bins that hold anything, gives BE_ERROR_INPUT. A quantity
+ * that cannot be estimated, since the signs cancel, is NaN. */
+be_status be_estimates_create(const be_measurement_plan *plan, const be_samples *samples,
+                              be_estimates **estimates, be_error *error);
+void be_estimates_destroy(be_estimates *estimates);
+
+/* Doubts about the errors, a line each. */
+const be_notes *be_estimates_warnings(const be_estimates *estimates);
+
+/* A new object, or NULL if memory ran out. Its arrays of numbers are rectangular unless
+ * docs/dqmc-results.md says otherwise, and hold null for NaN. */
+json_t *be_estimates_json(const be_estimates *estimates);
+
+/* What OFILE.out says of the run, beside what the model says. */
+typedef struct {
+    int64_t nwarm, npass, tausk; /* npass over all walkers, as it was rounded up */
+    int64_t walkers;
+    uint64_t seed;
+    int nwrap, ntry;
+    int64_t accepted, rejected; /* local moves */
+    double wrap_error;
+} be_run_facts;
+
+/* The table for the terminal, without the warnings. */
+void be_estimates_print(const be_estimates *estimates, FILE *stream);
+
+/* Replaces OFILE.out, OFILE.geometry and, with unequal times, OFILE.tdm.out. */
+be_status be_estimates_write(const be_estimates *estimates, const be_run_facts *facts,
+                             const char *ofile, be_error *error);
+
+#endif

@@ -1,0 +1,41 @@
+/* What a run measures, and where each sum lies in a row.
+ *
+ * A row is flat doubles: sign-weighted sums over some measurements, with their count. Rows are only
+ * ever added to each other, so bins, checkpoints and ranks need know nothing of their meaning. */
+#ifndef BE_DQMC_MEASURE_PLAN_H
+#define BE_DQMC_MEASURE_PLAN_H
+
+#include "dqmc/model/lattice.h"
+
+/* Goes up whenever the meaning of a row changes. */
+enum { BE_ROW_VERSION = 1 };
+
+/* A row starts with these. All but the first four are sums of the sign times a quantity. */
+enum {
+    BE_SUM_COUNT,
+    BE_SUM_SIGN,
+    BE_SUM_SIGN_UP,
+    BE_SUM_SIGN_DOWN,
+    BE_SUM_DENSITY,
+    BE_SUM_DENSITY_SQUARED, /* <(particles / sites)^2> */
+    BE_SUM_HOPPING,
+    BE_SUM_DOUBLE_OCCUPANCY,
+    BE_SUM_XX_STAGGERED, /* 0 without phases */
+    BE_SUM_ZZ_STAGGERED,
+    BE_ROW_HEAD
+};
+
+/* Never changes, so threads may share it. */
+typedef struct be_measurement_plan be_measurement_plan;
+
+/* The plan borrows the model and the lattice. It reads the chemical potentials only when estimates
+ * are made, so they may be tuned until then. */
+be_status be_measurement_plan_create(const be_hubbard *model, const be_lattice *lattice,
+                                     bool at_unequal_times, be_measurement_plan **plan,
+                                     be_error *error);
+void be_measurement_plan_destroy(be_measurement_plan *plan);
+
+/* In doubles. The same on every processor. */
+int64_t be_row_length(const be_measurement_plan *plan);
+
+#endif

@@ -1,0 +1,29 @@
+/* Measures a batch of walkers on its own processor, and keeps a row (plan.h) for each there. A
+ * walker's row does not depend on the others in its batch. For one thread at a time. */
+#ifndef BE_DQMC_MEASURE_SAMPLER_H
+#define BE_DQMC_MEASURE_SAMPLER_H
+
+#include "dqmc/measure/plan.h"
+
+typedef struct be_processor be_processor;
+typedef struct be_walkers be_walkers;
+typedef struct be_sampler be_sampler;
+
+/* Of the processor's memory. A card's sampler takes as much again of the host's, at the most. */
+int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers);
+
+/* Borrows the processor and the plan. */
+be_status be_sampler_create(be_processor *processor, const be_measurement_plan *plan,
+                            int64_t most_walkers, be_sampler **sampler, be_error *error);
+void be_sampler_destroy(be_sampler *sampler);
+
+/* Queues one measurement of each walker as it stands between sweeps, at unequal times too if the
+ * plan says so and `equal_time_only` is false. A failure shows in the processor's status. */
+void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only);
+
+/* Waits for the processor. For each of the first `count` walkers, in turn, adds the first `length`
+ * sums of its row to rows[walker]; several may be the same. Then all sums start again from zero. */
+be_status be_sampler_drain(be_sampler *sampler, int64_t count, int64_t length, double *const *rows,
+                           be_error *error);
+
+#endif
