@@ -51,7 +51,7 @@ static void weigh_columns(const void *state, be_range columns)
 
 /* Freivalds's check: x'C against (x'A)B in long double, for a random x. Every element counts, it
  * takes time n^2, and it estimates the relative error of C in the Frobenius norm. */
-static double product_error(const be_task *task)
+double be_product_error(const be_task *task)
 {
     const be_gemm_call *call = &((const be_product *)task->state)->call;
     long double *x = calloc((size_t)(call->m + call->k + 2 * call->n), sizeof *x);
@@ -105,7 +105,7 @@ static void shape(be_product *product, const be_bench *bench, const be_row *row,
         be_task_release(task);
         *task = (be_task){.bench = bench,
                           .run = multiply,
-                          .error = product_error,
+                          .error = be_product_error,
                           .state = product,
                           .bytes = {line_bytes * row->n, line_bytes * row->n, line_bytes * side}};
         /* No figure is made up for a product that this machine could not hold. */

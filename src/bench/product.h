@@ -14,6 +14,9 @@ typedef struct {
 /* A row for `repeats` products of size n; 0 stands for one. */
 be_row be_product_row(be_type type, int64_t n, int64_t repeats);
 
+/* For a task whose `state` begins with a be_product, of any shape. */
+double be_product_error(const be_task *task);
+
 /* Each of these measures a row that be_product_row began. */
 
 /* On the bench's BLAS, or on a stand-in that is about as fast. A product that would take too long

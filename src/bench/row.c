@@ -4,10 +4,33 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const be_row_keys[] = {
-    "suite",        "variant",         "table", "type",   "direction", "n",      "repeats",
-    "operations",   "threads",         "block", "status", "seconds",   "spread", "samples",
-    "copy_seconds", "compute_seconds", "flops", "bytes",  "error",     "note",   NULL};
+const char *const be_row_keys[] = {"suite",
+                                   "variant",
+                                   "table",
+                                   "type",
+                                   "direction",
+                                   "n",
+                                   "repeats",
+                                   "operations",
+                                   "threads",
+                                   "block",
+                                   "status",
+                                   "seconds",
+                                   "spread",
+                                   "samples",
+                                   "copy_seconds",
+                                   "compute_seconds",
+                                   "flops",
+                                   "bytes",
+                                   "error",
+                                   "note",
+                                   "m",
+                                   "k",
+                                   "batch",
+                                   "memory",
+                                   "route",
+                                   "gpu_share",
+                                   NULL};
 
 void be_row_skip(be_row *row, const char *format, ...)
 {
@@ -45,9 +68,10 @@ json_t *be_row_json(const be_row *row)
     const bool split = timed && row->compute_seconds > 0;
     /* "*" leaves a missing value out, and "?" makes it null. */
     return json_pack(
-        "{ss ss ss* ss* ss* so* so* so* so* so* ss so? so? so* so* so* so* so* so* so}", "suite",
-        row->suite, "variant", row->variant, "table", row->table, "type", row->type, "direction",
-        row->direction, "n", count_if_any((double)row->n), "repeats",
+        "{ss ss ss* ss* ss* so* so* so* so* so* ss so? so? so* so* so* so* so* so* so so* so* so* "
+        "ss* ss* so*}",
+        "suite", row->suite, "variant", row->variant, "table", row->table, "type", row->type,
+        "direction", row->direction, "n", count_if_any((double)row->n), "repeats",
         count_if_any((double)row->repeats), "operations", count_if_any((double)row->operations),
         "threads", count_if_any((double)row->threads), "block", count_if_any((double)row->block),
         "status", statuses[row->status], "seconds", real_if(timed, row->seconds), "spread",
@@ -56,5 +80,7 @@ json_t *be_row_json(const be_row *row)
         real_if(split, fmax(0, row->seconds - row->compute_seconds)), "compute_seconds",
         real_if(split, fmin(row->seconds, row->compute_seconds)), "flops", count_if_any(row->flops),
         "bytes", count_if_any(row->bytes), "error", real_if(timed, row->error), "note",
-        be_json_text(row->note.message));
+        be_json_text(row->note.message), "m", count_if_any((double)row->m), "k",
+        count_if_any((double)row->k), "batch", count_if_any((double)row->batch), "memory",
+        row->memory, "route", row->route, "gpu_share", real_if(row->gpu_share > 0, row->gpu_share));
 }

@@ -10,9 +10,9 @@ typedef enum { BE_ROW_MEASURED, BE_ROW_EXTRAPOLATED, BE_ROW_SKIPPED } be_row_sta
 
 /* Strings are literals. A field that does not apply is NULL or zero. */
 typedef struct {
-    const char *suite, *variant, *table, *type, *direction;
-    int64_t n, repeats, operations, threads, block;
-    double flops, bytes;
+    const char *suite, *variant, *table, *type, *direction, *memory, *route;
+    int64_t m, n, k, batch, repeats, operations, threads, block;
+    double flops, bytes, gpu_share;
 
     be_row_status status;
     bool failed; /* skipped for a wrong result or a fault */
