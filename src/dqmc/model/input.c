@@ -1,0 +1,367 @@
+/* Settles what the keys mean together. */
+#include "dqmc/model/input.h"
+
+#include "base/numbers.h"
+#include "dqmc/model/geometry.h"
+#include "dqmc/model/keys.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+_Static_assert((int)BE_KEYS <= (int)BE_MOST_SETTINGS, "every key may be a setting");
+
+static bool is_given(const be_keys *keys, be_key key)
+{
+    return keys->of[key].origin != BE_FROM_DEFAULT;
+}
+
+static double number(const be_keys *keys, be_key key)
+{
+    return keys->of[key].number;
+}
+
+/* The place to blame when two keys clash. */
+static be_place later_place(const be_keys *keys, be_key a, be_key b)
+{
+    return keys->of[keys->of[b].origin > keys->of[a].origin ? b : a].place;
+}
+
+/* `both` is mu or t, and the keys for each spin follow it. */
+static be_status settle_spins(be_keys *keys, be_key both, be_error *error)
+{
+    const be_key_value *shared = &keys->of[both];
+    for (be_key key = both + 1; key <= both + BE_SPINS; key++) {
+        be_key_value *own = &keys->of[key];
+        if (own->origin == shared->origin && own->number != shared->number)
+            return BE_REFUSE(error, shared->place, "%s = %g contradicts %s = %g; give only one",
+                             be_key_name(both), shared->number, be_key_name(key), own->number);
+        if (own->origin < shared->origin)
+            own->number = shared->number;
+    }
+    return BE_OK;
+}
+
+/* beta = L dtau. Of the three, the one with the least precedence follows from the others. */
+static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
+{
+    be_key_value *slices = &keys->of[BE_KEY_L], *dtau = &keys->of[BE_KEY_DTAU];
+    be_key_value *beta = &keys->of[BE_KEY_BETA];
+    const double product = slices->number * dtau->number;
+    const bool agree = fabs(product - beta->number) <= 1e-6 * product;
+    if (!is_given(keys, BE_KEY_BETA) || agree ||
+        (beta->origin < slices->origin && beta->origin < dtau->origin)) {
+        if (is_given(keys, BE_KEY_BETA) && !agree)
+            be_note(notes, "%s: beta has no effect: --set gives both L and dtau", beta->place.text);
+        beta->number = product;
+        return BE_OK;
+    }
+    if (beta->origin == slices->origin && beta->origin == dtau->origin)
+        return BE_REFUSE(error, beta->place,
+                         "beta = %g contradicts L x dtau = %g x %g = %g; give two of the three",
+                         beta->number, slices->number, dtau->number, product);
+    if (slices->origin > dtau->origin) {
+        dtau->number = beta->number / slices->number;
+        return BE_OK;
+    }
+    const double ratio = beta->number / dtau->number;
+    const be_place place = later_place(keys, BE_KEY_BETA, BE_KEY_DTAU);
+    if (ratio > BE_MOST_SLICES)
+        return BE_REFUSE(error, place, "beta = %g and dtau = %g give more than %d slices",
+                         beta->number, dtau->number, BE_MOST_SLICES);
+    slices->number = ceil(ratio * (1 - 1e-6));
+    if (slices->number <= ratio * (1 + 1e-6))
+        return BE_OK;
+    if (is_given(keys, BE_KEY_DTAU))
+        return BE_REFUSE(error, place,
+                         "beta = %g is not a whole number of steps of dtau = %g; L = %g would "
+                         "take dtau = %.9g",
+                         beta->number, dtau->number, slices->number, beta->number / slices->number);
+    dtau->number = beta->number / slices->number;
+    return BE_OK;
+}
+
+static be_status settle_fields(be_keys *keys, be_notes *notes, be_error *error)
+{
+    be_key_value *start = &keys->of[BE_KEY_HSF], *file = &keys->of[BE_KEY_HSFIN];
+    if (number(keys, BE_KEY_HSFTYPE) != 0)
+        return BE_REFUSE(
+            error, keys->of[BE_KEY_HSFTYPE].place, "%s",
+            "HSFtype = 1 asks for continuous fields; only discrete ones are supported");
+    if (file->origin > start->origin && start->number < 1)
+        start->number = 1;
+    if (start->number > 0 && !file->text)
+        return BE_REFUSE(error, start->place, "HSF = %g starts from a file; name it with HSFin",
+                         start->number);
+    if (start->number == 0)
+        be_note(notes, "%s: HSF = 0 has no effect: the fields start at random", start->place.text);
+    if (start->number == 2)
+        be_note(notes, "%s: HSF = 2 takes only the fields from the file; seed sets the generator",
+                start->place.text);
+    if (start->number < 1 && file->text) {
+        be_note(notes, "%s: HSFin has no effect without HSF = 1", file->place.text);
+        file->text = NULL;
+    }
+    return BE_OK;
+}
+
+static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
+{
+    if (number(keys, BE_KEY_DENSITY) >= 2)
+        return BE_REFUSE(error, keys->of[BE_KEY_DENSITY].place,
+                         "density = %g must be below 2; half filling is 1",
+                         number(keys, BE_KEY_DENSITY));
+    if (is_given(keys, BE_KEY_DENSITY) && number(keys, BE_KEY_NWARM) == 0)
+        return BE_REFUSE(error, later_place(keys, BE_KEY_DENSITY, BE_KEY_NWARM), "%s",
+                         "density tunes mu during the warm-up, but nwarm = 0");
+    be_status status = settle_spins(keys, BE_KEY_MU, error);
+    if (status == BE_OK)
+        status = settle_spins(keys, BE_KEY_T, error);
+    if (status == BE_OK)
+        status = settle_slices(keys, notes, error);
+    return status == BE_OK ? settle_fields(keys, notes, error) : status;
+}
+
+/* The keys that a geometry file replaces. */
+static bool shapes_rectangle(be_key key)
+{
+    return key >= BE_KEY_NX && key <= BE_KEY_TP && key != BE_KEY_BCOND;
+}
+
+static bool find_beside(const char *input_path, const char *name, be_path *path)
+{
+    const char *slash = name[0] == '/' ? NULL : strrchr(input_path, '/');
+    const int folder = slash ? (int)(slash - input_path) + 1 : 0;
+    return be_path_format(path, "%.*s%s", folder, input_path, name) &&
+           access(path->text, F_OK) == 0;
+}
+
+/* Leaves input->gfile empty for a rectangle. */
+static be_status find_geometry(const char *path, be_keys *keys, be_input *input, be_error *error)
+{
+    be_key_value *gfile = &keys->of[BE_KEY_GFILE];
+    if (gfile->text) {
+        if (find_beside(path, gfile->text, &input->gfile) ||
+            find_beside("", gfile->text, &input->gfile))
+            return BE_OK;
+        return BE_REFUSE(error, gfile->place,
+                         "gfile = %.200s is neither beside the input nor in the working directory",
+                         gfile->text);
+    }
+    if (!is_given(keys, BE_KEY_NX) && !is_given(keys, BE_KEY_NY)) {
+        if (find_beside(path, "geom.def", &input->gfile))
+            gfile->text = "geom.def";
+        be_note(&input->notes, "%s: without gfile, nx or ny the lattice is QUEST's default, %s",
+                gfile->place.text, gfile->text ? gfile->text : "4 x 4");
+    }
+    if (!gfile->text)
+        input->gfile.text[0] = '\0';
+    return BE_OK;
+}
+
+static be_status make_rectangle(const be_keys *keys, be_geometry *geometry, be_notes *notes,
+                                be_error *error)
+{
+    const int lengths[] = {(int)number(keys, BE_KEY_NX), (int)number(keys, BE_KEY_NY)};
+    const double t[] = {number(keys, BE_KEY_T_UP), number(keys, BE_KEY_T_DN)};
+    const be_place twist = keys->of[BE_KEY_BCOND].place;
+    const be_status status =
+        be_geometry_rectangle(lengths[0], lengths[1], t, number(keys, BE_KEY_TP),
+                              number(keys, BE_KEY_U), geometry, error);
+    if (status != BE_OK)
+        return BE_FAIL(error, status, "%s: %s", later_place(keys, BE_KEY_NX, BE_KEY_NY).text,
+                       error->message);
+    for (int i = 0; i < 2; i++)
+        if (keys->antiperiodic[i] && lengths[i] <= 2)
+            return BE_REFUSE(error, twist, "an antiperiodic direction needs 3 sites, but %s = %d",
+                             i ? "ny" : "nx", lengths[i]);
+    if (keys->antiperiodic[0] || keys->antiperiodic[1])
+        be_note(notes, "%s: bcond is applied, although QUEST's square driver ignores it",
+                twist.text);
+    if (number(keys, BE_KEY_TP) != 0 && (lengths[0] == 1 || lengths[1] == 1))
+        be_note(notes, "%s: tp has no effect: a chain has no diagonals",
+                keys->of[BE_KEY_TP].place.text);
+    return BE_OK;
+}
+
+static void replace_u(double u, be_geometry *geometry, be_notes *notes)
+{
+    int interacting = 0;
+    for (int i = 0; i < geometry->orbital_count; i++)
+        interacting += geometry->orbitals[i].u != 0;
+    for (int i = 0; i < geometry->orbital_count; i++)
+        if (geometry->orbitals[i].u != 0 || interacting == 0)
+            geometry->orbitals[i].u = u;
+    be_note(notes, "--set: U = %g replaces the geometry's U on %s", u,
+            interacting % geometry->orbital_count ? "the orbitals where that is not 0"
+                                                  : "every orbital");
+}
+
+static be_status read_geometry(const be_keys *keys, be_input *input, be_geometry *geometry,
+                               be_error *error)
+{
+    if (number(keys, BE_KEY_TP) != 0)
+        return BE_REFUSE(error, keys->of[BE_KEY_TP].place, "%s",
+                         "tp is for a rectangle; with a gfile, add the hopping to its #HAMILT");
+    const be_status status = be_geometry_read(input->gfile.text, geometry, &input->notes, error);
+    for (be_key key = 0; status == BE_OK && key < BE_KEYS; key++) {
+        if (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE)
+            replace_u(number(keys, key), geometry, &input->notes);
+        else if (shapes_rectangle(key) && is_given(keys, key))
+            be_note(&input->notes, "%s: %s has no effect: the gfile sets it",
+                    keys->of[key].place.text, be_key_name(key));
+    }
+    return status;
+}
+
+static be_status build_lattice(be_keys *keys, be_input *input, be_error *error)
+{
+    be_geometry geometry = {0};
+    be_status status = input->gfile.text[0] ? read_geometry(keys, input, &geometry, error)
+                                            : make_rectangle(keys, &geometry, &input->notes, error);
+    for (int i = 0; status == BE_OK && i < 3; i++) {
+        if (i >= geometry.frame.dimensions && keys->antiperiodic[i]) {
+            be_note(&input->notes, "%s: twist %d of bcond has no effect: that direction is open",
+                    keys->of[BE_KEY_BCOND].place.text, i + 1);
+            keys->antiperiodic[i] = false;
+        }
+        geometry.antiperiodic[i] = keys->antiperiodic[i];
+    }
+    input->mu[BE_SPIN_UP] = number(keys, BE_KEY_MU_UP);
+    input->mu[BE_SPIN_DOWN] = number(keys, BE_KEY_MU_DN);
+    if (status == BE_OK)
+        status = be_geometry_build(&geometry, input->mu, &input->model, &input->lattice,
+                                   &input->notes, error);
+    be_geometry_free(&geometry);
+    be_key_value *ntry = &keys->of[BE_KEY_NTRY];
+    if (status == BE_OK && ntry->number > input->model.sites) {
+        be_note(&input->notes, "%s: ntry = %g is cut to the number of sites, %d", ntry->place.text,
+                ntry->number, input->model.sites);
+        ntry->number = input->model.sites;
+    }
+    return status;
+}
+
+static void copy_path(const be_keys *keys, be_key key, be_path *path)
+{
+    be_path_format(path, "%s", keys->of[key].text ? keys->of[key].text : "");
+}
+
+static void copy_keys(const be_keys *keys, be_input *input)
+{
+    input->model.slices = (int)number(keys, BE_KEY_L);
+    input->model.dtau = number(keys, BE_KEY_DTAU);
+    input->model.symmetric = number(keys, BE_KEY_SYMMETRIC) > 0;
+    copy_path(keys, BE_KEY_OFILE, &input->ofile);
+    copy_path(keys, BE_KEY_HSFIN, &input->fields_in);
+    copy_path(keys, BE_KEY_HSFOUT, &input->fields_out);
+    input->density = number(keys, BE_KEY_DENSITY);
+    input->nwarm = (int64_t)number(keys, BE_KEY_NWARM);
+    input->npass = (int64_t)number(keys, BE_KEY_NPASS);
+    input->tausk = (int64_t)number(keys, BE_KEY_TAUSK);
+    input->nbin = (int)number(keys, BE_KEY_NBIN);
+    input->ntry = (int)number(keys, BE_KEY_NTRY);
+    input->tdm = number(keys, BE_KEY_TDM) > 0;
+    input->seed = keys->seed;
+    input->north = (int)number(keys, BE_KEY_NORTH);
+    input->nwrap = (int)number(keys, BE_KEY_NWRAP);
+    input->fixwrap = number(keys, BE_KEY_FIXWRAP) > 0;
+    input->difflim = number(keys, BE_KEY_DIFFLIM);
+    input->errrate = number(keys, BE_KEY_ERRRATE);
+}
+
+static bool is_setting(const be_keys *keys, be_key key)
+{
+    switch (key) {
+    case BE_KEY_T:
+    case BE_KEY_MU:
+    case BE_KEY_HSFTYPE:
+        return false;
+    case BE_KEY_GFILE:
+    case BE_KEY_HSFIN:
+    case BE_KEY_HSFOUT:
+        return keys->of[key].text;
+    case BE_KEY_DENSITY:
+        return is_given(keys, key);
+    default:
+        return !keys->of[BE_KEY_GFILE].text || !shapes_rectangle(key) ||
+               (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE);
+    }
+}
+
+static char *value_as_text(const be_keys *keys, be_key key)
+{
+    const bool *twist = keys->antiperiodic;
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", number(keys, key));
+    if (key == BE_KEY_SEED)
+        snprintf(text, sizeof text, "%" PRIu64, keys->seed);
+    else if (key == BE_KEY_BCOND)
+        snprintf(text, sizeof text, "%d, %d, %d", twist[0], twist[1], twist[2]);
+    else if (key != BE_KEY_BETA && strtod(text, NULL) != number(keys, key))
+        snprintf(text, sizeof text, "%.17g", number(keys, key));
+    return strdup(keys->of[key].text ? keys->of[key].text : text);
+}
+
+static be_status list_settings(const be_keys *keys, be_input *input, be_error *error)
+{
+    for (be_key key = 0; key < BE_KEYS; key++) {
+        if (!is_setting(keys, key))
+            continue;
+        char *value = value_as_text(keys, key);
+        if (!value)
+            return BE_NO_MEMORY(error);
+        input->settings[input->setting_count++] = (be_input_setting){be_key_name(key), value};
+    }
+    return BE_OK;
+}
+
+static be_status read_input(const char *path, const char *const *overrides, int override_count,
+                            be_input *input, be_error *error)
+{
+    be_keys keys;
+    be_status status = be_keys_read(path, overrides, override_count, &keys, &input->notes, error);
+    if (status == BE_OK)
+        status = settle_keys(&keys, &input->notes, error);
+    if (status == BE_OK)
+        status = find_geometry(path, &keys, input, error);
+    if (status == BE_OK)
+        status = build_lattice(&keys, input, error);
+    if (status == BE_OK) {
+        copy_keys(&keys, input);
+        status = list_settings(&keys, input, error);
+    }
+    be_keys_free(&keys);
+    return status;
+}
+
+be_status be_input_read(const char *path, const char *const *overrides, int override_count,
+                        be_input *input, be_error *error)
+{
+    *input = (be_input){0};
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return BE_NO_MEMORY(error);
+    const locale_t callers = uselocale(plain);
+    be_error fault = {{0}};
+    const be_status status = read_input(path, overrides, override_count, input, &fault);
+    uselocale(callers);
+    freelocale(plain);
+    if (status == BE_OK)
+        return BE_OK;
+    be_input_free(input);
+    return BE_FAIL(error, status, "%s", fault.message);
+}
+
+void be_input_free(be_input *input)
+{
+    be_hubbard_free(&input->model);
+    be_lattice_free(&input->lattice);
+    for (int i = 0; i < input->setting_count; i++)
+        free(input->settings[i].value);
+    input->setting_count = 0;
+}
