@@ -1,5 +1,5 @@
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
-be_layer(be_backend plugin.c kernels/call.c cpu/blas.c cpu/copy.c cpu/small.c ${kernels}
+be_layer(be_backend plugin.c kernels/call.c cpu/blas.c cpu/copy.c cpu/small.c cpu/small_plan.c ${kernels}
          USES be_base)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 

@@ -1,8 +1,9 @@
-/* The system's BLAS, or the small kernels for one instruction set, as CANDIDATE says. */
+/* The system's BLAS, or the small kernels for one instruction set, as CANDIDATE says. The kernels
+ * must give the same bits with a plan and without. */
 #include "gemm_exam.h"
 
 #include "backend/cpu/blas.h"
-#include "backend/cpu/small.h"
+#include "backend/cpu/small_plan.h"
 #include "support/test.h"
 
 #include <err.h>
@@ -19,9 +20,24 @@ static void multiply_with_blas(const be_gemm_call *call)
     be_blas_call(&blas.gemm[call->type], call);
 }
 
+/* Both ways write to the real C, so that its guards watch both. */
 static void multiply_with_kernel(const be_gemm_call *call)
 {
+    const int64_t span = call->n > 0 ? (call->n - 1) * call->ldc + call->m : 0;
+    const size_t bytes = (size_t)(span * be_element_bytes(call->type));
+    char *before = malloc(2 * bytes + 1);
+    assert_non_null(before);
+    char *planned = before + bytes;
+    memcpy(before, call->c, bytes);
+    be_small_plan plan;
+    be_plan_small(&plan, simd, &(be_gemm_batch){.first = *call, .count = 1});
+    be_run_small(&plan, call->a, call->b, call->c);
+    memcpy(planned, call->c, bytes);
+
+    memcpy(call->c, before, bytes);
     be_small_kernel(simd, call->type)(call);
+    assert_memory_equal(planned, call->c, bytes);
+    free(before);
 }
 
 /* OpenBLAS's AVX-512 kernels for small matrices do, against the rule of BLAS. */

@@ -64,21 +64,21 @@ static void every_shape_of_tile(void **state)
     }
 }
 
-/* An A that fits in registers has a kernel for each k, with a loop of its own for C = A B. */
+/* An A that fits in registers has a kernel for each k, with loops of its own for alpha = 1. */
 static void every_depth_of_a_short_matrix(void **state)
 {
     (void)state;
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         for (int64_t m = 1; m <= most_rows(type) / 4; m++) {
             for (int64_t k = 1; k <= PAST_TILE_COLUMNS; k++) {
-                for (int i = 0; i < 6; i++)
+                for (int i = 0; i < 8; i++)
                     examine((be_problem_spec){.type = type,
                                               .m = m,
                                               .n = 1 + (m + k + i) % 20,
                                               .k = k,
                                               .ops = i % 2 ? "NN" : "CN",
-                                              .alpha = i < 2 ? one : NULL,
-                                              .beta = i < 4 ? zero : NULL});
+                                              .alpha = i < 4 ? one : NULL,
+                                              .beta = i % 4 < 2 ? zero : NULL});
             }
         }
     }

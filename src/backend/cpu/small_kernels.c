@@ -2,7 +2,7 @@
  * names the entry BE_KERNEL_NAME. There is a kernel for every shape of tile, found in a table. A
  * column that fills at most half a vector is left to BE_KERNEL_NARROWER. */
 #include "backend/cpu/copy.h"
-#include "backend/cpu/small.h"
+#include "backend/cpu/small_plan.h"
 #include "backend/cpu/vector.h"
 
 enum { PARTS = 1 + BE_KERNEL_COMPLEX, ELEMENT_BYTES = PARTS * sizeof(real) };
@@ -27,9 +27,6 @@ _Static_assert(MOST_VECTORS != 2,
 
 #include "backend/cpu/small_pack.inc"
 
-typedef void tile_kernel(const be_gemm_call *call, const real *a, const real *b, real *c,
-                         int64_t height, bool packed);
-
 /* Four vectors of A and a value of B leave AVX-512 only 27 registers. */
 #define ROOM(vectors) ((SUM_REGISTERS - ((vectors) == 4)) / ((vectors)*PARTS))
 #define WIDEST(vectors) (ROOM(vectors) < MOST_COLUMNS ? ROOM(vectors) : MOST_COLUMNS)
@@ -43,8 +40,8 @@ typedef void tile_kernel(const be_gemm_call *call, const real *a, const real *b,
     FOUR_WIDTHS(X, 5, 6, 7, 8) FOUR_WIDTHS(X, 9, 10, 11, 12) FOUR_WIDTHS(X, 13, 14, 15, 16)
 
 #define DEFINE_TILE(vectors, columns)                                                              \
-    static inline void tile_##vectors##_##columns(const be_gemm_call *call, const real *a,         \
-                                                  const real *b, real *c, int64_t height,          \
+    static inline void tile_##vectors##_##columns(const be_gemm_call *call, const void *a,         \
+                                                  const void *b, void *c, int64_t height,          \
                                                   bool packed)                                     \
     {                                                                                              \
         if (FITS(vectors, columns))                                                                \
@@ -55,24 +52,23 @@ typedef void tile_kernel(const be_gemm_call *call, const real *a, const real *b,
 
 EACH_TILE(DEFINE_TILE)
 
-static tile_kernel *const tiles[4][16] = {EACH_TILE(LIST_TILE)};
+static be_small_tile *const tiles[4][16] = {EACH_TILE(LIST_TILE)};
 static const int8_t widest[4] = {WIDEST(1), WIDEST(2), WIDEST(3), WIDEST(4)};
-
-typedef void shallow_kernel(const be_gemm_call *call, const real *a, bool packed);
 
 #define EACH_DEPTH(X)                                                                              \
     X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
 #define DEFINE_SHALLOW(depth)                                                                      \
-    static inline void shallow_##depth(const be_gemm_call *call, const real *a, bool packed)       \
+    static inline void shallow_##depth(const be_gemm_call *call, const void *a, const void *b,     \
+                                       void *c, int64_t height, bool packed)                       \
     {                                                                                              \
         if ((depth) <= MOST_DEPTH)                                                                 \
-            multiply_shallow(depth, call, a, packed);                                              \
+            multiply_shallow(depth, call, a, b, c, height, packed);                                \
     }
 #define LIST_SHALLOW(depth) (depth) <= MOST_DEPTH ? shallow_##depth : NULL,
 
 EACH_DEPTH(DEFINE_SHALLOW)
 
-static shallow_kernel *const shallows[16] = {EACH_DEPTH(LIST_SHALLOW)};
+static be_small_tile *const shallows[16] = {EACH_DEPTH(LIST_SHALLOW)};
 
 /* A panel is the rows of one tile. With BLOCK_DEPTH columns it stays in the L1 cache, while a block
  * of B stays in L2. */
@@ -147,7 +143,7 @@ __attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *c
         __builtin_unreachable();
     pack(packed, call, 0, call->m * PARTS, 1);
     if (is_shallow(call))
-        shallows[call->k - 1](call, packed, true);
+        shallows[call->k - 1](call, packed, call->b, call->c, call->m, true);
     else
         tiles[0][call->n - 1](call, packed, call->b, call->c, call->m * PARTS, true);
 }
@@ -157,7 +153,7 @@ BE_ALWAYS_INLINE void multiply_block(const be_gemm_call *call)
     const int64_t height = call->m * PARTS;
     const int64_t vectors = vectors_in(height);
     if (call->op_a == BE_OP_NONE && is_shallow(call))
-        shallows[call->k - 1](call, call->a, false);
+        shallows[call->k - 1](call, call->a, call->b, call->c, height, false);
     else if (call->op_a == BE_OP_NONE && vectors <= MOST_VECTORS && call->n <= widest[vectors - 1])
         tiles[vectors - 1][call->n - 1](call, call->a, call->b, call->c, height, false);
     else if (vectors == 1 && call->n <= WIDEST(1))
@@ -186,16 +182,28 @@ __attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
     }
 }
 
+/* The narrowest vector also takes a column that fills just half of it. */
+BE_ALWAYS_INLINE bool is_short(const be_gemm_call *call)
+{
+    return call->m <= (HALF_BYTES - (SEGMENTS == 1)) / ELEMENT_BYTES;
+}
+
+BE_ALWAYS_INLINE bool is_one_block(const be_gemm_call *call)
+{
+    return (uint64_t)(call->n - 1) < BLOCK_COLUMNS && (uint64_t)(call->k - 1) < BLOCK_DEPTH &&
+           !is_zero(call->alpha);
+}
+
 be_small_gemm BE_KERNEL_NAME, BE_KERNEL_NARROWER;
 
 void BE_KERNEL_NAME(const be_gemm_call *call)
 {
-    /* The narrowest vector also takes a column that fills just half of it. */
-    if (call->m <= (HALF_BYTES - (SEGMENTS == 1)) / ELEMENT_BYTES)
+    if (is_short(call))
         BE_KERNEL_NARROWER(call);
-    else if (BE_UNLIKELY((uint64_t)(call->n - 1) >= BLOCK_COLUMNS ||
-                         (uint64_t)(call->k - 1) >= BLOCK_DEPTH || is_zero(call->alpha)))
+    else if (BE_UNLIKELY(!is_one_block(call)))
         multiply_any(call);
     else
         multiply_block(call);
 }
+
+#include "backend/cpu/small_plan.inc"

@@ -1,6 +1,7 @@
 #include "backend/cpu/kernels/kernels.h"
 
 #include "backend/cpu/kernels/simd.h"
+#include "backend/cpu/small_plan.h"
 
 static be_gemm_call member_of(const be_gemm_batch *batch, int64_t member)
 {
@@ -14,11 +15,14 @@ static be_gemm_call member_of(const be_gemm_batch *batch, int64_t member)
 
 void be_multiply_small(const be_gemm_batch *batch)
 {
-    be_small_gemm *kernel = be_small_kernel(be_kernel_simd, batch->first.type);
-    for (int64_t i = 0; i < batch->count; i++) {
-        const be_gemm_call call = member_of(batch, i);
-        kernel(&call);
+    const be_gemm_call *first = &batch->first;
+    if (batch->count == 1) {
+        be_small_kernel(be_kernel_simd, first->type)(first);
+        return;
     }
+    be_small_plan plan;
+    be_plan_small(&plan, be_kernel_simd, batch);
+    be_run_small(&plan, first->a, first->b, first->c);
 }
 
 void be_multiply_by_blas(const be_gemm_batch *batch)
@@ -38,10 +42,8 @@ void be_multiply_by_blas(const be_gemm_batch *batch)
 be_status be_cpu_product(const be_kernel_call *call, be_error *error)
 {
     (void)error;
-    const double most_small_flops = 2 * 64 * 64 * 64;
     be_gemm_batch batch;
     be_restate_product(call, &batch);
-    (be_gemm_flops(&batch.first) <= most_small_flops ? be_multiply_small
-                                                     : be_multiply_by_blas)(&batch);
+    (be_suits_small_kernels(&batch.first) ? be_multiply_small : be_multiply_by_blas)(&batch);
     return BE_OK;
 }
