@@ -1,8 +1,69 @@
-/* The kernels of the Monte Carlo simulation's sweep. C and CUDA C++ both read this file. */
+/* The kernels of the Monte Carlo simulation's sweep, all in double precision. C and CUDA C++ both
+ * read this file.
+ *
+ * A member is a walker where a kernel takes a block for each spin, or the fields; the second spin's
+ * blocks have no rows if one spin stands for both. Elsewhere a member is one spin of one walker.
+ * `fields` is sites x slices. `growth` is sites x 2, exp(lambda) and exp(-lambda), with a row step
+ * of 0 if all sites are alike. A determinant is 2 x 1: the logarithm of its size, and its sign.
+ * Matrices have a row step of 1, unless a kernel says otherwise. */
 #ifndef BE_BACKEND_KERNELS_SWEEP_H
 #define BE_BACKEND_KERNELS_SWEEP_H
 
+#include <stdint.h>
+
 /* X(name, the kinds of its blocks, the bytes of its parameters) */
-#define BE_SWEEP_KERNELS(X)
+#define BE_SWEEP_KERNELS(X)                                                                        \
+    /* (R up, R down, A up, A down, factors, growth, fields): R = B_last ... B_first A, with       \
+     * B = alpha D E, and D the diagonal that a slice's fields give. R may be A, and both may be   \
+     * transposed. E is the be_kronecker of the spin's column of `factors`, or I if that has no    \
+     * rows. Without any column of fields, R = alpha E A. */                                       \
+    X(sweep_propagate, "ddddddb", sizeof(be_kronecker))                                            \
+    /* (S' up, S' down, S up, S down, changes, growth, fields, accepted): proposes to flip each    \
+     * site of S, a square on the diagonal of G, in turn. S' is that square afterwards, and may    \
+     * be S. `changes`, sites x spins, is D'/D - 1. Adds the flips to `accepted`. */               \
+    X(sweep_decide, "ddddddbd", sizeof(be_draw))                                                   \
+    /* (R, G, S', changes): R is G after the flips in the square that starts at the site in the    \
+     * parameter. Only on the CPU may R be G. */                                                   \
+    X(sweep_update, "dddd", sizeof(int64_t))                                                       \
+    /* (rows, determinant, LU, pivots, determinant, determinant): reads the result of `lu`. Row i  \
+     * of L was row rows(i, 0), and row i became rows(i, 1). The first determinant is that of U    \
+     * times the other two, which it may be, and times that of the swaps if LU is square. */       \
+    X(sweep_pivots, "iddidd", 0)                                                                   \
+    /* (R, LU, rows): R is L, with its rows back where they came from. */                          \
+    X(sweep_basis, "ddi", 0)                                                                       \
+    /* (G, error, P): G = I - P. Raises `error` to the largest change in G, or to NaN, unless it   \
+     * has no rows. */                                                                             \
+    X(sweep_renew, "ddd", 0)                                                                       \
+    /* (fields, determinants, accepted, proposed, growth): flips one site on all slices. With      \
+     * BE_SETTLE, keeps that flip or undoes it, by the `proposed` determinants, 2 x spins, which   \
+     * then replace the others. */                                                                 \
+    X(sweep_global, "bdddd", sizeof(be_draw))
+
+enum {
+    /* Spin down sees the fields reversed. If not, a weight has the factor exp(-lambda sum s). */
+    BE_OPPOSITE_SPINS = 1,
+    BE_REVERSED = 2, /* the transpose of the product: B = alpha E D, and the last slice first */
+    BE_INVERSE_FIELDS = 4, /* the inverse of D, in its place */
+    BE_SETTLE = 8
+};
+
+/* The most sites for `sweep_decide`, for the square of `sweep_update`, and along a side. */
+enum { BE_MOST_DECIDED = 64, BE_MOST_UPDATED = 128, BE_LONGEST_SIDE = 64 };
+
+/* The factors are X, nx x nx, and then Y, ny x ny. With site = x + nx y, E is Q = Y (x) X; or, if
+ * it `has_spectrum`, Q' diag(w) Q, and w follows them. */
+typedef struct {
+    int32_t nx, ny;
+    int32_t has_spectrum;
+} be_kronecker;
+
+/* Where a kernel's random numbers are in the run. Those of member 0's first site. */
+typedef struct {
+    uint64_t seed;
+    int64_t sweep;
+    int32_t walker;
+    int32_t slice; /* or the number of a global move */
+    int32_t site;
+} be_draw;
 
 #endif

@@ -1,0 +1,25 @@
+/* The vectorised inner loops of the sweep's kernels. */
+#ifndef BE_BACKEND_CPU_KERNELS_SWEEP_LOOPS_H
+#define BE_BACKEND_CPU_KERNELS_SWEEP_LOOPS_H
+
+#include "backend/cpu/kernels/simd.h"
+
+/* A square's columns are padded with zeros to a multiple of this. */
+enum { BE_SQUARE_ROWS = 8 };
+
+typedef struct {
+    /* square += factor square[:, site] (square - I)[site, :] */
+    void (*flip)(double *square, int64_t leading, int64_t size, int64_t site, double factor);
+    /* R = A, with each row times its entry of `by_row`, or each column times that of `by_column`.
+     * R may be A. */
+    void (*scale_rows)(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,
+                       int64_t columns, const double *by_row);
+    void (*scale_columns)(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,
+                          int64_t columns, const double *by_column);
+    /* g = -p. Returns the bits of the largest change, which order as it does, with NaN on top. */
+    int64_t (*renew)(double *g, const double *p, int64_t count);
+} be_sweep_loops;
+
+BE_DECLARE_IN_EACH_SIMD(const be_sweep_loops, be_sweep_loops);
+
+#endif

@@ -1,0 +1,49 @@
+/* What the sweep's launchers hand to their kernels. C and CUDA C++ both read this file. */
+#ifndef BE_BACKEND_CUDA_KERNELS_SWEEP_ARGUMENTS_H
+#define BE_BACKEND_CUDA_KERNELS_SWEEP_ARGUMENTS_H
+
+#include "backend/kernels/block.h"
+#include "backend/kernels/sweep.h"
+
+enum { BE_SWEEP_THREADS = 256, BE_PROPAGATE_THREADS = 128 };
+
+/* A lattice's sides are cut into pieces of 8. Up to this many, the factors sit in shared memory. */
+enum { BE_MOST_SHARED_PIECES = 4 };
+
+typedef struct {
+    be_block to[2], from[2], factors, growth, fields;
+    be_kronecker shape;
+    double alpha;
+    int options, spins;
+    int width;      /* the vectors that are staged at once: a power of two */
+    int stride;     /* between them in shared memory; 0 if they are columns, and are not staged */
+    int per_block;  /* vectors */
+    int per_matrix; /* blocks */
+    int is_paired;  /* whether two neighbours along x can be moved in one access */
+} be_propagate_arguments;
+
+/* The kernel's blocks, as the table lists them. */
+typedef struct {
+    be_block blocks[8];
+    be_draw draw;
+    int options;
+    int64_t batch;
+} be_flip_arguments;
+
+enum { BE_UPDATE_COLUMNS = 64 };
+
+typedef struct {
+    be_block to, from, square, changes;
+    int first;
+    int stride; /* of the tile's flipped rows, in shared memory */
+    int tiles, bands, band_rows;
+} be_update_arguments;
+
+enum { BE_STACK_COLUMNS = 8 };
+
+typedef struct {
+    be_block blocks[6];
+    int groups; /* blocks of threads for each member */
+} be_stack_arguments;
+
+#endif

@@ -1,0 +1,170 @@
+/* Launches the sweep's kernels. */
+#include "backend/cuda/kernels/launch.h"
+#include "backend/cuda/kernels/sweep_arguments.h"
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+BE_DECLARE_IMAGE(sweep_flips);
+BE_DECLARE_IMAGE(sweep_propagate);
+BE_DECLARE_IMAGE(sweep_stack);
+
+#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+
+/* Whether each column starts at a multiple of two elements of that size. */
+static bool is_paired(be_block block, uintptr_t element_bytes)
+{
+    return (uintptr_t)block.elements % (2 * element_bytes) == 0 &&
+           (block.column_step | block.member_step) % 2 == 0;
+}
+
+be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
+{
+    static const char *const names[][2] = {
+        {"propagate_columns_1", "propagate_rows_1"}, {"propagate_columns_2", "propagate_rows_2"},
+        {"propagate_columns_3", "propagate_rows_3"}, {"propagate_columns_4", "propagate_rows_4"},
+        {"propagate_columns_6", "propagate_rows_6"}, {"propagate_columns_8", "propagate_rows_8"}};
+    const be_block *blocks = call->blocks;
+    const bool by_rows = blocks[0].row_step != 1;
+    const int64_t sites = blocks[0].rows;
+    const int64_t vectors = blocks[0].columns;
+    be_propagate_arguments given = {.to = {blocks[0], blocks[1]},
+                                    .from = {blocks[2], blocks[3]},
+                                    .factors = blocks[4],
+                                    .growth = blocks[5],
+                                    .fields = blocks[6],
+                                    .shape = *(const be_kronecker *)call->parameters,
+                                    .alpha = call->alpha[0],
+                                    .options = call->options,
+                                    .spins = blocks[1].rows > 0 ? 2 : 1,
+                                    .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
+    const int64_t matrices = call->batch * given.spins;
+    be_launch launch = {be_image_sweep_propagate, "propagate_diagonal", 0, BE_PROPAGATE_THREADS, 0};
+    if (given.factors.rows == 0) {
+        given.per_matrix = (int)(by_rows ? sites : vectors);
+        launch.blocks = matrices * given.per_matrix;
+        return be_cuda_launch(device, launch, &given);
+    }
+
+    be_card_limits limits;
+    const be_status status = be_cuda_limits(device, &limits);
+    if (status != BE_OK)
+        return status;
+    given.is_paired = given.shape.nx % 2 == 0 && is_paired(given.fields, 1);
+    for (int i = 0; i < 4 && !by_rows; i++)
+        given.is_paired &= is_paired(blocks[i], sizeof(double));
+    const int pieces = (int)be_divide_up(be_max(given.shape.nx, given.shape.ny), 8);
+    const bool are_shared = pieces <= BE_MOST_SHARED_PIECES;
+    const int factor_bytes =
+        are_shared ? (given.shape.has_spectrum ? 4 : 2) * pieces * pieces * 512 : 0;
+    const int vector_bytes = given.stride * (int)sizeof(double);
+
+    /* As many vectors to a block as still leave each multiprocessor several blocks. */
+    const int64_t share = matrices * vectors / (KNOB("PS", 8) * (int64_t)limits.multiprocessors);
+    given.per_block = 1 << be_log2((uint64_t)be_clamp(share, 4, KNOB("PB", 32)));
+    given.width = (int)be_min(given.per_block, KNOB("PW", sites <= 128   ? 32
+                                                          : sites <= 400 ? 16
+                                                                         : 8));
+    while (given.width > 1 && factor_bytes + given.width * vector_bytes > limits.shared_bytes)
+        given.width /= 2;
+    given.per_matrix = (int)be_divide_up(vectors, given.per_block);
+    launch.name = names[are_shared ? pieces - 1 : (pieces + 3) / 2][by_rows];
+    launch.blocks = matrices * given.per_matrix;
+    launch.shared_bytes = factor_bytes + given.width * vector_bytes;
+    return be_cuda_launch(device, launch, &given);
+}
+
+static be_flip_arguments flip_arguments(const be_kernel_call *call)
+{
+    be_flip_arguments given = {
+        .draw = *(const be_draw *)call->parameters, .options = call->options, .batch = call->batch};
+    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    return given;
+}
+
+be_status be_cuda_sweep_decide(be_device *device, const be_kernel_call *call)
+{
+    static const char *const names[][2] = {{"decide_1_1", "decide_2_1"},
+                                           {"decide_1_2", "decide_2_2"},
+                                           {"decide_1_3", "decide_2_3"},
+                                           {"decide_1_4", "decide_2_4"}};
+    const be_flip_arguments given = flip_arguments(call);
+    const char *name = names[(given.blocks[0].rows - 1) / 16][given.blocks[1].rows > 0];
+    return be_cuda_launch(
+        device, (be_launch){be_image_sweep_flips, name, call->batch, BE_SWEEP_THREADS, 0}, &given);
+}
+
+be_status be_cuda_sweep_global(be_device *device, const be_kernel_call *call)
+{
+    const be_flip_arguments given = flip_arguments(call);
+    return be_cuda_launch(
+        device,
+        (be_launch){be_image_sweep_flips, "move_globally", be_divide_up(call->batch, 32), 32, 0},
+        &given);
+}
+
+be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
+{
+    const be_block *blocks = call->blocks;
+    if (!is_paired(blocks[0], sizeof(double)) || !is_paired(blocks[1], sizeof(double)))
+        return BE_FAIL(&device->fault, BE_ERROR_INPUT,
+                       "sweep_update needs columns that start at multiples of 16 bytes");
+    be_card_limits limits;
+    const be_status status = be_cuda_limits(device, &limits);
+    if (status != BE_OK)
+        return status;
+    const int64_t size = blocks[0].rows;
+    const int64_t tiles = be_divide_up(size, BE_UPDATE_COLUMNS);
+    /* Each band repeats its tile's preparation, so rows are cut only to fill the card. */
+    const int64_t bands = be_divide_up(2 * (int64_t)limits.multiprocessors, call->batch * tiles);
+    const int64_t band_rows = be_round_up(be_divide_up(size, bands), 16 * BE_SWEEP_THREADS / 32);
+    const be_update_arguments given = {.to = blocks[0],
+                                       .from = blocks[1],
+                                       .square = blocks[2],
+                                       .changes = blocks[3],
+                                       .first = (int)*(const int64_t *)call->parameters,
+                                       .stride = (int)be_round_up(blocks[2].rows, 16) + 8,
+                                       .tiles = (int)tiles,
+                                       .bands = (int)be_divide_up(size, band_rows),
+                                       .band_rows = (int)band_rows};
+    return be_cuda_launch(device,
+                          (be_launch){be_image_sweep_flips, "update",
+                                      call->batch * tiles * given.bands, BE_SWEEP_THREADS,
+                                      BE_UPDATE_COLUMNS * given.stride * (int)sizeof(double)},
+                          &given);
+}
+
+/* With a thread for each of `rows`, as far as a block goes. */
+static be_status launch_stack(be_device *device, const be_kernel_call *call, const char *name,
+                              int64_t groups, int64_t rows, int64_t shared_bytes)
+{
+    be_stack_arguments given = {.groups = (int)groups};
+    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
+    return be_cuda_launch(
+        device,
+        (be_launch){be_image_sweep_stack, name, call->batch * groups, threads, (int)shared_bytes},
+        &given);
+}
+
+be_status be_cuda_sweep_pivots(be_device *device, const be_kernel_call *call)
+{
+    const be_block lu = call->blocks[2];
+    return launch_stack(device, call, "read_pivots", 1, lu.columns,
+                        (lu.rows + lu.columns) * (int64_t)sizeof(uint16_t));
+}
+
+be_status be_cuda_sweep_basis(be_device *device, const be_kernel_call *call)
+{
+    const be_block r = call->blocks[0];
+    return launch_stack(device, call, "form_basis", be_divide_up(r.columns, BE_STACK_COLUMNS),
+                        r.rows, 0);
+}
+
+be_status be_cuda_sweep_renew(be_device *device, const be_kernel_call *call)
+{
+    const be_block g = call->blocks[0];
+    return launch_stack(device, call, "renew", be_divide_up(g.columns, BE_STACK_COLUMNS), g.rows,
+                        0);
+}

@@ -1,0 +1,185 @@
+/* The inside of be_walkers, and the steps that a sweep is made of.
+ *
+ * A block here has a member for each computed spin of each walker, with the spin fastest, unless it
+ * says otherwise. A product of slices, whose scales no one matrix could hold, is kept as a basis of
+ * its graph: a 2N x N matrix [W1; W2] with B = W2 inverse(W1). docs/dqmc-speed.md has the method.
+ */
+#ifndef BE_DQMC_ENGINE_BATCH_H
+#define BE_DQMC_ENGINE_BATCH_H
+
+#include "dqmc/engine/hopping.h"
+#include "dqmc/engine/walkers.h"
+
+typedef struct {
+    be_block basis;
+    be_block determinant; /* of the inverse of W1 */
+} be_graph;
+
+/* The Green's functions that an observer sees. */
+enum { BE_EQUAL, BE_FORWARD, BE_BACKWARD, BE_AT_ORIGIN, BE_GREEN_KINDS };
+
+/* The rows of `tallies`. The wrap errors follow, one for each recomputation. */
+enum { BE_TALLY_FLIPS, BE_TALLY_GLOBAL_FLIPS, BE_TALLY_ERRORS };
+
+enum { BE_LEVELS = 2 };
+
+struct be_walkers {
+    be_processor *processor;
+    be_walker_settings settings;
+    int64_t sites;
+    int slices, spins;
+    double dtau;
+    bool on_card, is_symmetric;
+    bool is_mirrored; /* spin down is the particle-hole image of spin up */
+    int options;      /* BE_OPPOSITE_SPINS, or 0 */
+    be_exponentials hopping;
+    double mirror_log_determinant; /* log det(B_L ... B_1) without the fields */
+    double *lambda;                /* by site, on the host */
+
+    int64_t capacity, first, count;
+    be_chain_state state;
+    be_chain_counters counters;
+    double acceptance; /* of the last sweep */
+    bool is_current;   /* whether `g`, `determinant` and `stack` are as the next sweep needs them */
+
+    /* The sites of a square at each level of a slice's updates; flips.c has the scheme. */
+    int64_t widths[BE_LEVELS];
+
+    void *memory; /* holds every block but those of the stack */
+    be_block factors, growth;
+    be_block one;     /* a single 1, for any shape */
+    be_block mirror;  /* -P_i P_j */
+    be_block fields;  /* by walker */
+    be_block signs;   /* by walker */
+    be_block tallies; /* with room for a recomputation at each slice */
+    be_block g, other_g, dense_spare;
+    be_block determinant, proposed_determinant;
+    be_block squares[BE_LEVELS][2], changes;
+    be_block pivots, rows, info;
+    be_block unequal[BE_GREEN_KINDS]; /* but for BE_EQUAL, which is `g` */
+    be_block turned[BE_GREEN_KINDS];
+    be_block mirrored[BE_GREEN_KINDS]; /* by walker */
+    be_graph identity;
+    be_block tall; /* 2N x N, for LU */
+
+    /* Graph 0 is spare. Graph b holds the slices on one side of the end of stretch b - 1: those
+     * above it, transposed, before a sweep goes up, and those below it before one goes down. */
+    be_graph *stack;
+    int stack_size;
+    double *host_tallies;
+};
+
+static inline int64_t be_matrices(const be_walkers *walkers)
+{
+    return walkers->count * walkers->spins;
+}
+
+/* One spin's members, or a block without rows if that spin is not computed. */
+static inline be_block be_spin_of(const be_walkers *walkers, be_block block, int spin)
+{
+    if (spin >= walkers->spins)
+        return (be_block){0};
+    block = be_from_member(block, sizeof(double), spin);
+    block.member_step *= walkers->spins;
+    return block;
+}
+
+/* Columns, one for each spin, side by side in a member for each walker. */
+static inline be_block be_by_walker(const be_walkers *walkers, be_block column)
+{
+    column.columns = walkers->spins;
+    column.column_step = column.member_step;
+    column.member_step *= walkers->spins;
+    return column;
+}
+
+static inline be_block be_rows_of(be_block block, int64_t first, int64_t count)
+{
+    return be_part(block, sizeof(double), first, 0, count, block.columns);
+}
+
+static inline void be_run(const be_walkers *walkers, be_kernel kernel, int options, int64_t batch,
+                          const be_block *blocks, const void *parameters)
+{
+    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = kernel,
+                                                           .type = BE_DOUBLE,
+                                                           .options = options,
+                                                           .batch = batch,
+                                                           .blocks = blocks,
+                                                           .parameters = parameters});
+}
+
+static inline void be_copy_matrices(const be_walkers *walkers, be_block to, be_block from)
+{
+    be_processor_map(walkers->processor, be_matrices(walkers), BE_SCALE, 1, 0,
+                     (const be_block[]){to, from});
+}
+
+/* Opens a region whose work is so many times N^3 flops, and N^2 doubles moved, for each matrix. */
+static inline void be_begin(const be_walkers *walkers, const char *name, double cubes,
+                            double squares)
+{
+    const double elements = (double)(be_matrices(walkers) * walkers->sites * walkers->sites);
+    be_processor_begin(walkers->processor, name, cubes * elements * (double)walkers->sites,
+                       squares * elements * sizeof(double));
+}
+
+/* propagate.c */
+
+typedef enum {
+    BE_TIMES_B,        /* B A */
+    BE_TIMES_B_TURNED, /* B' A */
+    BE_OVER_B,         /* inverse(B) A */
+    BE_OVER_B_TURNED   /* inverse(B') A */
+} be_propagation;
+
+/* With B the product of those slices, or just one slice for an inverse. Pass both blocks transposed
+ * to work from the right. `to` may be `from`. */
+void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
+                  be_range slices);
+/* The flops of one slice of that, in N^3. */
+double be_propagation_cubes(const be_walkers *walkers);
+
+/* Moves `g` over the slice: to its upper end, or to its lower one. */
+void be_wrap(const be_walkers *walkers, int slice, bool goes_up);
+
+/* From the plain Trotter scheme to the symmetric one. */
+void be_turn(const be_walkers *walkers, be_block to, be_block from);
+
+/* stack.c */
+
+/* The slices are cut evenly into the fewest stretches that are no longer than `interval`. */
+int be_stretch_count(int slices, int interval);
+be_range be_stretch(int slices, int interval, int number);
+
+int64_t be_graph_bytes(const be_walkers *walkers);
+void be_release_stack(be_walkers *walkers);
+/* Makes room for that interval. */
+void be_reserve_stack(be_walkers *walkers, int interval);
+
+/* Takes the stack over one stretch, whose fields are final, and recomputes `g` and `determinant`
+ * at its far end. Unless `error` has no rows, it is raised to the change in `g`. */
+void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error);
+/* Going up, and not at the last stretch: also the two Green's functions to and from slice 0. */
+void be_recompute_unequal(be_walkers *walkers, int interval, int stretch);
+
+/* Leaves the stack, `g` and `determinant` as a sweep in that direction would have. */
+void be_rebuild(be_walkers *walkers, int interval, bool goes_up);
+/* Does so for the next sweep, unless they are current. */
+void be_make_current(be_walkers *walkers);
+
+/* `proposed_determinant`, of the fields as they are. Leaves the stack and `g` alone. */
+void be_weigh(be_walkers *walkers);
+
+/* flips.c */
+
+/* Proposes to flip each field of the slice, at whose upper end `g` stands. */
+void be_flip_slice(be_walkers *walkers, int slice, be_block tallies);
+void be_flip_globally(be_walkers *walkers, be_block tallies);
+
+/* greens.c */
+
+/* `g` and the signs, as an observer is to see them. */
+be_greens be_show_equal_time(const be_walkers *walkers, int slice);
+
+#endif

@@ -1,0 +1,238 @@
+#include "dqmc/engine/processor.h"
+
+#include "backend/cpu/kernels/kernels.h"
+#include "backend/cuda/events.h"
+#include "backend/plugin.h"
+#include "base/numbers.h"
+#include "timing/regions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct be_processor {
+    const be_backend *backend; /* NULL for the CPU */
+    be_device *device;
+    be_device_info info;
+    be_status status;
+    be_error error;
+    bool is_profiling;
+    be_regions *regions;
+    be_clock clock;
+};
+
+be_status be_processor_open_cpu(be_processor **processor, be_error *error)
+{
+    *processor = calloc(1, sizeof **processor);
+    if (*processor && ((*processor)->regions = be_account_create()))
+        return BE_OK;
+    free(*processor);
+    *processor = NULL;
+    return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
+}
+
+static be_clock clock_of(const be_processor *card)
+{
+#ifdef BE_HAVE_CUDA
+    static const be_events events = {be_cuda_locate_stream, be_cuda_create_event,
+                                     be_cuda_record_event, be_cuda_elapsed, be_cuda_destroy_event};
+    void *stream = card->backend->compute_stream(card->device);
+    if (stream)
+        return (be_clock){&events, stream};
+#endif
+    (void)card;
+    return (be_clock){0};
+}
+
+be_status be_processor_open_card(be_processor **processor, be_error *error)
+{
+    be_status status = be_processor_open_cpu(processor, error);
+    if (status != BE_OK)
+        return status;
+    be_processor *card = *processor;
+    status =
+        be_backend_may_work(error) ? be_backend_load(&card->backend, error) : BE_ERROR_UNAVAILABLE;
+    if (status == BE_OK)
+        status = card->backend->open(&card->device, &card->info, error);
+    if (status == BE_OK) {
+        card->clock = clock_of(card);
+        return BE_OK;
+    }
+    be_processor_close(card);
+    *processor = NULL;
+    return status;
+}
+
+void be_processor_close(be_processor *processor)
+{
+    if (processor)
+        be_account_destroy(processor->regions);
+    free(processor);
+}
+
+const be_device_info *be_processor_card(const be_processor *processor)
+{
+    return processor->backend ? &processor->info : NULL;
+}
+
+/* Keeps the card's first failure. */
+static bool note(be_processor *card, be_status status)
+{
+    if (status != BE_OK && card->status == BE_OK)
+        card->status =
+            BE_FAIL(&card->error, status, "on the GPU, %s", card->backend->fault(card->device));
+    return status == BE_OK;
+}
+
+static bool enter(be_processor *card)
+{
+    return card->status == BE_OK && note(card, card->backend->enter(card->device));
+}
+
+static void leave(be_processor *card, be_status status)
+{
+    note(card, status);
+    card->backend->leave(card->device);
+}
+
+void *be_processor_allocate(be_processor *processor, int64_t bytes)
+{
+    void *memory = NULL;
+    bytes = be_round_up(be_max(bytes, 1), 64);
+    if (processor->backend) {
+        if (enter(processor))
+            leave(processor, processor->backend->allocate(processor->device, bytes, &memory));
+    } else if (processor->status == BE_OK && !(memory = aligned_alloc(64, (size_t)bytes))) {
+        processor->status = BE_FAIL(&processor->error, BE_ERROR_MEMORY, "out of host memory");
+    }
+    return processor->status == BE_OK ? memory : NULL;
+}
+
+void be_processor_release(be_processor *processor, void *memory)
+{
+    const be_backend *backend = processor->backend;
+    if (!backend)
+        free(memory);
+    else if (memory && processor->status != BE_ERROR_DEVICE &&
+             note(processor, backend->enter(processor->device))) {
+        const be_status status = backend->finish(processor->device);
+        leave(processor, status == BE_OK ? backend->release(processor->device, memory) : status);
+    }
+}
+
+static void copy(be_processor *processor, bool is_upload, void *target, const void *source,
+                 int64_t bytes)
+{
+    const be_backend *backend = processor->backend;
+    if (processor->status != BE_OK || bytes == 0)
+        return;
+    if (!backend) {
+        memcpy(target, source, (size_t)bytes);
+    } else if (enter(processor)) {
+        const be_copy whole = {target, bytes, source, bytes, bytes, 1};
+        be_status status = backend->finish(processor->device);
+        if (status == BE_OK)
+            status = (is_upload ? backend->upload : backend->download)(processor->device, &whole);
+        leave(processor, status == BE_OK ? backend->finish(processor->device) : status);
+    }
+}
+
+void be_processor_put(be_processor *processor, void *target, const void *source, int64_t bytes)
+{
+    copy(processor, true, target, source, bytes);
+}
+
+void be_processor_get(be_processor *processor, void *target, const void *source, int64_t bytes)
+{
+    copy(processor, false, target, source, bytes);
+}
+
+void be_processor_run(be_processor *processor, const be_kernel_call *call)
+{
+    if (processor->status != BE_OK)
+        return;
+    const char *name = be_kernels[call->kernel].name;
+    be_processor_begin(processor, name, 0, 0);
+    if (!processor->backend)
+        processor->status = be_cpu_run(call, &processor->error);
+    else if (enter(processor))
+        leave(processor, processor->backend->run(processor->device, call));
+    be_processor_end(processor, name);
+}
+
+void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,
+                           be_block a, be_block b, double beta)
+{
+    be_processor_run(processor, &(be_kernel_call){.kernel = be_kernel_product,
+                                                  .type = BE_DOUBLE,
+                                                  .batch = batch,
+                                                  .alpha = {alpha},
+                                                  .beta = {beta},
+                                                  .blocks = (const be_block[]){c, a, b}});
+}
+
+void be_processor_map(be_processor *processor, int64_t batch, be_formula formula, double alpha,
+                      double beta, const be_block *blocks)
+{
+    be_block all[4] = {0};
+    memcpy(all, blocks, (size_t)(1 + BE_INPUTS_OF(formula)) * sizeof *all);
+    be_processor_run(processor, &(be_kernel_call){.kernel = be_kernel_map,
+                                                  .type = BE_DOUBLE,
+                                                  .options = (int)formula,
+                                                  .batch = batch,
+                                                  .alpha = {alpha},
+                                                  .beta = {beta},
+                                                  .blocks = all});
+}
+
+be_status be_processor_status(const be_processor *processor, be_error *error)
+{
+    if (processor->status != BE_OK && error)
+        *error = processor->error;
+    return processor->status;
+}
+
+be_status be_processor_finish(be_processor *processor, be_error *error)
+{
+    if (processor->backend && enter(processor))
+        leave(processor, processor->backend->finish(processor->device));
+    return be_processor_status(processor, error);
+}
+
+void be_processor_recover(be_processor *processor)
+{
+    if (processor->status == BE_ERROR_MEMORY)
+        processor->status = BE_OK;
+}
+
+void be_processor_profile(be_processor *processor, bool is_on)
+{
+    processor->is_profiling = is_on;
+}
+
+/* A region that cannot be timed is left out of the profile, and the run goes on. */
+void be_processor_begin(be_processor *processor, const char *name, double flops, double bytes)
+{
+    if (processor->is_profiling)
+        be_account_begin(processor->regions, name, flops, bytes, processor->clock, NULL);
+}
+
+void be_processor_end(be_processor *processor, const char *name)
+{
+    if (!processor->is_profiling)
+        return;
+    if (!processor->clock.events)
+        be_processor_finish(processor, NULL);
+    be_account_end(processor->regions, name, NULL);
+}
+
+const be_region *be_processor_regions(be_processor *processor)
+{
+    const be_region *first = NULL;
+    be_account_read(processor->regions, &first, NULL);
+    return first;
+}
+
+void be_processor_reset_regions(be_processor *processor)
+{
+    be_account_reset(processor->regions, NULL);
+}

@@ -1,0 +1,97 @@
+/* Products with slices. */
+#include "dqmc/engine/batch.h"
+
+#include <math.h>
+
+/* One call of the kernel: the fields' diagonals, and the hopping unless that is dense. */
+static void run_kernel(const be_walkers *walkers, be_step step, int options, double alpha,
+                       be_block to, be_block from, be_range slices)
+{
+    be_block factors = be_from_member(walkers->factors, sizeof(double), step);
+    factors.member_step = 0;
+    const be_block blocks[] = {
+        be_spin_of(walkers, to, 0),
+        be_spin_of(walkers, to, 1),
+        be_spin_of(walkers, from, 0),
+        be_spin_of(walkers, from, 1),
+        walkers->hopping.shape.nx ? factors : (be_block){0},
+        walkers->growth,
+        be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
+    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = be_kernel_sweep_propagate,
+                                                           .type = BE_DOUBLE,
+                                                           .options = options | walkers->options,
+                                                           .batch = walkers->count,
+                                                           .alpha = {alpha},
+                                                           .blocks = blocks,
+                                                           .parameters = &walkers->hopping.shape});
+}
+
+static void multiply_dense(const be_walkers *walkers, be_step step, be_block to, be_block from)
+{
+    const int64_t n = walkers->sites;
+    const bool are_alike = walkers->hopping.spins == 1;
+    for (int spin = 0; spin < walkers->hopping.spins; spin++) {
+        const be_block hopping = {&BE_AT(double, walkers->factors, step, 0, spin), n, n, 1, n, 0};
+        be_processor_multiply(walkers->processor, are_alike ? be_matrices(walkers) : walkers->count,
+                              are_alike ? to : be_spin_of(walkers, to, spin), 1, hopping,
+                              are_alike ? from : be_spin_of(walkers, from, spin), 0);
+    }
+}
+
+static void apply(const be_walkers *walkers, be_step step, int options, double alpha, be_block to,
+                  be_block from, be_range slices)
+{
+    if (walkers->hopping.shape.nx) {
+        run_kernel(walkers, step, options, alpha, to, from, slices);
+        return;
+    }
+    const be_block spare =
+        to.row_step == 1 ? walkers->dense_spare : be_transposed(walkers->dense_spare);
+    for (int64_t i = 0; i == 0 || i < slices.count; i++, from = to) {
+        if (options & BE_REVERSED) {
+            const be_range slice = {slices.first + slices.count - 1 - i, 1};
+            run_kernel(walkers, step, options, alpha, spare, from, slice);
+            multiply_dense(walkers, step, to, spare);
+        } else {
+            multiply_dense(walkers, step, spare, from);
+            run_kernel(walkers, step, options, alpha, to, spare,
+                       (be_range){slices.first + i, slices.count > 0});
+        }
+    }
+}
+
+void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
+                  be_range slices)
+{
+    const bool is_inverse = how == BE_OVER_B || how == BE_OVER_B_TURNED;
+    const int options = (how == BE_TIMES_B_TURNED || how == BE_OVER_B ? BE_REVERSED : 0) |
+                        (is_inverse ? BE_INVERSE_FIELDS : 0);
+    const double shift = walkers->dtau * walkers->state.mu_shift;
+    apply(walkers, is_inverse ? BE_STEP_BACK : BE_STEP, options, exp(is_inverse ? -shift : shift),
+          to, from, slices);
+}
+
+double be_propagation_cubes(const be_walkers *walkers)
+{
+    const be_kronecker shape = walkers->hopping.shape;
+    return shape.nx
+               ? 2.0 * (shape.nx + shape.ny) * (1 + shape.has_spectrum) / (double)walkers->sites
+               : 2;
+}
+
+void be_wrap(const be_walkers *walkers, int slice, bool goes_up)
+{
+    const be_range one = {slice, 1};
+    const be_block by_rows = be_transposed(walkers->g);
+    be_begin(walkers, "wrap", 2 * be_propagation_cubes(walkers), 4);
+    be_propagate(walkers, goes_up ? BE_TIMES_B : BE_OVER_B, walkers->g, walkers->g, one);
+    be_propagate(walkers, goes_up ? BE_OVER_B_TURNED : BE_TIMES_B_TURNED, by_rows, by_rows, one);
+    be_processor_end(walkers->processor, "wrap");
+}
+
+void be_turn(const be_walkers *walkers, be_block to, be_block from)
+{
+    const be_range none = {0, 0};
+    apply(walkers, BE_HALF_STEP, 0, 1, to, from, none);
+    apply(walkers, BE_HALF_STEP_BACK, 0, 1, be_transposed(to), be_transposed(to), none);
+}

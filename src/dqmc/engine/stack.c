@@ -1,0 +1,243 @@
+/* Stable products of slices, and G from them.
+ *
+ * Let [W1; W2] be the graph of the slices below some point, and [V1; V2] that of the transpose of
+ * those above it. With Z = V1' W1 + V2' W2,
+ *
+ *   G(l, l) = I - W2 inverse(Z) V2',   G(l, 0) = W2 inverse(Z) V1',   G(0, l) = -W1 inverse(Z) V2',
+ *
+ * and det(I + B_L ... B_1) = det Z / (det W1 det V1). Any basis of a graph gives the same, so after
+ * every few slices LU with row pivoting replaces it by its L, whose entries are at most 1. */
+#include "base/numbers.h"
+#include "dqmc/engine/batch.h"
+
+#include <stdlib.h>
+
+int be_stretch_count(int slices, int interval)
+{
+    return (int)be_divide_up(slices, interval);
+}
+
+be_range be_stretch(int slices, int interval, int number)
+{
+    const int64_t count = be_stretch_count(slices, interval);
+    const int64_t first = number * (int64_t)slices / count;
+    return (be_range){first, (number + 1) * (int64_t)slices / count - first};
+}
+
+int64_t be_graph_bytes(const be_walkers *walkers)
+{
+    return walkers->capacity * walkers->spins * (walkers->tall.member_step + 2) *
+           (int64_t)sizeof(double);
+}
+
+void be_release_stack(be_walkers *walkers)
+{
+    for (int i = 0; i < walkers->stack_size; i++)
+        be_processor_release(walkers->processor, walkers->stack[i].basis.elements);
+    walkers->stack_size = 0;
+}
+
+void be_reserve_stack(be_walkers *walkers, int interval)
+{
+    while (walkers->stack_size < be_stretch_count(walkers->slices, interval)) {
+        be_block basis = walkers->tall;
+        basis.elements = be_processor_allocate(walkers->processor, be_graph_bytes(walkers));
+        if (!basis.elements)
+            return;
+        void *end =
+            be_from_member(basis, sizeof(double), walkers->capacity * walkers->spins).elements;
+        walkers->stack[walkers->stack_size++] = (be_graph){basis, be_packed(end, 2, 1)};
+    }
+}
+
+static be_block upper(be_block basis)
+{
+    return be_rows_of(basis, 0, basis.columns);
+}
+
+static be_block lower(be_block basis)
+{
+    return be_rows_of(basis, basis.columns, basis.columns);
+}
+
+/* determinant = that of U, times `first` and `second`. */
+static void factorise(const be_walkers *walkers, be_block matrix, be_block determinant,
+                      be_block first, be_block second)
+{
+    be_run(walkers, be_kernel_lu, 0, be_matrices(walkers),
+           (const be_block[]){matrix, walkers->pivots, walkers->info}, NULL);
+    be_run(walkers, be_kernel_sweep_pivots, 0, be_matrices(walkers),
+           (const be_block[]){walkers->rows, determinant, matrix, walkers->pivots, first, second},
+           NULL);
+}
+
+/* Multiplies a graph by more slices, into the spare one. The last product of all is needed just
+ * once, so if it `is_final` it stays in `tall` as it comes. */
+static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slices, bool goes_up,
+                       bool is_final)
+{
+    const be_graph spare = walkers->stack[0];
+    const be_block tall = walkers->tall;
+    const int longest = walkers->settings.longest_product;
+    const int count = be_stretch_count((int)slices.count, longest);
+    for (int i = 0; i < count; i++) {
+        be_range part = be_stretch((int)slices.count, longest, goes_up ? i : count - 1 - i);
+        part.first += slices.first;
+        be_begin(walkers, "products of slices", (double)part.count * be_propagation_cubes(walkers),
+                 4);
+        be_copy_matrices(walkers, upper(tall), upper(graph.basis));
+        be_propagate(walkers, goes_up ? BE_TIMES_B : BE_TIMES_B_TURNED, lower(tall),
+                     lower(graph.basis), part);
+        be_processor_end(walkers->processor, "products of slices");
+        if (is_final && i == count - 1)
+            return (be_graph){tall, graph.determinant};
+
+        be_begin(walkers, "stabilisation", 5.0 / 3, 8);
+        factorise(walkers, tall, spare.determinant, graph.determinant,
+                  walkers->identity.determinant);
+        be_run(walkers, be_kernel_sweep_basis, 0, be_matrices(walkers),
+               (const be_block[]){spare.basis, tall, walkers->rows}, NULL);
+        be_processor_end(walkers->processor, "stabilisation");
+        graph = spare;
+    }
+    return graph;
+}
+
+/* The graph at the end of that many stretches. */
+static be_graph graph_at(const be_walkers *walkers, int interval, int boundary)
+{
+    return boundary % be_stretch_count(walkers->slices, interval) == 0 ? walkers->identity
+                                                                       : walkers->stack[boundary];
+}
+
+static bool is_last(const be_walkers *walkers, int interval, int stretch, bool goes_up)
+{
+    return stretch == (goes_up ? be_stretch_count(walkers->slices, interval) - 1 : 0);
+}
+
+static be_graph cross(const be_walkers *walkers, int interval, int stretch, bool goes_up)
+{
+    return extend(walkers, graph_at(walkers, interval, stretch + !goes_up),
+                  be_stretch(walkers->slices, interval, stretch), goes_up,
+                  is_last(walkers, interval, stretch, goes_up));
+}
+
+/* Puts the spare graph in the place of the one at the far end of the stretch. */
+static void keep(be_walkers *walkers, int interval, int stretch, bool goes_up)
+{
+    if (is_last(walkers, interval, stretch, goes_up))
+        return;
+    const be_graph used = walkers->stack[stretch + goes_up];
+    walkers->stack[stretch + goes_up] = walkers->stack[0];
+    walkers->stack[0] = used;
+}
+
+/* Leaves the LU of fresh' old in `other_g`. */
+static void join(const be_walkers *walkers, be_graph fresh, be_graph old, be_block determinant)
+{
+    const bool is_whole = old.basis.elements == walkers->identity.basis.elements;
+    if (is_whole)
+        be_processor_map(walkers->processor, be_matrices(walkers), BE_ADD, 1, 1,
+                         (const be_block[]){walkers->other_g, be_transposed(upper(fresh.basis)),
+                                            be_transposed(lower(fresh.basis))});
+    else
+        be_processor_multiply(walkers->processor, be_matrices(walkers), walkers->other_g, 1,
+                              be_transposed(fresh.basis), old.basis, 0);
+    factorise(walkers, walkers->other_g, determinant, fresh.determinant, old.determinant);
+}
+
+/* x = b inverse(old' fresh), after `join`. */
+static void solve(const be_walkers *walkers, be_block x, be_block b)
+{
+    be_block order = walkers->rows;
+    order.rows = walkers->sites;
+    order.columns = 1;
+    const int64_t batch = be_matrices(walkers);
+    const be_block system[] = {be_transposed(x), walkers->other_g};
+    be_run(walkers, be_kernel_permute_columns, 0, batch, (const be_block[]){x, b, order}, NULL);
+    be_run(walkers, be_kernel_solve_triangle, BE_UNIT_DIAGONAL, batch, system, NULL);
+    be_run(walkers, be_kernel_solve_triangle, BE_UPPER, batch, system, NULL);
+}
+
+static void renew(const be_walkers *walkers, be_block complement, be_block error)
+{
+    be_run(walkers, be_kernel_sweep_renew, 0, be_matrices(walkers),
+           (const be_block[]){walkers->g, error, complement}, NULL);
+}
+
+/* Going down, the two graphs change roles, and the same steps give the transpose of G. */
+void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error)
+{
+    if (be_processor_status(walkers->processor, NULL) != BE_OK)
+        return;
+    const bool is_final = is_last(walkers, interval, stretch, goes_up);
+    const be_graph fresh = cross(walkers, interval, stretch, goes_up);
+    const be_graph old = graph_at(walkers, interval, stretch + goes_up);
+    be_block x = walkers->g;
+    x.elements = is_final ? walkers->stack[0].basis.elements : walkers->tall.elements;
+    const be_block complement = goes_up ? walkers->other_g : be_transposed(walkers->other_g);
+
+    be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
+    join(walkers, fresh, old, walkers->determinant);
+    solve(walkers, x, lower(fresh.basis));
+    if (!is_final)
+        be_processor_multiply(walkers->processor, be_matrices(walkers), complement, 1, x,
+                              be_transposed(lower(old.basis)), 0);
+    else if (!goes_up)
+        be_copy_matrices(walkers, walkers->other_g, be_transposed(x));
+    renew(walkers, is_final && goes_up ? x : walkers->other_g, error);
+    be_processor_end(walkers->processor, "recomputation");
+    keep(walkers, interval, stretch, goes_up);
+}
+
+void be_recompute_unequal(be_walkers *walkers, int interval, int stretch)
+{
+    const be_graph fresh = cross(walkers, interval, stretch, true);
+    const be_graph old = graph_at(walkers, interval, stretch + 1);
+    const be_block x = walkers->tall;
+    const be_block v1 = be_transposed(upper(old.basis));
+    const be_block v2 = be_transposed(lower(old.basis));
+    be_processor *processor = walkers->processor;
+    const int64_t batch = be_matrices(walkers);
+
+    be_begin(walkers, "recomputation", 44.0 / 3, 29);
+    join(walkers, fresh, old, walkers->proposed_determinant);
+    solve(walkers, x, fresh.basis);
+    be_processor_multiply(processor, batch, walkers->unequal[BE_FORWARD], 1, lower(x), v1, 0);
+    be_processor_multiply(processor, batch, walkers->unequal[BE_BACKWARD], -1, upper(x), v2, 0);
+    be_processor_multiply(processor, batch, walkers->other_g, 1, lower(x), v2, 0);
+    renew(walkers, walkers->other_g, (be_block){0});
+    be_processor_end(processor, "recomputation");
+    keep(walkers, interval, stretch, true);
+}
+
+void be_rebuild(be_walkers *walkers, int interval, bool goes_up)
+{
+    be_reserve_stack(walkers, interval);
+    if (be_processor_status(walkers->processor, NULL) != BE_OK)
+        return;
+    const int last = be_stretch_count(walkers->slices, interval) - 1;
+    for (int i = 0; i < last; i++) {
+        cross(walkers, interval, goes_up ? i : last - i, goes_up);
+        keep(walkers, interval, goes_up ? i : last - i, goes_up);
+    }
+    be_recompute(walkers, interval, goes_up ? last : 0, goes_up, (be_block){0});
+}
+
+void be_make_current(be_walkers *walkers)
+{
+    if (!walkers->is_current)
+        be_rebuild(walkers, walkers->state.interval, walkers->state.sweeps % 2 != 0);
+    walkers->is_current = be_processor_status(walkers->processor, NULL) == BE_OK;
+}
+
+void be_weigh(be_walkers *walkers)
+{
+    const int interval = walkers->state.interval;
+    const int count = be_stretch_count(walkers->slices, interval);
+    be_graph graph = walkers->identity;
+    for (int i = 0; i < count; i++)
+        graph =
+            extend(walkers, graph, be_stretch(walkers->slices, interval, i), true, i == count - 1);
+    join(walkers, graph, walkers->identity, walkers->proposed_determinant);
+}
