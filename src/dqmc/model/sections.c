@@ -28,16 +28,18 @@ static int header_in_capitals(const char *line)
 }
 
 /* In other letters it could be the start of a comment, so it must be the whole word, and the file
- * must not have that header in capitals. */
+ * must not have that header in capitals. Among capitals, an optional one must also stand alone. */
 static int header_of(const char *line, const bool *in_capitals)
 {
     const int header = header_in_capitals(line);
     if (header != NO_HEADER || line[0] != '#')
         return header;
     const size_t length = strcspn(line + 1, blanks);
+    const int last_with_text = in_capitals[BE_SECTION_HAMILT] ? BE_SECTION_HAMILT : BE_SECTIONS - 1;
     for (int i = 0; i < BE_COUNT(names); i++)
         if (!in_capitals[i] && length == strlen(names[i]) &&
-            strncasecmp(line + 1, names[i], length) == 0 && (i < BE_SECTIONS || !line[length + 1]))
+            strncasecmp(line + 1, names[i], length) == 0 &&
+            (i <= last_with_text || !line[length + 1]))
             return i;
     return NO_HEADER;
 }
