@@ -3,7 +3,7 @@
 #ifndef BREAKEVEN_CONTEXT_H
 #define BREAKEVEN_CONTEXT_H
 
-#include <breakeven/error.h>
+#include <breakeven/timer.h>
 
 #include <stdint.h>
 
@@ -23,5 +23,10 @@ BE_EXPORT be_status be_context_limit_card(be_context *context, int64_t bytes);
 
 /* Blocks until the work queued on the card has finished. BE_ERROR_DEVICE if the card was lost. */
 BE_EXPORT be_status be_context_wait(be_context *context);
+
+/* From now on each operation and each transfer is an interval in `regions`, inside whichever region
+ * is open, under a name such as "gemm on the card". NULL stops that, and must come before `regions`
+ * is destroyed. */
+BE_EXPORT be_status be_context_profile(be_context *context, be_regions *regions);
 
 #endif

@@ -2,8 +2,15 @@
 #ifndef BREAKEVEN_TYPES_H
 #define BREAKEVEN_TYPES_H
 
-/* A complex element is its real part and then its imaginary part, as in C, C++ and Fortran. */
-typedef enum { BE_FLOAT = 0, BE_DOUBLE = 1, BE_COMPLEX_FLOAT = 2, BE_COMPLEX_DOUBLE = 3 } be_type;
+/* A complex element is its real part and then its imaginary part, as in C, C++ and Fortran.
+ * BE_INT32 is for pivots, orders and codes, and takes part in no arithmetic. */
+typedef enum {
+    BE_FLOAT = 0,
+    BE_DOUBLE = 1,
+    BE_COMPLEX_FLOAT = 2,
+    BE_COMPLEX_DOUBLE = 3,
+    BE_INT32 = 8
+} be_type;
 
 /* BE_OP_ADJOINT is the conjugate transpose. */
 typedef enum { BE_OP_NONE = 0, BE_OP_TRANSPOSE = 1, BE_OP_ADJOINT = 2 } be_op;

@@ -2,13 +2,6 @@
 
 #include "base/numbers.h"
 
-be_scalar be_scalar_make(be_type type, double real, double imaginary)
-{
-    if (be_is_double(type))
-        return (be_scalar){.doubles = {real, imaginary}};
-    return (be_scalar){.floats = {(float)real, (float)imaginary}};
-}
-
 static double part(be_type type, const void *value, int index)
 {
     return be_is_double(type) ? ((const double *)value)[index] : ((const float *)value)[index];

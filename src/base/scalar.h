@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Those that BLAS has. */
 #define BE_TYPE_COUNT (BE_COMPLEX_DOUBLE + 1)
 
 /* Room for one element of any type, real part first. */
@@ -29,7 +30,12 @@ static inline int64_t be_element_bytes(be_type type)
     return INT64_C(4) << (be_is_double(type) + be_is_complex(type));
 }
 
-be_scalar be_scalar_make(be_type type, double real, double imaginary);
+static inline be_scalar be_scalar_make(be_type type, double real, double imaginary)
+{
+    if (be_is_double(type))
+        return (be_scalar){.doubles = {real, imaginary}};
+    return (be_scalar){.floats = {(float)real, (float)imaginary}};
+}
 
 /* Whether the element at `value` is the real number `real`. */
 bool be_scalar_is(be_type type, const void *value, double real);

@@ -1,25 +1,32 @@
 #include "model/placement.h"
 
+static double round_trip_seconds(const be_rent *rent)
+{
+    return rent->trip_seconds[BE_ON_HOST] + rent->trip_seconds[BE_ON_CARD];
+}
+
+static double bounded(double lean)
+{
+    return lean > BE_MOST_LEAN ? BE_MOST_LEAN : lean < -BE_MOST_LEAN ? -BE_MOST_LEAN : lean;
+}
+
 be_place be_place_operation(const double work_seconds[2], const be_tenant *operands, int count)
 {
-    const be_place fast =
-        work_seconds[BE_ON_CARD] < work_seconds[BE_ON_HOST] ? BE_ON_CARD : BE_ON_HOST;
-    const be_place slow = fast == BE_ON_CARD ? BE_ON_HOST : BE_ON_CARD;
-    const double loss = work_seconds[slow] - work_seconds[fast];
-    double to_fast = 0;
-    double to_slow = 0;
-    double paid = 0;
+    double saved = work_seconds[BE_ON_HOST] - work_seconds[BE_ON_CARD];
+    double price = 0;
+    double round_trips = 0;
     for (const be_tenant *operand = operands; operand < operands + count; operand++) {
-        to_fast += operand->move_seconds[fast];
-        to_slow += operand->move_seconds[slow];
-        paid += operand->move_seconds[fast] > 0 ? operand->rent_seconds[fast] : 0;
+        saved += operand->rent->lean * round_trip_seconds(operand->rent);
+        price += operand->move_seconds[BE_ON_CARD] - operand->move_seconds[BE_ON_HOST];
+        round_trips += round_trip_seconds(operand->rent);
     }
-    const be_place place = paid + loss + to_slow >= to_fast ? fast : slow;
-    for (const be_tenant *operand = operands; operand < operands + count; operand++) {
-        if (place == fast)
-            operand->rent_seconds[fast] = 0;
-        else
-            operand->rent_seconds[fast] += loss * operand->move_seconds[fast] / to_fast;
-    }
-    return place;
+    const double lean = bounded(saved / round_trips);
+    for (const be_tenant *operand = operands; operand < operands + count; operand++)
+        operand->rent->lean = lean;
+    return saved > price ? BE_ON_CARD : BE_ON_HOST;
+}
+
+void be_charge_visit(be_rent *rent, be_place place)
+{
+    rent->lean = bounded(rent->lean - rent->trip_seconds[place] / round_trip_seconds(rent));
 }

@@ -1,19 +1,32 @@
 /* Where an operation on the library's matrices runs: rent or buy.
  *
- * To run where the data is, though the other side is faster, is to pay rent. Each operand that is
- * in the way is charged its share. Once the rent paid would have covered the move, they move. */
+ * To work where the data is, though the other side is faster, is to pay rent. Once the rent would
+ * have covered the move, the data moves. The operands of an operation pool their accounts, and what
+ * the card gains on one operation offsets what it loses on the next. So matrices that are used
+ * together move together, on the merits of all that is done with them. */
 #ifndef BE_MODEL_PLACEMENT_H
 #define BE_MODEL_PLACEMENT_H
 
 #include <breakeven/types.h>
 
-/* Both arrays are indexed by BE_ON_HOST and BE_ON_CARD. */
+/* An account goes no further than this either way, so that the past is soon outweighed. */
+enum { BE_MOST_LEAN = 4 };
+
 typedef struct {
-    double move_seconds[2]; /* what running there costs in copies of this operand */
-    double *rent_seconds;   /* two values, kept between operations: lost for not being there */
+    double trip_seconds[2]; /* of a copy to BE_ON_HOST, and to BE_ON_CARD */
+    /* What the card would have saved of late, in round trips. Negative if it would have lost. */
+    double lean;
+} be_rent;
+
+typedef struct {
+    be_rent *rent;
+    double move_seconds[2]; /* what running in each place costs in copies of this operand */
 } be_tenant;
 
-/* `work_seconds` leaves the copies out, and is infinite where the operation cannot run. */
+/* `work_seconds`, by place, leaves the copies out. Both are finite. */
 be_place be_place_operation(const double work_seconds[2], const be_tenant *operands, int count);
+
+/* The program touches the elements on the host. On the card that costs a copy to `place`. */
+void be_charge_visit(be_rent *rent, be_place place);
 
 #endif

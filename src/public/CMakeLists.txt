@@ -1,9 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(breakeven SHARED ${sources})
-target_link_libraries(breakeven PRIVATE be_library be_timing)
+# The benchmarks call the same functions, from within the command.
+add_library(be_public OBJECT ${sources})
+target_link_libraries(be_public PUBLIC be_library)
+add_library(breakeven SHARED)
+target_link_libraries(breakeven PRIVATE be_public)
 # Its threads and handlers outlive a dlclose.
 target_link_options(breakeven PRIVATE LINKER:-z,nodelete)
-if(BE_HAVE_CUDA)
-    target_compile_definitions(breakeven PRIVATE BE_HAVE_CUDA)
-    target_link_libraries(breakeven PRIVATE be_cuda_events)
-endif()

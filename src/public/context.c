@@ -3,6 +3,8 @@
 #include "base/words.h"
 #include "runtime/library/storage.h"
 
+#include <stddef.h>
+
 be_status be_context_create(be_context **context)
 {
     BE_REQUIRE_POINTER(context);
@@ -12,8 +14,10 @@ be_status be_context_create(be_context **context)
 
 void be_context_destroy(be_context *context)
 {
-    if (context)
-        be_context_release(context);
+    if (!context)
+        return;
+    context->regions = NULL;
+    be_context_release(context);
 }
 
 be_status be_context_limit_card(be_context *context, int64_t bytes)
@@ -31,6 +35,13 @@ be_status be_context_limit_card(be_context *context, int64_t bytes)
     else
         context->card_limit_bytes = bytes;
     BE_RETURN(status);
+}
+
+be_status be_context_profile(be_context *context, be_regions *regions)
+{
+    BE_REQUIRE_POINTER(context);
+    context->regions = regions;
+    return BE_OK;
 }
 
 be_status be_context_wait(be_context *context)

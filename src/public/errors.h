@@ -7,8 +7,15 @@
 /* What be_error_message() shows. */
 be_error *be_thread_error(void);
 
-/* Yields `status`. Unless that is BE_OK, puts `function` in front of the thread's message. */
-be_status be_attribute(const char *function, be_status status);
+/* Puts `function` in front of the thread's message. */
+void be_blame(const char *function);
+
+static inline be_status be_attribute(const char *function, be_status status)
+{
+    if (status != BE_OK)
+        be_blame(function);
+    return status;
+}
 
 #define BE_RETURN(status) return be_attribute(__func__, status)
 

@@ -1,5 +1,6 @@
-#include "public/errors.h"
+#include "public/gemm.h"
 
+#include "public/operands.h"
 #include "runtime/library/product.h"
 
 #include <breakeven/gemm.h>
@@ -10,11 +11,12 @@ typedef struct {
     long long rows, columns, batch;
 } operand;
 
-static operand apply(be_op op, const be_matrix *matrix, const char *plain, const char *turned)
+BE_ALWAYS_INLINE operand apply(be_op op, const be_matrix *matrix, const char *plain,
+                               const char *turned)
 {
-    const be_matrix_shape shape = be_matrix_shape_of(matrix);
-    return op == BE_OP_NONE ? (operand){plain, shape.rows, shape.columns, shape.batch}
-                            : (operand){turned, shape.columns, shape.rows, shape.batch};
+    const int64_t batch = matrix->members.count;
+    return op == BE_OP_NONE ? (operand){plain, be_rows_of(matrix), be_columns_of(matrix), batch}
+                            : (operand){turned, be_columns_of(matrix), be_rows_of(matrix), batch};
 }
 
 static be_status check_shapes(const be_matrix_product *product)
@@ -39,8 +41,6 @@ static be_status check_shapes(const be_matrix_product *product)
 
 static be_status check(const be_matrix_product *product)
 {
-    static const char *const types[BE_TYPE_COUNT] = {"float", "double", "complex float",
-                                                     "complex double"};
     if (!product->a || !product->b || !product->c)
         return BE_BAD_INPUT("`%s` is NULL", !product->a ? "a" : !product->b ? "b" : "c");
     const be_storage *a = product->a->storage;
@@ -51,32 +51,34 @@ static be_status check(const be_matrix_product *product)
                             (int)product->op_b);
     if (a->context != c->context || b->context != c->context)
         return BE_BAD_INPUT("the matrices belong to different contexts");
-    if (a->type != c->type || b->type != c->type)
-        return BE_BAD_INPUT("A is %s, B %s and C %s; they need one type", types[a->type],
-                            types[b->type], types[c->type]);
+    if (a->type != c->type || b->type != c->type || c->type == BE_INT32)
+        return BE_BAD_INPUT("A is %s, B %s and C %s; they need one floating-point type",
+                            be_type_name(a->type), be_type_name(b->type), be_type_name(c->type));
+    if (!be_is_complex(c->type) && (product->alpha[1] != 0 || product->beta[1] != 0))
+        return BE_BAD_INPUT("the matrices are real, but a factor has an imaginary part");
     if (be_overlap(product->c, product->a) || be_overlap(product->c, product->b))
         return BE_BAD_INPUT("C overlaps %s", be_overlap(product->c, product->a) ? "A" : "B");
     return check_shapes(product);
 }
 
-static be_status multiply(const double alpha[2], const double beta[2], be_matrix_product product)
+be_status be_check_product(const double alpha[2], be_op op_a, const be_matrix *a, be_op op_b,
+                           const be_matrix *b, const double beta[2], const be_matrix *c)
 {
-    const be_status status = check(&product);
-    if (status != BE_OK)
-        return status;
-    const be_type type = product.c->storage->type;
-    if (!be_is_complex(type) && (alpha[1] != 0 || beta[1] != 0))
-        return BE_BAD_INPUT("the matrices are real, but a factor has an imaginary part");
-    product.alpha = be_scalar_make(type, alpha[0], alpha[1]);
-    product.beta = be_scalar_make(type, beta[0], beta[1]);
-    return be_multiply_matrices(product, be_thread_error());
+    return check(&(be_matrix_product){alpha, beta, op_a, op_b, a, b, c});
+}
+
+static be_status multiply(const be_matrix_product *product)
+{
+    const be_status status = check(product);
+    return status == BE_OK ? be_multiply_matrices(product, be_thread_error()) : status;
 }
 
 be_status be_gemm(double alpha, be_op op_a, be_matrix *a, be_op op_b, be_matrix *b, double beta,
                   be_matrix *c)
 {
-    BE_RETURN(multiply((const double[2]){alpha}, (const double[2]){beta},
-                       (be_matrix_product){.op_a = op_a, .op_b = op_b, .a = a, .b = b, .c = c}));
+    const be_matrix_product product = {
+        (const double[2]){alpha}, (const double[2]){beta}, op_a, op_b, a, b, c};
+    BE_RETURN(multiply(&product));
 }
 
 be_status be_gemm_complex(const double alpha[2], be_op op_a, be_matrix *a, be_op op_b, be_matrix *b,
@@ -84,6 +86,6 @@ be_status be_gemm_complex(const double alpha[2], be_op op_a, be_matrix *a, be_op
 {
     BE_REQUIRE_POINTER(alpha);
     BE_REQUIRE_POINTER(beta);
-    BE_RETURN(multiply(alpha, beta,
-                       (be_matrix_product){.op_a = op_a, .op_b = op_b, .a = a, .b = b, .c = c}));
+    const be_matrix_product product = {alpha, beta, op_a, op_b, a, b, c};
+    BE_RETURN(multiply(&product));
 }

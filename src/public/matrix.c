@@ -1,7 +1,7 @@
 #include "public/errors.h"
 
 #include "base/numbers.h"
-#include "runtime/library/operation.h"
+#include "runtime/library/window.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,8 @@
 static be_status check_shape(be_matrix_shape *shape, int64_t inner, int64_t outer)
 {
     const double most_bytes = 0x1p56;
-    if ((unsigned)shape->type >= BE_TYPE_COUNT || (unsigned)shape->layout > BE_ROW_MAJOR)
+    if (((unsigned)shape->type >= BE_TYPE_COUNT && shape->type != BE_INT32) ||
+        (unsigned)shape->layout > BE_ROW_MAJOR)
         return BE_BAD_INPUT("type %d with layout %d is unknown", (int)shape->type,
                             (int)shape->layout);
     if ((uint64_t)(inner | outer | shape->batch) > INT32_MAX)
@@ -129,27 +130,18 @@ be_matrix_shape be_matrix_shape_of(const be_matrix *matrix)
 {
     if (!matrix)
         return (be_matrix_shape){0};
-    const bool by_rows = matrix->layout == BE_ROW_MAJOR;
     const be_side *host = &matrix->storage->sides[BE_ON_HOST];
-    return (be_matrix_shape){matrix->storage->type,
-                             matrix->layout,
-                             by_rows ? matrix->columns.count : matrix->rows.count,
-                             by_rows ? matrix->rows.count : matrix->columns.count,
-                             matrix->members.count,
-                             host->leading,
+    return (be_matrix_shape){matrix->storage->type, matrix->layout,        be_rows_of(matrix),
+                             be_columns_of(matrix), matrix->members.count, host->leading,
                              host->stride};
 }
 
-/* A move that the host undoes each time would never pay, so that forgives the rent. */
 static be_status lend(be_matrix *matrix, bool needs_values, bool writes, void **elements)
 {
-    be_storage *storage = matrix->storage;
-    const be_status status = needs_values ? be_storage_fetch(storage, be_thread_error()) : BE_OK;
+    const be_status status =
+        be_storage_lend(matrix->storage, needs_values, writes, be_thread_error());
     if (elements)
         *elements = status == BE_OK ? be_member_at(matrix, BE_ON_HOST, 0) : NULL;
-    if (status == BE_OK && writes)
-        be_storage_note_write(storage, BE_ON_HOST);
-    storage->rent_seconds[BE_ON_CARD] = 0;
     return status;
 }
 

@@ -1,6 +1,6 @@
 #include "timing/regions.h"
 #include "public/errors.h"
-#include "public/streams.h"
+#include "runtime/library/streams.h"
 
 #include <stddef.h>
 

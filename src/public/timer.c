@@ -1,5 +1,5 @@
 #include "public/errors.h"
-#include "public/streams.h"
+#include "runtime/library/streams.h"
 #include "timing/clock.h"
 
 #include <math.h>

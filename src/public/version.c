@@ -23,6 +23,8 @@ const char *be_status_text(be_status status)
         return "device fault";
     case BE_ERROR_VERSION:
         return "written by a later release";
+    case BE_ERROR_SINGULAR:
+        return "singular matrix";
     }
     return "unknown status";
 }

@@ -17,7 +17,7 @@ typedef enum {
     BE_PART_AFTER_CUDA,
     BE_PART_UNTRACED,
     BE_PARTS
-} be_part;
+} be_time_part;
 
 /* Idle gaps are counted by length: under 10 us, and then by powers of ten. The first
  * BE_SHORT_GAP_CLASSES are as long as it takes to launch or to wait; the others are host work. */

@@ -68,7 +68,7 @@ static void pop(walk *state)
     heap[at] = last;
 }
 
-static be_part count_gap(be_summary *summary, int64_t nanoseconds)
+static be_time_part count_gap(be_summary *summary, int64_t nanoseconds)
 {
     int length = BE_GAP_CLASSES - 1;
     while (nanoseconds < be_gap_least_nanoseconds[length])
@@ -78,9 +78,9 @@ static be_part count_gap(be_summary *summary, int64_t nanoseconds)
     return length < BE_SHORT_GAP_CLASSES ? BE_PART_LAUNCH_GAPS : BE_PART_HOST;
 }
 
-static be_part classify(walk *state, int64_t nanoseconds)
+static be_time_part classify(walk *state, int64_t nanoseconds)
 {
-    static const be_part parts[BE_RECORD_KINDS] = {[BE_RECORD_KERNEL] = BE_PART_KERNELS,
+    static const be_time_part parts[BE_RECORD_KINDS] = {[BE_RECORD_KERNEL] = BE_PART_KERNELS,
                                                    [BE_RECORD_COPY] = BE_PART_COPIES,
                                                    [BE_RECORD_START_UP] = BE_PART_START_UP,
                                                    [BE_RECORD_COPY_CALL] = BE_PART_COPIES,
@@ -101,7 +101,7 @@ static void spend(walk *state, int64_t until)
         return;
     be_summary *summary = state->summary;
     const double seconds = (double)(until - state->now) * 1e-9;
-    const be_part part = classify(state, until - state->now);
+    const be_time_part part = classify(state, until - state->now);
     summary->part_seconds[part] += seconds;
     if (state->now >= state->work_start && state->now < state->work_end && part != BE_PART_START_UP)
         summary->work_part_seconds[part] += seconds;

@@ -1,8 +1,10 @@
 # These sit the same exam on each back end.
-set(exams sequences)
+set(exams sequences elements factors)
+add_library(be_library_exam STATIC exam.c)
+target_link_libraries(be_library_exam PUBLIC breakeven be_test_support PkgConfig::CMOCKA)
 foreach(exam ${exams})
     foreach(candidate host sim cuda)
-        be_test(test_${exam}_${candidate} test_${exam}.c USES breakeven be_test_support)
+        be_test(test_${exam}_${candidate} test_${exam}.c USES be_library_exam)
         target_compile_definitions(test_${exam}_${candidate} PRIVATE CANDIDATE="${candidate}")
     endforeach()
 endforeach()

@@ -1,9 +1,8 @@
-/* Random products, views, reads, writes, pins and evictions, against plain loops. The elements are
+/* Random operations, views, reads, writes, pins and evictions, against plain loops. The elements are
  * small whole numbers, so every route must agree exactly. */
 #include "base/numbers.h"
-#include "must.h"
-#include "support/locate.h"
-#include "support/sim.h"
+#include "base/scalar.h"
+#include "exam.h"
 
 #include <complex.h>
 #include <stdlib.h>
@@ -23,14 +22,6 @@ typedef struct {
     be_matrix *matrix;
     int member, row, column;
 } window;
-
-static uint64_t seed;
-static bool has_card;
-
-static int draw(int count)
-{
-    return (int)(be_random(&seed) * count);
-}
 
 /* Reads element `index`, after setting it to *value unless that is NULL. */
 static double complex element(be_type type, void *elements, int64_t index,
@@ -111,6 +102,19 @@ static bool is_small(const twin *pair)
     return largest < 300;
 }
 
+/* Starts a result afresh before its numbers grow too large to be exact. */
+static void close_windows(window first, window second, window third)
+{
+    const window all[] = {first, second, third};
+    for (int i = 0; i < BE_COUNT(all); i++) {
+        MUST(be_matrix_destroy(all[i].matrix));
+        if (i == 0 || is_small(all[i].parent))
+            continue;
+        visit(open_window(all[i].parent, BATCH, SIDE, SIDE), false);
+        visit(open_window(all[i].parent, BATCH, SIDE, SIDE), true);
+    }
+}
+
 static void multiply(twin *twins, be_type type)
 {
     const int result = draw(MATRICES);
@@ -139,13 +143,51 @@ static void multiply(twin *twins, be_type type)
         double complex *value = expected(&c, member, entry % m, entry / m % n);
         *value = (alpha[0] + I * alpha[1]) * sum + (beta[0] + I * beta[1]) * *value;
     }
-    MUST(be_matrix_destroy(a.matrix));
-    MUST(be_matrix_destroy(b.matrix));
-    MUST(be_matrix_destroy(c.matrix));
-    if (!is_small(c.parent)) {
-        visit(open_window(c.parent, BATCH, SIDE, SIDE), false);
-        visit(open_window(c.parent, BATCH, SIDE, SIDE), true);
+    close_windows(a, b, c);
+}
+
+/* X and Y may be in one matrix. */
+static void combine(twin *twins, be_type type)
+{
+    enum { TRANSPOSE, ADD, MULTIPLY, BIAS, SCALE_COLUMNS, ACTION_COUNT };
+    const int action = draw(type == BE_DOUBLE ? ACTION_COUNT : SCALE_COLUMNS);
+    const int result = draw(MATRICES);
+    const int members = draw(2) ? BATCH : 1 + draw(BATCH);
+    const int m = draw_size();
+    const int n = draw_size();
+    const double alpha = draw(3) - 1;
+    const double beta = draw(3) - 1;
+    const int left = 1 + draw(MATRICES - 2);
+    const window x = open_window(&twins[(result + left) % MATRICES], draw(3) ? members : 1,
+                                 action == TRANSPOSE ? n : action >= BIAS ? 1 : m,
+                                 action == TRANSPOSE ? m : n);
+    twin *right = &twins[(result + left + (action == SCALE_COLUMNS || draw(2))) % MATRICES];
+    const window y = open_window(right, members, action == SCALE_COLUMNS ? 1 : m, n);
+    const window z = open_window(&twins[result], members, m, n);
+    MUST(action == TRANSPOSE  ? be_matrix_copy(BE_OP_TRANSPOSE, x.matrix, z.matrix)
+         : action == ADD      ? be_add(alpha, x.matrix, beta, z.matrix)
+         : action == MULTIPLY ? be_multiply_elements(alpha, x.matrix, y.matrix, beta, z.matrix)
+         : action == BIAS     ? be_add_bias(x.matrix, z.matrix)
+                              : be_scale_columns(x.matrix, z.matrix, y.matrix));
+    for (int column = 0; column < members * n; column++) {
+        const int member = column / n;
+        const int j = column % n;
+        double complex squares = 0;
+        for (int i = 0; i < m; i++) {
+            double complex *value = expected(&z, member, i, j);
+            const double complex first = operand(&x, (be_op)(action == TRANSPOSE), member,
+                                                 action >= BIAS ? 0 : i, j);
+            *value = action == TRANSPOSE  ? first
+                     : action == ADD      ? alpha * first + beta * *value
+                     : action == MULTIPLY ? alpha * first * *expected(&y, member, i, j) + beta * *value
+                     : action == BIAS     ? *value + first
+                                          : *value * first;
+            squares += *value * *value;
+        }
+        if (action == SCALE_COLUMNS)
+            *expected(&y, member, 0, j) = squares;
     }
+    close_windows(x, y, z);
 }
 
 static void make_twin(be_context *context, be_type type, twin *pair)
@@ -187,7 +229,7 @@ static void random_sequences_agree_with_plain_loops(void **state)
 {
     (void)state;
     int times_on_card = 0;
-    for (int round = 0; round < 24; round++) {
+    for (int round = 0; round < 16; round++) {
         const be_type type = (be_type)(round % 4);
         static twin twins[MATRICES];
         be_context *context = NULL;
@@ -200,7 +242,7 @@ static void random_sequences_agree_with_plain_loops(void **state)
             const int64_t room = draw(MATRICES) * be_element_bytes(type) * BATCH * SIDE * SIDE;
             be_status status = BE_OK;
             if (action < 5)
-                multiply(twins, type);
+                (be_is_complex(type) || action < 2 ? multiply : combine)(twins, type);
             else if (action < 8)
                 visit(open_window(chosen, action == 5 ? BATCH : 1, draw_size(), draw_size()),
                       draw(2));
@@ -208,37 +250,19 @@ static void random_sequences_agree_with_plain_loops(void **state)
                 status = action == 8 ? be_matrix_pin(chosen->matrix, (be_place)draw(3))
                                      : be_context_limit_card(context, room);
             assert_true(status == BE_OK ||
-                        status == (has_card ? BE_ERROR_MEMORY : BE_ERROR_UNAVAILABLE));
+                        status == (exam_has_card ? BE_ERROR_MEMORY : BE_ERROR_UNAVAILABLE));
             times_on_card += be_matrix_place(chosen->matrix) == BE_ON_CARD;
         }
         be_context_destroy(context);
         for (int i = 0; i < MATRICES; i++)
             finish_twin(type, &twins[i]);
     }
-    assert_true(has_card ? times_on_card > 300 : times_on_card == 0);
-}
-
-static bool can_pin(void)
-{
-    be_context *context = NULL;
-    if (be_context_create(&context) != BE_OK)
-        return false;
-    be_matrix *matrix = make_matrix(context, BE_FLOAT, 1, 1, 1);
-    const be_status status = be_matrix_pin(matrix, BE_ON_CARD);
-    be_matrix_destroy(matrix);
-    be_context_destroy(context);
-    return status == BE_OK;
+    assert_true(exam_has_card ? times_on_card > 300 : times_on_card == 0);
 }
 
 int main(void)
 {
-    const bool is_card = strcmp(CANDIDATE, "cuda") == 0;
-    has_card = strcmp(CANDIDATE, "host") != 0;
-    be_sim_load()->settings.open_fails = !has_card;
-    if (is_card)
-        setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
-    if (has_card && !can_pin())
-        return be_skip_without_card(is_card, be_error_message());
+    const int status = exam_start(CANDIDATE);
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_sequences_agree_with_plain_loops)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return status ? status : cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "runtime/library/context.h"
 
+#include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
 #include "base/threads.h"
 #include "runtime/shared_gpu.h"
@@ -15,13 +16,9 @@ be_context *be_context_make(void)
         return NULL;
     context->references = 1;
     context->cores = be_usable_cores();
-    if (be_blas_open(NULL, &context->blas, NULL) != BE_OK)
-        context->blas = (be_blas){0};
-    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        context->kernels[type] = be_small_kernel(be_best_simd(), type);
     be_profile *profile = &context->profile;
     be_load_machine(&profile->machine, NULL);
-    be_load_blas(context->blas.info.identity, &profile->machine, &profile->blas, NULL);
+    be_load_blas(be_system_blas()->info.identity, &profile->machine, &profile->blas, NULL);
     be_shared_gpu_guard_exit();
     return context;
 }
@@ -34,10 +31,38 @@ void be_context_release(be_context *context)
 
 be_resources be_context_resources(const be_context *context)
 {
-    const int said = context->blas.info.get_threads ? context->blas.info.get_threads() : 0;
+    const be_blas_info *info = &be_system_blas()->info;
+    const int said = info->get_threads ? info->get_threads() : 0;
     return (be_resources){.blas_threads = (int)be_max(1, said),
                           .staging_threads = be_staging_threads(said > 0 ? said : context->cores),
                           .device_bytes = context->card_limit_bytes};
+}
+
+static bool are_equal(const be_work_key *one, const be_work_key *other)
+{
+    return one->kind == other->kind && one->m == other->m && one->n == other->n &&
+           one->k == other->k && one->batch == other->batch;
+}
+
+/* A key may stand in any of a few neighbouring places, and displaces the one least used. */
+be_estimate *be_find_estimate(be_context *context, const be_work_key *key, bool *is_new)
+{
+    const uint64_t ways = 4;
+    const uint64_t mixed = (uint64_t)key->kind + ((uint64_t)key->m << 11) +
+                           ((uint64_t)key->n << 23) + ((uint64_t)key->k << 35) +
+                           ((uint64_t)key->batch << 47);
+    const uint64_t home = mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BE_ESTIMATE_BITS);
+    be_estimate *victim = &context->estimates[home];
+    for (uint64_t way = 0; way < ways; way++) {
+        be_estimate *estimate = &context->estimates[home ^ way];
+        if (are_equal(&estimate->key, key))
+            return estimate;
+        if (victim->key.kind && (!estimate->key.kind || estimate->runs < victim->runs))
+            victim = estimate;
+    }
+    victim->key = *key;
+    *is_new = true;
+    return victim;
 }
 
 be_gpu *be_card_enter(void)

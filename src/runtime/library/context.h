@@ -2,34 +2,40 @@
 #ifndef BE_RUNTIME_LIBRARY_CONTEXT_H
 #define BE_RUNTIME_LIBRARY_CONTEXT_H
 
-#include "backend/cpu/blas.h"
-#include "backend/cpu/small.h"
-#include "model/predict.h"
 #include "runtime/gpu.h"
+#include "runtime/library/estimate.h"
 
 #include <breakeven/context.h>
 
 typedef struct be_storage be_storage;
 
+enum { BE_ESTIMATE_BITS = 9 };
+
 struct be_context {
     int64_t references; /* the caller's, and one for each storage */
     be_profile profile;
-    be_blas blas; /* without routines, if the system has none */
-    be_small_gemm *kernels[BE_TYPE_COUNT];
     int cores;
+    be_regions *regions;    /* the caller's, while it wants a profile */
     double forgone_seconds; /* what a started GPU would have saved */
+    bool lacks_card;        /* once that is known to be for good */
     bool has_queued;        /* whether it has ever given the card work */
 
     /* The storages that hold device memory, by their last use. */
     be_storage *oldest, *newest;
     int64_t card_limit_bytes; /* 0 for the default */
     int64_t card_bytes, pinned_bytes;
+
+    be_estimate estimates[1 << BE_ESTIMATE_BITS];
 };
 
 be_context *be_context_make(void);
 void be_context_release(be_context *context);
 
 be_resources be_context_resources(const be_context *context);
+
+/* The context keeps the estimates of the shapes that it has met last. A new one has only its key.
+ */
+be_estimate *be_find_estimate(be_context *context, const be_work_key *key, bool *is_new);
 
 /* Takes the process's card and enters it, once other threads are done. NULL if it is not ready. */
 be_gpu *be_card_enter(void);

@@ -1,122 +1,157 @@
 #include "runtime/library/operation.h"
 
-#include "base/numbers.h"
-#include "model/placement.h"
+#include "backend/cpu/kernels/kernels.h"
+#include "runtime/library/entry.h"
 #include "runtime/shared_gpu.h"
+#include "timing/clock.h"
 
 #include <math.h>
 
-be_matrix be_whole_of(be_storage *storage, be_layout layout)
+BE_ALWAYS_INLINE be_block block_of(const be_operation *operation, int index, be_place place,
+                                   const be_block *first)
 {
-    if (!storage)
-        return (be_matrix){0};
-    return (be_matrix){
-        storage, layout, {0, storage->rows}, {0, storage->columns}, {0, storage->batch}};
+    const be_matrix *matrix = operation->matrices[index];
+    const be_role role = operation->signature->operands[index].role;
+    const be_block stored = {be_member_at(matrix, place, 0),
+                             matrix->rows.count,
+                             matrix->columns.count,
+                             1,
+                             matrix->storage->sides[place].leading,
+                             be_member_step(matrix, place)};
+    if (role == BE_AS_GIVEN || role == BE_TRIANGLE)
+        return matrix->layout == BE_ROW_MAJOR ? be_transposed(stored) : stored;
+    if (role == BE_TURNED || role == BE_TURNED_TRIANGLE)
+        return matrix->layout == BE_ROW_MAJOR ? stored : be_transposed(stored);
+    if (role == BE_ITS_DIAGONAL)
+        return be_diagonal_of(stored);
+    const be_block vector = stored.columns == 1 ? stored : be_transposed(stored);
+    if (index == 0 || operation->signature->kernel != be_kernel_map)
+        return vector;
+    return role == BE_ROW_VALUES ? be_repeated(vector, first->columns)
+                                 : be_transposed(be_repeated(vector, first->rows));
 }
 
-bool be_is_whole(const be_matrix *matrix)
+BE_ALWAYS_INLINE be_kernel_call call_of(const be_operation *operation, be_place place,
+                                        be_block blocks[BE_MOST_OPERANDS])
 {
-    const be_storage *storage = matrix->storage;
-    return matrix->rows.count == storage->rows && matrix->columns.count == storage->columns &&
-           matrix->members.count == storage->batch;
+    const be_signature *signature = operation->signature;
+    blocks[0] = block_of(operation, 0, place, NULL);
+    for (int i = 1; i < signature->count; i++)
+        blocks[i] = block_of(operation, i, place, blocks);
+    return (be_kernel_call){signature->kernel,
+                            be_type_of(operation),
+                            signature->options,
+                            operation->matrices[0]->members.count,
+                            {operation->alpha[0], operation->alpha[1]},
+                            {operation->beta[0], operation->beta[1]},
+                            blocks,
+                            NULL};
 }
 
-static bool meet(be_range one, be_range other)
+static be_estimate *estimate_of(const be_operation *operation, be_context *context)
 {
-    return be_max(one.first, other.first) <
-           be_min(one.first + one.count, other.first + other.count);
+    const be_signature *signature = operation->signature;
+    const be_matrix *first = operation->matrices[0];
+    const be_gemm_call *product = operation->product ? &operation->product->first : NULL;
+    const bool is_turned = signature->operands[0].role == BE_TURNED;
+    const be_type type = be_type_of(operation);
+    const int options = product ? (int)(product->op_a * 4 + product->op_b) : signature->options;
+    const bool multiplies = product && signature->operands[1].access != BE_IGNORES;
+    const be_work_key key = {
+        is_turned ? be_columns_of(first) : be_rows_of(first),
+        is_turned ? be_rows_of(first) : be_columns_of(first), multiplies ? product->k : 0,
+        first->members.count,
+        ((int64_t)options * BE_KERNEL_COUNT + signature->kernel) * BE_TYPE_COUNT + type + 1};
+    bool is_new = false;
+    be_estimate *estimate = be_find_estimate(context, &key, &is_new);
+    if (is_new) {
+        const be_resources host = {.blas_threads = be_context_resources(context).blas_threads};
+        be_estimate_work(estimate, &context->profile, &host, signature->kernel, signature->options,
+                         type, product);
+    }
+    return estimate;
 }
 
-bool be_overlap(const be_matrix *one, const be_matrix *other)
-{
-    return one->storage == other->storage && meet(one->rows, other->rows) &&
-           meet(one->columns, other->columns) && meet(one->members, other->members);
-}
-
-char *be_member_at(const be_matrix *matrix, be_place place, int64_t member)
-{
-    const be_side *side = &matrix->storage->sides[place];
-    const int64_t index = matrix->members.first + (matrix->members.count > 1 ? member : 0);
-    return side->elements +
-           (index * side->stride + matrix->columns.first * side->leading + matrix->rows.first) *
-               be_element_bytes(matrix->storage->type);
-}
-
-/* Each storage of an operation once, the result's first. */
+/* Each storage of an operation once, the first result's first. */
 typedef struct {
     int count;
-    be_storage *storages[1 + BE_MOST_INPUTS];
-    bool needs_values[1 + BE_MOST_INPUTS];
+    struct {
+        be_storage *storage;
+        bool is_needed, is_written;
+    } of[BE_MOST_OPERANDS];
 } operands;
 
-static operands gather(const be_operation *operation)
+static void gather(const be_operation *operation, operands *all)
 {
-    const be_matrix *result = operation->result;
-    operands all = {1, {result->storage}, {operation->reads_result || !be_is_whole(result)}};
-    for (int i = 0; i < BE_MOST_INPUTS && operation->inputs[i]; i++) {
+    *all = (operands){0};
+    for (int i = 0; i < operation->signature->count; i++) {
+        const be_matrix *matrix = operation->matrices[i];
+        const be_access access = operation->signature->operands[i].access;
+        if (access == BE_IGNORES)
+            continue;
         int place = 0;
-        while (place < all.count && all.storages[place] != operation->inputs[i]->storage)
+        while (place < all->count && all->of[place].storage != matrix->storage)
             place++;
-        all.count += place == all.count;
-        all.storages[place] = operation->inputs[i]->storage;
-        all.needs_values[place] = true;
+        all->count += place == all->count;
+        all->of[place].storage = matrix->storage;
+        all->of[place].is_needed |= access != BE_WRITES || !be_is_whole(matrix);
+        all->of[place].is_written |= access != BE_READS;
     }
-    return all;
 }
 
-static be_tenant tenant_of(const operands *all, int index, int threads)
+static void note_writes(const operands *all, be_place place)
 {
-    be_storage *storage = all->storages[index];
-    const be_gpu_profile *gpu = &storage->context->profile.machine.gpu;
-    const double bytes = (double)be_storage_card_bytes(storage);
-    const bool on_host = storage->sides[BE_ON_HOST].is_current;
-    const bool on_card = storage->sides[BE_ON_CARD].is_current;
-    const double down = be_staged_seconds(gpu, BE_DOWN, bytes, threads);
-    be_tenant tenant = {.rent_seconds = storage->rent_seconds};
-    if (all->needs_values[index] && !on_host)
-        tenant.move_seconds[BE_ON_HOST] = down;
-    if (all->needs_values[index] && !on_card)
-        tenant.move_seconds[BE_ON_CARD] = be_staged_seconds(gpu, BE_UP, bytes, threads);
+    for (int i = 0; i < all->count; i++)
+        if (all->of[i].is_written)
+            be_storage_note_result(all->of[i].storage, place);
+}
+
+static be_tenant tenant_of(const operands *all, int index)
+{
+    be_storage *storage = all->of[index].storage;
+    be_tenant tenant = {.rent = &storage->rent};
+    for (be_place place = BE_ON_HOST; place <= BE_ON_CARD; place++)
+        if (all->of[index].is_needed && !storage->sides[place].is_current)
+            tenant.move_seconds[place] = storage->rent.trip_seconds[place];
     /* A result that the host has been looking at will have to come back. */
-    if (index == 0 && on_host)
-        tenant.move_seconds[BE_ON_CARD] += down;
+    if (all->of[index].is_written && storage->sides[BE_ON_HOST].is_current)
+        tenant.move_seconds[BE_ON_CARD] += storage->rent.trip_seconds[BE_ON_HOST];
     return tenant;
 }
 
-static be_place choose(const be_operation *operation, const operands *all)
+static be_place choose(be_context *context, const operands *all, const be_estimate *estimate)
 {
-    be_context *context = all->storages[0]->context;
-    if (isinf(operation->work_seconds[BE_ON_CARD]))
+    const double seconds[2] = {estimate->seconds[estimate->best], estimate->card_seconds};
+    if (isinf(seconds[BE_ON_CARD]))
         return BE_ON_HOST;
-    for (int i = 0; i < all->count; i++)
-        if (all->storages[i]->pin != BE_ANYWHERE)
-            return all->storages[i]->pin;
+    be_tenant tenants[BE_MOST_OPERANDS];
+    for (int i = 0; i < all->count; i++) {
+        if (all->of[i].storage->pin != BE_ANYWHERE)
+            return all->of[i].storage->pin;
+        tenants[i] = tenant_of(all, i);
+        all->of[i].storage->is_rewritten = false;
+    }
+    if (be_place_operation(seconds, tenants, all->count) == BE_ON_HOST)
+        return BE_ON_HOST;
     const be_gpu_state state = be_shared_gpu_state();
+    context->lacks_card = state > BE_GPU_READY;
     if (state == BE_GPU_COLD) {
-        context->forgone_seconds +=
-            fmax(0, operation->work_seconds[BE_ON_HOST] - operation->work_seconds[BE_ON_CARD]);
+        context->forgone_seconds += seconds[BE_ON_HOST] - seconds[BE_ON_CARD];
         if (context->forgone_seconds >= context->profile.machine.gpu.start_seconds) {
             be_shared_gpu_guard_exit();
             be_shared_gpu_start_soon();
         }
     }
-    if (state != BE_GPU_READY)
-        return BE_ON_HOST;
-    be_tenant tenants[1 + BE_MOST_INPUTS];
-    const int threads = be_context_resources(context).staging_threads;
-    for (int i = 0; i < all->count; i++)
-        tenants[i] = tenant_of(all, i, threads);
-    return be_place_operation(operation->work_seconds, tenants, all->count);
+    return state == BE_GPU_READY ? BE_ON_CARD : BE_ON_HOST;
 }
 
 /* Finds out first whether all can fit, so as not to evict in vain. */
-static be_status send(const operands *all, be_gpu *gpu)
+static be_status send(be_context *context, const operands *all, be_gpu *gpu)
 {
-    be_context *context = all->storages[0]->context;
     int64_t bytes = context->pinned_bytes;
     for (int i = 0; i < all->count; i++) {
-        const be_storage *storage = all->storages[i];
-        if (be_storage_is_lost(storage) && all->needs_values[i])
+        const be_storage *storage = all->of[i].storage;
+        if (be_storage_is_lost(storage) && all->of[i].is_needed)
             return BE_ERROR_INPUT;
         bytes += storage->pin == BE_ON_CARD ? 0 : be_storage_card_bytes(storage);
     }
@@ -124,46 +159,124 @@ static be_status send(const operands *all, be_gpu *gpu)
                            ? BE_ERROR_MEMORY
                            : BE_OK;
     for (int i = 0; i < all->count; i++)
-        all->storages[i]->is_in_use = true;
+        all->of[i].storage->is_in_use = true;
     for (int i = 0; status == BE_OK && i < all->count; i++)
-        status = be_storage_send(all->storages[i], gpu, all->needs_values[i]);
+        status = be_storage_send(all->of[i].storage, gpu, all->of[i].is_needed);
     for (int i = 0; i < all->count; i++)
-        all->storages[i]->is_in_use = false;
+        all->of[i].storage->is_in_use = false;
     return status;
 }
 
-static bool try_card(const be_operation *operation, const operands *all)
+static bool try_card(const be_operation *operation, be_context *context, const operands *all,
+                     const be_estimate *estimate)
 {
     be_gpu *gpu = be_card_enter();
     if (!gpu)
         return false;
-    be_storage *result = all->storages[0];
-    be_status status = send(all, gpu);
+    be_status status = send(context, all, gpu);
     if (status == BE_OK) {
-        result->context->has_queued = true;
-        status = operation->on_card(operation->arguments, gpu);
-        /* A failure may have left the result half written. */
-        result->sides[BE_ON_CARD].is_current = false;
+        be_block blocks[BE_MOST_OPERANDS] = {0};
+        const be_kernel_call call = call_of(operation, BE_ON_CARD, blocks);
+        const be_entry entry = be_begin_entry(context, operation->signature->name, "on the card",
+                                              estimate->flops, estimate->bytes, gpu);
+        context->has_queued = true;
+        status = gpu->backend->run(gpu->device, &call);
+        be_end_entry(&entry);
     }
     if (status == BE_OK)
-        be_storage_note_write(result, BE_ON_CARD);
+        note_writes(all, BE_ON_CARD);
     return be_card_leave(gpu, status, NULL) == BE_OK;
+}
+
+BE_ALWAYS_INLINE be_status work_on_host(const be_operation *operation, be_route route,
+                                        be_error *error)
+{
+    if (operation->product) {
+        (route == BE_ROUTE_SMALL ? be_multiply_small : be_multiply_by_blas)(operation->product);
+        return BE_OK;
+    }
+    be_block blocks[BE_MOST_OPERANDS];
+    const be_kernel_call call = call_of(operation, BE_ON_HOST, blocks);
+    return be_cpu_run(&call, error);
+}
+
+static be_status work_and_learn(const be_operation *operation, be_estimate *estimate,
+                                be_error *error)
+{
+    bool is_timed = false;
+    const be_route route = be_next_route(estimate, &is_timed);
+    const int64_t start = is_timed ? be_now_nanoseconds() : 0;
+    const be_status status = work_on_host(operation, route, error);
+    if (is_timed && status == BE_OK)
+        be_observe_route(estimate, route, (double)(be_now_nanoseconds() - start + 1) * 1e-9);
+    return status;
+}
+
+static be_status place_and_run(const be_operation *operation, be_context *context,
+                               be_estimate *estimate, be_error *error)
+{
+    operands all;
+    gather(operation, &all);
+    if (choose(context, &all, estimate) == BE_ON_CARD &&
+        try_card(operation, context, &all, estimate))
+        return BE_OK;
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < all.count; i++)
+        status = all.of[i].is_needed ? be_storage_fetch(all.of[i].storage, error) : BE_OK;
+    if (status != BE_OK) {
+        /* What the results hold now is not what the caller will take them for. */
+        note_writes(&all, BE_ANYWHERE);
+        return status;
+    }
+    const be_entry entry = be_begin_entry(context, operation->signature->name, "on the host",
+                                          estimate->flops, estimate->bytes, NULL);
+    status = work_and_learn(operation, estimate, error);
+    be_end_entry(&entry);
+    if (status == BE_OK)
+        note_writes(&all, BE_ON_HOST);
+    return status;
+}
+
+/* Whether the operands are on the host and mean to stay, so that work which is faster there needs
+ * no accounts kept. */
+BE_ALWAYS_INLINE bool have_settled(const be_operation *operation, const be_context *context)
+{
+    for (int i = 0; i < operation->signature->count; i++) {
+        const be_storage *storage = operation->matrices[i]->storage;
+        if (!storage->sides[BE_ON_HOST].is_current || storage->pin == BE_ON_CARD ||
+            !(storage->rent.lean <= -0.5 * BE_MOST_LEAN || storage->pin == BE_ON_HOST ||
+              context->lacks_card))
+            return false;
+    }
+    return !context->regions;
+}
+
+/* Less than it takes to look up what is known of it. */
+BE_ALWAYS_INLINE bool is_trifling(const be_operation *operation)
+{
+    const int64_t most_terms = 4096;
+    const be_matrix *first = operation->matrices[0];
+    const int64_t elements = first->rows.count * first->columns.count * first->members.count;
+    return elements <= most_terms / 4 &&
+           (operation->product ? elements * operation->product->first.k <= most_terms
+                               : operation->signature->kernel == be_kernel_map);
 }
 
 be_status be_run_operation(const be_operation *operation, be_error *error)
 {
-    const operands all = gather(operation);
-    if (choose(operation, &all) == BE_ON_CARD && try_card(operation, &all))
-        return BE_OK;
+    be_context *context = operation->matrices[0]->storage->context;
+    const bool is_settled = have_settled(operation, context);
     be_status status = BE_OK;
-    for (int i = 0; status == BE_OK && i < all.count; i++)
-        status = all.needs_values[i] ? be_storage_fetch(all.storages[i], error) : BE_OK;
-    if (status != BE_OK) {
-        /* What the result holds now is not what the caller will take it for. */
-        be_storage_note_write(all.storages[0], BE_ANYWHERE);
-        return status;
+    if (is_settled && is_trifling(operation)) {
+        status = work_on_host(operation, BE_ROUTE_SMALL, error);
+    } else {
+        be_estimate *estimate = estimate_of(operation, context);
+        if (!is_settled || estimate->card_seconds < estimate->seconds[estimate->best])
+            return place_and_run(operation, context, estimate, error);
+        status = work_and_learn(operation, estimate, error);
     }
-    operation->on_host(operation->arguments);
-    be_storage_note_write(all.storages[0], BE_ON_HOST);
-    return BE_OK;
+    for (int i = 0; i < operation->signature->count; i++)
+        if (operation->signature->operands[i].access >= BE_WRITES)
+            be_storage_note_result(operation->matrices[i]->storage, BE_ON_HOST);
+    return status;
 }

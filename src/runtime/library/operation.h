@@ -1,40 +1,55 @@
-/* Places one operation on the library's matrices, moves them, and runs it. */
+/* Places one kernel's work on the library's matrices, moves them, and runs it. */
 #ifndef BE_RUNTIME_LIBRARY_OPERATION_H
 #define BE_RUNTIME_LIBRARY_OPERATION_H
 
-#include "runtime/library/storage.h"
+#include "runtime/library/window.h"
 
-#include <breakeven/matrix.h>
+enum { BE_MOST_OPERANDS = 4 };
 
-/* A box of a storage, in the storage's own rows and columns. */
-struct be_matrix {
-    be_storage *storage;
-    be_layout layout;
-    be_range rows, columns, members;
-};
+typedef enum { BE_IGNORES, BE_READS, BE_WRITES, BE_UPDATES } be_access;
 
-/* Accepts NULL. */
-be_matrix be_whole_of(be_storage *storage, be_layout layout);
-
-bool be_is_whole(const be_matrix *matrix);
-bool be_overlap(const be_matrix *one, const be_matrix *other);
-
-/* The first element of a member, in that copy. A matrix of one member serves for any. */
-char *be_member_at(const be_matrix *matrix, be_place place, int64_t member);
-
-enum { BE_MOST_INPUTS = 2 };
+/* How a matrix becomes a kernel's block. The first block is m x n, and sets the others' sizes. A
+ * vector is a row or a column; a `map` gets it repeated to m x n. */
+typedef enum {
+    BE_AS_GIVEN,
+    BE_TURNED,
+    BE_ROW_VALUES,      /* a vector of m */
+    BE_COLUMN_VALUES,   /* a vector of n */
+    BE_DIAGONAL_VALUES, /* a vector of the lesser of m and n */
+    BE_LEADING_VALUES,  /* a vector of at most n */
+    BE_ONE_VALUE,
+    BE_TRIANGLE, /* m x m */
+    BE_TURNED_TRIANGLE,
+    BE_ITS_DIAGONAL /* a matrix whose diagonal has m elements */
+} be_role;
 
 typedef struct {
-    const be_matrix *inputs[BE_MOST_INPUTS]; /* those that are read; the rest NULL */
-    const be_matrix *result;
-    bool reads_result;
-    double work_seconds[2]; /* by place, without copies; infinite if it cannot run on the card */
-    void (*on_host)(const void *arguments);
-    be_status (*on_card)(const void *arguments, be_gpu *gpu); /* queues the work */
-    const void *arguments;
+    const char *name; /* in a profile */
+    be_kernel kernel;
+    int options;
+    int count;
+    struct {
+        const char *name; /* in a message */
+        be_access access;
+        be_role role;
+    } operands[BE_MOST_OPERANDS];
+} be_signature;
+
+typedef struct {
+    const be_signature *signature;
+    const be_matrix *matrices[BE_MOST_OPERANDS];
+    double alpha[2], beta[2];
+    const be_gemm_batch *product; /* for that kernel: the same work, on the host's copies */
 } be_operation;
 
-/* A card that is full or fails means the host. Fails only if values that it needs were lost. */
+/* That of the first operand that holds no integers. */
+static inline be_type be_type_of(const be_operation *operation)
+{
+    return operation->matrices[operation->matrices[0]->storage->type == BE_INT32]->storage->type;
+}
+
+/* The operands have been checked, and the first is not empty. A card that is full or fails means
+ * the host. Fails if values that it needs were lost, or as be_cpu_run does. */
 be_status be_run_operation(const be_operation *operation, be_error *error);
 
 #endif

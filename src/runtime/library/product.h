@@ -5,11 +5,11 @@
 
 /* The arguments of be_gemm, checked. */
 typedef struct {
-    be_scalar alpha, beta;
+    const double *alpha, *beta; /* real and imaginary */
     be_op op_a, op_b;
     const be_matrix *a, *b, *c;
 } be_matrix_product;
 
-be_status be_multiply_matrices(be_matrix_product product, be_error *error);
+be_status be_multiply_matrices(const be_matrix_product *product, be_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "runtime/library/entry.h"
 #include "runtime/pipeline.h"
 #include "runtime/shared_gpu.h"
 
@@ -33,17 +34,12 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
                             .sides = {host, {.leading = padded, .stride = padded * columns}},
                             .owns_host = owns_host,
                             .pin = BE_ANYWHERE};
+    const be_gpu_profile *gpu = &context->profile.machine.gpu;
+    const double bytes = (double)be_storage_card_bytes(storage);
+    const int threads = be_context_resources(context).staging_threads;
+    storage->rent.trip_seconds[BE_ON_HOST] = be_staged_seconds(gpu, BE_DOWN, bytes, threads);
+    storage->rent.trip_seconds[BE_ON_CARD] = be_staged_seconds(gpu, BE_UP, bytes, threads);
     return storage;
-}
-
-int64_t be_storage_card_bytes(const be_storage *storage)
-{
-    return storage->sides[BE_ON_CARD].stride * storage->batch * be_element_bytes(storage->type);
-}
-
-bool be_storage_is_lost(const be_storage *storage)
-{
-    return !storage->sides[BE_ON_HOST].is_current && !storage->sides[BE_ON_CARD].is_current;
 }
 
 static void unlist(be_storage *storage)
@@ -75,11 +71,17 @@ static be_copy piece_of(const be_storage *storage, be_place target, int64_t memb
         be_min((storage->rows - first_row) * size, BE_SLOT_BYTES),   storage->columns * members};
 }
 
-/* Queued products may still be reading or writing the copy on the card. */
+/* Queued kernels may still be reading or writing the copy on the card. */
 static be_status transfer(be_storage *storage, be_gpu *gpu, be_place target)
 {
     const be_queue queue = target == BE_ON_CARD ? BE_QUEUE_UPLOAD : BE_QUEUE_DOWNLOAD;
-    be_status status = gpu->backend->mark(gpu->device, BE_QUEUE_COMPUTE, QUEUED_WORK);
+    /* In a profile, the wait for that work is not to count as copying. */
+    be_status status = storage->context->regions ? gpu->backend->finish(gpu->device) : BE_OK;
+    const be_entry entry = be_begin_entry(storage->context, "transfer",
+                                          target == BE_ON_CARD ? "to the card" : "to the host", 0,
+                                          (double)be_storage_card_bytes(storage), NULL);
+    if (status == BE_OK)
+        status = gpu->backend->mark(gpu->device, BE_QUEUE_COMPUTE, QUEUED_WORK);
     if (status == BE_OK)
         status = gpu->backend->await(gpu->device, queue, QUEUED_WORK);
 
@@ -101,6 +103,7 @@ static be_status transfer(be_storage *storage, be_gpu *gpu, be_place target)
             job.count = 0;
         }
     }
+    be_end_entry(&entry);
     storage->sides[target].is_current = status == BE_OK;
     return status;
 }
@@ -185,10 +188,21 @@ be_status be_storage_fetch(be_storage *storage, be_error *error)
                    be_card_absence().message);
 }
 
-void be_storage_note_write(be_storage *storage, be_place place)
+be_status be_storage_lend(be_storage *storage, bool needs_values, bool writes, be_error *error)
 {
-    storage->sides[BE_ON_HOST].is_current = place == BE_ON_HOST;
-    storage->sides[BE_ON_CARD].is_current = place == BE_ON_CARD;
+    const be_status status = needs_values ? be_storage_fetch(storage, error) : BE_OK;
+    if (status != BE_OK)
+        return status;
+    if (needs_values && storage->is_unseen)
+        be_charge_visit(&storage->rent, BE_ON_HOST);
+    /* Any number of writes between two operations cost one upload. */
+    if (writes && !storage->is_rewritten)
+        be_charge_visit(&storage->rent, BE_ON_CARD);
+    if (writes)
+        be_storage_note_result(storage, BE_ON_HOST);
+    storage->is_rewritten |= writes;
+    storage->is_unseen = false;
+    return BE_OK;
 }
 
 static be_status leave_card(be_storage *storage, be_error *error)
@@ -214,6 +228,13 @@ static be_status move_to_card(be_storage *storage, be_error *error)
     return status;
 }
 
+void be_storage_set_pin(be_storage *storage, be_place place)
+{
+    storage->context->pinned_bytes +=
+        ((place == BE_ON_CARD) - (storage->pin == BE_ON_CARD)) * be_storage_card_bytes(storage);
+    storage->pin = place;
+}
+
 be_status be_storage_pin(be_storage *storage, be_place place, be_error *error)
 {
     const be_status status = place == BE_ON_CARD   ? move_to_card(storage, error)
@@ -221,9 +242,7 @@ be_status be_storage_pin(be_storage *storage, be_place place, be_error *error)
                                                    : BE_OK;
     if (status != BE_OK)
         return status;
-    storage->context->pinned_bytes +=
-        ((place == BE_ON_CARD) - (storage->pin == BE_ON_CARD)) * be_storage_card_bytes(storage);
-    storage->pin = place;
+    be_storage_set_pin(storage, place);
     /* The matrix is safe on the host, whatever becomes of the card. */
     if (place == BE_ON_HOST)
         leave_card(storage, NULL);
@@ -235,7 +254,7 @@ be_status be_storage_release(be_storage *storage, be_error *error)
     if (--storage->references > 0)
         return BE_OK;
     const be_status status = storage->owns_host ? BE_OK : be_storage_fetch(storage, error);
-    be_storage_pin(storage, BE_ANYWHERE, NULL);
+    be_storage_set_pin(storage, BE_ANYWHERE);
     leave_card(storage, NULL);
     if (storage->owns_host)
         free(storage->sides[BE_ON_HOST].elements);

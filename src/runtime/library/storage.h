@@ -3,6 +3,7 @@
 #ifndef BE_RUNTIME_LIBRARY_STORAGE_H
 #define BE_RUNTIME_LIBRARY_STORAGE_H
 
+#include "model/placement.h"
 #include "runtime/library/context.h"
 
 /* Column-major: a row-major matrix is stored as its transpose. Strides count elements. */
@@ -20,8 +21,10 @@ struct be_storage {
     be_side sides[2]; /* by BE_ON_HOST and BE_ON_CARD; the card's may have no memory */
     bool owns_host;
     be_place pin;
-    double rent_seconds[2];
-    bool is_in_use; /* by the operation being set up, so not to be evicted */
+    be_rent rent;
+    bool is_rewritten; /* by the program, since an operation was last placed with it */
+    bool is_unseen;    /* a result that the program has not asked for yet */
+    bool is_in_use;    /* by the operation being set up, so not to be evicted */
     be_storage *older, *newer;
 };
 
@@ -31,9 +34,15 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
                             int64_t batch, be_side host);
 
 /* What its copy on the card takes, and what crosses the link. */
-int64_t be_storage_card_bytes(const be_storage *storage);
+static inline int64_t be_storage_card_bytes(const be_storage *storage)
+{
+    return storage->sides[BE_ON_CARD].stride * storage->batch * be_element_bytes(storage->type);
+}
 
-bool be_storage_is_lost(const be_storage *storage);
+static inline bool be_storage_is_lost(const be_storage *storage)
+{
+    return !storage->sides[BE_ON_HOST].is_current && !storage->sides[BE_ON_CARD].is_current;
+}
 
 /* These three are for use between be_card_enter and be_card_leave. */
 
@@ -51,9 +60,19 @@ be_status be_storage_drop_card(be_storage *storage, be_gpu *gpu);
 /* Makes the host copy current. Enters the card itself, if it must. */
 be_status be_storage_fetch(be_storage *storage, be_error *error);
 
-/* That copy has changed, or is about to. BE_ANYWHERE makes it lost. */
-void be_storage_note_write(be_storage *storage, be_place place);
+/* An operation has changed that copy. BE_ANYWHERE makes it lost. */
+static inline void be_storage_note_result(be_storage *storage, be_place place)
+{
+    storage->sides[BE_ON_HOST].is_current = place == BE_ON_HOST;
+    storage->sides[BE_ON_CARD].is_current = place == BE_ON_CARD;
+    storage->is_unseen = true;
+}
 
+/* Readies the host copy for the program. */
+be_status be_storage_lend(be_storage *storage, bool needs_values, bool writes, be_error *error);
+
+/* The first leaves the elements where they are, and the second moves them. */
+void be_storage_set_pin(be_storage *storage, be_place place);
 be_status be_storage_pin(be_storage *storage, be_place place, be_error *error);
 
 /* The last reference makes wrapped memory current, and frees all. */

@@ -30,11 +30,14 @@ typedef struct {
 } be_element_arguments;
 
 enum {
-    BE_LEAF = 32,                /* the largest triangle that one kernel solves or factors */
-    BE_LEAF_COLUMNS = 128,       /* of B, for each thread block of a solve */
-    BE_TALLEST_PANEL = 1024,     /* rows, each in a thread of its own */
-    BE_TALLEST_WIDE_PANEL = 512, /* the rows whose threads have registers for BE_LEAF columns */
-    BE_SWAPPED_COLUMNS = 32,     /* for each thread block */
+    BE_LEAF = 32,          /* the largest triangle that one kernel solves or factors */
+    BE_LEAF_COLUMNS = 128, /* of B, for each thread block of a solve */
+    BE_MOST_THREADS = 1024,
+    /* A thread has registers for BE_LEAF elements of a panel in a block of half that many threads,
+     * and for half of those in a full one. It holds one, two or four rows. */
+    BE_TALLEST_PANEL = 4 * BE_MOST_THREADS,
+    BE_MOST_SWAPS = 256,
+    BE_SWAPPED_COLUMNS = 32, /* for each thread block */
     BE_MOST_QR_THREADS = 512
 };
 
@@ -42,7 +45,8 @@ enum {
 typedef struct {
     be_block blocks[3];
     int parts;
-    int offset; /* of the blocks, along the diagonal of the whole matrix */
+    int offset;    /* of the blocks, along the diagonal of the whole matrix */
+    int first_row; /* of a part of the swaps */
     int options;
 } be_member_arguments;
 

@@ -104,21 +104,30 @@ static void solve(sequence *work, be_block b, be_block t, int options)
 
 static void swap_rows(sequence *work, be_block b, be_block pivots, int64_t offset, int options)
 {
-    const bool fits = b.rows <= BE_TALLEST_PANEL;
-    pivots.rows = be_min(pivots.rows, b.rows);
-    leaf(work, fits ? NAME("gather_rows") : NAME("swap_rows"), fits ? b.rows : BE_SWAPPED_COLUMNS,
-         (be_member_arguments){.blocks = {b, pivots},
-                               .parts = (int)be_divide_up(b.columns, BE_SWAPPED_COLUMNS),
-                               .offset = (int)offset,
-                               .options = options});
+    const int64_t count = be_min(pivots.rows, b.rows);
+    const int64_t rounds = be_divide_up(count, BE_MOST_SWAPS);
+    for (int64_t round = 0; round < rounds; round++) {
+        const int64_t first = (options & BE_BACKWARDS ? rounds - 1 - round : round) * BE_MOST_SWAPS;
+        const int64_t swaps = be_min(BE_MOST_SWAPS, count - first);
+        leaf(work, NAME("swap_rows"), 2 * swaps,
+             (be_member_arguments){.blocks = {b, some_pivots(pivots, first, swaps)},
+                                   .parts = (int)be_divide_up(b.columns, BE_SWAPPED_COLUMNS),
+                                   .offset = (int)offset,
+                                   .first_row = (int)first,
+                                   .options = options});
+    }
 }
 
 static void factor_lu(sequence *work, be_block a, be_block pivots, int64_t offset)
 {
-    const bool is_wide = a.rows <= BE_TALLEST_WIDE_PANEL;
-    const int64_t width = is_wide ? BE_LEAF : BE_LEAF / 2;
+    const char *const panels[] = {NAME("panel_32"), NAME("panel_16"), NAME("panel_8"),
+                                  NAME("panel_4")};
+    int level = 0;
+    while (a.rows > (BE_MOST_THREADS / 2) << level)
+        level++;
+    const int64_t width = BE_LEAF >> level;
     if (a.columns <= be_min(width, a.rows)) {
-        leaf(work, is_wide ? NAME("wide_panel") : NAME("narrow_panel"), a.rows,
+        leaf(work, panels[level], be_divide_up(a.rows, level > 1 ? 1 << (level - 1) : 1),
              (be_member_arguments){
                  .blocks = {a, pivots, work->call->blocks[2]}, .parts = 1, .offset = (int)offset});
         return;
@@ -179,7 +188,9 @@ be_status be_cuda_swap_rows(be_device *device, const be_kernel_call *call)
 
 be_status be_cuda_lu(be_device *device, const be_kernel_call *call)
 {
-    if (call->blocks[0].rows > BE_TALLEST_PANEL)
+    /* One tall matrix needs more than one multiprocessor for its panels. */
+    const int64_t rows = call->blocks[0].rows;
+    if (rows > BE_TALLEST_PANEL || (rows > BE_MOST_THREADS && call->batch == 1))
         return be_cuda_by_solver(device, call);
     sequence work = {.device = device, .call = call};
     factor_lu(&work, call->blocks[0], call->blocks[1], 0);

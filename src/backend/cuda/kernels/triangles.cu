@@ -125,94 +125,120 @@ __device__ inline int winner_of(bid own)
     return __ffs(__ballot_sync(WHOLE_WARP, leads)) - 1;
 }
 
-/* (A, pivots, info) for at most `width` columns. A thread keeps its row while pivoting changes the
- * row's place. Each warp publishes its best row, so that a step needs only one barrier. */
-template <typename real, int width, int warps>
+/* (A, pivots, info) for at most `width` columns. A thread keeps its `depth` rows while pivoting
+ * changes their places. Each warp publishes its best row, so that a step needs only one barrier. */
+template <typename real, int width, int depth>
 __device__ inline void panel(const be_member_arguments &given)
 {
-    __shared__ __align__(16) real best_rows[2][warps][width];
-    __shared__ bid best_bids[2][warps];
+    __shared__ __align__(16) real best_rows[2][BE_MOST_THREADS / 32][width];
+    __shared__ bid best_bids[2][BE_MOST_THREADS / 32];
     const bid none = {0, ~0U};
     const be_block &a = given.blocks[0];
     const int64_t member = blockIdx.x;
     const int lane = threadIdx.x % 32;
     const int warp = threadIdx.x / 32;
+    const unsigned m = a.rows;
     const int n = a.columns;
-    const bool exists = threadIdx.x < a.rows;
-    unsigned place = threadIdx.x;
     int bad = 0;
-    real row[width];
+    unsigned places[depth];
+    real rows[depth][width];
 #pragma unroll
-    for (int j = 0; j < width; j++)
-        row[j] = exists && j < n ? BE_AT(real, a, member, place, j) : 0;
+    for (int r = 0; r < depth; r++) {
+        places[r] = threadIdx.x + r * blockDim.x;
+#pragma unroll
+        for (int j = 0; j < width; j++)
+            rows[r][j] = places[r] < m && j < n ? BE_AT(real, a, member, places[r], j) : 0;
+    }
 #pragma unroll
     for (int k = 0; k < width; k++) {
         if (k >= n)
             break;
-        const bid own = exists && place >= k
-                            ? bid{(uint64_t)__double_as_longlong(fabs((double)row[k])), place}
-                            : none;
+        bid own = none;
+#pragma unroll
+        for (int r = 0; r < depth; r++) {
+            const bid next = {(uint64_t)__double_as_longlong(fabs((double)rows[r][k])), places[r]};
+            if (next.row >= k && next.row < m &&
+                (r == 0 || next.magnitude > own.magnitude ||
+                 (next.magnitude == own.magnitude && next.row < own.row)))
+                own = next;
+        }
         if (lane == winner_of(own)) {
             best_bids[k % 2][warp] = own;
 #pragma unroll
-            for (int j = k; j < width; j++)
-                best_rows[k % 2][warp][j] = row[j];
+            for (int r = 0; r < depth; r++)
+                if (depth == 1 || places[r] == own.row) {
+#pragma unroll
+                    for (int j = k; j < width; j++)
+                        best_rows[k % 2][warp][j] = rows[r][j];
+                }
         }
         __syncthreads();
         const int best = winner_of(lane < blockDim.x / 32 ? best_bids[k % 2][lane] : none);
         const unsigned pivot_place = best_bids[k % 2][best].row;
         const real *pivot_row = best_rows[k % 2][best];
-        place = place == pivot_place ? k : place == k ? pivot_place : place;
         bad = bad || pivot_row[k] != 0 ? bad : k + 1;
-        if (place == k)
+        if (threadIdx.x == 0)
             BE_AT(int32_t, given.blocks[1], member, k, 0) = given.offset + pivot_place + 1;
-        if (place > k && pivot_row[k] != 0) {
-            row[k] /= pivot_row[k];
+#pragma unroll
+        for (int r = 0; r < depth; r++) {
+            places[r] = places[r] == pivot_place ? k : places[r] == k ? pivot_place : places[r];
+            if (places[r] <= k || places[r] >= m || pivot_row[k] == 0)
+                continue;
+            rows[r][k] /= pivot_row[k];
 #pragma unroll
             for (int j = k + 1; j < width; j++)
-                row[j] -= row[k] * pivot_row[j];
+                rows[r][j] -= rows[r][k] * pivot_row[j];
         }
     }
 #pragma unroll
-    for (int j = 0; j < width; j++)
-        if (exists && j < n)
-            BE_AT(real, a, member, place, j) = row[j];
+    for (int r = 0; r < depth; r++)
+#pragma unroll
+        for (int j = 0; j < width; j++)
+            if (places[r] < m && j < n)
+                BE_AT(real, a, member, places[r], j) = rows[r][j];
     if (threadIdx.x == 0)
         report(given.blocks[2], member, given.offset, bad);
 }
 
-BE_IN_BOTH_PRECISIONS(wide_panel, be_member_arguments, BE_TALLEST_WIDE_PANEL, panel, BE_LEAF,
-                      BE_TALLEST_WIDE_PANEL / 32)
-BE_IN_BOTH_PRECISIONS(narrow_panel, be_member_arguments, BE_TALLEST_PANEL, panel, BE_LEAF / 2,
-                      BE_TALLEST_PANEL / 32)
+BE_IN_BOTH_PRECISIONS(panel_32, be_member_arguments, BE_MOST_THREADS / 2, panel, BE_LEAF, 1)
+BE_IN_BOTH_PRECISIONS(panel_16, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 2, 1)
+BE_IN_BOTH_PRECISIONS(panel_8, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 4, 2)
+BE_IN_BOTH_PRECISIONS(panel_4, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 8, 4)
 
-/* The row that swap number i exchanges with row i. */
+/* The row that swap number i exchanges with row first_row + i. */
 __device__ inline int partner_of(const be_member_arguments &given, int64_t member, int i)
 {
     const int64_t other = int64_t{BE_AT(int32_t, given.blocks[1], member, i, 0)} - 1 - given.offset;
-    return other >= 0 && other < given.blocks[0].rows ? other : i;
+    return other >= 0 && other < given.blocks[0].rows ? other : given.first_row + i;
 }
 
-/* (B, pivots). A thread follows its row back through all the swaps, and then fetches it. */
-template <typename real> __device__ inline void gather_rows(const be_member_arguments &given)
+/* (B, pivots), for at most BE_MOST_SWAPS of them. Only their own rows and their partners move, so a
+ * thread for each follows its row back through the swaps, and fetches it. Threads that meet in one
+ * row store the same values. */
+template <typename real> __device__ inline void swap_rows(const be_member_arguments &given)
 {
     constexpr int in_flight = 16;
-    __shared__ int partners[BE_TALLEST_PANEL];
+    __shared__ int partners[BE_MOST_SWAPS];
     const be_block &b = given.blocks[0];
     const int64_t member = blockIdx.x / given.parts;
     const int count = given.blocks[1].rows;
-    const int own = threadIdx.x;
-    if (own < count)
-        partners[own] = partner_of(given, member, own);
+    if (threadIdx.x < count)
+        partners[threadIdx.x] = partner_of(given, member, threadIdx.x);
     __syncthreads();
+    const int index = threadIdx.x < count ? threadIdx.x : min(threadIdx.x - count, count - 1U);
+    const int own = threadIdx.x < count ? given.first_row + index : partners[index];
     int source = own;
     for (int turn = 0; turn < count; turn++) {
         const int i = given.options & BE_BACKWARDS ? turn : count - 1 - turn;
-        source = source == i ? partners[i] : source == partners[i] ? i : source;
+        const int row = given.first_row + i;
+        source = source == row ? partners[i] : source == partners[i] ? row : source;
     }
+    const bool is_taken = threadIdx.x >= count &&
+                          (threadIdx.x >= 2 * count || (unsigned)(own - given.first_row) < count);
     const int64_t start = blockIdx.x % given.parts * int64_t{BE_SWAPPED_COLUMNS};
     for (int64_t first = start; first < start + BE_SWAPPED_COLUMNS; first += in_flight) {
-        const int moved = source == own ? 0 : min(int64_t{in_flight}, b.columns - first);
+        const int moved =
+            source == own || is_taken ? 0 : min(int64_t{in_flight}, b.columns - first);
         real values[in_flight];
 #pragma unroll
         for (int j = 0; j < in_flight; j++)
@@ -226,22 +252,4 @@ template <typename real> __device__ inline void gather_rows(const be_member_argu
     }
 }
 
-BE_IN_BOTH_PRECISIONS(gather_rows, be_member_arguments, BE_TALLEST_PANEL, gather_rows)
-
-/* The same for any number of rows, with a column for each thread. */
-template <typename real> __device__ inline void swap_rows(const be_member_arguments &given)
-{
-    const be_block &b = given.blocks[0];
-    const int64_t member = blockIdx.x / given.parts;
-    const int64_t j = blockIdx.x % given.parts * int64_t{BE_SWAPPED_COLUMNS} + threadIdx.x;
-    const int count = j < b.columns ? given.blocks[1].rows : 0;
-    for (int turn = 0; turn < count; turn++) {
-        const int i = given.options & BE_BACKWARDS ? count - 1 - turn : turn;
-        const int other = partner_of(given, member, i);
-        const real kept = BE_AT(real, b, member, i, j);
-        BE_AT(real, b, member, i, j) = BE_AT(real, b, member, other, j);
-        BE_AT(real, b, member, other, j) = kept;
-    }
-}
-
-BE_IN_BOTH_PRECISIONS(swap_rows, be_member_arguments, BE_SWAPPED_COLUMNS, swap_rows)
+BE_IN_BOTH_PRECISIONS(swap_rows, be_member_arguments, 2 * BE_MOST_SWAPS, swap_rows)

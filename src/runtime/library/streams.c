@@ -1,4 +1,4 @@
-#include "public/streams.h"
+#include "runtime/library/streams.h"
 
 #ifdef BE_HAVE_CUDA
 

@@ -1,5 +1,5 @@
-#ifndef BE_PUBLIC_STREAMS_H
-#define BE_PUBLIC_STREAMS_H
+#ifndef BE_RUNTIME_LIBRARY_STREAMS_H
+#define BE_RUNTIME_LIBRARY_STREAMS_H
 
 #include "timing/lap.h"
 
