@@ -37,9 +37,11 @@ static void join_pairs(const be_symmetries *symmetries, const be_lattice *lattic
             int sign = 1;
             const int reversed = be_lattice_relative(lattice, j, a, &sign) +
                                  lattice->sites * (j % lattice->orbitals);
-            be_set_join(pairs, pair, reversed, sign);
             /* The reverse of a pair is moved to the reverse of its image. */
-            for (int i = 0; i < symmetries->count && pair <= reversed; i++) {
+            if (reversed < pair)
+                continue;
+            be_set_join(pairs, pair, reversed, sign);
+            for (int i = 0; i < symmetries->count; i++) {
                 const int image = be_symmetry_move(&symmetries->members[i], lattice, a, j, &sign);
                 be_set_join(pairs, pair, image, sign);
             }

@@ -5,21 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-be_steps be_steps_add(be_steps a, int64_t factor, be_steps b)
-{
-    for (int i = 0; i < 3; i++)
-        a.at[i] += factor * b.at[i];
-    return a;
-}
-
-be_steps be_steps_times(be_steps vector, const be_steps_matrix *matrix)
-{
-    be_steps product = {{0}};
-    for (int i = 0; i < 3; i++)
-        product = be_steps_add(product, vector.at[i], matrix->rows[i]);
-    return product;
-}
-
 be_steps_matrix be_steps_identity(void)
 {
     return (be_steps_matrix){{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}};
@@ -87,7 +72,11 @@ static int *slot_of(const be_supercell *supercell, be_steps cell)
 
 int be_supercell_find(const be_supercell *supercell, be_steps vector, int *sign)
 {
-    return *slot_of(supercell, fold(supercell, vector, sign));
+    if (vector.at[0] || vector.at[1] || vector.at[2])
+        return *slot_of(supercell, fold(supercell, vector, sign));
+    if (sign)
+        *sign = 1;
+    return 0; /* the only case in a cluster that is one large cell */
 }
 
 static int compare_cells(const void *left, const void *right)

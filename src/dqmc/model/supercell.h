@@ -25,10 +25,19 @@ typedef struct be_supercell {
     uint64_t mask;
 } be_supercell;
 
-be_steps be_steps_add(be_steps a, int64_t factor, be_steps b);
+static inline be_steps be_steps_add(be_steps a, int64_t factor, be_steps b)
+{
+    return (be_steps){
+        {a.at[0] + factor * b.at[0], a.at[1] + factor * b.at[1], a.at[2] + factor * b.at[2]}};
+}
 
 /* The row vector times the matrix. */
-be_steps be_steps_times(be_steps vector, const be_steps_matrix *matrix);
+static inline be_steps be_steps_times(be_steps vector, const be_steps_matrix *matrix)
+{
+    be_steps product = be_steps_add((be_steps){{0}}, vector.at[0], matrix->rows[0]);
+    product = be_steps_add(product, vector.at[1], matrix->rows[1]);
+    return be_steps_add(product, vector.at[2], matrix->rows[2]);
+}
 
 be_steps_matrix be_steps_identity(void);
 be_steps_matrix be_steps_transposed(const be_steps_matrix *matrix);

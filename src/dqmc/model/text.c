@@ -13,6 +13,7 @@
 enum { MOST_BYTES = 4 << 20, LONGEST_WORD = 64 };
 
 static const char digits[] = "0123456789";
+static const char no_break_space[] = "\xc2\xa0"; /* comes with text pasted from a web page */
 
 be_place be_place_in(const char *path, int line)
 {
@@ -52,6 +53,8 @@ static be_status split_lines(const char *path, be_text *text, size_t size, be_er
         if (iscntrl(byte) && !isspace(byte))
             return BE_REFUSE(error, be_place_in(path, count),
                              "byte 0x%02x is not text; save the file as plain UTF-8", byte);
+        if (strncmp(start + i, no_break_space, 2) == 0)
+            memset(start + i, ' ', 2);
         count += ends_line(start + i);
     }
     text->lines = calloc((size_t)count, sizeof *text->lines);
@@ -129,7 +132,7 @@ static const char *read_number(const char *word, double *value)
         return "has a decimal comma; write a point";
     for (const char *at = word; *at; at++)
         if (!isascii(*at))
-            return "has a character that is not ASCII, such as a typeset minus or space";
+            return "has a character that is not ASCII, such as a typeset minus";
     if (length >= LONGEST_WORD || after_number(word, '.') != word + length)
         return "is not a number";
     char plain[LONGEST_WORD];

@@ -27,6 +27,7 @@ SPELLINGS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: "\ufeff" + text,
     "tabs": lambda text: re.sub(" +", "\t", text),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "indented": lambda text: "  " + text.replace("\n", " \n  "),
     "blank lines": lambda text: text.replace("\n", "\n\n"),
     "comments": lambda text: text.replace("\n", " # 1,5 = é\n#phase two\n#NN hops\n"),
