@@ -101,11 +101,11 @@ static bool copy_waves(const be_geometry *geometry, be_lattice *lattice)
 
 be_status be_build_bonds(const be_geometry *geometry, be_lattice *lattice, be_error *error)
 {
-    if (geometry->bond_count == 0)
-        return BE_OK;
     bond_list list = {0};
     for (int i = 0; i < geometry->bond_count; i++)
         append(&list, lattice, geometry->bonds[i]);
+    if (list.count == 0)
+        return BE_OK;
     if (geometry->wave_count == 0) {
         bool *wanted_classes = calloc((size_t)lattice->class_count, sizeof *wanted_classes);
         if (!wanted_classes)

@@ -13,6 +13,7 @@
 typedef struct {
     be_geometry *geometry;
     be_notes *notes;
+    int cells;
     be_supercell *supercell;
 } geometry_reader;
 
@@ -94,19 +95,21 @@ static void read_supercell(geometry_reader *reader, be_section *section)
                   be_vector_dot(frame.duals[i], frame.duals[i]) <
               1e10))
             be_section_fail(section, "the vectors of #SUPER are all but parallel");
-    if (section->status == BE_OK)
-        reader->supercell = checked(section, be_supercell_create(&geometry->super, NULL));
+    if (section->status != BE_OK)
+        return;
+    reader->cells = (int)cells;
+    reader->supercell = checked(section, be_supercell_create(&geometry->super, NULL));
 }
 
 static void read_orbitals(geometry_reader *reader, be_section *section)
 {
     be_geometry *geometry = reader->geometry;
-    const int64_t sites = (int64_t)section->rows * reader->supercell->count;
+    const int64_t sites = (int64_t)section->rows * reader->cells;
     if (section->rows == 0)
         be_section_fail(section, "#ORB lists no orbital");
     if (sites > BE_MOST_SITES)
         be_section_fail(section, "%d orbitals in %d cells are %lld sites; the limit is %d",
-                        section->rows, reader->supercell->count, (long long)sites, BE_MOST_SITES);
+                        section->rows, reader->cells, (long long)sites, BE_MOST_SITES);
     if (sites * section->rows > BE_MOST_FIRST_PAIRS)
         be_section_fail(section, "%d orbitals times %lld sites is beyond the limit of %d",
                         section->rows, (long long)sites, BE_MOST_FIRST_PAIRS);
@@ -188,7 +191,7 @@ static void read_hamiltonian(geometry_reader *reader, be_section *section)
     be_geometry *geometry = reader->geometry;
     if (section->rows == 0)
         be_section_fail(section, "#HAMILT lists no term");
-    if (!has_at_most(section, BE_MOST_LINKS / reader->supercell->count))
+    if (!has_at_most(section, BE_MOST_LINKS / reader->cells))
         return;
     geometry->hops = checked(section, calloc((size_t)section->rows, sizeof(be_hop)));
     int lines[BE_MOST_ORBITALS] = {0};
@@ -325,7 +328,7 @@ static void read_phases(geometry_reader *reader, be_section *section)
     const int64_t cells = read_cell(section, geometry->frame.dimensions, &vectors);
     if (section->status != BE_OK)
         return;
-    bool tiles = reader->supercell->count % cells == 0;
+    bool tiles = reader->cells % cells == 0;
     if (tiles && !(geometry->phase_cell = checked(section, be_supercell_create(&vectors, NULL))))
         return;
     for (int i = 0; i < 3 && tiles; i++)
@@ -422,7 +425,7 @@ be_status be_geometry_read(const char *path, be_geometry *geometry, be_notes *no
         read_dimensions, read_primitive, read_supercell, read_orbitals, read_hamiltonian,
         read_symmetries, read_phases,    read_bonds,     read_waves};
     *geometry = (be_geometry){.path = path};
-    geometry_reader reader = {.geometry = geometry, .notes = notes};
+    geometry_reader reader = {.geometry = geometry, .notes = notes, .cells = 1};
     be_text text;
     be_section sections[BE_SECTIONS];
     be_status status = be_text_read(path, &text, error);

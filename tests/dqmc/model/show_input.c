@@ -12,7 +12,7 @@ enum { MOST_SHOWN_SITES = 200 }; /* beyond which the large tables are left out *
 
 #define LIST(list, i, count, item)                                                                 \
     json_t *list = json_array();                                                                   \
-    for (int i = 0; i < (count); i++)                                                              \
+    for (int(i) = 0; (i) < (count); (i)++)                                                         \
     json_array_append_new(list, item)
 
 static json_t *reals(const double *values, int count)
