@@ -188,6 +188,16 @@ def small() -> Result:
     return {"lines": text.splitlines()}
 
 
+def prepared() -> Result:
+    """The library's prepared and batched products on one core, against libxsmm."""
+    program = BUILD / "bin" / "benchmark_prepared"
+    if not program.exists():
+        raise SystemExit(f"{program} is missing; install libxsmm-dev and build again")
+    lines = output_of([str(program), "--sizes"]).splitlines()
+    print("\n".join(line for line in lines if not line.startswith("  n = ")))
+    return {"lines": lines}
+
+
 def overhead() -> Result:
     """What is added to a forwarded call, and to a process that never calls BLAS."""
     text = output_of(
@@ -209,7 +219,8 @@ def overhead() -> Result:
 
 
 STAGES: dict[str, Callable[[], Result]] = {
-    stage.__name__: stage for stage in (gemm, conditions, routing, explain, small, overhead)
+    stage.__name__: stage
+    for stage in (gemm, conditions, routing, explain, small, prepared, overhead)
 }
 
 

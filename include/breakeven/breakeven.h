@@ -4,6 +4,7 @@
 #include <breakeven/elements.h>
 #include <breakeven/factor.h>
 #include <breakeven/gemm.h>
+#include <breakeven/prepared.h>
 #include <breakeven/stratify.h>
 #include <breakeven/timer.h>
 #include <breakeven/version.h>

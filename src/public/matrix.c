@@ -1,7 +1,7 @@
 #include "public/errors.h"
 
 #include "base/numbers.h"
-#include "runtime/library/window.h"
+#include "runtime/library/prepared.h"
 
 #include <stdlib.h>
 
@@ -41,6 +41,7 @@ static be_status hand_out(be_matrix box, be_matrix **matrix)
     *matrix = box.storage ? malloc(sizeof **matrix) : NULL;
     if (*matrix) {
         **matrix = box;
+        be_digest_matrix(*matrix);
         return BE_OK;
     }
     if (box.storage)
