@@ -23,7 +23,7 @@ static void multiply_with_blas(const be_gemm_call *call)
 /* Both ways write to the real C, so that its guards watch both. */
 static void multiply_with_kernel(const be_gemm_call *call)
 {
-    const int64_t span = call->n > 0 ? (call->n - 1) * call->ldc + call->m : 0;
+    const int64_t span = call->m > 0 && call->n > 0 ? (call->n - 1) * call->ldc + call->m : 0;
     const size_t bytes = (size_t)(span * be_element_bytes(call->type));
     char *before = malloc(2 * bytes + 1);
     assert_non_null(before);
