@@ -1,8 +1,84 @@
-/* The kernels of the Monte Carlo simulation's measurements. C and CUDA C++ both read this file. */
+/* The kernels of the Monte Carlo simulation's measurements. C and CUDA C++ both read this file.
+ *
+ * A member is a walker. Each kernel adds to that walker's sums, weighted by its sign, in an order
+ * that the rest of the batch does not change. `signs` holds the signs of both spins. Tables are
+ * packed, and serve all members. */
 #ifndef BE_BACKEND_KERNELS_MEASURE_H
 #define BE_BACKEND_KERNELS_MEASURE_H
 
+#include <stdint.h>
+
 /* X(name, the kinds of its blocks, the bytes of its parameters) */
-#define BE_MEASURE_KERNELS(X)
+#define BE_MEASURE_KERNELS(X)                                                                      \
+    /* (sums, signs, G up, G down, pairs, starts, weights): the BE_SCALAR_SUMS, and after them the \
+     * BE_PAIR_SUMS of each class. Class c has the be_packed_pairs from starts[c] up to            \
+     * starts[c + 1], and column c of the BE_CLASS_WEIGHTS. */                                     \
+    X(measure_equal, "ddddiid", sizeof(be_pair_parameters))                                        \
+    /* (sums, signs, then G(l, 0), G(0, l), G(l, l) and G(0, 0), each up and down, pairs, starts): \
+     * the BE_PAIR_SUMS of each class. Column l of the sums gets them, and so does the l-th from   \
+     * the end, since the same matrices tell of beta - tau. Each gets half, unless l is 0. */      \
+    X(measure_lagged, "ddddddddddii", sizeof(be_pair_parameters))                                  \
+    /* (sums, signs, X, Y, sites, weights, terms): for each term, with its sparse matrices V and   \
+     * W, alpha times the sum of V_ik W_jl X_ij Y_kl. Y has a row step of 1. */                    \
+    X(measure_waves, "ddddidi", 0)                                                                 \
+    /* (sums, signs, A up, A down, B up, B down, sites, weights, terms): alpha tr(V A) tr(V B),    \
+     * where a trace covers both spins. The terms of spin down follow those of spin up. */         \
+    X(measure_traces, "ddddddidi", 0)
+
+/* All from BE_SUM_DENSITY on are sums of the sign times a quantity. */
+enum {
+    BE_SUM_COUNT,
+    BE_SUM_SIGN,
+    BE_SUM_SIGN_UP,
+    BE_SUM_SIGN_DOWN,
+    BE_SUM_DENSITY,
+    BE_SUM_DENSITY_SQUARED, /* <(particles / sites)^2> */
+    BE_SUM_HOPPING,
+    BE_SUM_DOUBLE_OCCUPANCY,
+    BE_SUM_XX_STAGGERED, /* 0 without phases */
+    BE_SUM_ZZ_STAGGERED,
+    BE_SUM_XX_STAGGERED_SQUARED,
+    BE_SUM_ZZ_STAGGERED_SQUARED,
+    BE_SUM_LAGGED_SIGN, /* of the measurements that included unequal times */
+    BE_SCALAR_SUMS
+};
+
+/* Over the ordered pairs (i, j) of a class, with i at the later time. */
+enum {
+    BE_PAIR_GREEN_UP,
+    BE_PAIR_GREEN_DOWN,
+    BE_PAIR_SAME,     /* n_i,up n_j,up + n_i,down n_j,down */
+    BE_PAIR_OPPOSITE, /* n_i,up n_j,down + n_i,down n_j,up */
+    BE_PAIR_XX,
+    BE_PAIR_PAIR, /* G_ij,up G_ij,down */
+    BE_PAIR_SUMS
+};
+
+/* What a class's sums count for in the scalars. */
+enum {
+    BE_WEIGHT_ON_SITE,
+    BE_WEIGHT_HOPPING_UP,
+    BE_WEIGHT_HOPPING_DOWN,
+    BE_WEIGHT_STAGGERED,
+    BE_CLASS_WEIGHTS
+};
+
+/* Stands for (i, j) and (j, i). Its Green's functions count `sign` times: 1, 0 or -1. */
+enum { BE_PAIR_SITE_BITS = 14 };
+
+static inline int32_t be_packed_pair(int i, int j, int sign)
+{
+    return ((sign + 1) << BE_PAIR_SITE_BITS | j) << BE_PAIR_SITE_BITS | i;
+}
+
+typedef struct {
+    int lanes;      /* that share a class on a card: a power of two, up to 32 */
+    int slice;      /* l, for measure_lagged */
+    int has_lagged; /* for measure_equal: whether BE_SUM_LAGGED_SIGN counts this one */
+} be_pair_parameters;
+
+/* A column of `terms`. Row i of V has the entry weights(i, c) in column sites(i, c), for each c
+ * from FIRST_OF_V up to END_OF_V. The columns of W are given in the same way. */
+enum { BE_FIRST_OF_V, BE_END_OF_V, BE_FIRST_OF_W, BE_END_OF_W, BE_TERM_INTEGERS };
 
 #endif

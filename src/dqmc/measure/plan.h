@@ -5,25 +5,14 @@
 #ifndef BE_DQMC_MEASURE_PLAN_H
 #define BE_DQMC_MEASURE_PLAN_H
 
+#include "backend/kernels/measure.h"
 #include "dqmc/model/lattice.h"
 
 /* Goes up whenever the meaning of a row changes. */
 enum { BE_ROW_VERSION = 1 };
 
-/* A row starts with these. All but the first four are sums of the sign times a quantity. */
-enum {
-    BE_SUM_COUNT,
-    BE_SUM_SIGN,
-    BE_SUM_SIGN_UP,
-    BE_SUM_SIGN_DOWN,
-    BE_SUM_DENSITY,
-    BE_SUM_DENSITY_SQUARED, /* <(particles / sites)^2> */
-    BE_SUM_HOPPING,
-    BE_SUM_DOUBLE_OCCUPANCY,
-    BE_SUM_XX_STAGGERED, /* 0 without phases */
-    BE_SUM_ZZ_STAGGERED,
-    BE_ROW_HEAD
-};
+/* A row starts with the sums from BE_SUM_COUNT to BE_SUM_ZZ_STAGGERED. */
+enum { BE_ROW_HEAD = BE_SUM_ZZ_STAGGERED + 1 };
 
 /* Never changes, so threads may share it. */
 typedef struct be_measurement_plan be_measurement_plan;

@@ -3,13 +3,12 @@
 #ifndef BE_DQMC_MEASURE_SAMPLER_H
 #define BE_DQMC_MEASURE_SAMPLER_H
 
+#include "dqmc/engine/walkers.h"
 #include "dqmc/measure/plan.h"
 
-typedef struct be_processor be_processor;
-typedef struct be_walkers be_walkers;
 typedef struct be_sampler be_sampler;
 
-/* Of the processor's memory. A card's sampler takes as much again of the host's, at the most. */
+/* Of the processor's memory. A sampler also takes one row, or a few MiB, of the host's. */
 int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers);
 
 /* Borrows the processor and the plan. */
@@ -18,8 +17,13 @@ be_status be_sampler_create(be_processor *processor, const be_measurement_plan *
 void be_sampler_destroy(be_sampler *sampler);
 
 /* Queues one measurement of each walker as it stands between sweeps, at unequal times too if the
- * plan says so and `equal_time_only` is false. A failure shows in the processor's status. */
+ * plan says so and `equal_time_only` is false. A failure shows when it is drained. */
 void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only);
+
+/* The two steps of that. Each measurement at unequal times takes every slice, and goes with one at
+ * equal times whose `has_lagged` is true. */
+void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens, bool has_lagged);
+void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens);
 
 /* Waits for the processor. For each of the first `count` walkers, in turn, adds the first `length`
  * sums of its row to rows[walker]; several may be the same. Then all sums start again from zero. */

@@ -1,0 +1,45 @@
+/* The simulation's measurements. */
+#include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/measure_loops.h"
+#include "backend/kernels/measure_terms.h"
+
+be_status be_cpu_measure_equal(const be_kernel_call *call, be_error *error)
+{
+    (void)error;
+    for (int64_t member = 0; member < call->batch; member++)
+        BE_IN_BEST_SIMD(be_measure_loops)->equal(call->blocks, member, call->parameters);
+    return BE_OK;
+}
+
+be_status be_cpu_measure_lagged(const be_kernel_call *call, be_error *error)
+{
+    (void)error;
+    for (int64_t member = 0; member < call->batch; member++)
+        BE_IN_BEST_SIMD(be_measure_loops)->lagged(call->blocks, member, call->parameters);
+    return BE_OK;
+}
+
+be_status be_cpu_measure_waves(const be_kernel_call *call, be_error *error)
+{
+    (void)error;
+    const be_block sums = call->blocks[BE_BLOCK_SUMS];
+    for (int64_t member = 0; member < call->batch; member++)
+        for (int64_t term = 0; term < sums.rows; term++)
+            BE_AT(double, sums, member, term, 0) +=
+                call->alpha[0] * be_walker_sign(call->blocks, member) *
+                BE_IN_BEST_SIMD(be_measure_loops)->wave(call->blocks, member, term);
+    return BE_OK;
+}
+
+be_status be_cpu_measure_traces(const be_kernel_call *call, be_error *error)
+{
+    (void)error;
+    const be_block *blocks = call->blocks;
+    for (int64_t member = 0; member < call->batch; member++)
+        for (int64_t term = 0; term < blocks[BE_BLOCK_SUMS].rows; term++)
+            BE_AT(double, blocks[BE_BLOCK_SUMS], member, term, 0) +=
+                call->alpha[0] * be_walker_sign(blocks, member) *
+                be_sparse_trace(blocks, blocks + BE_BLOCK_GREENS, member, term, 0, 1) *
+                be_sparse_trace(blocks, blocks + BE_BLOCK_GREENS + 2, member, term, 0, 1);
+    return BE_OK;
+}

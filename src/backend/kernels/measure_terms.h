@@ -1,0 +1,168 @@
+/* Wick's theorem for one pair of sites, and where its terms go. C and CUDA C++ both read this. */
+#ifndef BE_BACKEND_KERNELS_MEASURE_TERMS_H
+#define BE_BACKEND_KERNELS_MEASURE_TERMS_H
+
+#include "backend/kernels/block.h"
+#include "backend/kernels/measure.h"
+#include "backend/kernels/order.h"
+
+/* The places of the blocks in a call. */
+enum { BE_BLOCK_SUMS, BE_BLOCK_SIGNS, BE_BLOCK_GREENS };
+enum { BE_EQUAL_PAIRS = 4, BE_EQUAL_STARTS, BE_EQUAL_WEIGHTS };
+enum { BE_LAGGED_BACKWARD = 4, BE_LAGGED_LATE = 6, BE_LAGGED_EARLY = 8, BE_LAGGED_PAIRS = 10 };
+enum { BE_WAVES_TABLES = 4, BE_TRACES_TABLES = 6 };
+
+/* After the BE_PAIR_SUMS come those that differ at beta - tau. */
+enum { BE_MIRROR_GREEN_UP = BE_PAIR_SUMS, BE_MIRROR_GREEN_DOWN, BE_MIRROR_PAIR, BE_PAIR_TERMS };
+
+/* A class's share of each sum from BE_SUM_DENSITY to BE_SUM_ZZ_STAGGERED. */
+enum { BE_SHARES = BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY + 1 };
+
+typedef struct {
+    double up, down;
+} be_spins;
+
+BE_ON_BOTH double be_walker_sign(const be_block *blocks, int64_t member)
+{
+    return BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0) *
+           BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
+}
+
+/* `spins` are two blocks with a row step of 1. */
+BE_ON_BOTH be_spins be_both_at(const be_block *spins, int64_t member, int64_t i, int64_t j)
+{
+    const be_spins both = {
+        ((const double *)spins[0]
+             .elements)[member * spins[0].member_step + j * spins[0].column_step + i],
+        ((const double *)spins[1]
+             .elements)[member * spins[1].member_step + j * spins[1].column_step + i]};
+    return both;
+}
+
+/* From G_ij(l, 0), G_ji(0, l), G_ii(l, l) and G_jj(0, 0). */
+BE_ON_BOTH void be_add_contractions(double *terms, double sign, be_spins forward, be_spins backward,
+                                    be_spins late, be_spins early)
+{
+    terms[BE_PAIR_GREEN_UP] += sign * forward.up;
+    terms[BE_PAIR_GREEN_DOWN] += sign * forward.down;
+    terms[BE_PAIR_SAME] += (1 - late.up) * (1 - early.up) - backward.up * forward.up +
+                           (1 - late.down) * (1 - early.down) - backward.down * forward.down;
+    terms[BE_PAIR_OPPOSITE] += (1 - late.up) * (1 - early.down) + (1 - late.down) * (1 - early.up);
+    terms[BE_PAIR_XX] -= backward.up * forward.down + backward.down * forward.up;
+    terms[BE_PAIR_PAIR] += forward.up * forward.down;
+    terms[BE_MIRROR_GREEN_UP] -= sign * backward.up;
+    terms[BE_MIRROR_GREEN_DOWN] -= sign * backward.down;
+    terms[BE_MIRROR_PAIR] += backward.up * backward.down;
+}
+
+/* `blocks` are those of measure_lagged if `is_lagged`, and else those of measure_equal. */
+BE_ON_BOTH void be_add_ordered_pair(double *terms, const be_block *blocks, int64_t member, int i,
+                                    int j, double sign, int is_lagged)
+{
+    const be_block *forward = blocks + BE_BLOCK_GREENS;
+    be_spins backward = be_both_at(is_lagged ? blocks + BE_LAGGED_BACKWARD : forward, member, j, i);
+    if (!is_lagged && i == j) {
+        backward.up -= 1;
+        backward.down -= 1;
+    }
+    be_add_contractions(terms, sign, be_both_at(forward, member, i, j), backward,
+                        be_both_at(is_lagged ? blocks + BE_LAGGED_LATE : forward, member, i, i),
+                        be_both_at(is_lagged ? blocks + BE_LAGGED_EARLY : forward, member, j, j));
+}
+
+/* Adds every `stride`-th pair of the class, from its pair number `lane`. */
+BE_ON_BOTH void be_add_class(double *terms, const be_block *blocks, int64_t member, int64_t index,
+                             int lane, int stride, int is_lagged)
+{
+    const be_block *tables = blocks + (is_lagged ? (int)BE_LAGGED_PAIRS : (int)BE_EQUAL_PAIRS);
+    const int32_t *pairs = (const int32_t *)tables[0].elements;
+    const int32_t *starts = (const int32_t *)tables[1].elements;
+    const int32_t mask = (1 << BE_PAIR_SITE_BITS) - 1;
+    for (int32_t at = starts[index] + lane; at < starts[index + 1]; at += stride) {
+        const int i = pairs[at] & mask;
+        const int j = pairs[at] >> BE_PAIR_SITE_BITS & mask;
+        const double sign = (pairs[at] >> 2 * BE_PAIR_SITE_BITS) - 1;
+        be_add_ordered_pair(terms, blocks, member, i, j, sign, is_lagged);
+        if (i != j)
+            be_add_ordered_pair(terms, blocks, member, j, i, sign, is_lagged);
+    }
+}
+
+/* Adds a class's terms to the sums of measure_equal, and its part of the scalars to `shares`. */
+BE_ON_BOTH void be_keep_equal(const double *terms, const be_block *blocks, int64_t member,
+                              int64_t index, double *shares)
+{
+    const double sign = be_walker_sign(blocks, member);
+    double *sums =
+        &BE_AT(double, blocks[BE_BLOCK_SUMS], member, BE_SCALAR_SUMS + BE_PAIR_SUMS * index, 0);
+    for (int k = 0; k < BE_PAIR_SUMS; k++)
+        sums[k] += sign * terms[k];
+
+    const double *weights = &BE_AT(double, blocks[BE_EQUAL_WEIGHTS], 0, 0, index);
+    const double sites = (double)blocks[BE_BLOCK_GREENS].rows;
+    const double same = terms[BE_PAIR_SAME];
+    const double opposite = terms[BE_PAIR_OPPOSITE];
+#define SHARE(sum) shares[(sum)-BE_SUM_DENSITY]
+    SHARE(BE_SUM_DENSITY) += weights[BE_WEIGHT_ON_SITE] * same;
+    SHARE(BE_SUM_DENSITY_SQUARED) += (same + opposite) / (sites * sites);
+    SHARE(BE_SUM_HOPPING) += weights[BE_WEIGHT_HOPPING_UP] * terms[BE_PAIR_GREEN_UP] +
+                             weights[BE_WEIGHT_HOPPING_DOWN] * terms[BE_PAIR_GREEN_DOWN];
+    SHARE(BE_SUM_DOUBLE_OCCUPANCY) += weights[BE_WEIGHT_ON_SITE] * opposite / 2;
+    SHARE(BE_SUM_XX_STAGGERED) += weights[BE_WEIGHT_STAGGERED] * terms[BE_PAIR_XX];
+    SHARE(BE_SUM_ZZ_STAGGERED) += weights[BE_WEIGHT_STAGGERED] * (same - opposite);
+#undef SHARE
+}
+
+/* `shares` are those of all classes together. */
+BE_ON_BOTH void be_keep_scalars(const double *shares, const be_block *blocks, int64_t member,
+                                int has_lagged)
+{
+    const double sign = be_walker_sign(blocks, member);
+    const double xx = shares[BE_SUM_XX_STAGGERED - BE_SUM_DENSITY];
+    const double zz = shares[BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY];
+    double *sums = &BE_AT(double, blocks[BE_BLOCK_SUMS], member, 0, 0);
+    sums[BE_SUM_COUNT] += 1;
+    sums[BE_SUM_SIGN] += sign;
+    sums[BE_SUM_SIGN_UP] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0);
+    sums[BE_SUM_SIGN_DOWN] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
+    for (int k = 0; k < BE_SHARES; k++)
+        sums[BE_SUM_DENSITY + k] += sign * shares[k];
+    sums[BE_SUM_XX_STAGGERED_SQUARED] += sign * xx * xx;
+    sums[BE_SUM_ZZ_STAGGERED_SQUARED] += sign * zz * zz;
+    sums[BE_SUM_LAGGED_SIGN] += has_lagged ? sign : 0;
+}
+
+BE_ON_BOTH void be_keep_lagged(const double *terms, const be_block *blocks, int64_t member,
+                               int64_t index, int slice)
+{
+    const be_block sums = blocks[BE_BLOCK_SUMS];
+    const double weight = be_walker_sign(blocks, member) * (slice == 0 ? 1 : 0.5);
+    double *direct = &BE_AT(double, sums, member, BE_PAIR_SUMS *index, slice);
+    double *mirror = &BE_AT(double, sums, member, BE_PAIR_SUMS *index, sums.columns - 1 - slice);
+    for (int k = 0; k < BE_PAIR_SUMS; k++) {
+        direct[k] += weight * terms[k];
+        mirror[k] += weight * terms[k == BE_PAIR_GREEN_UP     ? (int)BE_MIRROR_GREEN_UP
+                                    : k == BE_PAIR_GREEN_DOWN ? (int)BE_MIRROR_GREEN_DOWN
+                                    : k == BE_PAIR_PAIR       ? (int)BE_MIRROR_PAIR
+                                                              : k];
+    }
+}
+
+/* For measure_traces: every `stride`-th row's part of tr(V G), over both spins. */
+BE_ON_BOTH double be_sparse_trace(const be_block *blocks, const be_block *spins, int64_t member,
+                                  int64_t term, int lane, int stride)
+{
+    const be_block *tables = blocks + BE_TRACES_TABLES;
+    double sum = 0;
+    for (int spin = 0; spin < 2; spin++) {
+        const int32_t *range =
+            &BE_AT(int32_t, tables[2], 0, 0, term + spin * blocks[BE_BLOCK_SUMS].rows);
+        for (int c = range[BE_FIRST_OF_V]; c < range[BE_END_OF_V]; c++)
+            for (int64_t i = lane; i < tables[0].rows; i += stride)
+                sum += BE_AT(double, tables[1], 0, i, c) *
+                       BE_AT(double, spins[spin], member, BE_AT(int32_t, tables[0], 0, i, c), i);
+    }
+    return sum;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* From a row of sums to the functions of a pair of sites, the waves and the currents. */
+#include "dqmc/measure/tables.h"
+
+/* Each of these is linear in the sums, but for the last. */
+static void combine(const double *sums, double scale, double densities, double *functions)
+{
+    const double up = scale * sums[BE_PAIR_GREEN_UP];
+    const double down = scale * sums[BE_PAIR_GREEN_DOWN];
+    const double same = scale * sums[BE_PAIR_SAME];
+    const double opposite = scale * sums[BE_PAIR_OPPOSITE];
+    const double xx = scale * sums[BE_PAIR_XX];
+    functions[BE_FUNCTION_GREEN] = (up + down) / 2;
+    functions[BE_FUNCTION_GREEN_UP] = up;
+    functions[BE_FUNCTION_GREEN_DOWN] = down;
+    functions[BE_FUNCTION_SAME] = same / 2;
+    functions[BE_FUNCTION_OPPOSITE] = opposite / 2;
+    functions[BE_FUNCTION_XX] = xx;
+    functions[BE_FUNCTION_ZZ] = same - opposite;
+    functions[BE_FUNCTION_SPIN] = (same - opposite + 2 * xx) / 3;
+    functions[BE_FUNCTION_PAIR] = scale * sums[BE_PAIR_PAIR];
+    functions[BE_FUNCTION_DENSITY] = same + opposite;
+    functions[BE_FUNCTION_CHARGE] = same + opposite - densities;
+}
+
+static double density_of(const be_lattice *lattice, const double *sums, double sign, int orbital)
+{
+    const int64_t index = be_class_on_site(lattice, orbital);
+    return sums[BE_PAIR_SUMS * index + BE_PAIR_SAME] / (sign * lattice->classes[index].size);
+}
+
+/* `origin` are the sums at equal times that belong to the same measurements. */
+static void fill_column(const be_lattice *lattice, const be_table *tables, int column,
+                        const double *sums, const double *origin, double sign, double *values)
+{
+    for (int64_t index = 0; index < lattice->class_count; index++) {
+        const be_pair_class *kind = &lattice->classes[index];
+        double functions[BE_FUNCTION_COUNT];
+        combine(sums + BE_PAIR_SUMS * index, 1 / (sign * kind->size),
+                density_of(lattice, origin, sign, kind->from) *
+                    density_of(lattice, origin, sign, kind->to),
+                functions);
+        for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)
+            if (tables[function].rows > 0)
+                values[be_spot(tables[function], index, column)] = functions[function];
+    }
+}
+
+/* A current's correlation is the same at tau and at beta - tau, and was measured below beta. */
+static double current_at(const be_measurement_plan *plan, const double *row,
+                         const be_current *current, int slice)
+{
+    const int slices = plan->model->slices;
+    const double *terms =
+        row + be_class_sums(plan) + plan->lattice->wave_count + current->first_term;
+    double sum = 0;
+    for (int part = 0; part < current->term_count; part++)
+        sum += terms[be_slice_start(plan, slice % slices) + part] +
+               terms[be_slice_start(plan, (slices - slice) % slices) + part];
+    return sum / 2;
+}
+
+static void fill_lagged(const be_measurement_plan *plan, const be_tables *tables, const double *row,
+                        double *values)
+{
+    const double sign = row[BE_SUM_LAGGED_SIGN];
+    for (int slice = 0; slice <= plan->model->slices; slice++) {
+        const double *sums = row + be_slice_start(plan, slice);
+        fill_column(plan->lattice, tables->by_class[BE_LAGGED], slice, sums,
+                    row + be_slice_start(plan, 0), sign, values);
+        for (int wave = 0; wave < plan->lattice->wave_count; wave++)
+            values[be_spot(tables->waves[BE_LAGGED], wave, slice)] =
+                sums[be_class_sums(plan) + wave] / sign;
+        for (int k = 0; k < plan->current_count; k++)
+            values[be_spot(tables->currents[BE_LAGGED], k, slice)] =
+                current_at(plan, row, &plan->currents[k], slice) / sign;
+    }
+}
+
+/* The trapezoidal rule is the one that makes a susceptibility the response of the model with its
+ * Trotter step. */
+static void integrate(be_table integral, be_table lagged, double dtau, double *values)
+{
+    for (int64_t row = 0; row < integral.rows; row++) {
+        const double *function = values + be_spot(lagged, row, 0);
+        double sum = (function[0] + function[lagged.columns - 1]) / 2;
+        for (int slice = 1; slice < lagged.columns - 1; slice++)
+            sum += function[slice];
+        values[be_spot(integral, row, 0)] = dtau * sum;
+    }
+}
+
+be_status be_derive(const be_measurement_plan *plan, const be_tables *tables, const double *row,
+                    double mu_shift, double *values, const be_modes *modes, be_error *error)
+{
+    const double dtau = plan->model->dtau;
+    const double *sums = row + BE_SCALAR_SUMS;
+    fill_column(plan->lattice, tables->by_class[BE_EQUAL_TIME], 0, sums, sums, row[BE_SUM_SIGN],
+                values);
+    for (int wave = 0; wave < plan->lattice->wave_count; wave++)
+        values[be_spot(tables->waves[BE_EQUAL_TIME], wave, 0)] =
+            sums[be_class_sums(plan) + wave] / row[BE_SUM_SIGN];
+    if (plan->at_unequal_times)
+        fill_lagged(plan, tables, row, values);
+    for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)
+        integrate(tables->by_class[BE_INTEGRATED][function], tables->by_class[BE_LAGGED][function],
+                  dtau, values);
+    integrate(tables->waves[BE_INTEGRATED], tables->waves[BE_LAGGED], dtau, values);
+    integrate(tables->currents[BE_INTEGRATED], tables->currents[BE_LAGGED], dtau, values);
+    be_derive_observables(plan, tables, row, mu_shift, values);
+    return be_derive_transforms(plan, tables, row, values, modes, error);
+}

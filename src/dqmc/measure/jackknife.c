@@ -1,0 +1,111 @@
+/* The estimates: each quantity from all bins, and its error from leaving out one bin at a time. */
+#include "dqmc/measure/tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* With n measurements in all and n_b in bin b, the variance is the mean over the bins of
+ * (n / n_b - 1) (value without bin b - value)^2. That is the usual one if the bins are equal. */
+static be_status jackknife(be_estimates *estimates, const be_samples *samples, double *total,
+                           double *rest, double *values, be_error *error)
+{
+    const be_measurement_plan *plan = estimates->plan;
+    const be_tables *tables = &estimates->tables;
+    const int64_t length = be_row_length(plan);
+    const double *end = samples->bins + length * samples->bin_count;
+    for (const double *bin = samples->bins; bin < end; bin += length)
+        for (int64_t k = 0; k < length; k++)
+            total[k] += bin[k];
+    estimates->measurements = (int64_t)total[BE_SUM_COUNT];
+    be_status status = be_derive(plan, tables, total, samples->mu_shift, estimates->means,
+                                 &estimates->modes, error);
+    for (const double *bin = samples->bins; bin < end && status == BE_OK; bin += length) {
+        if (bin[BE_SUM_COUNT] == 0)
+            continue;
+        for (int64_t k = 0; k < length; k++)
+            rest[k] = total[k] - bin[k];
+        status = be_derive(plan, tables, rest, samples->mu_shift, values, NULL, error);
+        const double weight = rest[BE_SUM_COUNT] / bin[BE_SUM_COUNT] / estimates->bin_count;
+        for (int64_t k = 0; k < tables->count; k++) {
+            const double change = values[k] - estimates->means[k];
+            estimates->errors[k] += weight * change * change;
+        }
+    }
+    for (int64_t k = 0; k < tables->count; k++) {
+        estimates->means[k] = isfinite(estimates->means[k]) ? estimates->means[k] : NAN;
+        estimates->errors[k] = isfinite(estimates->errors[k]) ? sqrt(estimates->errors[k]) : NAN;
+    }
+    return status;
+}
+
+static bool allocate_results(be_estimates *estimates)
+{
+    const be_tables *tables = &estimates->tables;
+    const be_lattice *lattice = estimates->plan->lattice;
+    be_modes *modes = &estimates->modes;
+    estimates->means = calloc((size_t)tables->count, sizeof(double));
+    estimates->errors = calloc((size_t)tables->count, sizeof(double));
+    modes->bonds =
+        calloc((size_t)(lattice->bond_count * lattice->bond_count) + 1, sizeof *modes->bonds);
+    bool has_all = estimates->means && estimates->errors && modes->bonds;
+    for (be_function function = 0; function < BE_FUNCTION_COUNT; function++) {
+        modes->orbitals[function] =
+            calloc((size_t)(tables->eigenvalues[function].rows * lattice->orbitals) + 1,
+                   sizeof **modes->orbitals);
+        has_all = has_all && modes->orbitals[function];
+    }
+    return has_all;
+}
+
+be_status be_estimates_create(const be_measurement_plan *plan, const be_samples *samples,
+                              be_estimates **estimates, be_error *error)
+{
+    const int64_t length = be_row_length(plan);
+    *estimates = NULL;
+    int filled = 0;
+    for (int bin = 0; bin < samples->bin_count; bin++)
+        filled += samples->bins[bin * length + BE_SUM_COUNT] > 0;
+    if (filled < 2)
+        return BE_FAIL(error, BE_ERROR_INPUT,
+                       "errors need two bins with measurements, and there are %d", filled);
+
+    be_estimates *made = calloc(1, sizeof *made);
+    double *work = NULL;
+    if (made) {
+        made->plan = plan;
+        made->mu_shift = samples->mu_shift;
+        made->bin_count = filled;
+        made->bins_are_walkers = samples->bins_are_walkers;
+        be_tables_arrange(plan, &made->tables);
+        work = calloc((size_t)(2 * length + made->tables.count), sizeof *work);
+    }
+    const be_status status =
+        work && allocate_results(made)
+            ? jackknife(made, samples, work, work + length, work + 2 * length, error)
+            : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the estimates");
+    free(work);
+    if (status != BE_OK) {
+        be_estimates_destroy(made);
+        return status;
+    }
+    be_find_doubts(made, samples);
+    *estimates = made;
+    return BE_OK;
+}
+
+void be_estimates_destroy(be_estimates *estimates)
+{
+    if (!estimates)
+        return;
+    free(estimates->means);
+    free(estimates->errors);
+    for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)
+        free(estimates->modes.orbitals[function]);
+    free(estimates->modes.bonds);
+    free(estimates);
+}
+
+const be_notes *be_estimates_warnings(const be_estimates *estimates)
+{
+    return &estimates->warnings;
+}

@@ -1,0 +1,275 @@
+#include "dqmc/measure/sampler.h"
+
+#include "base/numbers.h"
+#include "dqmc/measure/layout.h"
+
+#include <stdlib.h>
+
+enum { PAIRS, STARTS, CLASS_WEIGHTS, SITES, WEIGHTS, TERMS, TABLE_COUNT };
+
+static const int64_t DOUBLE_BYTES = sizeof(double);
+static const int64_t INTEGER_BYTES = sizeof(int32_t);
+static const int64_t STAGED_BYTES = 4 * BE_MIB;
+
+struct be_sampler {
+    be_processor *processor;
+    const be_measurement_plan *plan;
+    be_block rows; /* a column for each walker */
+    be_block tables[TABLE_COUNT];
+    double *staged; /* on the host */
+    int64_t staged_rows;
+    be_status status; /* of the walkers */
+    be_error error;
+};
+
+typedef struct {
+    const void *content;
+    int64_t rows, columns, element_bytes;
+} host_table;
+
+static host_table table_of(const be_measurement_plan *plan, int which)
+{
+    const be_operators *operators = &plan->operators;
+    const int classes = plan->lattice->class_count;
+    const int sites = plan->lattice->sites;
+    const host_table tables[TABLE_COUNT] = {
+        [PAIRS] = {plan->pairs, plan->pair_count, 1, INTEGER_BYTES},
+        [STARTS] = {plan->starts, classes + 1, 1, INTEGER_BYTES},
+        [CLASS_WEIGHTS] = {plan->class_weights, BE_CLASS_WEIGHTS, classes, DOUBLE_BYTES},
+        [SITES] = {operators->sites, sites, operators->columns, INTEGER_BYTES},
+        [WEIGHTS] = {operators->weights, sites, operators->columns, DOUBLE_BYTES},
+        [TERMS] = {operators->terms, BE_TERM_INTEGERS, operators->term_count, INTEGER_BYTES}};
+    return tables[which];
+}
+
+static int64_t bytes_of(host_table table)
+{
+    return table.rows * table.columns * table.element_bytes;
+}
+
+int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers)
+{
+    /* A card's kernels leave partial sums by class, or by term and site. */
+    const int64_t parts = be_max(
+        be_class_sums(plan), be_max(plan->pair_terms, plan->current_terms) * plan->lattice->sites);
+    int64_t bytes = (be_row_length(plan) + parts) * most_walkers * DOUBLE_BYTES;
+    for (int which = 0; which < TABLE_COUNT; which++)
+        bytes += bytes_of(table_of(plan, which));
+    return bytes;
+}
+
+static void clear(be_sampler *sampler)
+{
+    const be_block blocks[4] = {sampler->rows};
+    be_processor_map(sampler->processor, 1, BE_FILL, 0, 0, blocks);
+}
+
+be_status be_sampler_create(be_processor *processor, const be_measurement_plan *plan,
+                            int64_t most_walkers, be_sampler **sampler, be_error *error)
+{
+    const int64_t length = be_row_length(plan);
+    const int64_t staged_rows = be_clamp(STAGED_BYTES / (length * DOUBLE_BYTES), 1, most_walkers);
+    be_sampler *made = calloc(1, sizeof *made);
+    double *staged = malloc((size_t)(staged_rows * length * DOUBLE_BYTES));
+    *sampler = NULL;
+    if (!made || !staged) {
+        free(made);
+        free(staged);
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the measurements");
+    }
+    *made = (be_sampler){processor, plan, .staged = staged, .staged_rows = staged_rows};
+    made->rows = be_packed(be_processor_allocate(processor, length * most_walkers * DOUBLE_BYTES),
+                           length, most_walkers);
+    for (int which = 0; which < TABLE_COUNT; which++) {
+        const host_table table = table_of(plan, which);
+        if (bytes_of(table) == 0)
+            continue;
+        void *memory = be_processor_allocate(processor, bytes_of(table));
+        be_processor_put(processor, memory, table.content, bytes_of(table));
+        made->tables[which] = be_packed(memory, table.rows, table.columns);
+        made->tables[which].member_step = 0;
+    }
+    clear(made);
+    const be_status status = be_processor_status(processor, error);
+    if (status == BE_OK)
+        *sampler = made;
+    else
+        be_sampler_destroy(made);
+    return status;
+}
+
+void be_sampler_destroy(be_sampler *sampler)
+{
+    if (!sampler)
+        return;
+    be_processor_release(sampler->processor, sampler->rows.elements);
+    for (int which = 0; which < TABLE_COUNT; which++)
+        be_processor_release(sampler->processor, sampler->tables[which].elements);
+    free(sampler->staged);
+    free(sampler);
+}
+
+/* That stretch of each walker's row. */
+static be_block sums_at(const be_sampler *sampler, int64_t first, int64_t count)
+{
+    be_block sums = be_part(sampler->rows, DOUBLE_BYTES, first, 0, count, 1);
+    sums.member_step = sampler->rows.rows;
+    return sums;
+}
+
+static be_block terms_at(const be_sampler *sampler, int64_t first, int64_t count)
+{
+    return be_part(sampler->tables[TERMS], INTEGER_BYTES, 0, first, BE_TERM_INTEGERS, count);
+}
+
+static void run(be_sampler *sampler, be_kernel kernel, const be_greens *greens, double alpha,
+                const be_block *blocks, const be_pair_parameters *parameters)
+{
+    const be_kernel_call call = {.kernel = kernel,
+                                 .type = BE_DOUBLE,
+                                 .batch = greens->count,
+                                 .alpha = {alpha},
+                                 .blocks = blocks,
+                                 .parameters = parameters};
+    be_processor_run(sampler->processor, &call);
+}
+
+static void add_terms(be_sampler *sampler, const be_greens *greens, be_block sums, int first_term,
+                      double alpha, be_block x, be_block y)
+{
+    if (sums.rows == 0 || sampler->plan->operators.columns == 0)
+        return;
+    const be_block blocks[] = {sums,
+                               greens->signs,
+                               x,
+                               y,
+                               sampler->tables[SITES],
+                               sampler->tables[WEIGHTS],
+                               terms_at(sampler, first_term, sums.rows)};
+    run(sampler, be_kernel_measure_waves, greens, alpha, blocks, NULL);
+}
+
+static void add_waves(be_sampler *sampler, const be_greens *greens, int64_t first, int count,
+                      const be_block *spins)
+{
+    add_terms(sampler, greens, sums_at(sampler, first, count), 0,
+              1.0 / sampler->plan->lattice->cells, spins[BE_SPIN_UP], spins[BE_SPIN_DOWN]);
+}
+
+static void begin(be_sampler *sampler, const char *name, const be_greens *greens, int matrices)
+{
+    const double sites = sampler->plan->lattice->sites;
+    be_processor_begin(sampler->processor, name, 0,
+                       matrices * sites * sites * (double)(greens->count * DOUBLE_BYTES));
+}
+
+void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens, bool has_lagged)
+{
+    const be_measurement_plan *plan = sampler->plan;
+    const int64_t count = BE_SCALAR_SUMS + be_class_sums(plan);
+    const be_pair_parameters parameters = {.lanes = plan->lanes, .has_lagged = has_lagged};
+    const be_block blocks[] = {sums_at(sampler, 0, count),    greens->signs,
+                               greens->equal[BE_SPIN_UP],     greens->equal[BE_SPIN_DOWN],
+                               sampler->tables[PAIRS],        sampler->tables[STARTS],
+                               sampler->tables[CLASS_WEIGHTS]};
+    begin(sampler, "equal-time sums", greens, BE_SPINS);
+    run(sampler, be_kernel_measure_equal, greens, 1, blocks, &parameters);
+    add_waves(sampler, greens, count, plan->pair_terms, greens->equal);
+    be_processor_end(sampler->processor, "equal-time sums");
+}
+
+/* With J = i sum A_ij c+_i c_j, -<J(l) J(0)> = tr(A G(l, l)) tr(A G(0, 0)) plus, for each spin, the
+ * sum of A_ik A_jl G_ji(0, l) G_kl(l, 0). */
+static void add_currents(be_sampler *sampler, const be_greens *greens, int64_t first)
+{
+    const be_measurement_plan *plan = sampler->plan;
+    if (plan->current_terms == 0 || plan->operators.columns == 0)
+        return;
+    const double alpha = -1.0 / plan->lattice->sites;
+    const be_block sums = sums_at(sampler, first, plan->current_terms);
+    for (int spin = 0; spin < BE_SPINS; spin++)
+        add_terms(sampler, greens, sums, plan->pair_terms + spin * plan->current_terms, alpha,
+                  be_transposed(greens->backward[spin]), greens->forward[spin]);
+    const be_block blocks[] = {sums,
+                               greens->signs,
+                               greens->equal[BE_SPIN_UP],
+                               greens->equal[BE_SPIN_DOWN],
+                               greens->at_origin[BE_SPIN_UP],
+                               greens->at_origin[BE_SPIN_DOWN],
+                               sampler->tables[SITES],
+                               sampler->tables[WEIGHTS],
+                               terms_at(sampler, plan->pair_terms, BE_SPINS * sums.rows)};
+    run(sampler, be_kernel_measure_traces, greens, alpha, blocks, NULL);
+}
+
+void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens)
+{
+    const be_measurement_plan *plan = sampler->plan;
+    const int slices = plan->model->slices;
+    const int waves = plan->lattice->wave_count;
+    const be_pair_parameters parameters = {.lanes = plan->lanes, .slice = greens->slice};
+    be_block sums = sums_at(sampler, be_slice_start(plan, 0), be_class_sums(plan));
+    sums.columns = slices + 1;
+    sums.column_step = be_slice_length(plan);
+    const be_block blocks[] = {sums,
+                               greens->signs,
+                               greens->forward[BE_SPIN_UP],
+                               greens->forward[BE_SPIN_DOWN],
+                               greens->backward[BE_SPIN_UP],
+                               greens->backward[BE_SPIN_DOWN],
+                               greens->equal[BE_SPIN_UP],
+                               greens->equal[BE_SPIN_DOWN],
+                               greens->at_origin[BE_SPIN_UP],
+                               greens->at_origin[BE_SPIN_DOWN],
+                               sampler->tables[PAIRS],
+                               sampler->tables[STARTS]};
+    begin(sampler, "unequal-time sums", greens, 2 * BE_SPINS);
+    run(sampler, be_kernel_measure_lagged, greens, 1, blocks, &parameters);
+    const int64_t after_classes = be_slice_start(plan, greens->slice) + sums.rows;
+    add_waves(sampler, greens, after_classes, waves, greens->forward);
+    if (greens->slice == 0) /* G(beta, 0) = -G(0, 0+) */
+        add_waves(sampler, greens, be_slice_start(plan, slices) + sums.rows, waves,
+                  greens->backward);
+    add_currents(sampler, greens, after_classes + waves);
+    be_processor_end(sampler->processor, "unequal-time sums");
+}
+
+static void see_slice(void *sampler, const be_greens *greens)
+{
+    be_sampler_unequal_time(sampler, greens);
+}
+
+void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only)
+{
+    const bool has_lagged = sampler->plan->at_unequal_times && !equal_time_only;
+    if (sampler->status != BE_OK)
+        return;
+    be_greens greens;
+    sampler->status = be_walkers_equal_time(walkers, &greens, &sampler->error);
+    if (sampler->status == BE_OK)
+        be_sampler_equal_time(sampler, &greens, has_lagged);
+    if (sampler->status == BE_OK && has_lagged)
+        sampler->status =
+            be_walkers_unequal_time(walkers, &(be_observer){see_slice, sampler}, &sampler->error);
+}
+
+be_status be_sampler_drain(be_sampler *sampler, int64_t count, int64_t length, double *const *rows,
+                           be_error *error)
+{
+    if (sampler->status != BE_OK)
+        return BE_FAIL(error, sampler->status, "%s", sampler->error.message);
+    const int64_t step = sampler->rows.rows;
+    for (int64_t first = 0; first < count; first += sampler->staged_rows) {
+        const int64_t some = be_min(sampler->staged_rows, count - first);
+        be_processor_get(sampler->processor, sampler->staged,
+                         &BE_AT(double, sampler->rows, 0, 0, first),
+                         ((some - 1) * step + length) * DOUBLE_BYTES);
+        if (be_processor_status(sampler->processor, NULL) != BE_OK)
+            break;
+        for (int64_t walker = 0; walker < some; walker++)
+            for (int64_t k = 0; k < length; k++)
+                rows[first + walker][k] += sampler->staged[walker * step + k];
+    }
+    clear(sampler);
+    return be_processor_status(sampler->processor, error);
+}
