@@ -10,7 +10,6 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,30 +62,12 @@ static void choose_suite(request *asked, const char *word)
             add_suite(asked, be_suites[i]);
 }
 
-/* One spelling for a file that need not exist yet. */
-static be_path canonical(const char *path)
-{
-    be_path full;
-    be_path given;
-    be_path folder;
-    const char *slash = strrchr(path, '/');
-    if (!realpath(path, full.text))
-        be_path_format(&full, "%s/%s",
-                       be_path_format(&given, "%s", path) &&
-                               realpath(dirname(given.text), folder.text)
-                           ? folder.text
-                           : "",
-                       slash ? slash + 1 : path);
-    return full;
-}
-
 static void choose_output(request *asked, int output, const char *path)
 {
     be_error error;
     be_require(be_check_writable(path, &error), &error);
     for (int other = 0; other < OUTPUT_COUNT; other++)
-        if (other != output && asked->paths[other] &&
-            strcmp(canonical(asked->paths[other]).text, canonical(path).text) == 0)
+        if (other != output && asked->paths[other] && be_same_file(asked->paths[other], path))
             be_refuse("%s is named for two outputs; give each its own file", path);
     asked->paths[output] = path;
 }

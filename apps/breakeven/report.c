@@ -3,10 +3,6 @@
 #include "base/files.h"
 #include "report/report.h"
 
-#include <libgen.h>
-#include <string.h>
-#include <sys/stat.h>
-
 enum { OPTION_HTML = 256, OPTION_SVG };
 
 typedef struct {
@@ -35,32 +31,13 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     }
 }
 
-static bool same_file(const char *one, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* Also for files that are not there yet. */
-static bool same_place(const char *one, const char *other)
-{
-    be_path copies[4];
-    for (int i = 0; i < 4; i++)
-        be_path_format(&copies[i], "%s", i % 2 ? other : one);
-    return same_file(one, other) ||
-           (same_file(dirname(copies[0].text), dirname(copies[1].text)) &&
-            strcmp(basename(copies[2].text), basename(copies[3].text)) == 0);
-}
-
 static void check_output(const request *asked, const char *option, const char *path)
 {
     be_error error;
     if (!path)
         return;
     for (int i = 0; i < asked->count; i++)
-        if (same_file(path, asked->names[i]))
+        if (be_same_file(path, asked->names[i]))
             be_refuse("%s %s would overwrite the input %s; name another file", option, path,
                       asked->names[i]);
     be_require(be_check_writable(path, &error), &error);
@@ -84,7 +61,7 @@ static int report(int argc, char **argv)
         be_refuse("no output given; add --html FILE or --svg FILE");
     check_output(&asked, "--html", asked.html);
     check_output(&asked, "--svg", asked.svg);
-    if (asked.html && asked.svg && same_place(asked.html, asked.svg))
+    if (asked.html && asked.svg && be_same_file(asked.html, asked.svg))
         be_refuse("--html and --svg both name %s", asked.svg);
 
     json_t *documents[BE_REPORT_MOST_FILES] = {0};

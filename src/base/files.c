@@ -58,6 +58,24 @@ be_status be_make_directories(const char *path, be_error *error)
     return BE_OK;
 }
 
+static bool same_inode(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool be_same_file(const char *one, const char *other)
+{
+    be_path copies[4];
+    for (int i = 0; i < 4; i++)
+        be_path_format(&copies[i], "%s", i % 2 ? other : one);
+    return same_inode(one, other) ||
+           (same_inode(dirname(copies[0].text), dirname(copies[1].text)) &&
+            strcmp(basename(copies[2].text), basename(copies[3].text)) == 0);
+}
+
 static bool is_stream(const char *path)
 {
     struct stat status;
@@ -87,27 +105,33 @@ be_status be_check_writable(const char *path, be_error *error)
     return BE_OK;
 }
 
-static bool write_text(const char *path, const char *mode, const char *text, bool durable)
+static bool write_bytes(const char *path, const char *mode, const void *bytes, size_t count,
+                        bool durable)
 {
     FILE *file = fopen(path, mode);
     if (!file)
         return false;
-    const bool written =
-        fputs(text, file) >= 0 && fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
+    const bool written = fwrite(bytes, 1, count, file) == count && fflush(file) == 0 &&
+                         (!durable || fsync(fileno(file)) == 0);
     return fclose(file) == 0 && written;
 }
 
 be_status be_replace_file(const char *path, const char *text, be_error *error)
 {
+    return be_replace_bytes(path, text, strlen(text), error);
+}
+
+be_status be_replace_bytes(const char *path, const void *bytes, size_t count, be_error *error)
+{
     if (is_stream(path))
-        return write_text(path, "ae", text, false) ? BE_OK : refused(error, "write", path);
+        return write_bytes(path, "ae", bytes, count, false) ? BE_OK : refused(error, "write", path);
     be_path target;
     be_path draft;
     if (!follow_links(&target, path) ||
         !be_path_format(&draft, "%s.%d.tmp", target.text, (int)gettid()))
         return refused(error, "write", path);
     unlink(draft.text);
-    if (write_text(draft.text, "wxe", text, true) && rename(draft.text, target.text) == 0)
+    if (write_bytes(draft.text, "wxe", bytes, count, true) && rename(draft.text, target.text) == 0)
         return BE_OK;
     const be_status status = refused(error, "write", path);
     unlink(draft.text);

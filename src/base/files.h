@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     char text[PATH_MAX];
@@ -20,12 +21,16 @@ bool be_own_library(be_path *path, const char *name);
 /* Like `mkdir -p`. */
 be_status be_make_directories(const char *path, be_error *error);
 
+/* Whether two paths lead to one file, which need not exist yet. */
+bool be_same_file(const char *one, const char *other);
+
 /* Says whether be_replace_file is likely to work, without changing anything. */
 be_status be_check_writable(const char *path, be_error *error);
 
 /* Readers see the old content or the new, never a part. A path that is not a plain file, such as
  * /dev/stdout, is appended to instead. */
 be_status be_replace_file(const char *path, const char *text, be_error *error);
+be_status be_replace_bytes(const char *path, const void *bytes, size_t count, be_error *error);
 
 /* Reads the first line of a file into `line`, without its newline. Empty if there is none. */
 void be_read_line(const char *path, char *line, int size);

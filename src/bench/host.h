@@ -10,9 +10,6 @@ be_error be_host_blas(const be_blas *blas);
 /* The file that holds the library's code, or NULL. */
 const char *be_host_blas_file(const be_blas *blas);
 
-/* What can be used without swapping, or meeting a container's limit. */
-int64_t be_host_free_bytes(void);
-
 /* Waits, for a moment at most, until this process's other threads are idle. A BLAS's workers spin
  * for a while after each call, and would slow whatever is timed next. */
 void be_host_settle(void);

@@ -1,5 +1,6 @@
 #include "bench/task.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/host.h"
