@@ -5,11 +5,11 @@
 #include <string.h>
 
 extern const be_command be_run_command, be_calibrate_command, be_info_command, be_explain_command,
-    be_bench_command, be_report_command, be_trace_command;
+    be_bench_command, be_report_command, be_trace_command, be_dqmc_command;
 
 static const be_command *const commands[] = {
-    &be_run_command,   &be_calibrate_command, &be_info_command, &be_explain_command,
-    &be_bench_command, &be_report_command,    &be_trace_command};
+    &be_run_command,   &be_calibrate_command, &be_info_command,  &be_explain_command,
+    &be_bench_command, &be_report_command,    &be_trace_command, &be_dqmc_command};
 
 static int help(void)
 {

@@ -51,8 +51,8 @@ static int report(int argc, char **argv)
         {0}};
     static const struct argp parser = {
         options, parse, "RESULT.json...",
-        .doc = "Plots the results of bench --json, run --report and trace --report on one "
-               "self-contained page. Several files overlay."};
+        .doc = "Plots the results of bench --json, dqmc --json, run --report and trace --report "
+               "on one self-contained page. Several files overlay."};
     request asked = {0};
     be_parse_arguments(&parser, argc, argv, &asked);
     if (!asked.count)

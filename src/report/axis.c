@@ -31,9 +31,26 @@ be_axis be_axis_fit(double least, double most, be_format format, int most_ticks)
     return axis;
 }
 
+/* Values that agree to four digits look equal, so that a tick's label stays short. */
+be_axis be_axis_fit_linear(double least, double most, int most_ticks)
+{
+    const double span = fmax(most - least, fmax(1e-3 * fmax(-least, most), 1e-9));
+    const double middle = (least + most) / 2;
+    be_axis axis = {middle - 0.55 * span, middle + 0.55 * span, .format = BE_AS_NUMBER,
+                    .linear = true};
+    const double least_step = (axis.to - axis.from) / (most_ticks - 1);
+    const double decade = pow(10, floor(log10(least_step)));
+    const double step = decade * (least_step > 5 * decade ? 10 : least_step > 2 * decade ? 5 : 2);
+    for (int i = (int)ceil(axis.from / step); i * step <= axis.to && axis.tick_count < most_ticks;
+         i++)
+        axis.ticks[axis.tick_count++] = i * step;
+    return axis;
+}
+
 double be_axis_percent(const be_axis *axis, double value)
 {
-    return fmin(fmax(100 * (log10(value) - axis->from) / (axis->to - axis->from), 0), 100);
+    const double place = axis->linear ? value : log10(value);
+    return fmin(fmax(100 * (place - axis->from) / (axis->to - axis->from), 0), 100);
 }
 
 static be_text power_of_ten(double tick)
@@ -51,6 +68,8 @@ be_text be_axis_label(const be_axis *axis, double tick)
 {
     const double smallest = axis->ticks[0];
     const double largest = axis->ticks[axis->tick_count - 1];
+    if (axis->linear)
+        return be_textf("%.5g", tick);
     if (axis->format == BE_AS_SECONDS || axis->format == BE_AS_BYTES)
         return be_quantity(tick, axis->format);
     if (smallest < 1e-3 || largest > (axis->format == BE_AS_NUMBER ? 1e5 : 1e17))

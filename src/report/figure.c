@@ -5,6 +5,7 @@
 #include "report/plot.h"
 #include "report/rows.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool has_word(const char *words, const char *word)
@@ -20,10 +21,16 @@ bool be_figure_takes(const be_figure *figure, const json_t *row)
     return true;
 }
 
+static bool has_place(const be_figure *figure, const json_t *row, const char *key)
+{
+    const double value = be_field_number(row, key);
+    return be_plottable(figure->linear ? 1 + fabs(value) : value);
+}
+
 bool be_figure_draws(const be_figure *figure, const json_t *row)
 {
-    return be_row_timed(row) && be_plottable(be_field_number(row, figure->y.key)) &&
-           (!figure->x.key || be_plottable(be_field_number(row, figure->x.key)));
+    return be_row_timed(row) && has_place(figure, row, figure->y.key) &&
+           (!figure->x.key || has_place(figure, row, figure->x.key));
 }
 
 static json_t *choose(const be_figure *figure, const json_t *rows,

@@ -33,9 +33,11 @@ typedef struct {
     } only[2];
     const char *panel; /* If set, each value of this member gets a figure of its own. */
     const char *label; /* The member that names a row's curve or bar. */
-    /* Both axes are logarithmic. Bars need no x; y is their length, and its heading names what
-     * their parts leave. */
+    /* Bars need no x; y is their length, and its heading names what their parts leave. */
     be_field x, y;
+    bool linear;       /* Otherwise both axes are logarithmic. */
+    bool unjoined;     /* No line joins the points. */
+    const char *error; /* If set, the member that gives half of y's error bar. */
     struct {
         const be_bar_part *parts; /* If set, the plot is bars. */
         const char *group;        /* Bars with one value here share a heading and a scale. */

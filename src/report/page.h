@@ -30,7 +30,7 @@ typedef struct {
     void (*write)(const be_page *page);
 } be_page_kind;
 
-extern const be_page_kind be_page_bench, be_page_run, be_page_trace;
+extern const be_page_kind be_page_bench, be_page_dqmc, be_page_run, be_page_trace;
 
 /* Copies of the rows that all files list under `key`. `derive`, if given, adds to each copy what
  * plots and tables need. The caller owns the list. */

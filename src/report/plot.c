@@ -46,15 +46,25 @@ int be_plot_headroom(const be_plot *plot)
     return 10 + LANE_PIXELS * plot->mark_count;
 }
 
-static be_axis fit(const json_t *drawn, const be_field *field, int most_ticks)
+static double error_of(const be_figure *figure, const json_t *row)
+{
+    const double error = figure->error ? be_field_number(row, figure->error) : 0;
+    return be_plottable(error) ? error : 0;
+}
+
+static be_axis fit(const be_figure *figure, const json_t *drawn, const be_field *field,
+                   int most_ticks)
 {
     double least = INFINITY;
-    double most = 0;
+    double most = -INFINITY;
     for (size_t i = 0; i < json_array_size(drawn); i++) {
-        least = fmin(least, be_field_number(json_array_get(drawn, i), field->key));
-        most = fmax(most, be_field_number(json_array_get(drawn, i), field->key));
+        const json_t *row = json_array_get(drawn, i);
+        const double error = field == &figure->y ? error_of(figure, row) : 0;
+        least = fmin(least, be_field_number(row, field->key) - error);
+        most = fmax(most, be_field_number(row, field->key) + error);
     }
-    return be_axis_fit(least, most, field->format, most_ticks);
+    return figure->linear ? be_axis_fit_linear(least, most, most_ticks)
+                          : be_axis_fit(least, most, field->format, most_ticks);
 }
 
 static double across(const frame *area, double x)
@@ -122,6 +132,10 @@ static void draw_point(const frame *area, const json_t *row, int style, bool wit
     const be_figure *figure = area->plot->figure;
     const double x = be_field_number(row, figure->x.key);
     const double y = be_field_number(row, figure->y.key);
+    const double error = error_of(figure, row);
+    if (error > 0)
+        be_emit(area->out, "<line class='line' x1='%g%%' x2='%g%%' y1='%g%%' y2='%g%%'/>",
+                across(area, x), across(area, x), down(area, y - error), down(area, y + error));
     be_emit(
         area->out,
         "<svg x='%g%%' y='%g%%'><path class='point%s' d='%s'><title>%s: %s at %s</title></path>",
@@ -151,14 +165,15 @@ static void draw_curve(const frame *area, const json_t *rows, int style)
             continue;
         be_emit(area->out, "<g class='curve hue%d'>", style % BE_HUES);
         begin_line(area->out, "line", file % DASHES);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count && !figure->unjoined; i++)
             be_emit(area->out, "%g,%g ",
                     across(area, be_field_number(json_array_get(own, i), figure->x.key)),
                     down(area, be_field_number(json_array_get(own, i), figure->y.key)));
         be_emit(area->out, "'/></svg>\n");
-        const bool dash_tells = page->count == 1 || (count > 1 && page->count <= DASHES);
+        const bool dash_tells = count > 1 && page->count <= DASHES;
         for (size_t i = 0; i < count; i++)
-            draw_point(area, json_array_get(own, i), style, !dash_tells && i + 1 == count);
+            draw_point(area, json_array_get(own, i), style,
+                       page->count > 1 && (figure->unjoined || (!dash_tells && i + 1 == count)));
         be_emit(area->out, "</g>\n");
     }
     json_decref(by_file);
@@ -221,8 +236,8 @@ void be_plot_draw(const be_plot *plot)
 {
     const be_figure *figure = plot->figure;
     json_t *drawn = be_figure_drawn(figure, plot->rows);
-    const frame area = {plot, plot->page->out, fit(drawn, &figure->x, 2 * NARROW_TICKS),
-                        fit(drawn, &figure->y, BE_AXIS_MOST_TICKS)};
+    const frame area = {plot, plot->page->out, fit(figure, drawn, &figure->x, 2 * NARROW_TICKS),
+                        fit(figure, drawn, &figure->y, BE_AXIS_MOST_TICKS)};
     const curves found = find_curves(plot);
     draw_axes(&area);
     for (int i = 0; i < plot->roof_count; i++)

@@ -1,4 +1,4 @@
-/* Curves on two logarithmic axes, as SVG. A label has a colour and a shape of its own, a file has a
+/* Curves on two axes, as SVG. A label has a colour and a shape of its own, a file has a
  * dash, and a point that is extrapolated is hollow. */
 #ifndef BE_REPORT_PLOT_H
 #define BE_REPORT_PLOT_H

@@ -7,12 +7,15 @@
 #include "report/style.h"
 #include "report/table.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { NEWEST_FORMAT = 1, MOST_BYTES = 8 * BE_MIB };
+enum { NEWEST_FORMAT = 1, MOST_BYTES = 8 * BE_MIB, MOST_DQMC_BYTES = 256 * BE_MIB };
 
-static const be_page_kind *const kinds[] = {&be_page_run, &be_page_trace, &be_page_bench};
+static const be_page_kind *const kinds[] = {&be_page_run, &be_page_trace, &be_page_bench,
+                                            &be_page_dqmc};
 
 typedef struct {
     json_t *const *documents;
@@ -57,9 +60,21 @@ static be_status in_one_line(be_status status, be_error *error)
     return status;
 }
 
+/* Correlations in time make a simulation's file large, though little of it is plotted. It names its
+ * kind at its start. Opening a pipe must not block. */
+static int64_t most_bytes_of(const char *path)
+{
+    char start[64] = "";
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool is_read = file >= 0 && pread(file, start, sizeof start - 1, 0) > 0;
+    if (file >= 0)
+        close(file);
+    return is_read && strstr(start, "\"dqmc\"") ? MOST_DQMC_BYTES : MOST_BYTES;
+}
+
 be_status be_report_read(const char *path, json_t **document, be_error *error)
 {
-    be_status status = be_json_read(path, NEWEST_FORMAT, MOST_BYTES, document, error);
+    be_status status = be_json_read(path, NEWEST_FORMAT, most_bytes_of(path), document, error);
     if (status == BE_OK)
         status = check(*document, path, error);
     if (status != BE_OK) {

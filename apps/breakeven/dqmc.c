@@ -1,0 +1,252 @@
+#include "command.h"
+#include "dqmc_progress.h"
+
+#include "base/words.h"
+#include "timing/clock.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_STOPPED = 3, MOST_OVERRIDES = 256 };
+
+enum {
+    OPTION_SET = 256,
+    OPTION_WALKERS,
+    OPTION_DEVICE,
+    OPTION_JSON,
+    OPTION_PROFILE,
+    OPTION_QUIET,
+    OPTION_START_FROM,
+    OPTION_RESUME,
+    OPTION_RESTART,
+    OPTION_CHECKPOINT_EVERY,
+    OPTION_TIME_LIMIT,
+    OPTION_NO_MPI
+};
+
+typedef struct {
+    be_run_wishes wishes;
+    const char *overrides[MOST_OVERRIDES];
+    int override_count;
+    bool is_quiet, shuns_mpi;
+} request;
+
+static atomic_int asked_by_signal, stopping_signal;
+
+/* A number with s, m, h or d, in seconds if it has none; or H:MM:SS. */
+static double parse_duration(const char *option, const char *text)
+{
+    static const char units[] = "smhd";
+    static const double unit_seconds[] = {1, 60, 3600, 86400};
+    char *end = NULL;
+    double seconds = strtod(text, &end);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    if (unit && end != text) {
+        seconds *= unit_seconds[unit - units];
+        end++;
+    } else if (strlen(end) == 6 && strspn(end, ":0123456789") == 6 && end[0] == ':' &&
+               end[3] == ':') {
+        seconds = 60 * (60 * seconds + strtod(end + 1, NULL)) + strtod(end + 4, &end);
+    }
+    if (*end || !(seconds > 0) || isinf(seconds))
+        be_refuse("%s: '%.100s' is not a time; give one like 90s, 30m, 1.5h, 2d or 11:30:00",
+                  option, text);
+    return seconds;
+}
+
+static void choose_start(be_run_wishes *wishes, be_start_wish start)
+{
+    if (wishes->start != BE_RESUME_UNFINISHED && wishes->start != start)
+        be_refuse("--resume and --restart exclude each other");
+    wishes->start = start;
+}
+
+static be_device_wish parse_device(const char *text)
+{
+    static const char *const devices[] = {"auto", "cpu", "gpu"};
+    be_error error;
+    int choice = 0;
+    be_require(be_parse_choice("--device", text, devices, BE_COUNT(devices), &choice, &error),
+               &error);
+    return (be_device_wish)choice;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    request *asked = state->input;
+    be_run_wishes *wishes = &asked->wishes;
+    be_error error;
+    switch (key) {
+    case OPTION_SET:
+        if (asked->override_count == MOST_OVERRIDES)
+            be_refuse("--set is given more than %d times", MOST_OVERRIDES);
+        asked->overrides[asked->override_count++] = argument;
+        return 0;
+    case OPTION_WALKERS:
+        be_require(
+            be_parse_count("--walkers", argument, 1, BE_MOST_WALKERS, &wishes->walkers, &error),
+            &error);
+        return 0;
+    case OPTION_DEVICE:
+        wishes->device = parse_device(argument);
+        return 0;
+    case OPTION_JSON:
+        wishes->json_path = argument;
+        return 0;
+    case OPTION_PROFILE:
+        wishes->profiles = true;
+        return 0;
+    case OPTION_QUIET:
+        asked->is_quiet = true;
+        return 0;
+    case OPTION_START_FROM:
+        wishes->fields_path = argument;
+        return 0;
+    case OPTION_RESUME:
+    case OPTION_RESTART:
+        choose_start(wishes, key == OPTION_RESUME ? BE_RESUME : BE_RESTART);
+        return 0;
+    case OPTION_CHECKPOINT_EVERY:
+        wishes->checkpoint_seconds = parse_duration("--checkpoint-every", argument);
+        return 0;
+    case OPTION_TIME_LIMIT:
+        wishes->limit_seconds = parse_duration("--time-limit", argument);
+        return 0;
+    case OPTION_NO_MPI:
+        asked->shuns_mpi = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (wishes->input_path)
+            return ARGP_ERR_UNKNOWN;
+        wishes->input_path = argument;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void die_of(int number)
+{
+    const struct sigaction plain = {.sa_handler = SIG_DFL};
+    sigaction(number, &plain, NULL);
+    raise(number);
+}
+
+/* A second Ctrl-C ends the run at once. One that follows closely is the same one: `timeout`, for
+ * one, signals both the process and its group. */
+static void on_signal(int number)
+{
+    static _Atomic int64_t first_nanoseconds;
+    asked_by_signal |= number == SIGUSR1 ? BE_ASK_CHECKPOINT : BE_ASK_STOP;
+    if (number == SIGUSR1)
+        return;
+    const int64_t now = be_now_nanoseconds();
+    if (atomic_exchange(&stopping_signal, number) == 0)
+        first_nanoseconds = now;
+    else if (number == SIGINT && now - first_nanoseconds > 1000000000)
+        die_of(number);
+}
+
+/* A closed pipe or a limit on file size must fail a write, and not end the run. */
+static void catch_signals(void)
+{
+    const struct sigaction caught = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    const struct sigaction ignored = {.sa_handler = SIG_IGN};
+    sigaction(SIGINT, &caught, NULL);
+    sigaction(SIGTERM, &caught, NULL);
+    sigaction(SIGUSR1, &caught, NULL);
+    sigaction(SIGPIPE, &ignored, NULL);
+    sigaction(SIGXFSZ, &ignored, NULL);
+}
+
+/* The threads that OMP_NUM_THREADS allows go to walkers, and the BLAS starts none of its own. */
+static int take_threads(int cores)
+{
+    const char *limit = getenv("OMP_NUM_THREADS");
+    const long threads = limit ? strtol(limit, NULL, 10) : 0;
+    setenv("OMP_NUM_THREADS", "1", 1);
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    return threads > 0 ? (int)be_min(threads, cores) : cores;
+}
+
+static be_status simulate(request *asked, const be_ranks *ranks, bool *is_finished, be_error *error)
+{
+    static be_input input;
+    be_run_wishes *wishes = &asked->wishes;
+    const be_status read =
+        be_input_read(wishes->input_path, asked->overrides, asked->override_count, &input, error);
+    be_status status = be_ranks_agree(ranks, read, error);
+    if (status == BE_OK) {
+        wishes->audience = be_terminal_audience(asked->is_quiet);
+        wishes->threads = take_threads(ranks->place.cores);
+        for (int i = 0; ranks->place.rank == 0 && i < input.notes.count; i++)
+            wishes->audience.warn(input.notes.lines[i].message);
+        status = be_dqmc_run(&input, wishes, ranks, is_finished, error);
+    }
+    if (read == BE_OK)
+        be_input_free(&input);
+    return status;
+}
+
+static int dqmc(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"set", OPTION_SET, "KEY=VALUE", 0, "Override a key of the input; may be repeated", 0},
+        {"walkers", OPTION_WALKERS, "W", 0,
+         "The number of Markov chains (default: what finishes soonest)", 0},
+        {"device", OPTION_DEVICE, "DEVICE", 0, "auto (the default), cpu or gpu", 0},
+        {"json", OPTION_JSON, "FILE", 0, "Write all results as JSON too, for 'report' or a script",
+         0},
+        {"profile", OPTION_PROFILE, NULL, 0, "Show the time by operation", 0},
+        {"quiet", OPTION_QUIET, NULL, 0, "Show no progress; warnings still come", 0},
+        {"start-from", OPTION_START_FROM, "FILE", 0,
+         "Take the first fields from another run's checkpoint or HSFout file", 0},
+        {"no-mpi", OPTION_NO_MPI, NULL, 0, "Under mpirun or srun, make a run of this process alone",
+         0},
+        {NULL, 0, NULL, 0,
+         "Checkpoints, in OFILE.checkpoint.h5. An unfinished run resumes by itself.", 0},
+        {"checkpoint-every", OPTION_CHECKPOINT_EVERY, "TIME", 0,
+         "Like 90s, 30m or 2h (default: 10m)", 0},
+        {"time-limit", OPTION_TIME_LIMIT, "TIME", 0,
+         "Stop with a checkpoint before this time is up, with exit status 3", 0},
+        {"resume", OPTION_RESUME, NULL, 0,
+         "Go on from the checkpoint even if its run has finished, as with a larger npass", 0},
+        {"restart", OPTION_RESTART, NULL, 0, "Start anew, and set any checkpoint aside", 0},
+        {0}};
+    static const struct argp parser = {
+        options, parse, "INPUT",
+        .doc = "Simulates the Hubbard model by determinant quantum Monte Carlo, from an input file "
+               "in QUEST's format.\vSIGINT and SIGTERM stop the run with a checkpoint; SIGUSR1 "
+               "writes one, and the run goes on. Under mpirun, walkers spread over the ranks."};
+    request asked = {.wishes = {.checkpoint_seconds = 600,
+                                .limit_seconds = INFINITY,
+                                .started = be_now_seconds(),
+                                .asked = &asked_by_signal}};
+    be_parse_arguments(&parser, argc, argv, &asked);
+    if (!asked.wishes.input_path)
+        be_refuse("no input file given; try 'breakeven dqmc examples/dqmc/square.in'");
+
+    be_ranks ranks = be_ranks_alone();
+    be_error error = {""};
+    bool is_finished = false;
+    catch_signals();
+    be_status status = asked.shuns_mpi ? BE_OK : be_ranks_join(&ranks, &error);
+    if (status == BE_OK)
+        status = simulate(&asked, &ranks, &is_finished, &error);
+    /* mpirun ends all ranks as soon as one exits with a failure, so rank 0 speaks before any can.
+     */
+    const int exit_status = ranks.place.rank == 0 ? be_conclude(status, &error) : BE_EXIT_DONE;
+    fflush(stdout);
+    be_ranks_leave(&ranks);
+    if (status != BE_OK || is_finished)
+        return exit_status;
+    /* So that a shell's loop around the command stops too. */
+    if (stopping_signal && ranks.place.size == 1)
+        die_of(stopping_signal);
+    return ranks.place.rank == 0 ? EXIT_STOPPED : BE_EXIT_DONE;
+}
+
+const be_command be_dqmc_command = {"dqmc", "simulate the Hubbard model, from QUEST's input files",
+                                    dqmc};

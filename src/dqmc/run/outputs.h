@@ -1,0 +1,32 @@
+/* The files that are named after `ofile`. Those that are there at one time are of one run: before a
+ * run writes its first, it renames those of an earlier one to NAME.previous. */
+#ifndef BE_DQMC_RUN_OUTPUTS_H
+#define BE_DQMC_RUN_OUTPUTS_H
+
+#include "dqmc/run/run.h"
+
+enum {
+    BE_TEXT_FILE,
+    BE_TAU_FILE,
+    BE_GEOMETRY_FILE,
+    BE_HDF5_FILE,
+    BE_CHECKPOINT_FILE,
+    BE_OUTPUT_FILES
+};
+
+typedef struct {
+    be_path paths[BE_OUTPUT_FILES];
+    bool owns_checkpoint, owns_results;
+} be_outputs;
+
+/* Names them, and refuses with BE_ERROR_INPUT if any output cannot be written, or would take the
+ * place of an input or of another output. */
+be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_run_wishes *wishes,
+                           be_error *error);
+
+/* Comes before each write of the checkpoint, or of the results. Tells `note` what it has renamed.
+ */
+be_status be_outputs_claim(be_outputs *outputs, bool for_results, void (*note)(const char *line),
+                           be_error *error);
+
+#endif

@@ -1,0 +1,59 @@
+/* A whole simulation, from its input to its files. docs/dqmc.md describes it. */
+#ifndef BE_DQMC_RUN_RUN_H
+#define BE_DQMC_RUN_RUN_H
+
+#include "dqmc/run/trials.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { BE_MOST_WALKERS = 1 << 20 };
+
+/* What becomes of a checkpoint that is there at the start. */
+typedef enum {
+    BE_RESUME_UNFINISHED, /* a finished run is set aside; an unfinished one must be this one */
+    BE_RESUME,
+    BE_RESTART
+} be_start_wish;
+
+/* Bits that a signal handler may set. */
+enum { BE_ASK_CHECKPOINT = 1, BE_ASK_STOP = 2 };
+
+typedef struct {
+    bool is_warming_up;
+    int64_t sweeps_done, sweeps_due; /* of each walker */
+    double sweeps_per_second;        /* over all walkers */
+    double seconds_left;
+} be_progress;
+
+/* Only rank 0 calls these. A line has no newline. */
+typedef struct {
+    void (*note)(const char *line);
+    void (*warn)(const char *line);
+    void (*progress)(const be_progress *progress); /* NULL once the sweeps have ended */
+    FILE *table;
+} be_audience;
+
+typedef struct {
+    const char *input_path;
+    int64_t walkers; /* 0 to have them chosen */
+    be_device_wish device;
+    int threads; /* at most, on this rank */
+    be_start_wish start;
+    const char *fields_path; /* in place of the input's HSFin; may be NULL */
+    const char *json_path;   /* may be NULL */
+    bool profiles;
+    double checkpoint_seconds; /* between checkpoints */
+    double limit_seconds;      /* since `started`; may be infinite */
+    double started;            /* by be_now_seconds */
+    atomic_int *asked;         /* BE_ASK_ bits; the run clears those that it has seen */
+    be_audience audience;
+} be_run_wishes;
+
+/* Every rank calls this, and gets the same status and message. *is_finished is false if the run was
+ * stopped; it has then left a checkpoint. BE_ERROR_INPUT and BE_ERROR_VERSION come before any
+ * sweep, and leave every file as it was. */
+be_status be_dqmc_run(const be_input *input, const be_run_wishes *wishes, const be_ranks *ranks,
+                      bool *is_finished, be_error *error);
+
+#endif
