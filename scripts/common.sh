@@ -56,7 +56,8 @@ need_python_packages() {
 
 # Builds into $build. The arguments go to CMake.
 build_project() {
-    need_packages build-essential cmake ninja-build pkg-config libjansson-dev libopenblas-dev
+    need_packages build-essential cmake ninja-build pkg-config libjansson-dev libopenblas-dev \
+        librandom123-dev libhdf5-dev
     # CMake refuses a cache that was made in another place.
     grep -qsxF "CMAKE_CACHEFILE_DIR:INTERNAL=$build" "$build/CMakeCache.txt" ||
         rm -f "$build/CMakeCache.txt"

@@ -171,6 +171,8 @@ static be_error describe_case(const be_row *row)
         be_append(&text, "%s %s", row->direction, be_say_bytes(row->bytes).text);
     if (row->n)
         be_append(&text, "%s n=%lld", row->type, (long long)row->n);
+    if (row->batch)
+        be_append(&text, " batch=%lld", (long long)row->batch);
     if (row->repeats)
         be_append(&text, " x %lld", (long long)row->repeats);
     if (row->block)
@@ -179,6 +181,8 @@ static be_error describe_case(const be_row *row)
         be_append(&text, " ops=%lld", (long long)row->operations);
     if (row->threads > 1 && !row->block)
         be_append(&text, " threads=%lld", (long long)row->threads);
+    if (row->route)
+        be_append(&text, " on %s", row->route);
     return text;
 }
 

@@ -1,6 +1,6 @@
-file(GLOB suites CONFIGURE_DEPENDS suites/*.c)
-be_layer(be_bench harness.c host.c integers.c task.c nvblas.c product.c results.c row.c team.c
-         ${suites} USES be_runtime be_timing be_json)
+file(GLOB sources CONFIGURE_DEPENDS *.c suites/*.c)
+list(FILTER sources EXCLUDE REGEX "/loops\\.c$")
+be_layer(be_bench ${sources} USES be_public be_json)
 
 # loops.c is compiled once for each instruction set.
 function(be_bench_loops simd vector_bytes)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale"]
+SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale", "rnn"]
 CPU_VARIANTS = {
     "gemm": {"cpu", "breakeven"},
     "precision": {"cpu_fp64", "cpu_fp32"},
@@ -17,6 +17,7 @@ CPU_VARIANTS = {
     "transfer": {"memcpy"},
     "intensity": {"cpu_one_core", "cpu_all_cores"},
     "scale": {"cpu"},
+    "rnn": {"cpu", "breakeven"},
 }
 GPU_VARIANTS = {
     "gemm": {"cublas_copies", "cublas_resident", "nvblas"},
@@ -25,6 +26,7 @@ GPU_VARIANTS = {
     "transfer": {"pageable", "staged", "pinned"},
     "intensity": {"gpu_global", "gpu_register"},
     "scale": {"gpu"},
+    "rnn": {"plain_port", "by_hand"},
 }
 NO_CARD = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -275,8 +277,8 @@ def test_names_stay_text(bench, name):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ([], "gemm, precision, vector, transfer, intensity, scale, or all"),
-        (["gem"], "'gem' is not one of gemm, precision, vector, transfer, intensity, scale, all"),
+        ([], "the suites are gemm, precision, vector, transfer, intensity, scale, "),
+        (["gem"], "'gem' is not one of gemm, precision, vector, transfer, "),
         (["gemm", "--fast"], "--fast"),
         (["gemm", "--csv", "missing/out.csv"], "missing/out.csv"),
         (["gemm", "--html", "."], "directory"),

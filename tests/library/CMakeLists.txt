@@ -17,5 +17,6 @@ foreach(source ${sources})
     endif()
 endforeach()
 
+add_test(NAME example_rnn COMMAND example_rnn)
 add_test(NAME example_first_product COMMAND example_first_product)
 set_tests_properties(example_first_product PROPERTIES PASS_REGULAR_EXPRESSION "^14 32\n32 77\n$")

@@ -25,8 +25,16 @@ be_context *be_context_make(void)
 
 void be_context_release(be_context *context)
 {
-    if (--context->references == 0)
-        free(context);
+    if (--context->references > 0)
+        return;
+    be_gpu *gpu = context->mailbox ? be_card_enter() : NULL;
+    if (gpu) {
+        be_status status = gpu->backend->finish(gpu->device);
+        if (status == BE_OK)
+            status = gpu->backend->release_pinned(gpu->device, context->mailbox);
+        be_card_leave(gpu, status, NULL);
+    }
+    free(context);
 }
 
 be_resources be_context_resources(const be_context *context)

@@ -25,6 +25,9 @@ struct be_context {
     int64_t card_limit_bytes; /* 0 for the default */
     int64_t card_bytes, pinned_bytes;
 
+    void *mailbox; /* pinned memory for small transfers; NULL until the first */
+    int64_t mailbox_used_bytes;
+
     be_estimate estimates[1 << BE_ESTIMATE_BITS];
 };
 

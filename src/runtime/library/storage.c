@@ -2,13 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "runtime/library/entry.h"
-#include "runtime/pipeline.h"
+#include "runtime/library/transfer.h"
 #include "runtime/shared_gpu.h"
 
 #include <stdlib.h>
-
-enum { QUEUED_WORK = BE_MARKER_COUNT - 1 };
 
 be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int64_t columns,
                             int64_t batch, be_side host)
@@ -58,56 +55,6 @@ static void list_as_newest(be_storage *storage)
     context->newest = storage;
 }
 
-/* Rows from `first_row` of one member, or of all if they follow each other like columns. */
-static be_copy piece_of(const be_storage *storage, be_place target, int64_t member, int64_t members,
-                        int64_t first_row)
-{
-    const int64_t size = be_element_bytes(storage->type);
-    const be_side *to = &storage->sides[target];
-    const be_side *from = &storage->sides[target == BE_ON_CARD ? BE_ON_HOST : BE_ON_CARD];
-    return (be_copy){
-        to->elements + (member * to->stride + first_row) * size,     to->leading * size,
-        from->elements + (member * from->stride + first_row) * size, from->leading * size,
-        be_min((storage->rows - first_row) * size, BE_SLOT_BYTES),   storage->columns * members};
-}
-
-/* Queued kernels may still be reading or writing the copy on the card. */
-static be_status transfer(be_storage *storage, be_gpu *gpu, be_place target)
-{
-    const be_queue queue = target == BE_ON_CARD ? BE_QUEUE_UPLOAD : BE_QUEUE_DOWNLOAD;
-    /* In a profile, the wait for that work is not to count as copying. */
-    be_status status = storage->context->regions ? gpu->backend->finish(gpu->device) : BE_OK;
-    const be_entry entry = be_begin_entry(storage->context, "transfer",
-                                          target == BE_ON_CARD ? "to the card" : "to the host", 0,
-                                          (double)be_storage_card_bytes(storage), NULL);
-    if (status == BE_OK)
-        status = gpu->backend->mark(gpu->device, BE_QUEUE_COMPUTE, QUEUED_WORK);
-    if (status == BE_OK)
-        status = gpu->backend->await(gpu->device, queue, QUEUED_WORK);
-
-    const be_side *host = &storage->sides[BE_ON_HOST];
-    const int64_t members = host->stride == host->leading * storage->columns ? storage->batch : 1;
-    const int64_t longest = BE_SLOT_BYTES / be_element_bytes(storage->type);
-    const int64_t cuts = be_divide_up(storage->rows, longest);
-    const int64_t pieces = cuts * (storage->batch / members);
-    be_stage stages[BE_MOST_STEPS];
-    be_job job = {.stages = stages,
-                  .threads = be_context_resources(storage->context).staging_threads};
-    for (int64_t i = 0; status == BE_OK && i < pieces; i++) {
-        const be_copy copy = piece_of(storage, target, i / cuts, members, i % cuts * longest);
-        stages[job.count++] =
-            target == BE_ON_CARD ? (be_stage){.upload = copy} : (be_stage){.download = copy};
-        if (job.count == BE_MOST_STEPS || i == pieces - 1) {
-            be_cursor landed;
-            status = be_run_job(gpu, &job, &landed);
-            job.count = 0;
-        }
-    }
-    be_end_entry(&entry);
-    storage->sides[target].is_current = status == BE_OK;
-    return status;
-}
-
 be_status be_storage_drop_card(be_storage *storage, be_gpu *gpu)
 {
     be_side *card = &storage->sides[BE_ON_CARD];
@@ -132,7 +79,7 @@ static be_status evict_one(be_context *context, be_gpu *gpu)
         return BE_ERROR_MEMORY;
     const bool is_only_copy =
         victim->sides[BE_ON_CARD].is_current && !victim->sides[BE_ON_HOST].is_current;
-    const be_status status = is_only_copy ? transfer(victim, gpu, BE_ON_HOST) : BE_OK;
+    const be_status status = is_only_copy ? be_transfer(victim, gpu, BE_ON_HOST) : BE_OK;
     return status == BE_OK ? be_storage_drop_card(victim, gpu) : status;
 }
 
@@ -174,7 +121,7 @@ be_status be_storage_send(be_storage *storage, be_gpu *gpu, bool needs_values)
         return status;
     unlist(storage);
     list_as_newest(storage);
-    return needs_values && !card->is_current ? transfer(storage, gpu, BE_ON_CARD) : BE_OK;
+    return needs_values && !card->is_current ? be_transfer(storage, gpu, BE_ON_CARD) : BE_OK;
 }
 
 be_status be_storage_fetch(be_storage *storage, be_error *error)
@@ -182,7 +129,7 @@ be_status be_storage_fetch(be_storage *storage, be_error *error)
     if (storage->sides[BE_ON_HOST].is_current)
         return BE_OK;
     be_gpu *gpu = storage->sides[BE_ON_CARD].is_current ? be_card_enter() : NULL;
-    if (gpu && be_card_leave(gpu, transfer(storage, gpu, BE_ON_HOST), NULL) == BE_OK)
+    if (gpu && be_card_leave(gpu, be_transfer(storage, gpu, BE_ON_HOST), NULL) == BE_OK)
         return BE_OK;
     return BE_FAIL(error, BE_ERROR_DEVICE, "a matrix was lost with the card: %s",
                    be_card_absence().message);

@@ -16,6 +16,9 @@ BE_KERNELS(BE_DECLARE_CPU_KERNEL)
 /* Loaded at the first call. Without routines, if the system has none. */
 const be_blas *be_system_blas(void);
 
+/* A routine of the system's LAPACK, such as "dsyevd_", whose integers have 32 bits. */
+be_status be_lapack_routine(const char *name, be_routine **routine, be_error *error);
+
 /* Every product of the batch, by our own kernels on the calling thread, or by the system's BLAS. */
 void be_multiply_small(const be_gemm_batch *batch);
 void be_multiply_by_blas(const be_gemm_batch *batch);

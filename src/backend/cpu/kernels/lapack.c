@@ -20,7 +20,11 @@ typedef void trsm(const char *side, const char *uplo, const char *transa, const 
 
 enum { GETRF, POTRF, GEQRF, ORGQR, TRSM, ROUTINE_COUNT };
 
+static const char no_lapack[] =
+    "no system LAPACK; install one with: sudo apt-get install libopenblas0";
+
 static be_blas blas;
+static void *lapack;
 static be_routine *routines[ROUTINE_COUNT][2];
 
 static void open_blas(void)
@@ -43,12 +47,25 @@ static void open_lapack(void)
                                                         {"sgeqrf_", "dgeqrf_"},
                                                         {"sorgqr_", "dorgqr_"},
                                                         {"strsm_", "dtrsm_"}};
-    void *handle = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        handle = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
-    for (int i = 0; handle && i < ROUTINE_COUNT; i++)
+    lapack = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
+    if (!lapack)
+        lapack = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
+    for (int i = 0; lapack && i < ROUTINE_COUNT; i++)
         for (be_type type = BE_FLOAT; type <= BE_DOUBLE; type++)
-            routines[i][type] = be_find_routine(handle, names[i][type]);
+            routines[i][type] = be_find_routine(lapack, names[i][type]);
+}
+
+static void need_lapack(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_lapack);
+}
+
+be_status be_lapack_routine(const char *name, be_routine **routine, be_error *error)
+{
+    need_lapack();
+    *routine = lapack ? be_find_routine(lapack, name) : NULL;
+    return *routine ? BE_OK : BE_FAIL(error, BE_ERROR_UNAVAILABLE, "%s", no_lapack);
 }
 
 /* A matrix of the batch as LAPACK sees it: transposed, if it is stored by rows. */
@@ -71,12 +88,10 @@ static void *member_of(const be_kernel_call *call, int block, int64_t member)
 
 static be_status find(const be_kernel_call *call, int which, be_routine **routine, be_error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_lapack);
+    need_lapack();
     *routine = routines[which][call->type];
     if (!*routine)
-        return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
-                       "no system LAPACK; install one with: sudo apt-get install libopenblas0");
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "%s", no_lapack);
     for (const be_block *block = call->blocks; block <= call->blocks + (which == TRSM); block++)
         if ((block->row_step | block->column_step) > INT32_MAX)
             return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
