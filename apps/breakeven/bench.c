@@ -16,7 +16,14 @@
 #include <unistd.h>
 
 enum { JSON, CSV, HTML, OUTPUT_COUNT };
-enum { KEY_OUTPUT = 256, KEY_QUICK = KEY_OUTPUT + OUTPUT_COUNT, KEY_BLAS, KEY_MEMORY };
+enum {
+    KEY_OUTPUT = 256,
+    KEY_QUICK = KEY_OUTPUT + OUTPUT_COUNT,
+    KEY_BLAS,
+    KEY_MEMORY,
+    KEY_LATTICES,
+    KEY_VARIANTS
+};
 
 typedef struct {
     be_bench bench;
@@ -33,6 +40,8 @@ static const struct argp_option options[] = {
     {"html", KEY_OUTPUT + HTML, "FILE", 0, "Write a page with plots", 0},
     {"blas", KEY_BLAS, "LIB", 0, "Measure this BLAS, by path or soname, not the system's", 0},
     {"host-memory", KEY_MEMORY, "SIZE", 0, "Skip sizes that need more than this, like 4GiB", 0},
+    {"lattices", KEY_LATTICES, "LIST", 0, "For dqmc: sides, like 8,16,16:tp=-0.25:walkers=64", 0},
+    {"variants", KEY_VARIANTS, "LIST", 0, "For dqmc: only these, like cpu_one_core", 0},
     {0}};
 
 static void add_suite(request *asked, const be_suite *suite)
@@ -72,6 +81,15 @@ static void choose_output(request *asked, int output, const char *path)
     asked->paths[output] = path;
 }
 
+static void check_sweep_wishes(const request *asked)
+{
+    for (int i = 0; i < asked->suite_count; i++)
+        if (strcmp(asked->suites[i]->name, "dqmc") == 0)
+            return;
+    if (asked->bench.sweeps.count || asked->bench.sweeps.left_out)
+        be_refuse("--lattices and --variants are for the suite dqmc, which is not named");
+}
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *asked = state->input;
@@ -89,6 +107,12 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     else if (key == KEY_MEMORY)
         be_require(be_parse_bytes("--host-memory", argument, &asked->bench.memory_bytes, &error),
                    &error);
+    else if (key == KEY_LATTICES)
+        be_require(be_choose_lattices(&asked->bench.sweeps, argument, &error), &error);
+    else if (key == KEY_VARIANTS)
+        be_require(be_choose_sweep_variants(&asked->bench.sweeps, argument, &error), &error);
+    else if (key == ARGP_KEY_END)
+        check_sweep_wishes(asked);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -167,6 +191,10 @@ static void flush(void)
 static be_error describe_case(const be_row *row)
 {
     be_error text = {""};
+    if (row->lattice) {
+        be_append(&text, "%s walkers=%lld", row->lattice, (long long)row->batch);
+        return text;
+    }
     if (row->direction)
         be_append(&text, "%s %s", row->direction, be_say_bytes(row->bytes).text);
     if (row->n)
@@ -188,9 +216,20 @@ static be_error describe_case(const be_row *row)
 
 #define COLUMNS "  %-17s %-35s %9s %6s %12s %7s"
 
+static void print_phase(const be_row *row)
+{
+    printf("  %17s   %-33s %9s", "", row->phase, be_say_seconds(row->seconds).text);
+    if (row->bound_seconds > 0)
+        printf(" %5.1f x its bound of %-9s", row->seconds / row->bound_seconds,
+               be_say_seconds(row->bound_seconds).text);
+    printf(" %s\n", row->note.message);
+}
+
 static void print_row(const be_suite *suite, const be_row *row)
 {
-    if (be_row_has_time(row)) {
+    if (row->phase) {
+        print_phase(row);
+    } else if (be_row_has_time(row)) {
         char spread[16] = "-";
         char error[16] = "exact";
         if (row->samples > 1)
@@ -204,6 +243,10 @@ static void print_row(const be_suite *suite, const be_row *row)
                spread, rate.text, error);
         if (row->compute_seconds > 0 && row->compute_seconds < row->seconds)
             printf("  copies %.1f%%", 100 * (1 - row->compute_seconds / row->seconds));
+        if (row->sweeps_per_second > 0)
+            printf("  %.5g sweeps/s, acceptance %.3f", row->sweeps_per_second, row->acceptance);
+        if (row->dgemms > 0)
+            printf(", %.0f DGEMMs", row->dgemms);
         if (row->note.message[0])
             printf("  %s%s", row->status == BE_ROW_EXTRAPOLATED ? "extrapolated: " : "",
                    row->note.message);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c suites/*.c)
 list(FILTER sources EXCLUDE REGEX "/loops\\.c$")
-be_layer(be_bench ${sources} USES be_public be_json)
+be_layer(be_bench ${sources} USES be_dqmc_run be_public be_json)
 
 # loops.c is compiled once for each instruction set.
 function(be_bench_loops simd vector_bytes)

@@ -14,11 +14,11 @@
 #include <string.h>
 
 extern const be_suite be_gemm_suite, be_precision_suite, be_vector_suite, be_transfer_suite,
-    be_intensity_suite, be_scale_suite, be_kernels_suite, be_rnn_suite;
+    be_intensity_suite, be_scale_suite, be_kernels_suite, be_rnn_suite, be_dqmc_suite;
 
 const be_suite *const be_suites[] = {&be_gemm_suite,     &be_precision_suite, &be_vector_suite,
                                      &be_transfer_suite, &be_intensity_suite, &be_scale_suite,
-                                     &be_kernels_suite,  &be_rnn_suite};
+                                     &be_kernels_suite,  &be_rnn_suite,       &be_dqmc_suite};
 
 be_status be_bench_open_blas(be_bench *bench, be_error *error)
 {
@@ -92,8 +92,9 @@ static bool size_fits(double size, double wanted)
 
 static bool is_like(const be_row *row, const be_row *like)
 {
-    return name_fits(row->variant, like->variant) && name_fits(row->table, like->table) &&
-           name_fits(row->type, like->type) && name_fits(row->direction, like->direction) &&
+    return name_fits(row->lattice, like->lattice) && name_fits(row->variant, like->variant) &&
+           name_fits(row->table, like->table) && name_fits(row->type, like->type) &&
+           name_fits(row->direction, like->direction) &&
            size_fits((double)row->n, (double)like->n) &&
            size_fits((double)row->batch, (double)like->batch) &&
            size_fits(row->bytes, like->bytes) &&

@@ -6,6 +6,7 @@
 #include "backend/cpu/blas.h"
 #include "backend/cuda/experiments/experiments.h"
 #include "bench/row.h"
+#include "bench/sweep_cases.h"
 
 typedef struct be_bench be_bench;
 
@@ -18,7 +19,7 @@ typedef struct {
     void (*run)(be_bench *bench, be_error *conclusion);
 } be_suite;
 
-enum { BE_SUITE_COUNT = 8, BE_MOST_ROWS = 512 };
+enum { BE_SUITE_COUNT = 9, BE_MOST_ROWS = 512 };
 extern const be_suite *const be_suites[BE_SUITE_COUNT];
 
 struct be_bench {
@@ -26,6 +27,7 @@ struct be_bench {
     bool quick;
     const char *blas_name; /* NULL for the system's */
     int64_t memory_bytes;  /* the most host memory for one task; 0 for what is free */
+    be_sweep_wishes sweeps;
     void (*on_row)(const be_suite *suite, const be_row *row);
 
     int cores;

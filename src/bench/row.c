@@ -30,6 +30,12 @@ const char *const be_row_keys[] = {"suite",
                                    "memory",
                                    "route",
                                    "gpu_share",
+                                   "lattice",
+                                   "phase",
+                                   "bound_seconds",
+                                   "sweeps_per_second",
+                                   "acceptance",
+                                   "dgemms",
                                    NULL};
 
 void be_row_skip(be_row *row, const char *format, ...)
@@ -61,6 +67,11 @@ static json_t *real_if(bool applies, double value)
     return applies ? json_real(value) : NULL;
 }
 
+static json_t *positive_if(bool applies, double value)
+{
+    return real_if(applies && value > 0, value);
+}
+
 json_t *be_row_json(const be_row *row)
 {
     static const char *const statuses[] = {"measured", "extrapolated", "skipped"};
@@ -69,7 +80,7 @@ json_t *be_row_json(const be_row *row)
     /* "*" leaves a missing value out, and "?" makes it null. */
     return json_pack(
         "{ss ss ss* ss* ss* so* so* so* so* so* ss so? so? so* so* so* so* so* so* so so* so* so* "
-        "ss* ss* so*}",
+        "ss* ss* so* ss* ss* so* so* so* so*}",
         "suite", row->suite, "variant", row->variant, "table", row->table, "type", row->type,
         "direction", row->direction, "n", count_if_any((double)row->n), "repeats",
         count_if_any((double)row->repeats), "operations", count_if_any((double)row->operations),
@@ -82,5 +93,8 @@ json_t *be_row_json(const be_row *row)
         "bytes", count_if_any(row->bytes), "error", real_if(timed, row->error), "note",
         be_json_text(row->note.message), "m", count_if_any((double)row->m), "k",
         count_if_any((double)row->k), "batch", count_if_any((double)row->batch), "memory",
-        row->memory, "route", row->route, "gpu_share", real_if(row->gpu_share > 0, row->gpu_share));
+        row->memory, "route", row->route, "gpu_share", positive_if(true, row->gpu_share), "lattice",
+        row->lattice, "phase", row->phase, "bound_seconds", positive_if(timed, row->bound_seconds),
+        "sweeps_per_second", positive_if(timed, row->sweeps_per_second), "acceptance",
+        positive_if(timed, row->acceptance), "dgemms", positive_if(timed, row->dgemms));
 }

@@ -11,6 +11,7 @@ typedef enum { BE_ROW_MEASURED, BE_ROW_EXTRAPOLATED, BE_ROW_SKIPPED } be_row_sta
 /* Strings are literals. A field that does not apply is NULL or zero. */
 typedef struct {
     const char *suite, *variant, *table, *type, *direction, *memory, *route;
+    const char *lattice, *phase; /* last as long as the suite, and a phase until it is recorded */
     int64_t m, n, k, batch, repeats, operations, threads, block;
     double flops, bytes, gpu_share;
 
@@ -20,6 +21,7 @@ typedef struct {
     be_error note;
     double seconds, spread, error;
     int samples;
+    double bound_seconds, sweeps_per_second, acceptance, dgemms;
     double compute_seconds; /* the rest of `seconds` is copies */
 } be_row;
 

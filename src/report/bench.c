@@ -6,6 +6,7 @@
 #include "report/table.h"
 
 #include <math.h>
+#include <string.h>
 
 static const be_field facts[] = {{"machine", NULL, BE_AS_OBJECT},
                                  {"conclusions", NULL, BE_AS_OBJECT},
@@ -78,6 +79,8 @@ static const struct {
                 {"gpu_copies", "GPU with copies", BE_RED},
                 {"gpu_global", "GPU, in global memory", BE_PINK},
                 {"gpu_register", "GPU, in a register", BE_BLUE},
+                {"gpu_one_walker", "GPU, one walker", BE_RED},
+                {"gpu_all_walkers", "GPU, all walkers", BE_BLUE},
                 {"memcpy", "memcpy on the host", BE_GREY},
                 {"pageable", "pageable", BE_RED},
                 {"staged", "staged", BE_GREEN},
@@ -110,6 +113,17 @@ static be_text count_of(const json_t *row, const char *key)
     return be_field_show(row, key, BE_AS_NUMBER);
 }
 
+/* A lattice with other settings than the standard ones has a curve of its own. */
+static void derive_sweeps(json_t *row)
+{
+    const be_text lattice = be_text_cut(be_field_text(row, "lattice"), 64);
+    const char *label = be_field_text(row, "#label");
+    const char *settings = strchr(lattice.text, ' ');
+    be_field_set_text(row, "#curve",
+                      be_textf("%s%s%s", label, settings ? "," : "", settings ? settings : ""));
+    be_field_set_number(row, "#over_bound", ratio(row, "seconds", "bound_seconds"));
+}
+
 static void derive(json_t *row)
 {
     const bool split = be_plottable(be_field_number(row, "compute_seconds"));
@@ -125,6 +139,8 @@ static void derive(json_t *row)
         be_field_number(row, "repeats") > 1
             ? be_textf("%s, repeated %s times", size.text, count_of(row, "repeats").text)
             : be_textf("%s, once", size.text));
+    if (be_field_text(row, "lattice")[0])
+        derive_sweeps(row);
     be_field_set_number(row, "#flop_rate", ratio(row, "flops", "seconds"));
     be_field_set_number(row, "#byte_rate", ratio(row, "bytes", "seconds"));
     be_field_set_number(row, "#kernel_flop_rate", ratio(row, "flops", kernel));

@@ -260,3 +260,30 @@ be_text be_conclude_scale(const be_evidence *evidence)
     }
     return be_conclude_peak(evidence);
 }
+
+be_text be_conclude_sweeps(const be_evidence *evidence)
+{
+    json_t *lattices = be_rows_group(evidence->rows, "lattice");
+    const json_t *core = variant_of(evidence, "cpu_one_core");
+    const char *lattice = be_field_text(core ? core : last_row(evidence->rows), "lattice");
+    const json_t *best = be_rows_best(json_object_get(lattices, lattice), "sweeps_per_second", "");
+    const be_text gain =
+        be_textf(", %s the rate of one core", times(best, core, "sweeps_per_second").text);
+    const be_text sentence =
+        be_textf("At %s the most sweeps a second are %s (%s)%s.", be_text_cut(lattice, 64).text,
+                 be_field_show(best, "sweeps_per_second", BE_AS_NUMBER).text,
+                 be_field_text(best, "#label"), core && best != core ? gain.text : "");
+    json_decref(lattices);
+    return sentence;
+}
+
+be_text be_conclude_phases(const be_evidence *evidence)
+{
+    const json_t *worst = be_rows_best(evidence->rows, "#over_bound", "");
+    if (!worst)
+        return be_textf("No phase has a bound.");
+    return be_textf("Furthest from its bound is “%s” (%s), at %s.",
+                    be_text_cut(be_field_text(worst, "phase"), 64).text,
+                    be_field_text(worst, "#label"),
+                    be_field_show(worst, "#over_bound", BE_AS_RATIO).text);
+}

@@ -16,5 +16,7 @@ be_text be_conclude_transfer(const be_evidence *evidence);
 be_text be_conclude_roofline(const be_evidence *evidence);
 be_text be_conclude_intensity(const be_evidence *evidence);
 be_text be_conclude_scale(const be_evidence *evidence);
+be_text be_conclude_sweeps(const be_evidence *evidence);
+be_text be_conclude_phases(const be_evidence *evidence);
 
 #endif

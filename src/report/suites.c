@@ -82,6 +82,27 @@ static const be_field scale_columns[] = {
     {0},
 };
 
+static const be_field dqmc_columns[] = {
+    {"#label", "variant", BE_AS_TEXT},
+    {"lattice", "lattice", BE_AS_TEXT},
+    {"batch", "walkers", BE_AS_NUMBER},
+    {"phase", "phase", BE_AS_TEXT},
+    {"sweeps_per_second", "sweeps per second", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"bound_seconds", "bound", BE_AS_SECONDS},
+    {"dgemms", "DGEMMs", BE_AS_NUMBER},
+    {"acceptance", "acceptance", BE_AS_SHARE},
+    {"error", "wrap error", BE_AS_NUMBER},
+    {"spread", "spread", BE_AS_SHARE},
+    {"note", "note", BE_AS_TEXT},
+    {0},
+};
+
+static const be_bar_part within_bound[] = {
+    {"bound_seconds", "the bound from flops and bytes", BE_BLUE},
+    {0},
+};
+
 static const be_bar_part copy_and_compute[] = {
     {"copy_seconds", "copies", BE_RED},
     {"compute_seconds", "compute", BE_BLUE},
@@ -188,6 +209,26 @@ static const be_figure scale[] = {
     {0},
 };
 
+static const be_figure dqmc[] = {
+    {.title = "Sweeps against sites",
+     .only = {{"table", "sweeps"}},
+     .label = "#curve",
+     .x = {"n", "sites N", BE_AS_NUMBER},
+     .y = {"sweeps_per_second", "sweeps per second", BE_AS_NUMBER},
+     .columns = dqmc_columns,
+     .conclude = be_conclude_sweeps},
+    {.title = "The phases of one sweep of all walkers",
+     .only = {{"table", "phases"}},
+     .panel = "lattice",
+     .label = "phase",
+     .y = {"seconds", "beyond it", BE_AS_SECONDS},
+     .bars = {.parts = within_bound, .group = "#label"},
+     .secondary = true,
+     .columns = dqmc_columns,
+     .conclude = be_conclude_phases},
+    {0},
+};
+
 static const be_suite_view views[] = {
     {"gemm", "Matrix products", "The product of two n × n matrices.", gemm},
     {"precision", "Precision",
@@ -198,6 +239,8 @@ static const be_suite_view views[] = {
      transfer},
     {"intensity", "Work per byte", "The same integers, with more and more operations on each.",
      intensity},
+    {"dqmc", "Monte Carlo",
+     "Sweeps of the Hubbard model on square lattices, each with one measurement.", dqmc},
     {"scale", "Threads", "How many threads it takes to fill the processor.", scale}};
 
 const be_suite_view *be_suite_view_find(const char *name)

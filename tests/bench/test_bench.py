@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale", "rnn"]
+SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale", "rnn", "dqmc"]
 CPU_VARIANTS = {
     "gemm": {"cpu", "breakeven"},
     "precision": {"cpu_fp64", "cpu_fp32"},
@@ -18,6 +18,7 @@ CPU_VARIANTS = {
     "intensity": {"cpu_one_core", "cpu_all_cores"},
     "scale": {"cpu"},
     "rnn": {"cpu", "breakeven"},
+    "dqmc": {"cpu_one_core", "cpu_all_cores"},
 }
 GPU_VARIANTS = {
     "gemm": {"cublas_copies", "cublas_resident", "nvblas"},
@@ -27,6 +28,7 @@ GPU_VARIANTS = {
     "intensity": {"gpu_global", "gpu_register"},
     "scale": {"gpu"},
     "rnn": {"plain_port", "by_hand"},
+    "dqmc": {"gpu_one_walker", "gpu_all_walkers"},
 }
 NO_CARD = {"CUDA_VISIBLE_DEVICES": ""}
 
