@@ -1,17 +1,11 @@
 #include "trace/journal.h"
 
 #include "base/numbers.h"
+#include "base/shared_memory.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define VARIABLE "BREAKEVEN_TRACE_JOURNAL"
 #define MAGIC UINT64_C(0x6265747261636501) /* "betrace", and the version of this layout */
@@ -36,31 +30,14 @@ static size_t journal_bytes(int64_t capacity)
     return sizeof(be_journal) + (size_t)capacity * sizeof(be_record);
 }
 
-static be_journal *map(int file, size_t bytes)
-{
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    /* A core dump would fill in every unused page. */
-    madvise(memory, bytes, MADV_DONTDUMP);
-    return memory;
-}
-
 be_status be_journal_create(int64_t capacity, be_journal **journal, be_error *error)
 {
-    const size_t bytes = journal_bytes(capacity);
-    struct rlimit limit;
-    /* Growing past this limit would kill us with SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
-        return BE_FAIL(error, BE_ERROR_SYSTEM,
-                       "the records need a file size limit of %zu bytes; raise 'ulimit -f'", bytes);
-    const int file = memfd_create("breakeven-trace", MFD_CLOEXEC);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), file);
-    *journal = file >= 0 && ftruncate(file, (off_t)bytes) == 0 ? map(file, bytes) : NULL;
-    if (!*journal || setenv(VARIABLE, path, 1) != 0)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot make room for the records: %s",
-                       strerror(errno));
+    void *memory = NULL;
+    be_error cause;
+    const be_status status = be_publish_memory(VARIABLE, journal_bytes(capacity), &memory, &cause);
+    *journal = memory;
+    if (status != BE_OK)
+        return BE_FAIL(error, status, "cannot make room for the records: %s", cause.message);
     (*journal)->magic = MAGIC;
     (*journal)->capacity = capacity;
     (*journal)->claimed_text_bytes = 1;
@@ -69,19 +46,10 @@ be_status be_journal_create(int64_t capacity, be_journal **journal, be_error *er
 
 be_journal *be_journal_attach(void)
 {
-    /* A process can outlive the command, and then the path may lead to anything. */
-    const char *path = secure_getenv(VARIABLE);
-    struct stat status;
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (size_t)status.st_size < sizeof(be_journal))
-        return NULL;
-    const size_t bytes = (size_t)status.st_size;
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    be_journal *journal = map(file, bytes);
-    close(file);
-    if (!journal || (journal->magic == MAGIC && journal_bytes(journal->capacity) == bytes))
+    size_t bytes = 0;
+    be_journal *journal = be_join_memory(VARIABLE, &bytes);
+    if (!journal || (bytes >= sizeof *journal && journal->magic == MAGIC &&
+                     journal_bytes(journal->capacity) == bytes))
         return journal;
     munmap(journal, bytes);
     return NULL;

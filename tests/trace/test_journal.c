@@ -83,7 +83,7 @@ static void a_foreign_file_is_not_attached(void **state)
 {
     (void)state;
     create(1);
-    FILE *file = fopen(getenv("BREAKEVEN_TRACE_JOURNAL"), "r+e");
+    FILE *file = fopen(strchr(getenv("BREAKEVEN_TRACE_JOURNAL"), '/'), "r+e");
     assert_non_null(file);
     assert_non_null(be_journal_attach());
     fputs("foreign", file);
