@@ -5,11 +5,14 @@
 
 #include <stdio.h>
 
-static void print_rates(const char *label, const be_gemm_curves *curves)
+static void print_rates(const char *label, const be_gemm_curves *curves, be_precision precision)
 {
     printf("  %-26s", label);
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        printf(" %13s", be_say_rate(be_curve_peak(&curves->of[type][BE_SQUARE]), "FLOP/s").text);
+        printf(" %13s",
+               be_precision_serves(precision, type)
+                   ? be_say_rate(be_curve_peak(&curves->of[type][BE_SQUARE]), "FLOP/s").text
+                   : "-");
     putchar('\n');
 }
 
@@ -52,17 +55,21 @@ void be_print_profile(const be_profile *profile)
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         printf(" %13s", be_gemm_name(type));
     putchar('\n');
-    print_rates("small kernels, 1 thread", &profile->machine.small);
+    print_rates("small kernels, 1 thread", &profile->machine.small, BE_PRECISION_NATIVE);
     if (profile->blas.measured)
-        print_rates("BLAS, 1 thread", &profile->blas.one_thread);
+        print_rates("BLAS, 1 thread", &profile->blas.one_thread, BE_PRECISION_NATIVE);
     if (profile->blas.measured && profile->blas.threads > 1) {
         char label[40];
         snprintf(label, sizeof label, "BLAS, %d threads", profile->blas.threads);
-        print_rates(label, &profile->blas.all_threads);
+        print_rates(label, &profile->blas.all_threads, BE_PRECISION_NATIVE);
     }
     if (!gpu->measured)
         return;
-    print_rates("GPU, data on the card", &gpu->resident);
+    print_rates("GPU, data on the card", &gpu->resident, BE_PRECISION_NATIVE);
+    if (gpu->has_tf32)
+        print_rates("  with --tf32", &gpu->other, BE_PRECISION_TF32);
+    if (gpu->has_emulated)
+        print_rates("  with --emulate-fp64", &gpu->other, BE_PRECISION_EMULATED);
     print_break_even(profile);
     print_link(gpu);
 }

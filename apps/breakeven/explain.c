@@ -8,12 +8,13 @@
 #include "runtime/named_profile.h"
 #include "runtime/store.h"
 
-enum { CALLS = 256, RESIDENT, PROFILE, JSON, WORD_COUNT = 4 };
+enum { CALLS = 256, RESIDENT, PINNED, PROFILE, JSON, WORD_COUNT = 4 };
 
 typedef struct {
     be_question question;
     const char *words[WORD_COUNT];
     int word_count;
+    bool pinned;
     const char *profile, *json;
 } request;
 
@@ -27,6 +28,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
                    &error);
     else if (key == RESIDENT)
         wanted->question.resident = true;
+    else if (key == PINNED)
+        wanted->pinned = true;
     else if (key == PROFILE)
         wanted->profile = argument;
     else if (key == JSON)
@@ -85,6 +88,7 @@ static int explain(int argc, char **argv)
     static const struct argp_option options[] = {
         {"calls", CALLS, "C", 0, "The product is made C times (default: once)", 0},
         {"resident", RESIDENT, NULL, 0, "The matrices go up once, and stay on the card", 0},
+        {"pinned", PINNED, NULL, 0, "The program has pinned the matrices, and beta is 0", 0},
         {"profile", PROFILE, "NAME|FILE", 0, "Predict for another machine, such as h100", 0},
         {"json", JSON, "FILE", 0, "Write the answer as JSON too", 0},
         DIGIT('1'),
@@ -119,6 +123,7 @@ static int explain(int argc, char **argv)
     if (status != BE_OK)
         return be_conclude(status, &error);
     question->resources = be_measured_resources(&profile);
+    question->resources.pinned = wanted.pinned ? BE_ALL_PINNED : 0;
     const be_advice advice = be_advise(&profile, question);
     be_print_advice(&profile, question, &advice);
     fflush(stdout);

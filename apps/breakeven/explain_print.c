@@ -81,6 +81,10 @@ static void print_routes(const be_profile *profile, const be_question *question,
     print_time("  upload", advice->upload_seconds, 0);
     print_time("  compute", advice->compute_seconds, 0);
     print_time("  download", advice->download_seconds, 0);
+    if (isinf(advice->seconds[BE_ROUTE_HYBRID]))
+        return;
+    snprintf(label, sizeof label, "hybrid: %.0f%% on the GPU", 100 * advice->gpu_share);
+    print_time(label, advice->seconds[BE_ROUTE_HYBRID], flops);
 }
 
 static void print_count(const char *label, double count, const char *noun, const char *debt)
@@ -114,9 +118,10 @@ void be_print_advice(const be_profile *profile, const be_question *question,
 {
     const be_gemm_call *call = &question->call;
     const be_gpu_profile *gpu = &profile->machine.gpu;
-    printf("A prediction, not a measurement: %s %lld x %lld x %lld, %lld call%s\n",
+    printf("A prediction, not a measurement: %s %lld x %lld x %lld, %lld call%s%s\n",
            be_gemm_name(call->type), (long long)call->m, (long long)call->n, (long long)call->k,
-           (long long)question->calls, question->calls > 1 ? "s" : "");
+           (long long)question->calls, question->calls > 1 ? "s" : "",
+           question->resources.pinned ? ", in pinned memory" : "");
     printf("on %s%s%s%s\n\n", profile->machine.cpu, gpu->measured ? " with " : "", gpu->name,
            profile->blas.measured ? "" : " (the speed of its BLAS is a guess)");
     print_routes(profile, question, advice);
@@ -124,6 +129,9 @@ void be_print_advice(const be_profile *profile, const be_question *question,
     be_route second = advice->route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
     if (advice->route != BE_ROUTE_GPU && isfinite(advice->seconds[BE_ROUTE_GPU]))
         second = BE_ROUTE_GPU;
+    if (advice->route == BE_ROUTE_HYBRID &&
+        advice->seconds[BE_ROUTE_CPU] < advice->seconds[BE_ROUTE_GPU])
+        second = BE_ROUTE_CPU;
     printf("\nWinner      %s, %.1f times as fast as %s\n", be_route_names[advice->route],
            advice->seconds[second] / advice->seconds[advice->route], be_route_names[second]);
     if (gpu->measured)
@@ -158,21 +166,23 @@ be_status be_write_advice(const char *path, const be_profile *profile, const be_
         json_object_set_new(seconds, be_route_names[route], number(advice->seconds[route]));
     json_t *details =
         gpu->measured
-            ? json_pack("{so so so so sf so so so ss ss}", "name", be_json_text(gpu->name),
+            ? json_pack("{so so so so sf so so so ss ss so}", "name", be_json_text(gpu->name),
                         "upload_seconds", number(advice->upload_seconds), "compute_seconds",
                         number(advice->compute_seconds), "download_seconds",
                         number(advice->download_seconds), "start_seconds", gpu->start_seconds,
                         "break_even", sizes(&advice->break_even), "reuses", count(advice->reuses),
                         "calls_to_repay_start", count(advice->calls_to_start), "limit",
                         limit_names[advice->limit], "limit_text",
-                        limit_in_words(gpu, question, advice).message)
+                        limit_in_words(gpu, question, advice).message, "hybrid_share",
+                        isinf(advice->seconds[BE_ROUTE_HYBRID]) ? json_null()
+                                                                : json_real(advice->gpu_share))
             : json_null();
     return be_json_write(
         path,
-        json_pack("{si ss sb ss so sI sb ss so so}", "format", EXPLAIN_FORMAT, "kind", "explain",
+        json_pack("{si ss sb ss so sI sb sb ss so so}", "format", EXPLAIN_FORMAT, "kind", "explain",
                   "prediction", true, "routine", be_gemm_name(question->call.type), "sizes",
                   sizes(&question->call), "calls", (json_int_t)question->calls, "resident",
-                  question->resident, "route", be_route_names[advice->route], "seconds", seconds,
-                  "gpu", details),
+                  question->resident, "pinned", question->resources.pinned != 0, "route",
+                  be_route_names[advice->route], "seconds", seconds, "gpu", details),
         error);
 }

@@ -20,7 +20,7 @@ enum { REPORT = 256, SETTING };
 
 static const struct argp_option options[] = {
     {"device", SETTING + BE_SETTING_DEVICE, "ROUTE", 0,
-     "auto (the default), or one route at every size: cpu, small or gpu", 0},
+     "auto (the default), or one route at every size: cpu, small, gpu or hybrid", 0},
     {"deterministic", SETTING + BE_SETTING_DETERMINISTIC, NULL, 0,
      "Route by the stored profile alone, for the same bits on every run", 0},
     {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},
@@ -29,6 +29,12 @@ static const struct argp_option options[] = {
      "The most that matrices may take on the card, like 256MiB (default: half of it)", 0},
     {"threads", SETTING + BE_SETTING_THREADS, "N", 0,
      "Threads that copy for the GPU (default: as many as the program's BLAS uses, up to 12)", 0},
+    {"tf32", SETTING + BE_SETTING_TF32, NULL, 0,
+     "Let the GPU multiply floats in TF32, which keeps 11 of their 24 bits", 0},
+    {"emulate-fp64", SETTING + BE_SETTING_EMULATE_FP64, "WHEN", 0,
+     "Let the GPU emulate double: never (the default), auto (where the profile shows it to be "
+     "faster) or always",
+     0},
     {0}};
 
 typedef struct {
@@ -128,7 +134,7 @@ static be_status check_gpu(be_error *error)
 static be_status prepare(const be_settings *settings, be_error *error)
 {
     be_error trouble = {""};
-    if (settings->forced && settings->route == BE_ROUTE_GPU && check_gpu(&trouble) != BE_OK)
+    if (settings->forced && be_uses_gpu(settings->route) && check_gpu(&trouble) != BE_OK)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", trouble.message);
     if (!settings->quiet && !settings->forced && be_toolkit_is_missing(&trouble))
         be_say("%s", trouble.message);

@@ -8,8 +8,12 @@
 
 #include "backend/kernels/call.h"
 #include "base/error.h"
+#include "base/precision.h"
 
-enum { BE_BACKEND_VERSION = 2, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 3, BE_MARKER_COUNT = 128 };
+
+/* These two markers also note when they were reached. */
+enum { BE_START_MARKER = BE_MARKER_COUNT - 2, BE_END_MARKER };
 
 typedef enum { BE_QUEUE_UPLOAD, BE_QUEUE_COMPUTE, BE_QUEUE_DOWNLOAD, BE_QUEUE_COUNT } be_queue;
 
@@ -54,7 +58,7 @@ typedef struct {
      */
     be_status (*upload)(be_device *device, const be_copy *copy);
     be_status (*download)(be_device *device, const be_copy *copy);
-    /* Queued on the compute queue, in full precision. The matrices are in device memory, and sizes
+    /* Queued on the compute queue. The matrices are in device memory, and sizes
      * are below 2^31. alpha and beta are read at once, from the host. */
     be_status (*gemm)(be_device *device, const be_gemm_call *call);
 
@@ -72,6 +76,15 @@ typedef struct {
     be_status (*run)(be_device *device, const be_kernel_call *call);
     /* The compute queue as a CUDA stream, for timers; NULL if it is none. */
     void *(*compute_stream)(be_device *device);
+
+    /* From BE_START_MARKER to BE_END_MARKER, which must both have been reached. */
+    be_status (*elapsed)(be_device *device, double *seconds);
+    /* Whether all those bytes lie in one piece of host memory that anyone has pinned. Needs no
+     * `enter`. */
+    bool (*is_pinned)(be_device *device, const void *memory, int64_t bytes);
+    /* For the products that follow, of the types that `precision` serves. It is native at first,
+     * and whoever changes it puts it back. After BE_ERROR_UNAVAILABLE it is native. */
+    be_status (*set_precision)(be_device *device, be_precision precision);
 } be_backend;
 
 #endif

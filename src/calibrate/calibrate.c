@@ -55,7 +55,8 @@ static bool survey_small(be_survey *survey, be_machine_profile *machine)
     be_small_gemm *kernels[BE_TYPE_COUNT];
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         kernels[type] = be_small_kernel(be_best_simd(), type);
-    return be_survey_products(survey, "the small kernels", (be_multiplier){multiply_small, kernels},
+    return be_survey_products(survey, "the small kernels",
+                              (be_multiplier){.run = multiply_small, .context = kernels},
                               &survey->host, SMALL_UNITS, &machine->small);
 }
 
@@ -67,7 +68,7 @@ static bool can_vary_threads(const be_blas *blas)
 /* All threads come last, since a BLAS's workers spin on after a call. */
 static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile *profile)
 {
-    const be_multiplier multiplier = {multiply_by_blas, blas};
+    const be_multiplier multiplier = {.run = multiply_by_blas, .context = blas};
     snprintf(profile->identity, sizeof profile->identity, "%s", blas->info.identity);
     profile->threads = be_usable_cores();
     if (can_vary_threads(blas)) {

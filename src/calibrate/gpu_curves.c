@@ -12,7 +12,7 @@ enum { SQUARE_UNITS = 2 };
 
 double be_gpu_units(void)
 {
-    return be_product_units(SQUARE_UNITS) + BE_LINK_COUNT * BE_DIRECTION_COUNT * BE_LINK_UNITS;
+    return 2 * be_product_units(SQUARE_UNITS) + BE_LINK_COUNT * BE_DIRECTION_COUNT * BE_LINK_UNITS;
 }
 
 static bool multiply(const void *context, const be_gemm_call *call)
@@ -84,6 +84,20 @@ static bool make_pools(const be_survey *survey, be_gpu *gpu, be_pools *card)
                               be_staging_threads(be_usable_cores())) == BE_OK;
 }
 
+/* False if the card is not to be used any more. */
+static bool survey_precision(be_survey *survey, be_gpu *gpu, const be_pools *card,
+                             be_precision precision, be_gpu_profile *profile, bool *is_measured)
+{
+    const be_status status = gpu->backend->set_precision(gpu->device, precision);
+    if (status != BE_OK)
+        return status == BE_ERROR_UNAVAILABLE;
+    *is_measured = be_survey_products(
+        survey, precision == BE_PRECISION_TF32 ? "TF32" : "emulated FP64",
+        (be_multiplier){multiply, gpu, precision}, card, SQUARE_UNITS, &profile->other);
+    return gpu->backend->finish(gpu->device) == BE_OK &&
+           gpu->backend->set_precision(gpu->device, BE_PRECISION_NATIVE) == BE_OK;
+}
+
 static bool survey_card(be_survey *survey, be_gpu *gpu, be_gpu_profile *profile)
 {
     be_pools card;
@@ -91,11 +105,18 @@ static bool survey_card(be_survey *survey, be_gpu *gpu, be_gpu_profile *profile)
     profile->memory_bytes = gpu->info.memory_bytes;
     profile->threads = be_staging_threads(be_usable_cores());
     if (!make_pools(survey, gpu, &card) ||
-        !be_survey_products(survey, "the GPU", (be_multiplier){multiply, gpu}, &card, SQUARE_UNITS,
-                            &profile->resident))
+        !be_survey_products(survey, "the GPU", (be_multiplier){multiply, gpu, BE_PRECISION_NATIVE},
+                            &card, SQUARE_UNITS, &profile->resident))
         return false;
     profile->launch_seconds = profile->resident.of[BE_FLOAT][BE_SQUARE].points[0].seconds;
-    return survey_links(survey, gpu, &card, profile);
+    if (!survey_links(survey, gpu, &card, profile))
+        return false;
+    /* These come last, so that a fault in either loses nothing else. */
+    profile->other = profile->resident;
+    if (survey_precision(survey, gpu, &card, BE_PRECISION_TF32, profile, &profile->has_tf32))
+        survey_precision(survey, gpu, &card, BE_PRECISION_EMULATED, profile,
+                         &profile->has_emulated);
+    return true;
 }
 
 be_status be_survey_gpu(be_survey *survey, be_gpu_profile *profile, be_error *error)

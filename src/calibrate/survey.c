@@ -114,6 +114,8 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
                         const be_pools *pools, double square_units, be_gemm_curves *curves)
 {
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        if (!be_precision_serves(multiplier.precision, type))
+            continue;
         for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++) {
             sketch drawing =
                 begin_curve(survey, subject, shape == BE_SQUARE ? square_units : BE_THIN_UNITS,

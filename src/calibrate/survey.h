@@ -21,13 +21,14 @@ typedef struct {
 
 enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2, BE_GRID_UNITS = 8 };
 
-/* The units that be_survey_products spends. */
+/* The units that be_survey_products spends on all four types. */
 double be_product_units(double square_units);
 
 /* Something to time. It returns false to give up. */
 typedef struct {
     bool (*run)(const void *context, const be_gemm_call *call);
     const void *context;
+    be_precision precision; /* only the types that it serves are surveyed */
 } be_multiplier;
 
 bool be_survey_products(be_survey *survey, const char *subject, be_multiplier multiplier,

@@ -25,10 +25,6 @@ typedef struct {
     integer ldc;
 } arguments;
 
-/* One past the address of the C that this thread has handed to a BLAS. Reference CBLAS passes it on
- * to dgemm_, and that call must not be routed or counted again. */
-static _Thread_local uintptr_t forwarded __attribute__((tls_model("initial-exec")));
-
 BE_ALWAYS_INLINE int64_t read_integer(bool cblas, bool wide, integer given)
 {
     if (cblas)
@@ -78,7 +74,7 @@ BE_ALWAYS_INLINE void forward(const be_symbol *symbol, be_routine *routine, cons
     given->layout, (int)given->transa.value, (int)given->transb.value, given->m.value,             \
         given->n.value, given->k.value, alpha, given->a, given->lda.value, given->b,               \
         given->ldb.value, beta, given->c, given->ldc.value
-    forwarded = (uintptr_t)given->c + 1;
+    be_forwarded = (uintptr_t)given->c + 1;
     if (!symbol->cblas)
         ((be_fortran_gemm *)routine)(given->transa.address, given->transb.address, given->m.address,
                                      given->n.address, given->k.address, given->alpha, given->a,
@@ -92,7 +88,7 @@ BE_ALWAYS_INLINE void forward(const be_symbol *symbol, be_routine *routine, cons
             CBLAS(*(const double *)given->alpha, *(const double *)given->beta));
     else
         ((be_cblas_complex_gemm *)routine)(CBLAS(given->alpha, given->beta));
-    forwarded = 0;
+    be_forwarded = 0;
 #undef CBLAS
 }
 
@@ -147,16 +143,16 @@ __attribute__((noinline)) static void enter_slowly(const be_symbol *symbol, cons
 {
     const be_binding *binding = check_width(symbol, be_bind(symbol, caller), given);
     const be_gemm_call call = read_call(symbol, binding->wide, given);
-    const bool is_nested = forwarded == (uintptr_t)given->c + 1;
+    const bool is_nested = be_forwarded == (uintptr_t)given->c + 1;
     const bool is_valid = be_gemm_is_valid(&call);
     if (is_valid && !is_nested && binding->router) {
-        forwarded = (uintptr_t)given->c + 1;
+        be_forwarded = (uintptr_t)given->c + 1;
         be_route_gemm(binding->router, &binding->gemm, &call);
-        forwarded = 0;
+        be_forwarded = 0;
         return;
     }
     /* An xerbla_ may never return. */
-    forwarded = 0;
+    be_forwarded = 0;
     if (!is_valid && !is_nested)
         be_count_bad_call(&call);
     if (binding->gemm.routine)
@@ -210,7 +206,7 @@ BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *b
 BE_ALWAYS_INLINE void enter(const be_symbol *symbol, const void *caller, const arguments given)
 {
     const be_binding *binding = be_known_binding(symbol, caller);
-    if (!BE_UNLIKELY(!binding || forwarded) &&
+    if (!BE_UNLIKELY(!binding || be_forwarded) &&
         (symbol->suffixed || BE_UNLIKELY(binding->wide)
              ? enter_quickly(symbol, binding, true, &given)
              : enter_quickly(symbol, binding, false, &given)))

@@ -7,7 +7,8 @@
 be_resources be_measured_resources(const be_profile *profile)
 {
     const be_gpu_profile *gpu = &profile->machine.gpu;
-    return (be_resources){profile->blas.threads, gpu->measured ? gpu->threads : 0, 0};
+    return (be_resources){.blas_threads = profile->blas.threads,
+                          .staging_threads = gpu->measured ? gpu->threads : 0};
 }
 
 static double input_bytes(const be_gemm_call *call)
@@ -107,9 +108,14 @@ be_advice be_advise(const be_profile *profile, const be_question *question)
     const double calls = (double)question->calls;
     const be_prediction one = be_predict(profile, call, &question->resources);
     const double resident = threads > 0 ? be_resident_seconds(gpu, call) : INFINITY;
-    const double up = be_staged_seconds(gpu, BE_UP, input_bytes(call), threads);
-    const double down = be_staged_seconds(gpu, BE_DOWN, output_bytes(call), threads);
+    const bool is_pinned = question->resources.pinned == BE_ALL_PINNED;
+    const double up = be_link_seconds(gpu, is_pinned, BE_UP, input_bytes(call), threads);
+    const double down = be_link_seconds(gpu, is_pinned, BE_DOWN, output_bytes(call), threads);
     const double host = host_seconds(&one);
+    const be_split split = threads > 0 && !question->resident
+                               ? be_predict_split(profile, call, &question->resources)
+                               : (be_split){.seconds = INFINITY};
+    const double with_card = fmin(one.seconds[BE_ROUTE_GPU], one.seconds[BE_ROUTE_HYBRID]);
 
     be_advice advice = {
         .upload_seconds = question->resident ? up : calls * one.upload_seconds,
@@ -117,15 +123,19 @@ be_advice be_advise(const be_profile *profile, const be_question *question)
         .download_seconds = question->resident ? down : calls * one.download_seconds,
         .break_even = be_break_even(profile, call, &question->resources, question->resident),
         .reuses = times_to_repay(up + down, host - resident),
-        .calls_to_start =
-            question->resident
-                ? times_to_repay(gpu->start_seconds + up + down, host - resident)
-                : times_to_repay(gpu->start_seconds, host - one.seconds[BE_ROUTE_GPU])};
+        .calls_to_start = question->resident
+                              ? times_to_repay(gpu->start_seconds + up + down, host - resident)
+                              : times_to_repay(gpu->start_seconds, host - with_card),
+        .gpu_share = split.gpu_share};
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
         advice.seconds[route] = calls * one.seconds[route];
-    if (question->resident)
+    if (question->resident) {
         advice.seconds[BE_ROUTE_GPU] = up + advice.compute_seconds + down;
+        advice.seconds[BE_ROUTE_HYBRID] = INFINITY;
+    }
     advice.route = be_fastest_route(advice.seconds);
+    /* Also where `run` would not so much as weigh it. */
+    advice.seconds[BE_ROUTE_HYBRID] = calls * split.seconds;
     advice.limit = find_limit(gpu, question, &advice);
     return advice;
 }

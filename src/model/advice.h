@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     double seconds[BE_ROUTE_COUNT];
     double upload_seconds, compute_seconds, download_seconds;
+    double gpu_share; /* on the hybrid route */
     be_route route;
     be_limit limit; /* of the GPU */
     be_gemm_call break_even;

@@ -10,7 +10,7 @@ static const double curiosity = 0.02;
 /* A route expected to lose by less than `near_miss` is tried on real calls. One that loses by less
  * than `conceivable` gets a probe, in case the profile is wrong. */
 static const double near_miss[BE_ROUTE_COUNT] = {
-    [BE_ROUTE_CPU] = 2.5, [BE_ROUTE_SMALL] = 1.5, [BE_ROUTE_GPU] = 1.5};
+    [BE_ROUTE_CPU] = 2.5, [BE_ROUTE_SMALL] = 1.5, [BE_ROUTE_GPU] = 1.5, [BE_ROUTE_HYBRID] = 1.1};
 static const double conceivable = 12;
 /* A trial that is this far behind ends early. */
 static const double hopeless = 5;
@@ -33,11 +33,12 @@ static uint64_t size_key(int64_t size)
     return octave << 2 | (((uint64_t)size << 2 >> octave) & 3);
 }
 
-static uint64_t key_of(const be_gemm_call *call, int threads)
+static uint64_t key_of(const be_gemm_call *call, const be_resources *resources)
 {
     return size_key(call->m) | size_key(call->n) << 8 | size_key(call->k) << 16 |
            (uint64_t)call->type << 24 | (uint64_t)(call->op_a != BE_OP_NONE) << 26 |
-           (uint64_t)(call->op_b != BE_OP_NONE) << 27 | (uint64_t)threads << 32;
+           (uint64_t)(call->op_b != BE_OP_NONE) << 27 | (uint64_t)resources->pinned << 28 |
+           (uint64_t)resources->blas_threads << 32;
 }
 
 static be_kind *find_kind(be_learner *learner, uint64_t key)
@@ -79,6 +80,33 @@ static double expect(const be_route_memory *memory, double log_bias, double pred
     return fmin(seen, fmax(prior, seen - warm_up_seconds));
 }
 
+/* A shared product without its fixed costs, if the two sides take `cpu` and `gpu` times as long as
+ * predicted. */
+static double ideal_hybrid(const be_prediction *prediction, double cpu, double gpu)
+{
+    const double here = cpu * prediction->seconds[BE_ROUTE_CPU];
+    const double share = here / (here + gpu * prediction->unattended_seconds);
+    return share * gpu * (prediction->attended_seconds + prediction->unattended_seconds);
+}
+
+/* The hybrid route is made of the other two, so what has been learnt of them holds for it. Its own
+ * bias is what the two sides cost each other. */
+static void expect_hybrid(const be_learner *learner, const be_kind *kind,
+                          const be_prediction *prediction, be_choice *choice)
+{
+    const double predicted = choice->predicted[BE_ROUTE_HYBRID];
+    const double cpu = choice->expected[BE_ROUTE_CPU] / choice->predicted[BE_ROUTE_CPU];
+    const double gpu = choice->expected[BE_ROUTE_GPU] / choice->predicted[BE_ROUTE_GPU];
+    const double fixed = fmax(predicted - ideal_hybrid(prediction, 1, 1), 0);
+    choice->composed_seconds = ideal_hybrid(prediction, cpu, gpu) + gpu * fixed;
+    choice->split.gpu_share =
+        be_tilt_share(choice->predicted_share, kind->tilt > 0 ? kind->tilt : cpu / gpu);
+    choice->expected[BE_ROUTE_HYBRID] = expect(&kind->routes[BE_ROUTE_HYBRID],
+                                               learner->log_bias[choice->type][BE_ROUTE_HYBRID] +
+                                                   log(choice->composed_seconds / predicted),
+                                               predicted);
+}
+
 /* Short calls take some turns to fill a route's caches. A BLAS's threads, once woken, take a few
  * milliseconds to find their cores. */
 static int trial_calls(const be_choice *choice, be_route route)
@@ -105,7 +133,7 @@ static bool is_trial_due(const be_learner *learner, const be_route_memory *memor
     if ((is_near_miss || is_favoured || was_better) &&
         memory->calls_since >= CALLS_BEFORE_TRIAL << 2 * memory->trials)
         return true;
-    /* Each of the two losing routes may use a quarter of the credit that this kind has earned. A
+    /* Each losing route may use a quarter of the credit that this kind has earned. A
      * change of route has a cost of its own, so even a tie is not tried often. */
     const double cost = fmax(loss, best) + (route == BE_ROUTE_CPU ? aftermath_seconds : 0);
     return cost <= 0.25 * curiosity * best * memory->calls_since;
@@ -124,8 +152,8 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
         /* Forgetting lets a route win that has since recovered. */
         memory->hint = (float)(choice->expected[route] / choice->predicted[route]);
         memory->count = 0;
-    } else if (memory->count == 0 && memory->hint == 0 && choice->probe_seconds == 0 &&
-               memory->calls_since % CALLS_BEFORE_PROBE == 0 &&
+    } else if (route != BE_ROUTE_HYBRID && memory->count == 0 && memory->hint == 0 &&
+               choice->probe_seconds == 0 && memory->calls_since % CALLS_BEFORE_PROBE == 0 &&
                choice->expected[route] <= conceivable * best && learner->credit_seconds > 0) {
         const double allowed = fmin(learner->credit_seconds, fmax(best, ample_probe_seconds)) / 2;
         choice->probe = route;
@@ -133,22 +161,39 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
     }
 }
 
-be_choice be_choose(be_learner *learner, const be_gemm_call *call, int threads,
-                    const double predicted[BE_ROUTE_COUNT], bool gpu_on_offer)
+/* The hybrid route must not owe its place to one slow run of a route that should be faster. */
+static be_route second_opinion(const be_kind *kind, const be_choice *choice)
 {
-    be_choice choice = {.key = key_of(call, threads), .type = call->type};
+    for (be_route route = 0; choice->best == BE_ROUTE_HYBRID && route < BE_ROUTE_HYBRID; route++)
+        if (kind->routes[route].count == 1 &&
+            choice->predicted[route] < choice->expected[BE_ROUTE_HYBRID])
+            return route;
+    return choice->best;
+}
+
+be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
+                    const be_prediction *prediction, bool gpu_on_offer)
+{
+    const double *predicted = prediction->seconds;
+    be_choice choice = {.key = key_of(call, resources),
+                        .type = call->type,
+                        .predicted_share = prediction->split.gpu_share,
+                        .split = prediction->split};
     be_kind *kind = find_kind(learner, choice.key);
     double offered[BE_ROUTE_COUNT];
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
         choice.predicted[route] = predicted[route];
-        choice.expected[route] =
-            isinf(predicted[route])
-                ? INFINITY
-                : expect(&kind->routes[route], learner->log_bias[call->type][route],
-                         predicted[route]);
-        offered[route] = route != BE_ROUTE_GPU || gpu_on_offer ? choice.expected[route] : INFINITY;
+        if (isinf(predicted[route]))
+            choice.expected[route] = INFINITY;
+        else if (route == BE_ROUTE_HYBRID)
+            expect_hybrid(learner, kind, prediction, &choice);
+        else
+            choice.expected[route] = expect(&kind->routes[route],
+                                            learner->log_bias[call->type][route], predicted[route]);
+        offered[route] = !be_uses_gpu(route) || gpu_on_offer ? choice.expected[route] : INFINITY;
     }
-    choice.route = choice.best = be_fastest_route(offered);
+    choice.best = be_fastest_route(offered);
+    choice.route = second_opinion(kind, &choice);
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
         if (route != choice.best && !isinf(offered[route]))
             consider(learner, kind, &choice, route);
@@ -192,11 +237,35 @@ void be_learn(be_learner *learner, const be_choice *choice, be_route route, doub
     if (route == choice->best && memory->count == BE_MEMORY_LENGTH)
         memory->trials = 0;
     if (is_new)
-        move_bias(learner, choice->type, route, fmax(believed, 1e-9) / predicted);
+        move_bias(learner, choice->type, route,
+                  fmax(believed, 1e-9) /
+                      (route == BE_ROUTE_HYBRID ? choice->composed_seconds : predicted));
 
     learner->credit_seconds += curiosity * seconds;
     if (route == choice->route && route != choice->best)
         learner->credit_seconds -= fmax(0, seconds - choice->expected[choice->best]);
+}
+
+void be_recall_split(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
+                     const be_split *predicted, be_choice *choice)
+{
+    choice->key = key_of(call, resources);
+    choice->split = *predicted;
+    choice->predicted_share = predicted->gpu_share;
+    const double tilt = find_kind(learner, choice->key)->tilt;
+    if (tilt > 0)
+        choice->split.gpu_share = be_tilt_share(predicted->gpu_share, tilt);
+}
+
+/* By half of the way, and never far: one disturbed call must not spoil the next ones. */
+void be_learn_split(be_learner *learner, const be_choice *choice, double even_share)
+{
+    const double longest_step = 1.4;
+    const double used = choice->split.gpu_share;
+    const double step = sqrt(be_share_tilt(used, even_share));
+    find_kind(learner, choice->key)->tilt =
+        (float)(be_share_tilt(choice->predicted_share, used) *
+                fmin(fmax(step, 1 / longest_step), longest_step));
 }
 
 void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,
@@ -228,7 +297,7 @@ double be_shrink_probe(const be_profile *profile, const be_resources *resources,
 bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds)
 {
     const double here = choice->expected[choice->best];
-    const double there = choice->expected[BE_ROUTE_GPU];
+    const double there = fmin(choice->expected[BE_ROUTE_GPU], choice->expected[BE_ROUTE_HYBRID]);
     /* A GPU that only seems to lose is worth a look too, at the pace of any other losing route. */
     if (there <= conceivable * here)
         learner->forgone_seconds += fmax(here - there, curiosity * here);

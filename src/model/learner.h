@@ -25,6 +25,7 @@ typedef struct {
     be_route_memory routes[BE_ROUTE_COUNT];
     be_route trial;
     int trial_calls_left;
+    float tilt; /* from the predicted split to the one that has proved even, or 0 */
 } be_kind;
 
 typedef struct {
@@ -38,21 +39,32 @@ typedef struct {
     uint64_t key;
     be_type type;
     double predicted[BE_ROUTE_COUNT];
+    double predicted_share;
+    double composed_seconds; /* of the hybrid route, from what is expected of its two sides */
     double expected[BE_ROUTE_COUNT]; /* as corrected */
     be_route best;                   /* of the routes on offer */
     be_route route;                  /* to take now; not `best` during a trial */
+    be_split split;                  /* as corrected, for the hybrid route */
     /* If probe_seconds > 0, time a smaller product on route `probe`, on scratch memory, twice, and
      * hand the second time to be_learn_probe. It may be predicted to take up to probe_seconds. */
     be_route probe;
     double probe_seconds;
 } be_choice;
 
-/* `threads` is part of a call's kind. */
-be_choice be_choose(be_learner *learner, const be_gemm_call *call, int threads,
-                    const double predicted[BE_ROUTE_COUNT], bool gpu_on_offer);
+/* The BLAS's threads, and which matrices are pinned, are part of a call's kind. */
+be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
+                    const be_prediction *prediction, bool gpu_on_offer);
 
 /* The call took `seconds` on `route`, which need not be the one chosen. */
 void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds);
+
+/* For a call that is shared whatever the times say: fills in the choice's split, and what
+ * be_learn_split needs. */
+void be_recall_split(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
+                     const be_split *predicted, be_choice *choice);
+
+/* On the hybrid route the two sides would have finished together at `even_share`. */
+void be_learn_split(be_learner *learner, const be_choice *choice, double even_share);
 
 /* `ratio` is observed over predicted time, and `spent_seconds` all that the probe cost. */
 void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,

@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
+
 enum { SMALLEST_BLOCK = 16, BLOCK_GRAIN = 16, PANEL_GRAIN = 128, DEVICE_ALIGNMENT = 256 };
 
 int64_t be_padded_rows(be_type type, int64_t rows)
@@ -59,6 +61,22 @@ bool be_plan_product(const be_gemm_call *call, int64_t memory_bytes, be_plan *pl
     }
     plan->panel = panel_width(call->type, plan);
     return true;
+}
+
+/* Here a step is all that the host pays for. With p panels, all but 1/p of the shorter activities
+ * hide behind the longest. Everything is counted in the bytes that the link moves meanwhile. */
+void be_plan_for_pinned(be_type type, be_plan *plan)
+{
+    const double step_bytes = (double)BE_MIB;
+    const double flops_per_byte = 256;
+    const double size = (double)be_element_bytes(type);
+    const double up = size * (double)(plan->m + plan->n) * (double)plan->k;
+    const double down = size * (double)plan->m * (double)plan->n;
+    const be_gemm_call block = be_gemm_plain(type, plan->m, plan->n, plan->k);
+    const double hidden =
+        fmin(up, down) + fmin(fmax(up, down), be_gemm_flops(&block) / flops_per_byte);
+    const int64_t panels = be_clamp(llround(sqrt(hidden / step_bytes)), 1, BE_MOST_PANELS);
+    plan->panel = be_round_up(be_divide_up(be_max(plan->m, plan->n), panels), PANEL_GRAIN);
 }
 
 int be_plan_steps(const be_plan *plan, int64_t m, int64_t n, be_step steps[BE_MOST_STEPS])

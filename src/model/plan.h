@@ -25,6 +25,9 @@ typedef struct {
  * nothing else, so neither does the order of summation. */
 bool be_plan_product(const be_gemm_call *call, int64_t memory_bytes, be_plan *plan);
 
+/* Gives a plan the panels that suit matrices which all cross the link without staging. */
+void be_plan_for_pinned(be_type type, be_plan *plan);
+
 /* The leading dimension on the card, and in staging, of a matrix with that many rows. */
 int64_t be_padded_rows(be_type type, int64_t rows);
 

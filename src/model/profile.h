@@ -2,6 +2,7 @@
 #ifndef BE_MODEL_PROFILE_H
 #define BE_MODEL_PROFILE_H
 
+#include "base/precision.h"
 #include "base/scalar.h"
 #include "model/curve.h"
 
@@ -51,8 +52,15 @@ typedef struct {
     double start_seconds;
     double launch_seconds; /* to launch the smallest product and wait for it */
     be_gemm_curves resident;
+    bool has_tf32, has_emulated;
+    be_gemm_curves
+        other; /* TF32 for the float types and emulated FP64 for the rest, if it has them */
     be_curve link[BE_LINK_COUNT][BE_DIRECTION_COUNT]; /* seconds against bytes */
 } be_gpu_profile;
+
+/* Resident products in that precision, for the types that it serves. If it has not been measured,
+ * the native ones stand in. */
+const be_gemm_curves *be_card_curves(const be_gpu_profile *gpu, be_precision precision);
 
 typedef struct {
     char cpu[64];

@@ -1,17 +1,14 @@
 #include "runtime/ledger.h"
 
 #include "base/numbers.h"
+#include "base/shared_memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+static const char variable[] = "BREAKEVEN_ACCOUNT";
 
 enum { DESK_COUNT = 1024 };
 
@@ -43,58 +40,37 @@ unsigned be_row_of(const be_gemm_call *call, be_outcome outcome)
     return (unsigned)be_min(octaves / 3, BE_CLASS_COUNT - 1) * BE_OUTCOME_COUNT + outcome;
 }
 
-static be_ledger *map(int file, int flags)
+be_route be_route_of(be_outcome outcome)
 {
-    void *memory = mmap(NULL, sizeof(be_ledger), PROT_READ | PROT_WRITE, flags, file, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_SMALL, BE_ROUTE_GPU};
+    return outcome < BE_WENT_CPU ? routes[outcome] : BE_ROUTE_CPU;
 }
 
 be_ledger *be_ledger_create(void)
 {
-    return map(-1, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE);
+    void *memory = mmap(NULL, sizeof(be_ledger), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* The program inherits no descriptor, which it might close or trip over. It opens ours through
- * /proc, and the inode tells it from another process that has come by our number. */
 be_status be_ledger_publish(be_ledger **ledger, be_error *error)
 {
-    struct rlimit file_size;
-    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof(be_ledger))
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot keep an account: 'ulimit -f' is too low");
-    const int made = memfd_create("breakeven-account", MFD_CLOEXEC);
-    /* It must not stand in for a standard stream that was closed. */
-    const int file = made < 0 ? made : fcntl(made, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    struct stat status;
-    *ledger = NULL;
-    if (file >= 0 && ftruncate(file, sizeof(be_ledger)) == 0 && fstat(file, &status) == 0)
-        *ledger = map(file, MAP_SHARED);
-    const int problem = errno;
-    if (made >= 0)
-        close(made);
-    if (!*ledger)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot keep an account: %s", strerror(problem));
-    char address[96];
-    snprintf(address, sizeof address, "%llu:/proc/%d/fd/%d", (unsigned long long)status.st_ino,
-             (int)getpid(), file);
-    setenv("BREAKEVEN_ACCOUNT", address, 1);
-    return BE_OK;
+    void *memory = NULL;
+    be_error cause;
+    const be_status status = be_publish_memory(variable, sizeof(be_ledger), &memory, &cause);
+    *ledger = memory;
+    return status == BE_OK ? BE_OK
+                           : BE_FAIL(error, status, "cannot keep an account: %s", cause.message);
 }
 
 be_ledger *be_ledger_join(void)
 {
-    const char *address = secure_getenv("BREAKEVEN_ACCOUNT");
-    char *path = NULL;
-    const unsigned long long inode = address ? strtoull(address, &path, 10) : 0;
-    struct stat status;
-    if (!address || *path++ != ':' || stat(path, &status) != 0 || status.st_ino != inode ||
-        status.st_nlink != 0 || status.st_size != sizeof(be_ledger))
-        return NULL;
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    be_ledger *ledger = map(file, MAP_SHARED);
-    close(file);
-    return ledger;
+    size_t bytes = 0;
+    be_ledger *ledger = be_join_memory(variable, &bytes);
+    if (!ledger || bytes == sizeof(be_ledger))
+        return ledger;
+    munmap(ledger, bytes);
+    return NULL;
 }
 
 static bool occupy(desk *place)
@@ -176,9 +152,7 @@ static void name_row(be_account_row *line, be_type type, int row)
     const int least = 1 << row / BE_OUTCOME_COUNT;
     line->routine = be_gemm_name(type);
     line->reason = reasons[outcome] ? reasons[outcome] : "";
-    line->route = outcome == BE_WENT_SMALL ? BE_ROUTE_SMALL
-                  : outcome == BE_WENT_GPU ? BE_ROUTE_GPU
-                                           : BE_ROUTE_CPU;
+    line->route = be_route_of((be_outcome)outcome);
     if (least == 1)
         snprintf(line->size_class, sizeof line->size_class, "1");
     else if (row / BE_OUTCOME_COUNT == BE_CLASS_COUNT - 1)

@@ -8,9 +8,10 @@
 
 #include <stdatomic.h>
 
-/* Where a call went, and why. All but BE_WENT_SMALL and BE_WENT_GPU are the CPU route. */
+/* Where a call went, and why. From BE_WENT_CPU on, all are the CPU route. */
 typedef enum {
-    BE_WENT_SMALL = 1,
+    BE_WENT_HYBRID,
+    BE_WENT_SMALL,
     BE_WENT_GPU,
     BE_WENT_CPU, /* too small to need a reason */
     BE_STAYED_FORCED,
@@ -28,7 +29,10 @@ typedef enum {
     BE_OUTCOME_COUNT
 } be_outcome;
 
-/* Each type has a row for every size class and outcome. A row's number fits a byte, and is not 0.
+be_route be_route_of(be_outcome outcome);
+
+/* Each type has a row for every size class and outcome. A row's number fits a byte. It is 0 only
+ * on the hybrid route, which no table settles.
  * Class c holds the calls whose m, n and k, each rounded down to a power of two, have a geometric
  * mean from 2^c to under 2^(c + 1). */
 enum { BE_CLASS_COUNT = 16, BE_ROW_COUNT = BE_CLASS_COUNT * BE_OUTCOME_COUNT };

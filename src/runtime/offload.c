@@ -5,6 +5,29 @@
 #include "base/numbers.h"
 
 #include <stddef.h>
+#include <string.h>
+
+/* The card's copy engine is slow on short runs, and takes no pitch of 2 GiB. */
+static bool crosses_directly(const be_gpu *gpu, be_type type, const void *matrix, int64_t leading,
+                             int64_t rows, int64_t columns)
+{
+    const int64_t least_run_bytes = 256;
+    const int64_t size = be_element_bytes(type);
+    return (rows * size >= least_run_bytes || rows == leading) && leading <= INT32_MAX / size &&
+           gpu->backend->is_pinned(gpu->device, matrix, ((columns - 1) * leading + rows) * size);
+}
+
+unsigned be_pinned_matrices(const be_gpu *gpu, const be_gemm_call *call)
+{
+    const be_type type = call->type;
+    const bool a = crosses_directly(gpu, type, call->a, call->lda, be_stored_rows_a(call),
+                                    be_stored_columns_a(call));
+    const bool b = crosses_directly(gpu, type, call->b, call->ldb, be_stored_rows_b(call),
+                                    be_stored_columns_b(call));
+    const bool c = be_scalar_is(type, call->beta, 0) &&
+                   crosses_directly(gpu, type, call->c, call->ldc, call->m, call->n);
+    return (a ? BE_PINNED_A : 0U) | (b ? BE_PINNED_B : 0U) | (c ? BE_PINNED_C : 0U);
+}
 
 static int64_t count_tiles(const be_gemm_call *call, const be_plan *plan)
 {
@@ -34,9 +57,11 @@ static be_copy copy_of(be_type type, const void *target, int64_t target_leading,
 
 /* On the card A and B lie as they do on the host. The strips of C lie end to end, so that each
  * comes down in one run. */
-static int build_stages(const be_gpu *gpu, const be_plan *plan, const be_gemm_call *block,
-                        bool is_first, bool is_last, be_stage stages[BE_MOST_STEPS])
+static int build_stages(be_offloading *work, const be_gemm_call *block, bool is_first, bool is_last)
 {
+    const be_gpu *gpu = work->gpu;
+    const be_plan *plan = &work->progress.plan;
+    be_stage *stages = work->stages;
     const be_type type = block->type;
     const be_range depth = {0, block->k};
     be_gemm_call mirror = *block;
@@ -56,6 +81,8 @@ static int build_stages(const be_gpu *gpu, const be_plan *plan, const be_gemm_ca
         card.ldc = be_padded_rows(type, card.m);
         strip += card.ldc * card.n * be_element_bytes(type);
         stages[i].product = card;
+        stages[i].is_source_pinned =
+            work->resources.pinned & (steps[i].sends_a ? BE_PINNED_A : BE_PINNED_B);
         stages[i].upload = steps[i].sends_a
                                ? copy_of(type, card.a, card.lda, host.a, host.lda,
                                          be_stored_rows_a(&host), be_stored_columns_a(&host))
@@ -67,24 +94,40 @@ static int build_stages(const be_gpu *gpu, const be_plan *plan, const be_gemm_ca
     return count;
 }
 
-static be_status offload_tile(be_gpu *gpu, const be_gemm_call *tile, int threads,
-                              be_progress *progress)
+static void begin_block(be_offloading *work)
 {
-    const be_plan *plan = &progress->plan;
-    const int64_t layers = be_divide_up(tile->k, plan->k);
-    be_stage stages[BE_MOST_STEPS];
-    be_job job = {.stages = stages, .threads = threads, .type = tile->type};
+    const be_plan *plan = &work->progress.plan;
+    const be_gemm_call tile = tile_of(&work->call, plan, work->progress.tiles);
+    const int64_t layers = be_divide_up(tile.k, plan->k);
+    const bool is_last = work->layer == layers - 1;
+    const be_gemm_call block = be_gemm_part(&tile, (be_range){0, tile.m}, (be_range){0, tile.n},
+                                            range_of(work->layer, plan->k, tile.k));
     /* beta == 0 means "do not read C": it may hold NaN. */
-    job.beta = be_scalar_is(tile->type, tile->beta, 0) ? NULL : tile->beta;
-    be_status status = BE_OK;
-    for (int64_t layer = 0; status == BE_OK && layer < layers; layer++) {
-        const be_gemm_call block =
-            be_gemm_part(tile, (be_range){0, tile->m}, (be_range){0, tile->n},
-                         range_of(layer, plan->k, tile->k));
-        job.count = build_stages(gpu, plan, &block, layer == 0, layer == layers - 1, stages);
-        status = be_run_job(gpu, &job, &progress->landed);
-    }
-    return status;
+    const void *beta = be_scalar_is(tile.type, tile.beta, 0) ? NULL : tile.beta;
+    work->job =
+        (be_job){.stages = work->stages,
+                 .count = build_stages(work, &block, work->layer == 0, is_last),
+                 .threads = work->resources.staging_threads,
+                 .type = tile.type,
+                 .beta = beta,
+                 .is_target_pinned = is_last && !beta && work->resources.pinned & BE_PINNED_C,
+                 .precision = work->resources.precision};
+    work->layer = is_last ? 0 : work->layer + 1;
+    work->queued_share += be_gemm_flops(&block) / be_gemm_flops(&work->call);
+    be_pipeline_begin(&work->pipeline, work->gpu, &work->job);
+}
+
+static void end_block(be_offloading *work)
+{
+    const be_pipeline *run = &work->pipeline;
+    be_pipeline_end(&work->pipeline);
+    work->status = run->status;
+    work->unattended_seconds += run->unattended_seconds;
+    work->progress.is_native |= run->is_native;
+    if (run->status != BE_OK)
+        work->progress.landed = run->landed;
+    else if (work->layer == 0)
+        work->progress.tiles++;
 }
 
 /* Too little memory means smaller blocks. Growing by doubling spares a program with rising sizes an
@@ -103,35 +146,75 @@ static be_status make_room(be_gpu *gpu, const be_gemm_call *call, int64_t budget
     return status;
 }
 
+void be_offload_begin(be_offloading *work, be_gpu *gpu, const be_gemm_call *call,
+                      const be_resources *resources, bool lets_go)
+{
+    /* The stages and the pipeline are large, and are filled for each block. */
+    memset(work, 0, offsetof(be_offloading, stages));
+    work->gpu = gpu;
+    work->call = *call;
+    work->resources = *resources;
+    work->lets_go = lets_go;
+}
+
+static void go_on(be_offloading *work, bool only_looks)
+{
+    be_progress *progress = &work->progress;
+    if (work->is_away) {
+        if (only_looks && !work->gpu->abandoned && be_pipeline_is_busy(&work->pipeline))
+            return;
+        work->is_away = false;
+        end_block(work);
+    } else {
+        const int64_t budget =
+            be_device_budget(work->resources.device_bytes, work->gpu->info.memory_bytes);
+        work->status = make_room(work->gpu, &work->call, budget, &progress->plan);
+        if (work->status == BE_OK && work->resources.pinned == BE_ALL_PINNED)
+            be_plan_for_pinned(work->call.type, &progress->plan);
+    }
+    while (work->status == BE_OK && progress->tiles < count_tiles(&work->call, &progress->plan)) {
+        begin_block(work);
+        if (work->lets_go)
+            be_pipeline_feed(&work->pipeline);
+        work->is_away = work->lets_go && work->pipeline.status == BE_OK;
+        if (work->is_away)
+            return;
+        end_block(work);
+    }
+}
+
+void be_offload_attend(be_offloading *work, bool only_looks)
+{
+    be_gpu *gpu = work->gpu;
+    /* While the host was away, exit() may have torn the driver down. */
+    const bool owes_c = work->is_away && work->job.is_target_pinned;
+    work->status =
+        gpu->abandoned && !owes_c ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
+    if (work->status != BE_OK) {
+        work->is_away = false;
+        return;
+    }
+    go_on(work, only_looks);
+    gpu->backend->leave(gpu->device);
+}
+
 be_status be_offload(be_gpu *gpu, const be_gemm_call *call, const be_resources *resources,
                      be_progress *progress)
 {
-    *progress = (be_progress){0};
-    be_status status = gpu->backend->enter(gpu->device);
-    if (status != BE_OK)
-        return status;
-    const int64_t budget = be_device_budget(resources->device_bytes, gpu->info.memory_bytes);
-    status = make_room(gpu, call, budget, &progress->plan);
-    while (status == BE_OK && progress->tiles < count_tiles(call, &progress->plan)) {
-        const be_gemm_call tile = tile_of(call, &progress->plan, progress->tiles);
-        status = offload_tile(gpu, &tile, resources->staging_threads, progress);
-        if (status == BE_OK) {
-            progress->tiles++;
-            progress->landed = (be_cursor){0};
-        }
-    }
-    gpu->backend->leave(gpu->device);
-    return status;
+    be_offloading work;
+    be_offload_begin(&work, gpu, call, resources, false);
+    be_offload_attend(&work, false);
+    *progress = work.progress;
+    return work.status;
 }
 
 void be_finish_offload(const be_gemm_call *call, const be_progress *progress,
-                       void (*multiply)(const void *context, const be_gemm_call *part),
-                       const void *context)
+                       be_host_multiplier host)
 {
     const be_plan *plan = &progress->plan;
     const be_cursor landed = progress->landed;
     if (progress->tiles == 0 && landed.stage == 0 && landed.column == 0) {
-        multiply(context, call);
+        host.multiply(host.context, call);
         return;
     }
     const be_gemm_call torn = tile_of(call, plan, progress->tiles);
@@ -143,10 +226,10 @@ void be_finish_offload(const be_gemm_call *call, const be_progress *progress,
         const be_gemm_call part =
             be_gemm_part(&torn, steps[i].rows, columns, (be_range){0, torn.k});
         if (part.n > 0)
-            multiply(context, &part);
+            host.multiply(host.context, &part);
     }
     for (int64_t index = progress->tiles + 1; index < count_tiles(call, plan); index++) {
         const be_gemm_call tile = tile_of(call, plan, index);
-        multiply(context, &tile);
+        host.multiply(host.context, &tile);
     }
 }

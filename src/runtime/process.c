@@ -102,7 +102,7 @@ static void tell_of_gpu(const char *trouble)
 {
     if (process.ledger)
         be_ledger_note(process.ledger, trouble);
-    if (!is_under_run && process.settings.forced && process.settings.route == BE_ROUTE_GPU)
+    if (!is_under_run && process.settings.forced && be_uses_gpu(process.settings.route))
         warn(trouble, "; using the CPU");
 }
 

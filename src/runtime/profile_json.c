@@ -28,12 +28,14 @@ static json_t *curves_to_json(const be_curve *curves, const char *const *names, 
     return object;
 }
 
-static json_t *products_to_json(const be_gemm_curves *curves)
+/* Of the types that `precision` serves. */
+static json_t *products_to_json(const be_gemm_curves *curves, be_precision precision)
 {
     json_t *object = json_object();
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        json_object_set_new(object, be_gemm_name(type),
-                            curves_to_json(curves->of[type], shape_names, BE_SHAPE_COUNT));
+        if (be_precision_serves(precision, type))
+            json_object_set_new(object, be_gemm_name(type),
+                                curves_to_json(curves->of[type], shape_names, BE_SHAPE_COUNT));
     return object;
 }
 
@@ -43,16 +45,20 @@ static json_t *gpu_to_json(const be_gpu_profile *gpu)
     for (be_link link = 0; link < BE_LINK_COUNT; link++)
         json_object_set_new(links, link_names[link],
                             curves_to_json(gpu->link[link], direction_names, BE_DIRECTION_COUNT));
-    return json_pack("{so si sI sf sf so so}", "name", be_json_text(gpu->name), "threads",
-                     gpu->threads, "memory_bytes", (json_int_t)gpu->memory_bytes, "start_seconds",
-                     gpu->start_seconds, "launch_seconds", gpu->launch_seconds, "resident",
-                     products_to_json(&gpu->resident), "link", links);
+    return json_pack(
+        "{so si sI sf sf so so* so* so}", "name", be_json_text(gpu->name), "threads", gpu->threads,
+        "memory_bytes", (json_int_t)gpu->memory_bytes, "start_seconds", gpu->start_seconds,
+        "launch_seconds", gpu->launch_seconds, "resident",
+        products_to_json(&gpu->resident, BE_PRECISION_NATIVE), "tf32",
+        gpu->has_tf32 ? products_to_json(&gpu->other, BE_PRECISION_TF32) : NULL, "emulated_fp64",
+        gpu->has_emulated ? products_to_json(&gpu->other, BE_PRECISION_EMULATED) : NULL, "link",
+        links);
 }
 
 json_t *be_machine_to_json(const be_machine_profile *machine)
 {
     return json_pack("{so si so so*}", "cpu", be_json_text(machine->cpu), "cores", machine->cores,
-                     "small", products_to_json(&machine->small), "gpu",
+                     "small", products_to_json(&machine->small, BE_PRECISION_NATIVE), "gpu",
                      machine->gpu.measured ? gpu_to_json(&machine->gpu) : NULL);
 }
 
@@ -65,10 +71,10 @@ json_t *be_blas_to_json(const be_blas_profile *blas)
             json_array_append_new(grid, json_real(blas->corrections[type][i]));
         json_object_set_new(corrections, be_gemm_name(type), grid);
     }
-    return json_pack("{so si so so so}", "identity", be_json_text(blas->identity), "threads",
-                     blas->threads, "one_thread", products_to_json(&blas->one_thread),
-                     "all_threads", products_to_json(&blas->all_threads), "corrections",
-                     corrections);
+    return json_pack(
+        "{so si so so so}", "identity", be_json_text(blas->identity), "threads", blas->threads,
+        "one_thread", products_to_json(&blas->one_thread, BE_PRECISION_NATIVE), "all_threads",
+        products_to_json(&blas->all_threads, BE_PRECISION_NATIVE), "corrections", corrections);
 }
 
 /* Reading goes on after a fault, and remembers the first. */
@@ -130,11 +136,13 @@ static void read_curves(reader *in, json_t *parent, const char *parent_name, con
     }
 }
 
-static void read_products(reader *in, json_t *object, const char *name, be_gemm_curves *curves)
+static void read_products(reader *in, json_t *object, const char *name, be_precision precision,
+                          be_gemm_curves *curves)
 {
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        read_curves(in, object, name, be_gemm_name(type), shape_names, BE_SHAPE_COUNT,
-                    curves->of[type]);
+        if (be_precision_serves(precision, type))
+            read_curves(in, object, name, be_gemm_name(type), shape_names, BE_SHAPE_COUNT,
+                        curves->of[type]);
 }
 
 static int read_threads(reader *in, json_t *object, const char *name)
@@ -150,7 +158,14 @@ static void read_gpu(reader *in, json_t *object, be_gpu_profile *gpu)
     gpu->memory_bytes = (int64_t)read_number(in, object, "memory_bytes", 1, 1e16);
     gpu->start_seconds = read_number(in, object, "start_seconds", 1e-12, 1e6);
     gpu->launch_seconds = read_number(in, object, "launch_seconds", 1e-12, 1e6);
-    read_products(in, object, "resident", &gpu->resident);
+    read_products(in, object, "resident", BE_PRECISION_NATIVE, &gpu->resident);
+    gpu->other = gpu->resident;
+    gpu->has_tf32 = json_object_get(object, "tf32");
+    gpu->has_emulated = json_object_get(object, "emulated_fp64");
+    if (gpu->has_tf32)
+        read_products(in, object, "tf32", BE_PRECISION_TF32, &gpu->other);
+    if (gpu->has_emulated)
+        read_products(in, object, "emulated_fp64", BE_PRECISION_EMULATED, &gpu->other);
     for (be_link link = 0; link < BE_LINK_COUNT; link++)
         read_curves(in, object, "link", link_names[link], direction_names, BE_DIRECTION_COUNT,
                     gpu->link[link]);
@@ -162,7 +177,7 @@ be_status be_machine_from_json(const char *path, json_t *object, be_machine_prof
     reader in = {path, error, BE_OK};
     be_guess_machine(machine, read_threads(&in, object, "cores"));
     read_text(&in, object, "cpu", machine->cpu, sizeof machine->cpu);
-    read_products(&in, object, "small", &machine->small);
+    read_products(&in, object, "small", BE_PRECISION_NATIVE, &machine->small);
     if (json_object_get(object, "gpu"))
         read_gpu(&in, json_object_get(object, "gpu"), &machine->gpu);
     machine->measured = in.status == BE_OK;
@@ -185,8 +200,8 @@ be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *b
     reader in = {path, error, BE_OK};
     read_text(&in, object, "identity", blas->identity, sizeof blas->identity);
     blas->threads = read_threads(&in, object, "threads");
-    read_products(&in, object, "one_thread", &blas->one_thread);
-    read_products(&in, object, "all_threads", &blas->all_threads);
+    read_products(&in, object, "one_thread", BE_PRECISION_NATIVE, &blas->one_thread);
+    read_products(&in, object, "all_threads", BE_PRECISION_NATIVE, &blas->all_threads);
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         read_corrections(
             &in, json_object_get(json_object_get(object, "corrections"), be_gemm_name(type)),

@@ -16,6 +16,8 @@ static const int band_starts[BE_BAND_COUNT + 1] = {
     32,  48,   64,   96,   128,  192,   256,
     512, 1024, 2048, 4096, 8192, 16384, BE_TABLE_SIZE_LIMIT};
 
+_Thread_local uintptr_t be_forwarded __attribute__((tls_model("initial-exec")));
+
 static int threads_by_default(void)
 {
     const char *limit = secure_getenv("OMP_NUM_THREADS");
@@ -41,6 +43,8 @@ be_router *be_router_create(const be_blas_info *blas)
 
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call)
 {
+    const uintptr_t outer = be_forwarded;
+    be_forwarded = (uintptr_t)call->c + 1;
     be_floats_set(*routing->program_floats);
     const int64_t start = be_now_nanoseconds();
     if (route == BE_ROUTE_SMALL || !routing->blas->routine)
@@ -49,6 +53,7 @@ double be_compute_on_host(const be_routing *routing, be_route route, const be_ge
         be_blas_call(routing->blas, call);
     const int64_t end = be_now_nanoseconds();
     *routing->program_floats = be_floats_hold();
+    be_forwarded = outer;
     return fmax((double)(end - start) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
 }
 
@@ -130,7 +135,7 @@ static void enter(const be_routing *routing, const be_gemm_call *call, const be_
 {
     be_ledger *ledger = be_this_process()->ledger;
     const unsigned row = be_row_of(call, result->outcome);
-    if (be_my_counts && be_settled_row(routing->router, call) == row) {
+    if (be_my_counts && row != 0 && be_settled_row(routing->router, call) == row) {
         /* The quick way waits for this count to pass the sample. */
         _Atomic uint64_t *counter = &be_my_counts->of[call->type][row];
         if (be_is_sample(*counter + 1)) {
@@ -149,7 +154,7 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     be_float_state program_floats = be_floats_hold();
     const be_settings *settings = &be_this_process()->settings;
     const be_routing routing = {router, blas, settings, &program_floats};
-    const bool is_gpu_forced = settings->forced && settings->route == BE_ROUTE_GPU;
+    const bool is_gpu_forced = settings->forced && be_uses_gpu(settings->route);
     be_claim_counts();
     be_shared_gpu_guard_exit();
 

@@ -34,6 +34,11 @@ typedef struct {
     be_learner learner;
 } be_router;
 
+/* One past the address of the C that this thread has handed to a BLAS, or 0. Reference CBLAS passes
+ * it on to dgemm_, and that call must not be routed or counted again. */
+extern _Thread_local uintptr_t be_forwarded
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
 /* Reads the stored profiles. NULL if memory is short. Release it with free(). */
 be_router *be_router_create(const be_blas_info *blas);
 

@@ -8,8 +8,9 @@
 #include <string.h>
 
 const char *const be_setting_variables[BE_SETTING_COUNT] = {
-    "BREAKEVEN_DEVICE", "BREAKEVEN_DETERMINISTIC", "BREAKEVEN_QUIET", "BREAKEVEN_DEVICE_MEMORY",
-    "BREAKEVEN_THREADS"};
+    "BREAKEVEN_DEVICE",        "BREAKEVEN_DETERMINISTIC", "BREAKEVEN_QUIET",
+    "BREAKEVEN_DEVICE_MEMORY", "BREAKEVEN_THREADS",       "BREAKEVEN_TF32",
+    "BREAKEVEN_EMULATE_FP64"};
 
 static be_status parse_device(const char *name, const char *text, be_settings *settings,
                               be_error *error)
@@ -40,6 +41,18 @@ static be_status parse_memory(const char *name, const char *text, int64_t *bytes
     return status;
 }
 
+static be_status parse_emulation(const char *name, const char *text, be_emulation *emulation,
+                                 be_error *error)
+{
+    static const char *const choices[] = {"never", "auto", "always"};
+    int choice = 0;
+    const be_status status =
+        be_parse_choice(name, text, choices, BE_COUNT(choices), &choice, error);
+    if (status == BE_OK)
+        *emulation = (be_emulation)choice;
+    return status;
+}
+
 be_status be_parse_setting(be_setting setting, const char *name, const char *text,
                            be_settings *settings, be_error *error)
 {
@@ -52,6 +65,10 @@ be_status be_parse_setting(be_setting setting, const char *name, const char *tex
         return be_parse_switch(name, text, &settings->quiet, error);
     case BE_SETTING_DEVICE_MEMORY:
         return parse_memory(name, text, &settings->device_bytes, error);
+    case BE_SETTING_TF32:
+        return be_parse_switch(name, text, &settings->allowance.tf32, error);
+    case BE_SETTING_EMULATE_FP64:
+        return parse_emulation(name, text, &settings->allowance.emulation, error);
     default:
         return be_parse_count(name, text, 1, BE_MOST_STAGING_THREADS, &settings->threads, error);
     }

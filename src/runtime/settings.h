@@ -3,12 +3,13 @@
 #define BE_RUNTIME_SETTINGS_H
 
 #include "base/error.h"
-#include "model/predict.h"
+#include "model/precision.h"
 
 typedef struct {
     bool forced;
     be_route route; /* if forced */
     bool deterministic, quiet;
+    be_allowance allowance;
     int64_t device_bytes; /* 0 for the default */
     int64_t threads;      /* for staging; 0 to follow the program's BLAS */
 } be_settings;
@@ -19,6 +20,8 @@ typedef enum {
     BE_SETTING_QUIET,
     BE_SETTING_DEVICE_MEMORY,
     BE_SETTING_THREADS,
+    BE_SETTING_TF32,
+    BE_SETTING_EMULATE_FP64,
     BE_SETTING_COUNT
 } be_setting;
 

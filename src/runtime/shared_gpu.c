@@ -23,7 +23,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t start_ended = PTHREAD_COND_INITIALIZER;
 static pthread_mutex_t use_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool is_starter, is_exiter;
+static _Thread_local bool is_starter, is_exiter, is_user;
 
 static be_error trouble;
 static void (*trouble_listener)(const char *trouble);
@@ -195,7 +195,8 @@ bool be_another_thread_exits(void)
 
 be_gpu *be_shared_gpu_take(double seconds)
 {
-    if (state != BE_GPU_READY)
+    /* A BLAS that works on its part of a shared product may call us back. */
+    if (state != BE_GPU_READY || is_user)
         return NULL;
     if (pthread_mutex_trylock(&use_lock) != 0) {
         const double year = 365 * 86400;
@@ -203,7 +204,8 @@ be_gpu *be_shared_gpu_take(double seconds)
         if (pthread_mutex_timedlock(&use_lock, &deadline) != 0)
             return NULL;
     }
-    if (state == BE_GPU_READY && !gpu.abandoned)
+    is_user = state == BE_GPU_READY && !gpu.abandoned;
+    if (is_user)
         return &gpu;
     pthread_mutex_unlock(&use_lock);
     return NULL;
@@ -215,5 +217,6 @@ void be_shared_gpu_give_back(be_status status)
         note_trouble(gpu.backend->fault(gpu.device));
         state = BE_GPU_FAILED;
     }
+    is_user = false;
     pthread_mutex_unlock(&use_lock);
 }

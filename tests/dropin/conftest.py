@@ -55,7 +55,7 @@ def machine(calibrated):
     return calibrated("auto")
 
 
-@pytest.fixture(params=["cpu", "small", "gpu", CARD])
+@pytest.fixture(params=["cpu", "small", "gpu", "hybrid", CARD])
 def forced(request, calibrated):
     return calibrated(request.param)
 
@@ -68,6 +68,12 @@ def routed(request, calibrated):
 @pytest.fixture(params=["gpu", CARD])
 def gpu(request, calibrated):
     return calibrated(request.param)
+
+
+@pytest.fixture
+def hybrid(gpu):
+    gpu.route = "hybrid"
+    return gpu
 
 
 @pytest.fixture

@@ -145,8 +145,8 @@ class Machine:
         """The report has exactly these calls by routine, and the products took the forced route."""
         everything = collections.Counter(products) + collections.Counter(idle)
         assert outcome.counts() == everything
-        if self.route == "gpu":
-            assert outcome.counts(route="gpu") == products
+        if self.route in ("gpu", "hybrid"):
+            assert outcome.counts(route=self.route) == products
         elif self.route != "auto":
             taken = outcome.counts(route=self.route)
             assert all(taken.get(routine, 0) >= count for routine, count in products.items()), taken

@@ -23,7 +23,7 @@ def settings(name, sizes):
 @pytest.mark.parametrize("letter", "sdcz")
 @pytest.mark.parametrize("interface", ["fortran", "cblas"])
 def test_testers_pass(forced, interface, letter):
-    sizes = GPU_SIZES if forced.route == "gpu" else SIZES
+    sizes = GPU_SIZES if forced.route in ("gpu", "hybrid") else SIZES
     if interface == "fortran":
         layouts = 1
         stdin = settings(f"{letter}blat3.in", sizes)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +61,26 @@ def test_resident_data_pays_for_its_copies_once(answer):
 def test_matrices_too_large_to_stay_are_said_to_be(answer):
     result = answer("zgemm", "200000", "200000", "200000", "--resident")
     assert (result["seconds"]["gpu"], result["gpu"]["limit"]) == (None, "memory")
+
+
+def test_a_thin_product_is_shared_only_from_pinned_memory(answer, explain):
+    words = ["dgemm", "4096", "4096", "16"]
+    ordinary, pinned = answer(*words), answer(*words, "--pinned")
+    assert (pinned["route"], pinned["pinned"], ordinary["pinned"]) == ("hybrid", True, False)
+    assert ordinary["route"] != "hybrid"
+    cpu, gpu, both = (pinned["seconds"][route] for route in ("cpu", "gpu", "hybrid"))
+    assert 0.4 * min(cpu, gpu) < both < 0.8 * min(cpu, gpu)
+    share = pinned["gpu"]["hybrid_share"]
+    assert share == pytest.approx(cpu / (cpu + gpu), abs=0.1)
+    assert f"hybrid: {share:.0%} on the GPU" in explain(*words, "--pinned").stdout
+    assert answer(*words, "--resident")["seconds"]["hybrid"] is None
+
+
+def test_a_profile_of_the_first_release_predicts_what_it_did(answer):
+    """It has no curves for TF32 or emulated FP64."""
+    result = answer("dgemm", "4096", "4096", "4096", profile=Path(__file__).parent / "profile-1.json")
+    seconds = [result["seconds"][route] for route in ("cpu", "small", "gpu")]
+    assert seconds == pytest.approx([0.150, 3.25, 0.00697], rel=0.005)
 
 
 def test_a_profile_without_a_gpu_points_to_the_shipped_one(explain, answer, shipped, tmp_path):

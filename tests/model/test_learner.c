@@ -7,13 +7,15 @@
 
 #include <stdlib.h>
 
-static const be_resources resources = {16, 12, 0};
+static const be_resources resources = {.blas_threads = 16, .staging_threads = 12};
 
 typedef struct {
     be_profile *truth, *belief;
     be_learner learner;
     uint64_t seed;
     bool has_run[BE_ROUTE_COUNT];
+    double interference; /* what the two sides cost each other on the hybrid route, as a share */
+    be_route best;
     double spent_seconds, ideal_seconds;
 } world;
 
@@ -34,10 +36,17 @@ static void free_world(world *place)
     free(place);
 }
 
+static double true_seconds(const world *place, const be_gemm_call *call, be_route route)
+{
+    return route == BE_ROUTE_HYBRID ? be_predict_split(place->truth, call, &resources).seconds *
+                                          (1 + place->interference)
+                                    : be_predict(place->truth, call, &resources).seconds[route];
+}
+
 /* With 10% of noise, and a first run on each route that is slower by half. */
 static double take_time(world *place, const be_gemm_call *call, be_route route)
 {
-    const double seconds = be_predict(place->truth, call, &resources).seconds[route] *
+    const double seconds = true_seconds(place, call, route) *
                            (0.95 + 0.1 * be_random(&place->seed)) *
                            (place->has_run[route] ? 1 : 1.5);
     place->has_run[route] = true;
@@ -45,12 +54,12 @@ static double take_time(world *place, const be_gemm_call *call, be_route route)
     return seconds;
 }
 
-/* Returns how much slower than the best the route is that the learner now thinks best. */
+/* Returns how much slower than the best single device the route is that the learner now thinks
+ * best. */
 static double play(world *place, const be_gemm_call *call)
 {
     const be_prediction belief = be_predict(place->belief, call, &resources);
-    const be_prediction truth = be_predict(place->truth, call, &resources);
-    const be_choice choice = be_choose(&place->learner, call, 16, belief.seconds, true);
+    const be_choice choice = be_choose(&place->learner, call, &resources, &belief, true);
     be_learn(&place->learner, &choice, choice.route, take_time(place, call, choice.route));
     be_gemm_call probe = *call;
     const double predicted =
@@ -60,9 +69,14 @@ static double play(world *place, const be_gemm_call *call)
         const double second = take_time(place, &probe, choice.probe);
         be_learn_probe(&place->learner, &choice, second / predicted, first + second);
     }
-    const double best = truth.seconds[be_fastest_route(truth.seconds)];
-    place->ideal_seconds += best;
-    return truth.seconds[choice.best] / best;
+    double truth[BE_ROUTE_COUNT];
+    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+        truth[route] = true_seconds(place, call, route);
+    const double chosen = truth[choice.best];
+    place->ideal_seconds += truth[be_fastest_route(truth)];
+    place->best = choice.best;
+    truth[BE_ROUTE_HYBRID] = INFINITY;
+    return chosen / truth[be_fastest_route(truth)];
 }
 
 static void check_healing(machine_sheet sheet, const be_gemm_call *call, be_route route,
@@ -85,7 +99,7 @@ static void a_profile_wrong_by_ten_heals_within_fifty_calls(void **state)
 {
     (void)state;
     for (int64_t n = 128; n <= 16384; n += n / 4) {
-        for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
+        for (be_route route = 0; route < BE_ROUTE_HYBRID; route++) {
             for (be_type type = BE_FLOAT; type <= BE_DOUBLE; type++) {
                 const be_gemm_call call = be_gemm_plain(type, n, n, n);
                 check_healing(server_sheet, &call, route, 10);
@@ -108,7 +122,7 @@ static void sizes_that_never_repeat_heal_too(void **state)
             sizes[j] = (int64_t)exp2(9 + 4 * be_random(&place->seed));
         const be_gemm_call call = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
         const double loss = play(place, &call);
-        assert_true(i < 50 || loss == 1);
+        assert_true(i < 50 || loss < 1.12);
     }
     free_world(place);
 }
@@ -142,14 +156,61 @@ static void a_busy_gpu_is_left_and_taken_up_again(void **state)
     free_world(place);
 }
 
+static void a_hybrid_that_a_wrong_profile_hides_is_found(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        world *place = make_world(desktop_sheet);
+        const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 4096, 4096, 4096);
+        distort(place->belief, i % 2 ? BE_ROUTE_CPU : BE_ROUTE_GPU, i / 2 ? 4 : 0.25);
+        for (int calls = 0; calls < 100; calls++)
+            assert_true(play(place, &call) < 0.85 || calls < 50);
+        free_world(place);
+    }
+}
+
+static void a_hybrid_that_loses_is_not_kept(void **state)
+{
+    (void)state;
+    for (int64_t n = 2048; n <= 16384; n *= 2) {
+        world *place = make_world(desktop_sheet);
+        const be_gemm_call call = be_gemm_plain(BE_DOUBLE, n, n, n);
+        play(place, &call);
+        assert_int_equal(place->best, BE_ROUTE_HYBRID);
+        place->interference = 0.7;
+        for (int i = 0; i < 400; i++) {
+            play(place, &call);
+            assert_true(place->best == BE_ROUTE_CPU || i < 8);
+        }
+        assert_near(place->spent_seconds, place->ideal_seconds, 0.03);
+        free_world(place);
+    }
+}
+
+static void a_split_follows_what_proves_even_but_not_one_bad_call(void **state)
+{
+    (void)state;
+    static be_learner learner;
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 999, 999, 999);
+    const be_prediction predicted = {
+        .seconds = {2, 99, 2, 1}, .unattended_seconds = 2, .split = {0.8, 1, 1}};
+    for (int i = 0; i < 30; i++) {
+        const be_choice choice = be_choose(&learner, &call, &resources, &predicted, true);
+        assert_true(i > 0 || fabs(choice.split.gpu_share - 0.8) < 1e-9);
+        assert_true(i < 10 || fabs(choice.split.gpu_share - 0.3) < (i < 20 ? 0.03 : 0.09));
+        be_learn_split(&learner, &choice, i == 20 ? 0.99 : 0.3);
+    }
+}
+
 static int calls_until_start(double cpu_seconds, double gpu_seconds)
 {
     static be_learner learner;
     learner = (be_learner){0};
     const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 999, 999, 999);
-    const double predicted[BE_ROUTE_COUNT] = {cpu_seconds, 99 * cpu_seconds, gpu_seconds};
+    const be_prediction predicted = {
+        .seconds = {cpu_seconds, 99 * cpu_seconds, gpu_seconds, INFINITY}};
     for (int calls = 1; calls < 10000; calls++) {
-        const be_choice choice = be_choose(&learner, &call, 16, predicted, false);
+        const be_choice choice = be_choose(&learner, &call, &resources, &predicted, false);
         assert_int_not_equal(choice.route, BE_ROUTE_GPU);
         if (be_start_is_due(&learner, &choice, 0.5))
             return calls;
@@ -215,6 +276,9 @@ int main(void)
         cmocka_unit_test(sizes_that_never_repeat_heal_too),
         cmocka_unit_test(looking_at_losing_routes_costs_at_most_two_percent),
         cmocka_unit_test(a_busy_gpu_is_left_and_taken_up_again),
+        cmocka_unit_test(a_hybrid_that_a_wrong_profile_hides_is_found),
+        cmocka_unit_test(a_hybrid_that_loses_is_not_kept),
+        cmocka_unit_test(a_split_follows_what_proves_even_but_not_one_bad_call),
         cmocka_unit_test(the_gpu_starts_once_that_would_have_paid),
         cmocka_unit_test(a_race_finds_the_faster_side_despite_interruptions),
         cmocka_unit_test(a_winner_that_falls_behind_must_race_again)};

@@ -14,7 +14,7 @@ static be_prediction predict(machine_sheet sheet, be_type type, int64_t m, int64
     return prediction;
 }
 
-static const be_resources everything = {16, 12, 0};
+static const be_resources everything = {.blas_threads = 16, .staging_threads = 12};
 
 static be_route route_of(machine_sheet sheet, be_type type, int64_t m, int64_t n, int64_t k)
 {
@@ -51,7 +51,7 @@ static void the_grid_is_exact_for_a_plane_and_flat_beyond_its_edge(void **state)
 static void cpu_time_follows_shape_and_threads(void **state)
 {
     (void)state;
-    const be_resources four = {4, 4, 0};
+    const be_resources four = {.blas_threads = 4, .staging_threads = 4};
     assert_near(
         predict(server_sheet, BE_DOUBLE, 5000, 5000, 5000, everything).seconds[BE_ROUTE_CPU], 0.5,
         0.001);
@@ -81,13 +81,15 @@ static void gpu_time_overlaps_its_parts(void **state)
 static void less_memory_means_more_uploads_and_none_means_never(void **state)
 {
     (void)state;
-    const be_prediction capped =
-        predict(server_sheet, BE_DOUBLE, 8192, 8192, 8192, (be_resources){16, 12, 256 * BE_MIB});
+    const be_prediction capped = predict(
+        server_sheet, BE_DOUBLE, 8192, 8192, 8192,
+        (be_resources){.blas_threads = 16, .staging_threads = 12, .device_bytes = 256 * BE_MIB});
     assert_near(capped.upload_bytes, 2 * 16 * 8192.0 * 8192, 0.01);
     assert_near(capped.download_bytes, 8 * 8192.0 * 8192, 0.01);
-    assert_true(
-        isinf(predict(server_sheet, BE_DOUBLE, 8192, 8192, 8192, (be_resources){16, 12, 999})
-                  .seconds[BE_ROUTE_GPU]));
+    assert_true(isinf(
+        predict(server_sheet, BE_DOUBLE, 8192, 8192, 8192,
+                (be_resources){.blas_threads = 16, .staging_threads = 12, .device_bytes = 999})
+            .seconds[BE_ROUTE_GPU]));
 }
 
 static void a_server_card_takes_what_is_large_and_deep(void **state)
@@ -105,13 +107,13 @@ static void a_card_with_cut_fp64_takes_float_alone(void **state)
     for (int64_t n = 2048; n <= 32768; n *= 2) {
         assert_int_equal(route_of(desktop_sheet, BE_FLOAT, n, n, n), BE_ROUTE_GPU);
         assert_int_equal(route_of(desktop_sheet, BE_COMPLEX_FLOAT, n, n, n), BE_ROUTE_GPU);
-        assert_int_equal(route_of(desktop_sheet, BE_DOUBLE, n, n, n), BE_ROUTE_CPU);
-        assert_int_equal(route_of(desktop_sheet, BE_COMPLEX_DOUBLE, n, n, n), BE_ROUTE_CPU);
+        assert_int_equal(route_of(desktop_sheet, BE_DOUBLE, n, n, n), BE_ROUTE_HYBRID);
+        assert_int_equal(route_of(desktop_sheet, BE_COMPLEX_DOUBLE, n, n, n), BE_ROUTE_HYBRID);
     }
     /* Against one core, even that card wins in double. */
-    const be_prediction alone =
-        predict(desktop_sheet, BE_DOUBLE, 4096, 4096, 4096, (be_resources){1, 1, 0});
-    assert_int_equal(be_fastest_route(alone.seconds), BE_ROUTE_GPU);
+    const be_prediction alone = predict(desktop_sheet, BE_DOUBLE, 4096, 4096, 4096,
+                                        (be_resources){.blas_threads = 1, .staging_threads = 1});
+    assert_true(alone.seconds[BE_ROUTE_GPU] < alone.seconds[BE_ROUTE_CPU]);
 }
 
 static void every_prediction_from_guesses_is_positive_and_finite(void **state)
@@ -126,10 +128,14 @@ static void every_prediction_from_guesses_is_positive_and_finite(void **state)
         for (int i = 0; i < 3; i++)
             sizes[i] = (int64_t)exp2(33 * be_random(&seed));
         const be_gemm_call call = be_gemm_plain((be_type)(trial % 4), sizes[0], sizes[1], sizes[2]);
-        const be_resources resources = {1 + trial % 20, 1 + trial % 12, 0};
+        const be_resources resources = {.blas_threads = 1 + trial % 20,
+                                        .staging_threads = 1 + trial % 12};
         const be_prediction prediction = be_predict(&profile, &call, &resources);
-        for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+        for (be_route route = 0; route < BE_ROUTE_HYBRID; route++)
             assert_true(prediction.seconds[route] > 0 && isfinite(prediction.seconds[route]));
+        const be_split split = be_predict_split(&profile, &call, &resources);
+        assert_true(split.seconds > 0 && isfinite(split.seconds));
+        assert_true(split.gpu_share > 0 && split.gpu_share < 1);
     }
 }
 

@@ -1,10 +1,7 @@
 /* The GPU route on the simulated device or the card, as CANDIDATE says. */
-#include "backend/plugin.h"
 #include "base/numbers.h"
-#include "runtime/offload.h"
+#include "card.h"
 #include "support/locate.h"
-#include "support/problem.h"
-#include "support/sim.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -12,12 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static be_gpu gpu;
-
 static void check_product(be_problem_spec spec, int threads, int64_t device_bytes)
 {
     be_problem *problem = be_problem_make(spec);
-    const be_resources resources = {1, threads, device_bytes};
+    const be_resources resources = {.staging_threads = threads, .device_bytes = device_bytes};
     be_progress progress;
     be_error error;
     if (be_gemm_multiplies(&problem->call)) {
@@ -96,7 +91,8 @@ static void float_keeps_all_its_bits(void **state)
     call.b = b;
     call.c = c;
     be_progress progress;
-    assert_int_equal(be_offload(&gpu, &call, &(be_resources){1, 2, 0}, &progress), BE_OK);
+    assert_int_equal(be_offload(&gpu, &call, &(be_resources){.staging_threads = 2}, &progress),
+                     BE_OK);
     int64_t exact = 0;
     for (int64_t i = 0; i < n * n; i++)
         exact += c[i] == a[i];
@@ -126,15 +122,9 @@ static void staging_moves_any_number_of_bytes(void **state)
 
 int main(void)
 {
-    const be_backend *backend = NULL;
     be_error error;
-    const bool is_simulated = strcmp(CANDIDATE, "sim") == 0;
-    if (is_simulated)
-        be_sim_load();
-    else
-        setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
-    if (be_backend_load(&backend, &error) != BE_OK || be_gpu_open(&gpu, backend, &error) != BE_OK)
-        return be_skip_without_card(!is_simulated, error.message);
+    if (open_card(CANDIDATE, &error) != BE_OK)
+        return be_skip_without_card(!sim, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_shape_comes_out_right),
         cmocka_unit_test(so_does_any_shape_in_little_memory),

@@ -11,6 +11,7 @@
 struct be_device {
     atomic_bool occupied;
     bool failed;
+    be_precision precision;
     be_error fault;
 };
 
@@ -63,6 +64,8 @@ static const char *fault(be_device *device)
 static void leave(be_device *device)
 {
     require_inside(device, "leave");
+    if (device->precision != BE_PRECISION_NATIVE && !device->failed)
+        sim_abort("left in another precision than the native one");
     inside = false;
     device->occupied = false;
 }
@@ -162,6 +165,16 @@ static sim_area find_matrix(be_type type, const void *address, int64_t leading, 
     return sim_find(true, address, leading * size, rows * size, columns);
 }
 
+/* Counts a product that is not native, and returns its flops per second. */
+static double note_rate(const be_device *device, be_type type)
+{
+    if (device->precision != (be_is_double(type) ? BE_PRECISION_EMULATED : BE_PRECISION_TF32))
+        return be_is_double(type) ? settings->double_flops : settings->float_flops;
+    ++*(be_is_double(type) ? &counters->emulated_gemms : &counters->tf32_gemms);
+    sim_log(be_is_double(type) ? "emulated" : "tf32");
+    return be_is_double(type) ? settings->emulated_flops : settings->tf32_flops;
+}
+
 static be_status gemm(be_device *device, const be_gemm_call *call)
 {
     const be_status status = count(device, "gemm");
@@ -182,9 +195,8 @@ static be_status gemm(be_device *device, const be_gemm_call *call)
     memcpy(&work.alpha, call->alpha, (size_t)be_element_bytes(type));
     memcpy(&work.beta, call->beta, (size_t)be_element_bytes(type));
     counters->gemms++;
-    sim_enqueue(BE_QUEUE_COMPUTE, &work,
-                seconds_for(be_gemm_flops(call),
-                            be_is_double(type) ? settings->double_flops : settings->float_flops));
+    counters->flops += be_gemm_flops(call);
+    sim_enqueue(BE_QUEUE_COMPUTE, &work, seconds_for(be_gemm_flops(call), note_rate(device, type)));
     return BE_OK;
 }
 
@@ -216,7 +228,10 @@ static be_status run(be_device *device, const be_kernel_call *call)
     if (traits->parameter_bytes > 0)
         memcpy(work.parameters, call->parameters, (size_t)traits->parameter_bytes);
     counters->kernels++;
-    counters->gemms += call->kernel == be_kernel_product;
+    if (call->kernel == be_kernel_product) {
+        counters->gemms++;
+        note_rate(device, call->type);
+    }
     sim_enqueue(BE_QUEUE_COMPUTE, &work, 0);
     return BE_OK;
 }
@@ -271,8 +286,34 @@ static be_status finish(be_device *device)
     return status;
 }
 
+static be_status elapsed(be_device *device, double *seconds)
+{
+    const be_status status = count(device, "elapsed");
+    *seconds = status == BE_OK ? sim_elapsed() : 0;
+    return status;
+}
+
+static bool is_pinned(be_device *device, const void *memory, int64_t bytes)
+{
+    (void)device;
+    sim_refuse_forked_child();
+    return sim_is_pinned(memory, bytes);
+}
+
+static be_status set_precision(be_device *device, be_precision precision)
+{
+    const be_status status = count(device, "set_precision");
+    const double rates[] = {1, settings->tf32_flops, settings->emulated_flops};
+    device->precision = rates[precision] > 0 ? precision : BE_PRECISION_NATIVE;
+    if (status == BE_OK && device->precision != precision)
+        return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the simulated device has no %s",
+                       precision == BE_PRECISION_TF32 ? "TF32" : "emulated FP64");
+    return status;
+}
+
 static void clear_fault(void)
 {
+    the_device.precision = BE_PRECISION_NATIVE;
     the_device.failed = false;
     settings->fail_at = 0;
 }
@@ -304,6 +345,9 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                reached,
                                                finish,
                                                run,
-                                               compute_stream};
+                                               compute_stream,
+                                               elapsed,
+                                               is_pinned,
+                                               set_precision};
 
 be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

@@ -23,8 +23,11 @@ typedef struct {
     bool open_fails;
     /* Per second. An operation completes no sooner than these allow. */
     double float_flops, double_flops, link_bytes;
+    /* Rates in the other precisions, which are unavailable at zero. They round as ever. */
+    double tf32_flops, emulated_flops;
     uint64_t seed;
-    /* A file that gains a line for each "load", "open", "ready", "refused" and "fault". */
+    /* A file that gains a line for each "load", "open", "ready", "refused" and "fault", and for
+     * each "tf32" or "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
     const char *log;
 } be_sim_settings;
 
@@ -32,6 +35,8 @@ typedef struct {
     /* Every call from `enter` to `finish` in the table, except `leave` and polls that say no. */
     int64_t operations;
     int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
+    int64_t tf32_gemms, emulated_gemms;
+    double flops; /* of `gemm` */
     int64_t uploaded_bytes, downloaded_bytes;
     int64_t device_bytes, pinned_bytes; /* allocated now */
     int64_t peak_device_bytes, peak_pinned_bytes;
@@ -48,6 +53,10 @@ typedef struct {
     /* Also releases all device and pinned memory, zeroes the counters, and applies the seed. */
     void (*reset)(void);
 } be_sim;
+
+/* Exported too. They stand for cuMemHostRegister and cuMemHostUnregister. */
+BE_EXPORT int be_sim_pin(void *memory, int64_t bytes, unsigned flags);
+BE_EXPORT int be_sim_unpin(void *memory);
 
 /* In be_test_support. Loads the plug-in from beside the running program, and points
  * BREAKEVEN_BACKEND at it. Exits if it cannot. */

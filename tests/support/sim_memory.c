@@ -80,7 +80,8 @@ void sim_release(bool pinned, void *memory)
         sim_abort("release of memory that a queued operation uses");
     *link = block->next;
     account(pinned, -block->bytes);
-    munmap(block->content, mapped_bytes(block->bytes));
+    if (!block->is_borrowed)
+        munmap(block->content, mapped_bytes(block->bytes));
     if (!pinned)
         munmap(block->address, mapped_bytes(block->bytes));
     free(block);
@@ -90,6 +91,41 @@ void sim_release_all(void)
 {
     while (blocks)
         sim_release(is_pinned(blocks), blocks->address);
+}
+
+int be_sim_pin(void *memory, int64_t bytes, unsigned flags)
+{
+    (void)flags;
+    sim_block *block = malloc(sizeof *block);
+    if (!block)
+        sim_abort("out of host memory");
+    *block = (sim_block){
+        .next = blocks, .address = memory, .content = memory, .bytes = bytes, .is_borrowed = true};
+    blocks = block;
+    account(true, bytes);
+    return 0;
+}
+
+int be_sim_unpin(void *memory)
+{
+    sim_release(true, memory);
+    return 0;
+}
+
+static sim_block *block_at(const void *address)
+{
+    sim_block *block = blocks;
+    while (block && (uintptr_t)address - (uintptr_t)block->address >=
+                        (block->is_borrowed ? (size_t)block->bytes : mapped_bytes(block->bytes)))
+        block = block->next;
+    return block;
+}
+
+bool sim_is_pinned(const void *memory, int64_t bytes)
+{
+    const sim_block *block = block_at(memory);
+    return block && is_pinned(block) &&
+           (const char *)memory - block->address + bytes <= block->bytes;
 }
 
 static void poison_untouched(sim_block *block, int64_t first, int64_t end)
@@ -111,9 +147,7 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
     if (area.columns == 0)
         return area;
 
-    sim_block *block = blocks;
-    while (block && (uintptr_t)address - (uintptr_t)block->address >= mapped_bytes(block->bytes))
-        block = block->next;
+    sim_block *block = block_at(address);
     if (on_device != (block && !is_pinned(block)))
         sim_abort("%p is not %s memory", address, on_device ? "device" : "host");
     if (!block)
@@ -126,6 +160,8 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
                   first, end, block->bytes);
     if (on_device)
         poison_untouched(block, first, end);
+    if (block->is_borrowed)
+        sim_log("direct");
     area.block = block;
     area.content = block->content + first;
     return area;

@@ -22,8 +22,9 @@ typedef struct sim_block {
     char *address; /* what the caller holds */
     char *content; /* where the data is: the same place only if pinned */
     int64_t bytes;
-    int64_t users;  /* queued operations */
-    bool *poisoned; /* for each chunk of device memory, since untouched ones cost nothing */
+    bool is_borrowed; /* the caller's own memory */
+    int64_t users;    /* queued operations */
+    bool *poisoned;   /* for each chunk of device memory, since untouched ones cost nothing */
 } sim_block;
 
 /* `columns` runs of `column_bytes`, a pitch apart. `block` is NULL for pageable memory. */
@@ -36,6 +37,7 @@ typedef struct {
 be_status sim_allocate(bool pinned, int64_t bytes, void **memory);
 void sim_release(bool pinned, void *memory);
 void sim_release_all(void);
+bool sim_is_pinned(const void *memory, int64_t bytes);
 /* Checks the bounds, and translates the address. */
 sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t column_bytes,
                   int64_t columns);
@@ -57,6 +59,7 @@ typedef struct {
 void sim_enqueue(be_queue queue, const sim_work *work, double seconds);
 void sim_mark(be_queue queue, int marker);
 void sim_await(be_queue queue, int marker);
+double sim_elapsed(void);
 bool sim_poll(int marker);
 void sim_drain(be_queue queue);
 void sim_drain_all(void);

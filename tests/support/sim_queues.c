@@ -149,6 +149,15 @@ void sim_enqueue(be_queue queue, const sim_work *work, double seconds)
 void sim_mark(be_queue queue, int marker)
 {
     markers[marker] = end_of(queue);
+    markers[marker].due_nanoseconds = be_max(queues[queue].due_nanoseconds, be_now_nanoseconds());
+}
+
+double sim_elapsed(void)
+{
+    if (!is_reached(markers[BE_START_MARKER]) || !is_reached(markers[BE_END_MARKER]))
+        sim_abort("the time between markers that have not been reached");
+    return 1e-9 * (double)(markers[BE_END_MARKER].due_nanoseconds -
+                           markers[BE_START_MARKER].due_nanoseconds);
 }
 
 void sim_await(be_queue queue, int marker)

@@ -60,6 +60,8 @@ __attribute__((constructor)) static void read_settings(void)
                           .open_fails = setting("SIM_OPEN_FAILS", 0) != 0,
                           .float_flops = setting("SIM_FLOAT_FLOPS", 0),
                           .double_flops = setting("SIM_DOUBLE_FLOPS", 0),
+                          .tf32_flops = setting("SIM_TF32_FLOPS", 0),
+                          .emulated_flops = setting("SIM_EMULATED_FLOPS", 0),
                           .link_bytes = setting("SIM_LINK_BYTES", 0),
                           .seed = (uint64_t)setting("SIM_SEED", 0),
                           .log = getenv("SIM_LOG")};

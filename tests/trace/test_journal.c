@@ -83,7 +83,8 @@ static void a_foreign_file_is_not_attached(void **state)
 {
     (void)state;
     create(1);
-    FILE *file = fopen(strchr(getenv("BREAKEVEN_TRACE_JOURNAL"), '/'), "r+e");
+    const char *address = getenv("BREAKEVEN_TRACE_JOURNAL");
+    FILE *file = address ? fopen(strchr(address, '/'), "r+e") : NULL;
     assert_non_null(file);
     assert_non_null(be_journal_attach());
     fputs("foreign", file);

@@ -5,6 +5,7 @@
 #include "backend/cuda/device.h"
 
 #include "backend/cuda/kernels/launch.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 
@@ -57,17 +58,13 @@ static be_status furnish(be_device *device)
     for (int i = 0; status == BE_OK && i < BE_QUEUE_COUNT; i++)
         status = DRIVER(cuStreamCreate, &device->streams[i], CU_STREAM_NON_BLOCKING);
     for (int i = 0; status == BE_OK && i < BE_MARKER_COUNT; i++)
-        status = DRIVER(cuEventCreate, &device->markers[i], CU_EVENT_DISABLE_TIMING);
+        status = DRIVER(cuEventCreate, &device->markers[i],
+                        i < BE_START_MARKER ? CU_EVENT_DISABLE_TIMING : CU_EVENT_DEFAULT);
     if (status == BE_OK && CUBLAS(cublasCreate, &device->cublas) != BE_OK)
         return BE_FAIL(&device->fault, BE_ERROR_DEVICE,
                        "%s; the card may be full, or the driver older than cuBLAS",
                        device->fault.message);
-    if (status == BE_OK)
-        status = CUBLAS(cublasSetStream, device->cublas, device->streams[BE_QUEUE_COMPUTE]);
-    /* The default mode keeps at least the precision of the type: no TF32. */
-    if (status == BE_OK)
-        status = CUBLAS(cublasSetMathMode, device->cublas, CUBLAS_DEFAULT_MATH);
-    return status;
+    return status == BE_OK ? be_cuda_begin_native(device) : status;
 }
 
 static be_status start(be_device *device, be_device_info *info)
@@ -117,7 +114,7 @@ static const char *fault(be_device *device)
     return device->fault.message;
 }
 
-static be_status allocate(be_device *device, int64_t bytes, void **memory)
+be_status be_cuda_allocate(be_device *device, int64_t bytes, void **memory)
 {
     _Static_assert(sizeof(CUdeviceptr) == sizeof *memory, "device addresses travel as pointers");
     union {
@@ -220,6 +217,35 @@ static void *compute_stream(be_device *device)
     return device->streams[BE_QUEUE_COMPUTE];
 }
 
+static be_status elapsed(be_device *device, double *seconds)
+{
+    float milliseconds = 0;
+    const be_status status = DRIVER(elapsed_time, &milliseconds, device->markers[BE_START_MARKER],
+                                    device->markers[BE_END_MARKER]);
+    *seconds = 1e-3 * milliseconds;
+    return status;
+}
+
+/* The driver answers with zeros for memory that it does not know. A copy must not run from one
+ * registration into the next. */
+static bool is_pinned(be_device *device, const void *memory, int64_t bytes)
+{
+    (void)device;
+    CUpointer_attribute names[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    void *answers[] = {&type, &is_managed, &start, &size};
+    const CUdeviceptr address = (CUdeviceptr)memory;
+    return be_cuda.cuPointerGetAttributes(BE_COUNT(names), names, answers, address) ==
+               CUDA_SUCCESS &&
+           type == CU_MEMORYTYPE_HOST && !is_managed && address >= start &&
+           address + (size_t)bytes <= start + size;
+}
+
 BE_EXPORT const be_backend be_backend_table = {
     .version = BE_BACKEND_VERSION,
     .load = be_cuda_load,
@@ -227,7 +253,7 @@ BE_EXPORT const be_backend be_backend_table = {
     .fault = fault,
     .enter = enter,
     .leave = leave,
-    .allocate = allocate,
+    .allocate = be_cuda_allocate,
     .release = release,
     .allocate_pinned = allocate_pinned,
     .release_pinned = release_pinned,
@@ -240,4 +266,7 @@ BE_EXPORT const be_backend be_backend_table = {
     .finish = finish,
     .run = be_cuda_run,
     .compute_stream = compute_stream,
+    .elapsed = elapsed,
+    .is_pinned = is_pinned,
+    .set_precision = be_cuda_set_precision,
 };

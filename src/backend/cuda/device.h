@@ -11,6 +11,9 @@ struct be_device {
     CUevent markers[BE_MARKER_COUNT];
     cublasHandle_t cublas;
     CUstreamCaptureMode capture_mode;
+    cublasMath_t native_math;
+    void *workspace; /* NULL until FP64 is emulated */
+    size_t workspace_bytes;
     be_error fault;
     struct be_launcher *launcher; /* NULL until a kernel of ours runs */
     struct be_solver *solver;     /* NULL until cuSOLVER is needed */
@@ -19,6 +22,12 @@ struct be_device {
 /* Each notes a failure of `step` in device->fault. */
 be_status be_cuda_check(be_device *device, CUresult result, const char *step);
 be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step);
+
+be_status be_cuda_allocate(be_device *device, int64_t bytes, void **memory);
+
+/* Gives a new cuBLAS handle its stream and its precision. */
+be_status be_cuda_begin_native(be_device *device);
+be_status be_cuda_set_precision(be_device *device, be_precision precision);
 
 #define DRIVER(function, ...) be_cuda_check(device, be_cuda.function(__VA_ARGS__), #function)
 #define CUBLAS(function, ...) be_cuda_check_cublas(device, be_cuda.function(__VA_ARGS__), #function)

@@ -50,6 +50,7 @@ be_status be_cuda_load(be_error *error)
 #define FIND(name) *(void **)&be_cuda.name = find(library, NAME_OF(name), &missing);
     BE_DRIVER_FUNCTIONS(FIND)
     *(void **)&be_cuda.create_context = find(library, "cuCtxCreate_v2", &missing);
+    *(void **)&be_cuda.elapsed_time = find(library, "cuEventElapsedTime", &missing);
     if (missing)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "the NVIDIA driver lacks %s; upgrade it",
                        missing);
@@ -62,5 +63,8 @@ be_status be_cuda_load(be_error *error)
     BE_CUBLAS_FUNCTIONS(FIND)
     if (missing)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cuBLAS lacks %s; upgrade it", missing);
+    /* Earlier releases have a strategy too, but only for float. */
+    if (dlsym(library, "cublasSetFixedPointEmulationMantissaControl"))
+        *(void **)&be_cuda.set_emulation_strategy = dlsym(library, "cublasSetEmulationStrategy");
     return BE_OK;
 }

@@ -25,6 +25,8 @@
     X(cuEventCreate)                                                                               \
     X(cuEventRecord)                                                                               \
     X(cuEventQuery)                                                                                \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuMemGetInfo)                                                                                \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
     X(cuMemHostAlloc)                                                                              \
@@ -43,6 +45,7 @@
     X(cublasCreate)                                                                                \
     X(cublasDestroy)                                                                               \
     X(cublasSetStream)                                                                             \
+    X(cublasSetWorkspace)                                                                          \
     X(cublasSetMathMode)                                                                           \
     X(cublasSgemm)                                                                                 \
     X(cublasDgemm)                                                                                 \
@@ -60,6 +63,10 @@ typedef struct {
     BE_CUBLAS_FUNCTIONS(BE_DECLARE_FUNCTION)
     /* cuCtxCreate_v2, which every driver has. Its successors differ from release to release. */
     CUresult (*create_context)(CUcontext *context, unsigned flags, CUdevice device);
+    /* The first cuEventElapsedTime, likewise. */
+    CUresult (*elapsed_time)(float *milliseconds, CUevent start, CUevent end);
+    /* NULL if this cuBLAS cannot emulate FP64. */
+    cublasStatus_t (*set_emulation_strategy)(cublasHandle_t handle, int strategy);
 } be_cuda_functions;
 
 extern be_cuda_functions be_cuda;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { QUEUED_WORK = BE_MARKER_COUNT - 1, LARGEST_LETTER = 1 << 20, MAILBOX_BYTES = 4 << 20 };
+enum { QUEUED_WORK = BE_START_MARKER - 1, LARGEST_LETTER = 1 << 20, MAILBOX_BYTES = 4 << 20 };
 
 static be_status follow(be_gpu *gpu, be_queue queue, be_queue earlier)
 {

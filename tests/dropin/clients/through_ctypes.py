@@ -7,6 +7,7 @@ Python always does, and are given as PATH, BITS.
 import ctypes
 import json
 import mmap
+import os
 import sys
 
 import gemm_cases as cases
@@ -55,6 +56,30 @@ def far_apart(path):
         assert np.array_equal(c, np.einsum("ik,kj" if ops == "NN" else "ki,jk", a, b) + 1)
 
 
+def pinned(path):
+    """Matrices in memory that the program has pinned: by the driver, or on the simulated device."""
+    ctypes.CDLL(path)
+    n, size = 400, ctypes.c_size_t(3 * 8 * 400 * 400)
+    if backend := os.getenv("BREAKEVEN_BACKEND"):
+        memory = ctypes.create_string_buffer(size.value)
+        ctypes.CDLL(backend).be_sim_pin(memory, size, 0)
+    else:
+        driver, context, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+        assert driver.cuInit(0) == 0
+        assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+        assert driver.cuCtxSetCurrent(context) == 0
+        assert driver.cuMemAllocHost_v2(ctypes.byref(address), size) == 0
+        memory = (ctypes.c_char * size.value).from_address(address.value)
+    a, b, c = np.frombuffer(memory).reshape(3, n, n)
+    a[:], b[:] = np.random.default_rng(1).integers(-9, 9, (2, n, n))
+    at_a, at_b, at_c = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c))
+    c[:] = np.nan
+    routine = cases.Routine(process, "dgemm_", 32)
+    for beta, times in [(0, 1), (2, 3)]:
+        routine(False, "NN", (n, n, n), 1, at_a, n, at_b, n, beta, at_c, n)
+        assert np.array_equal(c, times * np.einsum("ik,kj", b, a))
+
+
 def unread(path):
     """With alpha = 0 or k = 0, A and B are not read. With m = 0 or n = 0, nothing is."""
     ctypes.CDLL(path)
@@ -73,7 +98,9 @@ def unread(path):
 def own_handle(path):
     """Looks the routines up in the BLAS itself, which no preloaded library can intercept."""
     for routine in routines(ctypes.CDLL(path), "?gemm_ cblas_?gemm", 32):
-        cases.check_random_products(routine, 3)
+        # With alpha = 0 some kernels of OpenBLAS read A and B, which would fault here.
+        for _ in range(3):
+            cases.check_product(routine, [cases.random_size(70) for _ in "mnk"], alpha=-1.5)
 
 
 def callers(kind, loading, *pairs):
