@@ -197,8 +197,12 @@ static be_error describe_case(const be_row *row)
     }
     if (row->direction)
         be_append(&text, "%s %s", row->direction, be_say_bytes(row->bytes).text);
-    if (row->n)
+    if (row->memory)
+        be_append(&text, "%s %s", row->table, row->memory);
+    else if (row->n)
         be_append(&text, "%s n=%lld", row->type, (long long)row->n);
+    if (row->gpu_share > 0)
+        be_append(&text, " gpu=%.0f%%", 100 * row->gpu_share);
     if (row->batch)
         be_append(&text, " batch=%lld", (long long)row->batch);
     if (row->repeats)

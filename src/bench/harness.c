@@ -14,11 +14,13 @@
 #include <string.h>
 
 extern const be_suite be_gemm_suite, be_precision_suite, be_vector_suite, be_transfer_suite,
-    be_intensity_suite, be_scale_suite, be_kernels_suite, be_rnn_suite, be_dqmc_suite;
+    be_intensity_suite, be_scale_suite, be_hybrid_suite, be_kernels_suite, be_rnn_suite,
+    be_dqmc_suite;
 
 const be_suite *const be_suites[] = {&be_gemm_suite,     &be_precision_suite, &be_vector_suite,
                                      &be_transfer_suite, &be_intensity_suite, &be_scale_suite,
-                                     &be_kernels_suite,  &be_rnn_suite,       &be_dqmc_suite};
+                                     &be_hybrid_suite,   &be_kernels_suite,   &be_rnn_suite,
+                                     &be_dqmc_suite};
 
 be_status be_bench_open_blas(be_bench *bench, be_error *error)
 {

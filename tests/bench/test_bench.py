@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale", "rnn", "dqmc"]
+SUITES = ["gemm", "precision", "vector", "transfer", "intensity", "scale", "hybrid", "rnn", "dqmc"]
 CPU_VARIANTS = {
     "gemm": {"cpu", "breakeven"},
     "precision": {"cpu_fp64", "cpu_fp32"},
@@ -17,6 +17,7 @@ CPU_VARIANTS = {
     "transfer": {"memcpy"},
     "intensity": {"cpu_one_core", "cpu_all_cores"},
     "scale": {"cpu"},
+    "hybrid": {"cpu"},
     "rnn": {"cpu", "breakeven"},
     "dqmc": {"cpu_one_core", "cpu_all_cores"},
 }
@@ -27,6 +28,7 @@ GPU_VARIANTS = {
     "transfer": {"pageable", "staged", "pinned"},
     "intensity": {"gpu_global", "gpu_register"},
     "scale": {"gpu"},
+    "hybrid": {"gpu", "auto", "hybrid"},
     "rnn": {"plain_port", "by_hand"},
     "dqmc": {"gpu_one_walker", "gpu_all_walkers"},
 }
@@ -183,6 +185,36 @@ def test_the_other_suites_on_a_simulated_card(bench):
     assert bench.document["machine"]["gpu"] == "Simulated card"
 
 
+def run_hybrid(bench, status=0, **settings):
+    """Nothing can be stored below /dev/null, so no time goes on a calibration."""
+    env = bench.simulated(BREAKEVEN_BACKEND=bench.helper("breakeven_sim"), **settings)
+    env["XDG_CACHE_HOME"] = "/dev/null"
+    bench.run("hybrid", "--quick", "--host-memory", "2M", env=env, status=status)
+
+
+def test_hybrid_on_a_simulated_card(bench):
+    run_hybrid(bench)
+    routes = CPU_VARIANTS["hybrid"] | GPU_VARIANTS["hybrid"]
+    assert variants(bench.timed(memory="pageable")) == routes
+    pinned = variants(bench.timed(memory="pinned")) - {"cpu_half"}
+    assert pinned == routes | {"cublas_copies", "split", "split_predicted"}
+    shares = [round(100 * row["gpu_share"]) for row in bench.timed(variant="split")]
+    assert shares[:5] == [10, 30, 50, 70, 90]
+    best = min(bench.timed(variant="split")[:5], key=lambda row: row["seconds"])
+    assert shares[5:] == [
+        share for step in (-10, 10) if 0 < (share := round(100 * best["gpu_share"]) + step) < 100
+    ]
+    for row in bench.timed(variant="auto"):
+        assert row["route"] in ("cpu", "small", "gpu", "hybrid")
+    assert "of host memory" in bench.rows(variant="hybrid", n=1024)[0]["note"]
+    assert "At best, at 256x256x256" in bench.document["conclusions"]["hybrid"]
+
+
+def test_a_fault_is_not_timed_as_a_shared_product(bench):
+    run_hybrid(bench, status=1, SIM_FAIL_AT="20")
+    assert variants(bench.timed()) == {"cpu"}
+
+
 def test_what_the_card_cannot_hold_is_skipped(bench):
     bench.run(
         "vector", "--quick", "--host-memory", "1M", env=bench.simulated(SIM_CARD_BYTES="9000")
@@ -308,6 +340,6 @@ def test_every_variant_runs_on_the_card(build, tmp_path):
     optional = {"gpu_tf32", "gpu_fp64_emulated"}  # older cards and toolkits lack them
     for suite in SUITES:
         expected = (CPU_VARIANTS[suite] | GPU_VARIANTS[suite]) - optional
-        assert variants(bench.timed(suite=suite)) - optional == expected
+        assert variants(bench.timed(suite=suite)) >= expected
     for row in bench.timed(variant="gpu_tf32"):
         assert row["error"] > 1e-5
