@@ -1,6 +1,5 @@
 #include "runtime/routing.h"
 
-#include "base/threads.h"
 #include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
@@ -18,13 +17,6 @@ static const int band_starts[BE_BAND_COUNT + 1] = {
 
 _Thread_local uintptr_t be_forwarded __attribute__((tls_model("initial-exec")));
 
-static int threads_by_default(void)
-{
-    const char *limit = secure_getenv("OMP_NUM_THREADS");
-    const long threads = limit ? strtol(limit, NULL, 10) : 0;
-    return (int)(threads > 0 ? be_min(threads, be_usable_cores()) : be_usable_cores());
-}
-
 be_router *be_router_create(const be_blas_info *blas)
 {
     be_router *router = calloc(1, sizeof *router);
@@ -34,7 +26,6 @@ be_router *be_router_create(const be_blas_info *blas)
         memset(router->bands + band_starts[band], band,
                (size_t)(band_starts[band + 1] - band_starts[band]));
     router->blas = *blas;
-    router->default_threads = threads_by_default();
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         router->kernels[type] = be_small_kernel(be_best_simd(), type);
     be_load_profile(blas->identity, &router->profile);
@@ -57,19 +48,6 @@ double be_compute_on_host(const be_routing *routing, be_route route, const be_ge
     return fmax((double)(end - start) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
 }
 
-be_resources be_resources_now(const be_routing *routing)
-{
-    const be_router *router = routing->router;
-    /* BLIS says -1 when nobody has told it to use threads. That is no limit on ours. */
-    const int said =
-        router->blas.get_threads ? router->blas.get_threads() : router->default_threads;
-    const int threads = said > 0 ? said : router->default_threads;
-    const int64_t chosen = routing->settings->threads;
-    return (be_resources){.blas_threads = (int)be_max(1, said),
-                          .staging_threads = chosen ? (int)chosen : be_staging_threads(threads),
-                          .device_bytes = routing->settings->device_bytes};
-}
-
 static bool is_small(const be_gemm_call *call)
 {
     return be_has_cell(call) &&
@@ -89,7 +67,7 @@ static be_prediction predict_cell(const be_routing *routing, const be_gemm_call 
     const be_gemm_call middle = be_gemm_plain(call->type, middle_of_band(routing->router, call->m),
                                               middle_of_band(routing->router, call->n),
                                               middle_of_band(routing->router, call->k));
-    be_resources resources = be_resources_now(routing);
+    be_resources resources = be_resources_now(&routing->router->blas, 0, 0);
     resources.staging_threads = 0;
     return be_predict(&routing->router->profile, &middle, &resources);
 }

@@ -27,7 +27,6 @@ typedef struct {
     _Atomic uint8_t rows[BE_TYPE_COUNT][BE_CELL_COUNT];
     be_small_gemm *kernels[BE_TYPE_COUNT];
     be_blas_info blas;
-    int default_threads; /* for a BLAS that cannot say */
     be_profile profile;
     /* Under be_lock_routers. */
     be_race races[BE_TYPE_COUNT][BE_CELL_COUNT];

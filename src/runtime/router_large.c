@@ -357,7 +357,9 @@ be_result be_route_large(const be_routing *routing, const be_gemm_call *call)
     const double start = be_now_seconds();
     const bool wants_gpu = !settings->forced || be_uses_gpu(settings->route);
     const be_gpu_state state = wants_gpu ? be_shared_gpu_state() : BE_GPU_ABSENT;
-    decision plan = {.routing = routing, .resources = be_resources_now(routing)};
+    decision plan = {.routing = routing,
+                     .resources = be_resources_now(&routing->router->blas, settings->threads,
+                                                   settings->device_bytes)};
     if (state > BE_GPU_READY)
         plan.resources.staging_threads = 0;
 

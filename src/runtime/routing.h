@@ -3,6 +3,7 @@
 #define BE_RUNTIME_ROUTING_H
 
 #include "base/floats.h"
+#include "runtime/resources.h"
 #include "runtime/router.h"
 
 /* One call on its way. Our own arithmetic runs with traps off, and its flags are dropped. */
@@ -21,8 +22,6 @@ typedef struct {
 /* Computes on the small route or the BLAS, in the program's floating-point state, and returns the
  * seconds that it took. */
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call);
-
-be_resources be_resources_now(const be_routing *routing);
 
 /* Computes a call that multiplies, and that is large or is forced to the GPU. */
 be_result be_route_large(const be_routing *routing, const be_gemm_call *call);

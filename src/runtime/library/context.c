@@ -1,8 +1,6 @@
 #include "runtime/library/context.h"
 
 #include "backend/cpu/kernels/kernels.h"
-#include "base/numbers.h"
-#include "base/threads.h"
 #include "runtime/shared_gpu.h"
 #include "runtime/store.h"
 
@@ -15,10 +13,10 @@ be_context *be_context_make(void)
     if (!context)
         return NULL;
     context->references = 1;
-    context->cores = be_usable_cores();
+    context->blas = &be_system_blas()->info;
     be_profile *profile = &context->profile;
     be_load_machine(&profile->machine, NULL);
-    be_load_blas(be_system_blas()->info.identity, &profile->machine, &profile->blas, NULL);
+    be_load_blas(context->blas->identity, &profile->machine, &profile->blas, NULL);
     be_shared_gpu_guard_exit();
     return context;
 }
@@ -35,15 +33,6 @@ void be_context_release(be_context *context)
         be_card_leave(gpu, status, NULL);
     }
     free(context);
-}
-
-be_resources be_context_resources(const be_context *context)
-{
-    const be_blas_info *info = &be_system_blas()->info;
-    const int said = info->get_threads ? info->get_threads() : 0;
-    return (be_resources){.blas_threads = (int)be_max(1, said),
-                          .staging_threads = be_staging_threads(said > 0 ? said : context->cores),
-                          .device_bytes = context->card_limit_bytes};
 }
 
 static bool are_equal(const be_work_key *one, const be_work_key *other)

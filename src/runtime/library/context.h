@@ -4,6 +4,7 @@
 
 #include "runtime/gpu.h"
 #include "runtime/library/estimate.h"
+#include "runtime/resources.h"
 
 #include <breakeven/context.h>
 
@@ -14,7 +15,7 @@ enum { BE_ESTIMATE_BITS = 9 };
 struct be_context {
     int64_t references; /* the caller's, and one for each storage */
     be_profile profile;
-    int cores;
+    const be_blas_info *blas;
     be_regions *regions;    /* the caller's, while it wants a profile */
     double forgone_seconds; /* what a started GPU would have saved */
     bool lacks_card;        /* once that is known to be for good */
@@ -33,8 +34,6 @@ struct be_context {
 
 be_context *be_context_make(void);
 void be_context_release(be_context *context);
-
-be_resources be_context_resources(const be_context *context);
 
 /* The context keeps the estimates of the shapes that it has met last. A new one has only its key.
  */

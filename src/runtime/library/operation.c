@@ -65,7 +65,8 @@ static be_estimate *estimate_of(const be_operation *operation, be_context *conte
     bool is_new = false;
     be_estimate *estimate = be_find_estimate(context, &key, &is_new);
     if (is_new) {
-        const be_resources host = {.blas_threads = be_context_resources(context).blas_threads};
+        const be_resources host = {.blas_threads =
+                                       be_resources_now(context->blas, 0, 0).blas_threads};
         be_estimate_work(estimate, &context->profile, &host, signature->kernel, signature->options,
                          type, product);
     }

@@ -33,7 +33,7 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
                             .pin = BE_ANYWHERE};
     const be_gpu_profile *gpu = &context->profile.machine.gpu;
     const double bytes = (double)be_storage_card_bytes(storage);
-    const int threads = be_context_resources(context).staging_threads;
+    const int threads = be_resources_now(context->blas, 0, 0).staging_threads;
     storage->rent.trip_seconds[BE_ON_HOST] = be_staged_seconds(gpu, BE_DOWN, bytes, threads);
     storage->rent.trip_seconds[BE_ON_CARD] = be_staged_seconds(gpu, BE_UP, bytes, threads);
     return storage;

@@ -36,7 +36,7 @@ static be_status by_pipeline(const be_storage *storage, be_gpu *gpu, be_place ta
     const int64_t pieces = cuts * (storage->batch / members);
     be_stage stages[BE_MOST_STEPS];
     be_job job = {.stages = stages,
-                  .threads = be_context_resources(storage->context).staging_threads};
+                  .threads = be_resources_now(storage->context->blas, 0, 0).staging_threads};
     be_status status = BE_OK;
     for (int64_t i = 0; status == BE_OK && i < pieces; i++) {
         const be_copy copy = piece_of(storage, target, i / cuts, members, i % cuts * longest);
