@@ -240,7 +240,7 @@ static void print_row(const be_suite *suite, const be_row *row)
             snprintf(spread, sizeof spread, "%.1f%%", 100 * row->spread);
         if (row->error > 0)
             snprintf(error, sizeof error, "%.1e", row->error);
-        const be_words rate = suite->flops_unit
+        const be_words rate = suite->flops_unit && row->flops > 0
                                   ? be_say_rate(row->flops / row->seconds, suite->flops_unit)
                                   : be_say_rate(row->bytes / row->seconds, "B/s");
         printf(COLUMNS, row->variant, describe_case(row).message, be_say_seconds(row->seconds).text,

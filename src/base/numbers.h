@@ -62,6 +62,12 @@ static inline uint64_t be_hash(const char *bytes, size_t count)
     return hash;
 }
 
+/* A place in a table of 2^bits. */
+static inline uint64_t be_scatter(uint64_t key, int bits)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 /* Steps a linear congruential generator, and returns a number in [0, 1). */
 static inline double be_random(uint64_t *state)
 {

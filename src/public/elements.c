@@ -37,6 +37,9 @@ BE_ALWAYS_INLINE be_status add_terms(const be_signature *whole, be_formula witho
                                      double alpha, double beta,
                                      const be_matrix *const matrices[BE_MOST_OPERANDS])
 {
+    if (alpha != 0 && be_map_at_once(beta != 0 ? whole->options : (int)without_beta, alpha, beta,
+                                     whole->count, matrices))
+        return BE_OK;
     be_operation operation = {
         whole, {matrices[0], matrices[1], matrices[2], matrices[3]}, {alpha}, {beta}, NULL};
     const be_status status = be_check_operands(&operation);

@@ -1,7 +1,7 @@
 #include "public/gemm.h"
 
 #include "public/operands.h"
-#include "runtime/library/product.h"
+#include "runtime/library/shortcut.h"
 
 #include <breakeven/gemm.h>
 
@@ -78,7 +78,7 @@ be_status be_gemm(double alpha, be_op op_a, be_matrix *a, be_op op_b, be_matrix 
 {
     const be_matrix_product product = {
         (const double[2]){alpha}, (const double[2]){beta}, op_a, op_b, a, b, c};
-    BE_RETURN(multiply(&product));
+    BE_RETURN(be_multiply_at_once(&product) ? BE_OK : multiply(&product));
 }
 
 be_status be_gemm_complex(const double alpha[2], be_op op_a, be_matrix *a, be_op op_b, be_matrix *b,

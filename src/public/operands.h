@@ -4,7 +4,7 @@
 #define BE_PUBLIC_OPERANDS_H
 
 #include "public/errors.h"
-#include "runtime/library/operation.h"
+#include "runtime/library/shortcut.h"
 
 const char *be_type_name(be_type type);
 
@@ -119,9 +119,21 @@ static inline be_status be_perform_checked(const be_operation *operation)
                : be_run_operation(operation, be_thread_error());
 }
 
+BE_ALWAYS_INLINE bool be_is_plain_map(const be_signature *signature)
+{
+    bool is_plain = signature->kernel == be_kernel_map;
+    BE_UNROLLED
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        is_plain &= signature->operands[i].role == BE_AS_GIVEN;
+    return is_plain;
+}
+
 BE_ALWAYS_INLINE be_status be_perform(const be_signature *signature, double alpha, double beta,
                                       const be_matrix *const matrices[BE_MOST_OPERANDS])
 {
+    if (be_is_plain_map(signature) &&
+        be_map_at_once(signature->options, alpha, beta, signature->count, matrices))
+        return BE_OK;
     const be_operation operation = {
         signature, {matrices[0], matrices[1], matrices[2], matrices[3]}, {alpha}, {beta}, NULL};
     const be_status status = be_check_operands(&operation);

@@ -1,12 +1,19 @@
 # These sit the same exam on each back end.
 set(exams sequences elements factors)
 add_library(be_library_exam STATIC exam.c)
-target_link_libraries(be_library_exam PUBLIC breakeven be_test_support PkgConfig::CMOCKA)
+target_link_libraries(be_library_exam PUBLIC be_test_support PkgConfig::CMOCKA)
 foreach(exam ${exams})
     foreach(candidate host sim cuda)
-        be_test(test_${exam}_${candidate} test_${exam}.c USES be_library_exam)
+        be_test(test_${exam}_${candidate} test_${exam}.c USES be_library_exam breakeven)
         target_compile_definitions(test_${exam}_${candidate} PRIVATE CANDIDATE="${candidate}")
     endforeach()
+endforeach()
+
+# The exam above meets only the best instruction set that this processor has.
+foreach(simd plain avx2)
+    be_test(test_elements_${simd} test_elements.c USES be_library_exam be_public be_library)
+    string(TOUPPER ${simd} name)
+    target_compile_definitions(test_elements_${simd} PRIVATE CANDIDATE="host" SIMD=BE_SIMD_${name})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)

@@ -1,4 +1,5 @@
 /* The element-wise operations and the steps of stratification, against plain loops. */
+#include "backend/cpu/kernels/simd.h"
 #include "base/numbers.h"
 #include "exam.h"
 
@@ -55,8 +56,13 @@ static void element_wise_operations_agree_with_plain_loops(void **state)
         const double beta = 0.5 * (draw(4) - 1);
         specimen z = make_specimen(type, m, n, batch);
         specimen y = make_specimen(type, m, n, draw_members(batch));
-        specimen other = make_specimen(type, action == TRANSPOSE ? n : action == ROW_BIAS ? 1 : m,
-                                       action == TRANSPOSE ? m : action == COLUMN_BIAS ? 1 : n,
+        specimen other = make_specimen(type,
+                                       action == TRANSPOSE  ? n
+                                       : action == ROW_BIAS ? 1
+                                                            : m,
+                                       action == TRANSPOSE     ? m
+                                       : action == COLUMN_BIAS ? 1
+                                                               : n,
                                        draw_members(batch));
         const specimen *x = action >= ADD && action <= SIGMOID && draw(3) == 0 ? &z : &other;
         MUST(apply(action, alpha, x->matrix, y.matrix, beta, z.matrix));
@@ -115,7 +121,8 @@ static void tanh_and_sigmoid_hold_over_the_whole_range(void **state)
         MUST(apply(is_tanh ? TANH : SIGMOID, 0, x.matrix, NULL, 0, x.matrix));
         specimen result = result_of(&x);
         for (int i = 0; i < x.rows; i++) {
-            const double wanted = (double)(is_tanh ? tanhl(x.values[i]) : 1 / (1 + expl(-x.values[i])));
+            const double wanted =
+                (double)(is_tanh ? tanhl(x.values[i]) : 1 / (1 + expl(-x.values[i])));
             const double least = 2 * (type == BE_FLOAT ? FLT_MIN : DBL_MIN);
             if (isnan(wanted))
                 assert_true(isnan(result.values[i]));
@@ -230,6 +237,13 @@ static void an_order_that_names_no_column_touches_no_other_memory(void **state)
 
 int main(void)
 {
+#ifdef SIMD
+    if (SIMD > be_kernel_simd) {
+        print_message("SKIPPED: this processor lacks the instruction set\n");
+        return BE_TEST_SKIPPED;
+    }
+    be_kernel_simd = SIMD;
+#endif
     const int status = exam_start(CANDIDATE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(element_wise_operations_agree_with_plain_loops),

@@ -47,6 +47,70 @@ static void a_bad_product_is_named_and_changes_nothing(void **state)
     be_context_destroy(other);
 }
 
+static void every_other_operation_names_its_mismatch(void **state)
+{
+    be_context *context = *state;
+    enum { A, TALL, SQUARE, THREE, FOUR, FLOATS, COMPLEX, PAIR, ORDER, COUNT };
+    be_matrix *m[COUNT] = {
+        make_matrix(context, BE_DOUBLE, 3, 4, 1),        make_matrix(context, BE_DOUBLE, 4, 3, 1),
+        make_matrix(context, BE_DOUBLE, 4, 4, 1),        make_matrix(context, BE_DOUBLE, 3, 1, 1),
+        make_matrix(context, BE_DOUBLE, 4, 1, 1),        make_matrix(context, BE_FLOAT, 3, 4, 1),
+        make_matrix(context, BE_COMPLEX_FLOAT, 3, 4, 1), make_matrix(context, BE_DOUBLE, 3, 4, 2),
+        make_matrix(context, BE_INT32, 4, 1, 1)};
+    MUST(be_fill(7, m[A]));
+    refused(be_add(1, m[TALL], 1, m[A]), "be_add: X is 4x3 but Y is 3x4; X must be 3x4");
+    refused(be_matrix_copy(BE_OP_TRANSPOSE, m[SQUARE], m[A]), "X must be 4x3");
+    refused(be_add_bias(m[FOUR], m[A]), "the bias is 4x1 but Y is 3x4");
+    refused(be_multiply_elements(1, m[A], m[FLOATS], 0, m[A]), "Y is float but Z is double");
+    refused(be_tanh(m[COMPLEX], m[COMPLEX]), "complex float, and must be float or double");
+    refused(be_sigmoid(m[PAIR], m[A]), "X has 2 members and Y 1");
+    refused(be_fill(0, NULL), "Y is NULL");
+    refused(be_lu(m[A], m[ORDER], NULL), "`pivots` is 4x1 but A is 3x4");
+    refused(be_lu(m[A], m[THREE], NULL), "`pivots` is double, and must be int32");
+    refused(be_lu_solve(BE_OP_NONE, m[SQUARE], m[ORDER], m[A]), "A is 4x4 but B is 3x4");
+    refused(be_cholesky(BE_LOWER_TRIANGLE, m[A], NULL), "A is 3x4, and must be square");
+    refused(be_triangular_solve(BE_FROM_RIGHT, BE_LOWER_TRIANGLE, BE_OP_NONE, BE_ONES_DIAGONAL,
+                                m[SQUARE], m[TALL]),
+            "T is 4x4 but B is 4x3; T must be 3x3");
+    refused(be_qr(m[A], m[FOUR]), "`tau` must be a row or a column of 3");
+    refused(be_form_q(m[A], m[THREE]), "no more columns than rows");
+    refused(be_take_diagonal(m[A], m[FOUR]), "must have a diagonal of 4");
+    refused(be_scale_rows(m[FOUR], m[A]), "a row or a column of 3");
+    refused(be_scale_columns(m[FOUR], m[A], m[FOUR]), "overlaps");
+    refused(be_scale_similar(m[THREE], m[A]), "3x4");
+    refused(be_scale_rows(m[THREE], m[FLOATS]), "float");
+    refused(be_sort_descending(m[THREE], m[ORDER]), "3x1");
+    refused(be_permute_columns(m[A], m[ORDER], m[A]), "overlaps");
+    refused(be_divide_permute(m[THREE], m[TALL], m[ORDER], m[A]), "4x3");
+    const void *elements = NULL;
+    MUST(be_matrix_read(m[A], &elements));
+    for (int i = 0; i < 3 * 4; i++)
+        assert_true(((const double *)elements)[i] == 7);
+    for (int i = 0; i < COUNT; i++)
+        MUST(be_matrix_destroy(m[i]));
+}
+
+static void an_empty_matrix_is_no_mistake(void **state)
+{
+    be_context *context = *state;
+    enum { FLAT, NONE, ORDER, FACTORS, NORMS, COUNT };
+    be_matrix *m[COUNT] = {
+        make_matrix(context, BE_DOUBLE, 0, 2, 1), make_matrix(context, BE_DOUBLE, 0, 1, 1),
+        make_matrix(context, BE_INT32, 0, 1, 1), make_matrix(context, BE_DOUBLE, 2, 1, 1),
+        make_matrix(context, BE_DOUBLE, 2, 1, 1)};
+    MUST(be_fill(7, m[NORMS]));
+    MUST(be_tanh(m[FLAT], m[FLAT]));
+    MUST(be_lu(m[FLAT], m[ORDER], NULL));
+    MUST(be_qr(m[FLAT], m[NONE]));
+    MUST(be_sort_descending(m[NONE], m[ORDER]));
+    MUST(be_scale_columns(m[FACTORS], m[FLAT], m[NORMS]));
+    const void *norms = NULL;
+    MUST(be_matrix_read(m[NORMS], &norms));
+    assert_true(((const double *)norms)[0] == 0 && ((const double *)norms)[1] == 0);
+    for (int i = 0; i < COUNT; i++)
+        MUST(be_matrix_destroy(m[i]));
+}
+
 static void a_bad_shape_or_view_is_named(void **state)
 {
     be_context *context = *state;
@@ -80,6 +144,8 @@ static int destroy(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_bad_product_is_named_and_changes_nothing),
+                                       cmocka_unit_test(every_other_operation_names_its_mismatch),
+                                       cmocka_unit_test(an_empty_matrix_is_no_mistake),
                                        cmocka_unit_test(a_bad_shape_or_view_is_named)};
     return cmocka_run_group_tests(tests, create, destroy);
 }

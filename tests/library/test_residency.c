@@ -148,8 +148,10 @@ static _Noreturn void fail_at(int64_t step)
     be_matrix_pin(matrices[1], BE_ON_CARD);
     multiply(1, 1, 1, 2);
     multiply(2, 1, 1, 3);
+    be_add(-7, matrices[1], 1, matrices[3]);
+    be_cholesky(BE_LOWER_TRIANGLE, matrices[3], NULL);
     const bool lost = is_lost(3);
-    const bool sound = (lost || holds(3, 18)) && (is_lost(2) || holds(2, 7)) && holds(1, 2) &&
+    const bool sound = (lost || holds(3, 2)) && (is_lost(2) || holds(2, 7)) && holds(1, 2) &&
                        multiply(1, 1, 0, 3) == BE_OK && (holds(3, 4) || is_lost(3));
     _exit(!sound ? 3 : lost ? 0 : sim->counters.operations < sim->settings.fail_at ? 2 : 1);
 }

@@ -53,4 +53,5 @@ static void run(be_bench *bench, be_error *conclusion)
 const be_suite be_kernels_suite = {.name = "kernels",
                                    .summary =
                                        "the library's operations on data that is on the card",
+                                   .flops_unit = "FLOP/s",
                                    .run = run};

@@ -48,7 +48,7 @@ be_estimate *be_find_estimate(be_context *context, const be_work_key *key, bool 
     const uint64_t mixed = (uint64_t)key->kind + ((uint64_t)key->m << 11) +
                            ((uint64_t)key->n << 23) + ((uint64_t)key->k << 35) +
                            ((uint64_t)key->batch << 47);
-    const uint64_t home = mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BE_ESTIMATE_BITS);
+    const uint64_t home = be_scatter(mixed, BE_ESTIMATE_BITS);
     be_estimate *victim = &context->estimates[home];
     for (uint64_t way = 0; way < ways; way++) {
         be_estimate *estimate = &context->estimates[home ^ way];

@@ -10,7 +10,16 @@
 
 typedef struct be_storage be_storage;
 
-enum { BE_ESTIMATE_BITS = 9 };
+enum { BE_ESTIMATE_BITS = 9, BE_KNOWN_PRODUCT_BITS = 7 };
+
+/* See shortcut.h. */
+typedef struct {
+    uint64_t forms[3];
+    int ops;
+    int runs_left; /* until it goes the long way again, where it may be timed */
+    void (*multiply)(const be_gemm_batch *batch);
+    be_gemm_batch batch;
+} be_known_product;
 
 struct be_context {
     int64_t references; /* the caller's, and one for each storage */
@@ -30,6 +39,7 @@ struct be_context {
     int64_t mailbox_used_bytes;
 
     be_estimate estimates[1 << BE_ESTIMATE_BITS];
+    be_known_product known[1 << BE_KNOWN_PRODUCT_BITS];
 };
 
 be_context *be_context_make(void);

@@ -121,22 +121,44 @@ void be_estimate_work(be_estimate *estimate, const be_profile *profile,
     choose_best(estimate);
 }
 
-/* A first run meets cold caches and sleeping threads, so a route gets several. */
-enum { TRIALS = 3, FIRST_TRIAL = 2 * TRIALS, TIMED_RUN_PERIOD = 32 };
+enum { FIRST_TRIAL = 6, TIMED_RUN_PERIOD = 32 };
+
+/* Beside this, reading the clock costs nothing. */
+static const double long_seconds = 20e-6;
+
+/* A first run meets cold caches and sleeping threads, and a short one cold branches too. */
+static uint32_t trials_wanted(const be_estimate *estimate)
+{
+    return estimate->seconds[estimate->best] > long_seconds ? 3 : 12;
+}
+
+static be_route route_to_try(const be_estimate *estimate)
+{
+    const double worth_a_trial = 2.5;
+    be_route route = 0;
+    while (route < BE_ROUTE_COUNT &&
+           !(estimate->trials[route] < trials_wanted(estimate) &&
+             estimate->seconds[route] < worth_a_trial * estimate->seconds[estimate->best]))
+        route++;
+    return route;
+}
+
+bool be_is_decided(const be_estimate *estimate)
+{
+    return estimate->runs >= FIRST_TRIAL && route_to_try(estimate) == BE_ROUTE_COUNT;
+}
 
 be_route be_next_route(be_estimate *estimate, bool *is_timed)
 {
-    const double worth_a_trial = 2.5;
-    const double best_seconds = estimate->seconds[estimate->best];
     estimate->runs++;
     *is_timed = true;
     if (estimate->runs < FIRST_TRIAL)
         return estimate->best;
-    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
-        if (estimate->trials[route] < TRIALS &&
-            estimate->seconds[route] < worth_a_trial * best_seconds)
-            return route;
-    *is_timed = estimate->runs % TIMED_RUN_PERIOD == 0 || best_seconds > 20e-6;
+    const be_route trial = route_to_try(estimate);
+    if (trial != BE_ROUTE_COUNT)
+        return trial;
+    *is_timed =
+        estimate->runs % TIMED_RUN_PERIOD == 0 || estimate->seconds[estimate->best] > long_seconds;
     return estimate->best;
 }
 
@@ -144,9 +166,9 @@ be_route be_next_route(be_estimate *estimate, bool *is_timed)
 void be_observe_route(be_estimate *estimate, be_route route, double seconds)
 {
     double *kept = &estimate->seconds[route];
-    const uint32_t trials = estimate->trials[route];
-    estimate->trials[route] += trials < TRIALS;
-    if (trials < TRIALS)
+    const bool is_trial = estimate->trials[route] < trials_wanted(estimate);
+    estimate->trials[route] += is_trial;
+    if (is_trial)
         *kept = fmin(seconds, 2 * *kept);
     else
         *kept += (fmin(seconds, 1.5 * *kept) - *kept) / 4;

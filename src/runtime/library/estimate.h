@@ -31,6 +31,9 @@ void be_estimate_work(be_estimate *estimate, const be_profile *profile,
 /* The route to take now, which may be a trial, and whether to time it. */
 be_route be_next_route(be_estimate *estimate, bool *is_timed);
 
+/* Whether the trials are over. */
+bool be_is_decided(const be_estimate *estimate);
+
 void be_observe_route(be_estimate *estimate, be_route route, double seconds);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "runtime/library/entry.h"
+#include "runtime/library/shortcut.h"
 #include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
@@ -238,29 +239,21 @@ static be_status place_and_run(const be_operation *operation, be_context *contex
     return status;
 }
 
-/* Whether the operands are on the host and mean to stay, so that work which is faster there needs
- * no accounts kept. */
 BE_ALWAYS_INLINE bool have_settled(const be_operation *operation, const be_context *context)
 {
-    for (int i = 0; i < operation->signature->count; i++) {
-        const be_storage *storage = operation->matrices[i]->storage;
-        if (!storage->sides[BE_ON_HOST].is_current || storage->pin == BE_ON_CARD ||
-            !(storage->rent.lean <= -0.5 * BE_MOST_LEAN || storage->pin == BE_ON_HOST ||
-              context->lacks_card))
+    for (int i = 0; i < operation->signature->count; i++)
+        if (!be_has_settled(operation->matrices[i]->storage, context))
             return false;
-    }
     return !context->regions;
 }
 
 /* Less than it takes to look up what is known of it. */
 BE_ALWAYS_INLINE bool is_trifling(const be_operation *operation)
 {
-    const int64_t most_terms = 4096;
     const be_matrix *first = operation->matrices[0];
-    const int64_t elements = first->rows.count * first->columns.count * first->members.count;
-    return elements <= most_terms / 4 &&
-           (operation->product ? elements * operation->product->first.k <= most_terms
-                               : operation->signature->kernel == be_kernel_map);
+    return operation->signature->kernel == be_kernel_map &&
+           first->rows.count * first->columns.count * first->members.count <=
+               BE_MOST_TRIFLING_ELEMENTS;
 }
 
 be_status be_run_operation(const be_operation *operation, be_error *error)
@@ -269,7 +262,7 @@ be_status be_run_operation(const be_operation *operation, be_error *error)
     const bool is_settled = have_settled(operation, context);
     be_status status = BE_OK;
     if (is_settled && is_trifling(operation)) {
-        status = work_on_host(operation, BE_ROUTE_SMALL, error);
+        status = work_on_host(operation, BE_ROUTE_CPU, error);
     } else {
         be_estimate *estimate = estimate_of(operation, context);
         if (!is_settled || estimate->card_seconds < estimate->seconds[estimate->best])
@@ -280,4 +273,15 @@ be_status be_run_operation(const be_operation *operation, be_error *error)
         if (operation->signature->operands[i].access >= BE_WRITES)
             be_storage_note_result(operation->matrices[i]->storage, BE_ON_HOST);
     return status;
+}
+
+be_route be_settled_route(const be_operation *operation)
+{
+    be_context *context = operation->matrices[0]->storage->context;
+    if (!have_settled(operation, context))
+        return BE_ROUTE_COUNT;
+    const be_estimate *estimate = estimate_of(operation, context);
+    return be_is_decided(estimate) && estimate->card_seconds >= estimate->seconds[estimate->best]
+               ? estimate->best
+               : BE_ROUTE_COUNT;
 }

@@ -52,4 +52,8 @@ static inline be_type be_type_of(const be_operation *operation)
  * the host. Fails if values that it needs were lost, or as be_cpu_run does. */
 be_status be_run_operation(const be_operation *operation, be_error *error);
 
+/* The host's route for such work, if its operands have settled there and no other route is still to
+ * be tried. Else BE_ROUTE_COUNT. */
+be_route be_settled_route(const be_operation *operation);
+
 #endif

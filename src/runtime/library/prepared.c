@@ -3,6 +3,7 @@
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/simd.h"
 #include "base/numbers.h"
+#include "runtime/library/shortcut.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,8 +34,16 @@ static uint64_t form_of(be_matrix_shape shape)
 
 void be_digest_matrix(be_matrix *matrix)
 {
+    const be_side *host = &matrix->storage->sides[BE_ON_HOST];
+    const int64_t each = matrix->rows.count * matrix->columns.count;
+    const int64_t length = each * matrix->members.count;
     matrix->form = form_of(be_matrix_shape_of(matrix));
     matrix->first = be_member_at(matrix, BE_ON_HOST, 0);
+    const bool is_run = (matrix->columns.count == 1 || host->leading == matrix->rows.count) &&
+                        (matrix->members.count == 1 || host->stride == each);
+    const bool is_real = matrix->storage->type <= BE_DOUBLE;
+    matrix->run_length =
+        matrix->form && is_run && is_real && length <= BE_MOST_TRIFLING_ELEMENTS ? length : 0;
 }
 
 /* The matrix as it is stored, which is column-major. */

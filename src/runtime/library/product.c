@@ -1,5 +1,8 @@
 #include "runtime/library/product.h"
 
+#include "backend/cpu/kernels/kernels.h"
+#include "runtime/library/shortcut.h"
+
 #include <string.h>
 
 /* BLAS cannot conjugate without transposing, so that case works on a transposed copy. */
@@ -41,6 +44,29 @@ static be_role role_for(const be_matrix *matrix, be_op op)
     return (op != BE_OP_NONE) == (matrix->layout == BE_ROW_MAJOR) ? BE_AS_GIVEN : BE_TURNED;
 }
 
+/* Opens the short way to the next products of this form. */
+static void remember(const be_matrix_product *product, const be_operation *operation)
+{
+    const double most_flops = 1e6;
+    const be_gemm_batch *batch = operation->product;
+    if (!product->a->form || !product->b->form || !product->c->form ||
+        be_is_complex(batch->first.type) ||
+        be_gemm_flops(&batch->first) * (double)batch->count > most_flops)
+        return;
+    const be_route route = be_settled_route(operation);
+    if (route != BE_ROUTE_SMALL && route != BE_ROUTE_CPU)
+        return;
+    be_known_product *known = be_known_product_for(product);
+    *known = (be_known_product){.forms = {product->a->form, product->b->form, product->c->form},
+                                .ops = be_both_ops(product->op_a, product->op_b),
+                                .runs_left = 64,
+                                .multiply = route == BE_ROUTE_SMALL ? be_multiply_small
+                                                                    : be_multiply_by_blas,
+                                .batch = *batch};
+    known->batch.first.alpha = &known->batch.alpha;
+    known->batch.first.beta = &known->batch.beta;
+}
+
 /* A row-major C = A B is the column-major C' = B' A'. */
 static be_status run(const be_matrix_product *product, be_error *error)
 {
@@ -79,7 +105,10 @@ static be_status run(const be_matrix_product *product, be_error *error)
          {"B", input, role_for(b, op_b)}}};
     const be_operation operation = {
         &signature, {c, a, b}, {alpha[0], alpha[1]}, {beta[0], beta[1]}, &on_host};
-    return be_run_operation(&operation, error);
+    const be_status status = be_run_operation(&operation, error);
+    if (status == BE_OK && multiplies)
+        remember(product, &operation);
+    return status;
 }
 
 static be_status run_complex(be_matrix_product product, be_error *error)

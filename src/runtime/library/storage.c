@@ -11,10 +11,12 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
                             int64_t batch, be_side host)
 {
     be_storage *storage = malloc(sizeof *storage);
-    const bool owns_host = !host.elements;
-    if (storage && owns_host)
-        host.elements =
-            calloc((size_t)be_max(1, host.stride * batch), (size_t)be_element_bytes(type));
+    char *own_memory = NULL;
+    /* calloc leaves large blocks untouched, but aligns them to no cache line. */
+    const size_t line = 64;
+    if (storage && !host.elements &&
+        (own_memory = calloc((size_t)(host.stride * batch * be_element_bytes(type)) + line, 1)))
+        host.elements = own_memory + -(uintptr_t)own_memory % line;
     if (!storage || !host.elements) {
         free(storage);
         return NULL;
@@ -29,7 +31,7 @@ be_storage *be_storage_make(be_context *context, be_type type, int64_t rows, int
                             .columns = columns,
                             .batch = batch,
                             .sides = {host, {.leading = padded, .stride = padded * columns}},
-                            .owns_host = owns_host,
+                            .own_memory = own_memory,
                             .pin = BE_ANYWHERE};
     const be_gpu_profile *gpu = &context->profile.machine.gpu;
     const double bytes = (double)be_storage_card_bytes(storage);
@@ -200,11 +202,10 @@ be_status be_storage_release(be_storage *storage, be_error *error)
 {
     if (--storage->references > 0)
         return BE_OK;
-    const be_status status = storage->owns_host ? BE_OK : be_storage_fetch(storage, error);
+    const be_status status = storage->own_memory ? BE_OK : be_storage_fetch(storage, error);
     be_storage_set_pin(storage, BE_ANYWHERE);
     leave_card(storage, NULL);
-    if (storage->owns_host)
-        free(storage->sides[BE_ON_HOST].elements);
+    free(storage->own_memory);
     be_context_release(storage->context);
     free(storage);
     return status;

@@ -19,7 +19,7 @@ struct be_storage {
     be_type type;
     int64_t rows, columns, batch;
     be_side sides[2]; /* by BE_ON_HOST and BE_ON_CARD; the card's may have no memory */
-    bool owns_host;
+    void *own_memory; /* NULL if the host's copy is the caller's */
     be_place pin;
     be_rent rent;
     bool is_rewritten; /* by the program, since an operation was last placed with it */

@@ -15,6 +15,7 @@ struct be_matrix {
     /* Set when it is handed out: see prepared.h. */
     uint64_t form;
     char *first;
+    int64_t run_length; /* its elements, if they are few, real and without gaps; else 0 */
 };
 
 /* Accepts NULL. */
