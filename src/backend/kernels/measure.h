@@ -2,7 +2,7 @@
  *
  * A member is a walker. Each kernel adds to that walker's sums, weighted by its sign, in an order
  * that the rest of the batch does not change. `signs` holds the signs of both spins. Tables are
- * packed, and serve all members. */
+ * packed, and serve all members. Green's functions have a row step of 1. */
 #ifndef BE_BACKEND_KERNELS_MEASURE_H
 #define BE_BACKEND_KERNELS_MEASURE_H
 
@@ -10,8 +10,9 @@
 
 /* X(name, the kinds of its blocks, the bytes of its parameters) */
 #define BE_MEASURE_KERNELS(X)                                                                      \
-    /* (sums, signs, G up, G down, pairs, starts, weights): the BE_SCALAR_SUMS, and after them the \
-     * BE_PAIR_SUMS of each class. Class c has the be_packed_pairs from starts[c] up to            \
+    /* (sums, signs, G up, G down, pairs, starts, weights): alpha times the BE_SCALAR_SUMS, and    \
+     * after them the BE_PAIR_SUMS of each class; but the count and the signs are added whole at   \
+     * slice 0, and not at others. Class c has the be_packed_pairs from starts[c] up to            \
      * starts[c + 1], and column c of the BE_CLASS_WEIGHTS. */                                     \
     X(measure_equal, "ddddiid", sizeof(be_pair_parameters))                                        \
     /* (sums, signs, then G(l, 0), G(0, l), G(l, l) and G(0, 0), each up and down, pairs, starts): \
@@ -19,7 +20,7 @@
      * the end, since the same matrices tell of beta - tau. Each gets half, unless l is 0. */      \
     X(measure_lagged, "ddddddddddii", sizeof(be_pair_parameters))                                  \
     /* (sums, signs, X, Y, sites, weights, terms): for each term, with its sparse matrices V and   \
-     * W, alpha times the sum of V_ik W_jl X_ij Y_kl. Y has a row step of 1. */                    \
+     * W, alpha times the sum of V_ik W_jl X_ij Y_kl. */                                           \
     X(measure_waves, "ddddidi", 0)                                                                 \
     /* (sums, signs, A up, A down, B up, B down, sites, weights, terms): alpha tr(V A) tr(V B),    \
      * where a trace covers both spins. The terms of spin down follow those of spin up. */         \
@@ -39,7 +40,6 @@ enum {
     BE_SUM_ZZ_STAGGERED,
     BE_SUM_XX_STAGGERED_SQUARED,
     BE_SUM_ZZ_STAGGERED_SQUARED,
-    BE_SUM_LAGGED_SIGN, /* of the measurements that included unequal times */
     BE_SCALAR_SUMS
 };
 
@@ -72,9 +72,8 @@ static inline int32_t be_packed_pair(int i, int j, int sign)
 }
 
 typedef struct {
-    int lanes;      /* that share a class on a card: a power of two, up to 32 */
-    int slice;      /* l, for measure_lagged */
-    int has_lagged; /* for measure_equal: whether BE_SUM_LAGGED_SIGN counts this one */
+    int lanes; /* that share a class on a card: a power of two, up to 32 */
+    int slice; /* l */
 } be_pair_parameters;
 
 /* A column of `terms`. Row i of V has the entry weights(i, c) in column sites(i, c), for each c

@@ -90,13 +90,13 @@ BE_ON_BOTH void be_add_class(double *terms, const be_block *blocks, int64_t memb
 
 /* Adds a class's terms to the sums of measure_equal, and its part of the scalars to `shares`. */
 BE_ON_BOTH void be_keep_equal(const double *terms, const be_block *blocks, int64_t member,
-                              int64_t index, double *shares)
+                              int64_t index, double alpha, double *shares)
 {
-    const double sign = be_walker_sign(blocks, member);
+    const double weight = alpha * be_walker_sign(blocks, member);
     double *sums =
         &BE_AT(double, blocks[BE_BLOCK_SUMS], member, BE_SCALAR_SUMS + BE_PAIR_SUMS * index, 0);
     for (int k = 0; k < BE_PAIR_SUMS; k++)
-        sums[k] += sign * terms[k];
+        sums[k] += weight * terms[k];
 
     const double *weights = &BE_AT(double, blocks[BE_EQUAL_WEIGHTS], 0, 0, index);
     const double sites = (double)blocks[BE_BLOCK_GREENS].rows;
@@ -115,21 +115,22 @@ BE_ON_BOTH void be_keep_equal(const double *terms, const be_block *blocks, int64
 
 /* `shares` are those of all classes together. */
 BE_ON_BOTH void be_keep_scalars(const double *shares, const be_block *blocks, int64_t member,
-                                int has_lagged)
+                                double alpha, int slice)
 {
-    const double sign = be_walker_sign(blocks, member);
+    const double weight = alpha * be_walker_sign(blocks, member);
     const double xx = shares[BE_SUM_XX_STAGGERED - BE_SUM_DENSITY];
     const double zz = shares[BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY];
     double *sums = &BE_AT(double, blocks[BE_BLOCK_SUMS], member, 0, 0);
-    sums[BE_SUM_COUNT] += 1;
-    sums[BE_SUM_SIGN] += sign;
-    sums[BE_SUM_SIGN_UP] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0);
-    sums[BE_SUM_SIGN_DOWN] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
+    if (slice == 0) {
+        sums[BE_SUM_COUNT] += 1;
+        sums[BE_SUM_SIGN] += be_walker_sign(blocks, member);
+        sums[BE_SUM_SIGN_UP] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0);
+        sums[BE_SUM_SIGN_DOWN] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
+    }
     for (int k = 0; k < BE_SHARES; k++)
-        sums[BE_SUM_DENSITY + k] += sign * shares[k];
-    sums[BE_SUM_XX_STAGGERED_SQUARED] += sign * xx * xx;
-    sums[BE_SUM_ZZ_STAGGERED_SQUARED] += sign * zz * zz;
-    sums[BE_SUM_LAGGED_SIGN] += has_lagged ? sign : 0;
+        sums[BE_SUM_DENSITY + k] += weight * shares[k];
+    sums[BE_SUM_XX_STAGGERED_SQUARED] += weight * xx * xx;
+    sums[BE_SUM_ZZ_STAGGERED_SQUARED] += weight * zz * zz;
 }
 
 BE_ON_BOTH void be_keep_lagged(const double *terms, const be_block *blocks, int64_t member,

@@ -28,7 +28,7 @@ static double density_of(const be_lattice *lattice, const double *sums, double s
     return sums[BE_PAIR_SUMS * index + BE_PAIR_SAME] / (sign * lattice->classes[index].size);
 }
 
-/* `origin` are the sums at equal times that belong to the same measurements. */
+/* `origin` are the sums at equal times. */
 static void fill_column(const be_lattice *lattice, const be_table *tables, int column,
                         const double *sums, const double *origin, double sign, double *values)
 {
@@ -62,11 +62,11 @@ static double current_at(const be_measurement_plan *plan, const double *row,
 static void fill_lagged(const be_measurement_plan *plan, const be_tables *tables, const double *row,
                         double *values)
 {
-    const double sign = row[BE_SUM_LAGGED_SIGN];
+    const double sign = row[BE_SUM_SIGN];
     for (int slice = 0; slice <= plan->model->slices; slice++) {
         const double *sums = row + be_slice_start(plan, slice);
-        fill_column(plan->lattice, tables->by_class[BE_LAGGED], slice, sums,
-                    row + be_slice_start(plan, 0), sign, values);
+        fill_column(plan->lattice, tables->by_class[BE_LAGGED], slice, sums, row + BE_SCALAR_SUMS,
+                    sign, values);
         for (int wave = 0; wave < plan->lattice->wave_count; wave++)
             values[be_spot(tables->waves[BE_LAGGED], wave, slice)] =
                 sums[be_class_sums(plan) + wave] / sign;

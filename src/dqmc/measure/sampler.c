@@ -7,6 +7,9 @@
 
 enum { PAIRS, STARTS, CLASS_WEIGHTS, SITES, WEIGHTS, TERMS, TABLE_COUNT };
 
+/* Unequal times pass through every slice's G, and so many of those serve at equal times too. */
+enum { EQUAL_TIME_SLICES = 8 };
+
 static const int64_t DOUBLE_BYTES = sizeof(double);
 static const int64_t INTEGER_BYTES = sizeof(int32_t);
 static const int64_t STAGED_BYTES = 4 * BE_MIB;
@@ -14,7 +17,8 @@ static const int64_t STAGED_BYTES = 4 * BE_MIB;
 struct be_sampler {
     be_processor *processor;
     const be_measurement_plan *plan;
-    be_block rows; /* a column for each walker */
+    be_block rows;   /* a column for each walker */
+    be_block turned; /* a transposed G(0, l) for each walker, if there are currents */
     be_block tables[TABLE_COUNT];
     double *staged; /* on the host */
     int64_t staged_rows;
@@ -47,12 +51,18 @@ static int64_t bytes_of(host_table table)
     return table.rows * table.columns * table.element_bytes;
 }
 
+static int64_t turned_elements(const be_measurement_plan *plan)
+{
+    return plan->current_terms > 0 ? (int64_t)plan->lattice->sites * plan->lattice->sites : 0;
+}
+
 int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers)
 {
     /* A card's kernels leave partial sums by class, or by term and site. */
     const int64_t parts = be_max(
         be_class_sums(plan), be_max(plan->pair_terms, plan->current_terms) * plan->lattice->sites);
-    int64_t bytes = (be_row_length(plan) + parts) * most_walkers * DOUBLE_BYTES;
+    int64_t bytes =
+        (be_row_length(plan) + parts + turned_elements(plan)) * most_walkers * DOUBLE_BYTES;
     for (int which = 0; which < TABLE_COUNT; which++)
         bytes += bytes_of(table_of(plan, which));
     return bytes;
@@ -80,6 +90,10 @@ be_status be_sampler_create(be_processor *processor, const be_measurement_plan *
     *made = (be_sampler){processor, plan, .staged = staged, .staged_rows = staged_rows};
     made->rows = be_packed(be_processor_allocate(processor, length * most_walkers * DOUBLE_BYTES),
                            length, most_walkers);
+    if (turned_elements(plan) > 0)
+        made->turned = be_packed(
+            be_processor_allocate(processor, turned_elements(plan) * most_walkers * DOUBLE_BYTES),
+            plan->lattice->sites, plan->lattice->sites);
     for (int which = 0; which < TABLE_COUNT; which++) {
         const host_table table = table_of(plan, which);
         if (bytes_of(table) == 0)
@@ -103,6 +117,7 @@ void be_sampler_destroy(be_sampler *sampler)
     if (!sampler)
         return;
     be_processor_release(sampler->processor, sampler->rows.elements);
+    be_processor_release(sampler->processor, sampler->turned.elements);
     for (int which = 0; which < TABLE_COUNT; which++)
         be_processor_release(sampler->processor, sampler->tables[which].elements);
     free(sampler->staged);
@@ -150,10 +165,10 @@ static void add_terms(be_sampler *sampler, const be_greens *greens, be_block sum
 }
 
 static void add_waves(be_sampler *sampler, const be_greens *greens, int64_t first, int count,
-                      const be_block *spins)
+                      double share, const be_block *spins)
 {
     add_terms(sampler, greens, sums_at(sampler, first, count), 0,
-              1.0 / sampler->plan->lattice->cells, spins[BE_SPIN_UP], spins[BE_SPIN_DOWN]);
+              share / sampler->plan->lattice->cells, spins[BE_SPIN_UP], spins[BE_SPIN_DOWN]);
 }
 
 static void begin(be_sampler *sampler, const char *name, const be_greens *greens, int matrices)
@@ -163,19 +178,25 @@ static void begin(be_sampler *sampler, const char *name, const be_greens *greens
                        matrices * sites * sites * (double)(greens->count * DOUBLE_BYTES));
 }
 
-void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens, bool has_lagged)
+/* `share` is of one measurement. */
+static void add_equal_time(be_sampler *sampler, const be_greens *greens, double share)
 {
     const be_measurement_plan *plan = sampler->plan;
     const int64_t count = BE_SCALAR_SUMS + be_class_sums(plan);
-    const be_pair_parameters parameters = {.lanes = plan->lanes, .has_lagged = has_lagged};
+    const be_pair_parameters parameters = {.lanes = plan->lanes, .slice = greens->slice};
     const be_block blocks[] = {sums_at(sampler, 0, count),    greens->signs,
                                greens->equal[BE_SPIN_UP],     greens->equal[BE_SPIN_DOWN],
                                sampler->tables[PAIRS],        sampler->tables[STARTS],
                                sampler->tables[CLASS_WEIGHTS]};
     begin(sampler, "equal-time sums", greens, BE_SPINS);
-    run(sampler, be_kernel_measure_equal, greens, 1, blocks, &parameters);
-    add_waves(sampler, greens, count, plan->pair_terms, greens->equal);
+    run(sampler, be_kernel_measure_equal, greens, share, blocks, &parameters);
+    add_waves(sampler, greens, count, plan->pair_terms, share, greens->equal);
     be_processor_end(sampler->processor, "equal-time sums");
+}
+
+void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens)
+{
+    add_equal_time(sampler, greens, 1);
 }
 
 /* With J = i sum A_ij c+_i c_j, -<J(l) J(0)> = tr(A G(l, l)) tr(A G(0, 0)) plus, for each spin, the
@@ -187,9 +208,12 @@ static void add_currents(be_sampler *sampler, const be_greens *greens, int64_t f
         return;
     const double alpha = -1.0 / plan->lattice->sites;
     const be_block sums = sums_at(sampler, first, plan->current_terms);
-    for (int spin = 0; spin < BE_SPINS; spin++)
+    for (int spin = 0; spin < BE_SPINS; spin++) {
+        const be_block copy[4] = {sampler->turned, be_transposed(greens->backward[spin])};
+        be_processor_map(sampler->processor, greens->count, BE_SCALE, 1, 0, copy);
         add_terms(sampler, greens, sums, plan->pair_terms + spin * plan->current_terms, alpha,
-                  be_transposed(greens->backward[spin]), greens->forward[spin]);
+                  sampler->turned, greens->forward[spin]);
+    }
     const be_block blocks[] = {sums,
                                greens->signs,
                                greens->equal[BE_SPIN_UP],
@@ -223,12 +247,15 @@ void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens)
                                greens->at_origin[BE_SPIN_DOWN],
                                sampler->tables[PAIRS],
                                sampler->tables[STARTS]};
+    const int chosen = (int)be_min(EQUAL_TIME_SLICES, slices);
+    if (greens->slice * chosen % slices < chosen) /* evenly spread, from slice 0 */
+        add_equal_time(sampler, greens, 1.0 / chosen);
     begin(sampler, "unequal-time sums", greens, 2 * BE_SPINS);
     run(sampler, be_kernel_measure_lagged, greens, 1, blocks, &parameters);
     const int64_t after_classes = be_slice_start(plan, greens->slice) + sums.rows;
-    add_waves(sampler, greens, after_classes, waves, greens->forward);
+    add_waves(sampler, greens, after_classes, waves, 1, greens->forward);
     if (greens->slice == 0) /* G(beta, 0) = -G(0, 0+) */
-        add_waves(sampler, greens, be_slice_start(plan, slices) + sums.rows, waves,
+        add_waves(sampler, greens, be_slice_start(plan, slices) + sums.rows, waves, 1,
                   greens->backward);
     add_currents(sampler, greens, after_classes + waves);
     be_processor_end(sampler->processor, "unequal-time sums");
@@ -241,16 +268,17 @@ static void see_slice(void *sampler, const be_greens *greens)
 
 void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only)
 {
-    const bool has_lagged = sampler->plan->at_unequal_times && !equal_time_only;
     if (sampler->status != BE_OK)
         return;
+    if (sampler->plan->at_unequal_times && !equal_time_only) {
+        sampler->status =
+            be_walkers_unequal_time(walkers, &(be_observer){see_slice, sampler}, &sampler->error);
+        return;
+    }
     be_greens greens;
     sampler->status = be_walkers_equal_time(walkers, &greens, &sampler->error);
     if (sampler->status == BE_OK)
-        be_sampler_equal_time(sampler, &greens, has_lagged);
-    if (sampler->status == BE_OK && has_lagged)
-        sampler->status =
-            be_walkers_unequal_time(walkers, &(be_observer){see_slice, sampler}, &sampler->error);
+        be_sampler_equal_time(sampler, &greens);
 }
 
 be_status be_sampler_drain(be_sampler *sampler, int64_t count, int64_t length, double *const *rows,

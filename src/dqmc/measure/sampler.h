@@ -17,12 +17,12 @@ be_status be_sampler_create(be_processor *processor, const be_measurement_plan *
 void be_sampler_destroy(be_sampler *sampler);
 
 /* Queues one measurement of each walker as it stands between sweeps, at unequal times too if the
- * plan says so and `equal_time_only` is false. A failure shows when it is drained. */
+ * plan says so and `equal_time_only` is false. Rows of the two kinds must not be added to each
+ * other. A failure shows when it is drained. */
 void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only);
 
-/* The two steps of that. Each measurement at unequal times takes every slice, and goes with one at
- * equal times whose `has_lagged` is true. */
-void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens, bool has_lagged);
+/* A measurement is either the first of these, at slice 0, or the second at every slice. */
+void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens);
 void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens);
 
 /* Waits for the processor. For each of the first `count` walkers, in turn, adds the first `length`

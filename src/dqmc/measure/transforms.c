@@ -1,10 +1,9 @@
 /* Fourier transforms, and the eigenvalues of matrices over orbitals or bonds. */
-#include "backend/cpu/blas.h"
+#include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
 #include "dqmc/measure/tables.h"
 
 #include <complex.h>
-#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -114,10 +113,11 @@ be_status be_derive_transforms(const be_measurement_plan *plan, const be_tables 
     const size_t n = (size_t)be_max(lattice->orbitals, be_max(bonds, 1));
     workspace space = {0};
     if (lattice->orbitals > 1 || bonds > 0) {
-        void *lapack = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
-        space.solve = lapack ? (zheev *)be_find_routine(lapack, "zheev_") : NULL;
-        if (!space.solve)
-            return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "no LAPACK was found; install OpenBLAS");
+        be_routine *routine = NULL;
+        const be_status status = be_lapack_routine("zheev_", &routine, error);
+        if (status != BE_OK)
+            return status;
+        space.solve = (zheev *)routine;
     }
     const int64_t width =
         be_max(tables->k_sheets[BE_GRID_GREEN].columns, tables->k_sheets[BE_GRID_PLAIN].columns);

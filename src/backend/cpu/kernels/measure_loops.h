@@ -6,11 +6,13 @@
 #include "backend/kernels/block.h"
 #include "backend/kernels/measure.h"
 
+enum { BE_WIDEST_BYTES = 64, BE_WIDEST_LANES = BE_WIDEST_BYTES / sizeof(double) };
+
 typedef struct {
-    void (*equal)(const be_block *blocks, int64_t member, const be_pair_parameters *parameters);
-    void (*lagged)(const be_block *blocks, int64_t member, const be_pair_parameters *parameters);
-    /* The sum of one term of measure_waves. */
-    double (*wave)(const be_block *blocks, int64_t member, int64_t term);
+    void (*equal)(const be_block *blocks, int64_t member, double alpha, int slice);
+    void (*lagged)(const be_block *blocks, int64_t member, int slice);
+    /* `scratch` holds an aligned vector for each site, and BE_WIDEST_LANES more. */
+    void (*waves)(const be_block *blocks, int64_t member, double alpha, void *scratch);
 } be_measure_loops;
 
 BE_DECLARE_IN_EACH_SIMD(const be_measure_loops, be_measure_loops);

@@ -3,11 +3,19 @@
 #include "backend/cpu/kernels/measure_loops.h"
 #include "backend/kernels/measure_terms.h"
 
+#include <stdlib.h>
+
+static int slice_of(const be_kernel_call *call)
+{
+    return ((const be_pair_parameters *)call->parameters)->slice;
+}
+
 be_status be_cpu_measure_equal(const be_kernel_call *call, be_error *error)
 {
     (void)error;
     for (int64_t member = 0; member < call->batch; member++)
-        BE_IN_BEST_SIMD(be_measure_loops)->equal(call->blocks, member, call->parameters);
+        BE_IN_BEST_SIMD(be_measure_loops)
+            ->equal(call->blocks, member, call->alpha[0], slice_of(call));
     return BE_OK;
 }
 
@@ -15,19 +23,19 @@ be_status be_cpu_measure_lagged(const be_kernel_call *call, be_error *error)
 {
     (void)error;
     for (int64_t member = 0; member < call->batch; member++)
-        BE_IN_BEST_SIMD(be_measure_loops)->lagged(call->blocks, member, call->parameters);
+        BE_IN_BEST_SIMD(be_measure_loops)->lagged(call->blocks, member, slice_of(call));
     return BE_OK;
 }
 
 be_status be_cpu_measure_waves(const be_kernel_call *call, be_error *error)
 {
-    (void)error;
-    const be_block sums = call->blocks[BE_BLOCK_SUMS];
+    const int64_t vectors = call->blocks[BE_BLOCK_GREENS].rows + BE_WIDEST_LANES;
+    void *scratch = aligned_alloc(BE_WIDEST_BYTES, (size_t)vectors * BE_WIDEST_BYTES);
+    if (!scratch)
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the measurements");
     for (int64_t member = 0; member < call->batch; member++)
-        for (int64_t term = 0; term < sums.rows; term++)
-            BE_AT(double, sums, member, term, 0) +=
-                call->alpha[0] * be_walker_sign(call->blocks, member) *
-                BE_IN_BEST_SIMD(be_measure_loops)->wave(call->blocks, member, term);
+        BE_IN_BEST_SIMD(be_measure_loops)->waves(call->blocks, member, call->alpha[0], scratch);
+    free(scratch);
     return BE_OK;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     double *parts; /* what one kernel leaves for the next to add up */
     int64_t batch, tasks;
     double alpha;
-    int lanes, slice, has_lagged;
+    int lanes, slice;
 } be_measure_arguments;
 
 #endif

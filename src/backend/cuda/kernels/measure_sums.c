@@ -41,7 +41,7 @@ be_status be_cuda_measure_equal(be_device *device, const be_kernel_call *call)
     const be_pair_parameters *parameters = call->parameters;
     const int64_t classes = call->blocks[BE_EQUAL_STARTS].rows - 1;
     be_measure_arguments arguments = arguments_of(call);
-    arguments.has_lagged = parameters->has_lagged;
+    arguments.slice = parameters->slice;
     be_status status = find_parts(device, &arguments, BE_SHARES * classes);
     if (status == BE_OK)
         status = launch(device, "measure_classes", &arguments, classes, parameters->lanes);

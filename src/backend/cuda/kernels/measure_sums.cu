@@ -42,7 +42,7 @@ KERNEL(measure_classes)
     if (!at.writes)
         return;
     double shares[BE_SHARES] = {};
-    be_keep_equal(terms, given.blocks, at.member, at.task, shares);
+    be_keep_equal(terms, given.blocks, at.member, at.task, given.alpha, shares);
     for (int k = 0; k < BE_SHARES; k++)
         given.parts[(at.member * BE_SHARES + k) * given.tasks + at.task] = shares[k];
 }
@@ -66,7 +66,7 @@ KERNEL(measure_scalars)
         shares[k] =
             sum_parts(given.parts + (at.member * BE_SHARES + k) * classes, classes, at.lane);
     if (at.writes)
-        be_keep_scalars(shares, given.blocks, at.member, given.has_lagged);
+        be_keep_scalars(shares, given.blocks, at.member, given.alpha, given.slice);
 }
 
 /* A task is a class. */
@@ -104,7 +104,7 @@ KERNEL(measure_wave_columns)
 #pragma unroll
             for (int k = 0; k < ROWS; k++)
                 if (first + 32 * k < n)
-                    left[k] += weight * column[(first + 32 * k) * x.row_step];
+                    left[k] += weight * column[first + 32 * k];
         }
         for (int64_t c = first_of_v; c < end_of_v; c++)
 #pragma unroll

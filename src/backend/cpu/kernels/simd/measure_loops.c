@@ -1,75 +1,132 @@
 #include "backend/cpu/kernels/measure_loops.h"
 
 #include "backend/kernels/measure_terms.h"
-#include "base/numbers.h"
 
-__attribute__((flatten)) static void equal(const be_block *blocks, int64_t member,
-                                           const be_pair_parameters *parameters)
+#define BE_KERNEL_DOUBLE 1
+#include "backend/cpu/vector.h"
+
+__attribute__((flatten)) static void equal(const be_block *blocks, int64_t member, double alpha,
+                                           int slice)
 {
     double shares[BE_SHARES] = {0};
     for (int64_t index = 0; index < blocks[BE_EQUAL_STARTS].rows - 1; index++) {
         double terms[BE_PAIR_TERMS] = {0};
         be_add_class(terms, blocks, member, index, 0, 1, false);
-        be_keep_equal(terms, blocks, member, index, shares);
+        be_keep_equal(terms, blocks, member, index, alpha, shares);
     }
-    be_keep_scalars(shares, blocks, member, parameters->has_lagged);
+    be_keep_scalars(shares, blocks, member, alpha, slice);
 }
 
-__attribute__((flatten)) static void lagged(const be_block *blocks, int64_t member,
-                                            const be_pair_parameters *parameters)
+__attribute__((flatten)) static void lagged(const be_block *blocks, int64_t member, int slice)
 {
     for (int64_t index = 0; index < blocks[BE_BLOCK_SUMS].rows / BE_PAIR_SUMS; index++) {
         double terms[BE_PAIR_TERMS] = {0};
         be_add_class(terms, blocks, member, index, 0, 1, true);
-        be_keep_lagged(terms, blocks, member, index, parameters->slice);
+        be_keep_lagged(terms, blocks, member, index, slice);
     }
 }
 
-enum { COLUMNS = 4, ROWS = 256 };
+/* The lanes from `count` on are 0. */
+BE_ALWAYS_INLINE vector load_first(const double *source, int count)
+{
+    if (count == LANES)
+        return load(source);
+#if BE_KERNEL_BYTES == 64
+    return _mm512_maskz_loadu_pd((__mmask8)((1 << count) - 1), source);
+#else
+    vector value = {0};
+    foreach (k, LANES)
+        value[k] = k < count ? source[k] : 0;
+    return value;
+#endif
+}
 
-/* Some rows of column l of X W. */
-BE_ALWAYS_INLINE void mix_columns(const be_block *blocks, int64_t member, const int32_t *range,
-                                  int64_t l, int64_t first, int64_t rows, double *restrict mixed)
+BE_ALWAYS_INLINE void transpose(vector *rows, const vector columns[LANES])
+{
+    foreach (pair, LANES / 2) {
+        const void *sources[2][SEGMENTS];
+        foreach (k, LANES)
+            sources[k % 2][k / 2] = (const char *)&columns[k] + (ptrdiff_t)SEGMENT_BYTES * pair;
+        interleave(rows + 2L * pair, load_segments(sources[0]), load_segments(sources[1]), 8);
+    }
+}
+
+/* Up to LANES columns l of one member. X W mixes whole columns, and V Y whole rows, so Y's columns
+ * are held by rows, and each square of X W is transposed to meet them. Nothing is gathered. */
+typedef struct {
+    int64_t n, first, columns;
+    const double *x;
+    int64_t x_step;
+    const vector *y_rows; /* with 0 in the lanes past `columns` */
+    const int32_t *sites;
+    const double *weights;
+} panel;
+
+/* The sum of (X W)_il (V Y)_il over `rows` rows i from `top` on, for each l. */
+BE_ALWAYS_INLINE vector wave_square(const panel *at, const int32_t *range, int64_t top, int rows)
+{
+    vector mixed[LANES] = {0};
+    for (int64_t c = range[BE_FIRST_OF_W]; c < range[BE_END_OF_W]; c++)
+        foreach (k, LANES) {
+            const int64_t entry = at->n * c + at->first + be_min(k, at->columns - 1);
+            mixed[k] +=
+                at->weights[entry] * load_first(at->x + top + at->x_step * at->sites[entry], rows);
+        }
+    vector left[LANES];
+    vector right[LANES] = {0};
+    transpose(left, mixed);
+    for (int64_t c = range[BE_FIRST_OF_V]; c < range[BE_END_OF_V]; c++)
+        foreach (k, LANES) {
+            const int64_t entry = at->n * c + top + k;
+            if (k < rows)
+                right[k] += at->weights[entry] * at->y_rows[at->sites[entry]];
+        }
+    vector sum = {0};
+    foreach (k, LANES)
+        sum += left[k] * right[k];
+    return sum;
+}
+
+static double wave_panel(const panel *at, const int32_t *range)
+{
+    vector sums = {0};
+    int64_t top = 0;
+    for (; top + LANES <= at->n; top += LANES)
+        sums += wave_square(at, range, top, LANES);
+    if (top < at->n)
+        sums += wave_square(at, range, top, (int)(at->n - top));
+    double sum = 0;
+    foreach (k, LANES)
+        sum += sums[k];
+    return sum;
+}
+
+static void waves(const be_block *blocks, int64_t member, double alpha, void *scratch)
 {
     const be_block x = blocks[BE_BLOCK_GREENS];
+    const be_block y = blocks[BE_BLOCK_GREENS + 1];
     const be_block *tables = blocks + BE_WAVES_TABLES;
-    for (int64_t i = 0; i < rows; i++)
-        mixed[i] = 0;
-    for (int c = range[BE_FIRST_OF_W]; c < range[BE_END_OF_W]; c++) {
-        const double weight = l < x.columns ? BE_AT(double, tables[1], 0, l, c) : 0;
-        const double *column = &BE_AT(double, x, member, first,
-                                      l < x.columns ? BE_AT(int32_t, tables[0], 0, l, c) : 0);
-        for (int64_t i = 0; i < rows; i++)
-            mixed[i] += weight * column[i * x.row_step];
+    const double weight = alpha * be_walker_sign(blocks, member);
+    vector *y_rows = scratch;
+    panel at = {.n = x.rows,
+                .x = &BE_AT(double, x, member, 0, 0),
+                .x_step = x.column_step,
+                .y_rows = y_rows,
+                .sites = tables[0].elements,
+                .weights = tables[1].elements};
+    for (; at.first < at.n; at.first += LANES) {
+        at.columns = be_min(LANES, at.n - at.first);
+        for (int64_t top = 0; top < at.n; top += LANES) {
+            vector columns[LANES] = {0};
+            for (int k = 0; k < at.columns; k++)
+                columns[k] = load_first(&BE_AT(double, y, member, top, at.first + k),
+                                        (int)be_min(LANES, at.n - top));
+            transpose(y_rows + top, columns);
+        }
+        for (int64_t term = 0; term < blocks[BE_BLOCK_SUMS].rows; term++)
+            BE_AT(double, blocks[BE_BLOCK_SUMS], member, term, 0) +=
+                weight * wave_panel(&at, &BE_AT(int32_t, tables[2], 0, 0, term));
     }
 }
 
-/* The sum of (X W)_il (V Y)_il. Several columns share each look into V's tables. */
-static double wave(const be_block *blocks, int64_t member, int64_t term)
-{
-    const be_block y = blocks[BE_BLOCK_GREENS + 1];
-    const be_block *tables = blocks + BE_WAVES_TABLES;
-    const int32_t *range = &BE_AT(int32_t, tables[2], 0, 0, term);
-    double sums[COLUMNS] = {0};
-    double mixed[COLUMNS][ROWS];
-    for (int64_t l = 0; l < y.columns; l += COLUMNS)
-        for (int64_t first = 0; first < y.rows; first += ROWS) {
-            const int64_t rows = be_min(ROWS, y.rows - first);
-            const double *columns[COLUMNS];
-            for (int k = 0; k < COLUMNS; k++) {
-                mix_columns(blocks, member, range, l + k, first, rows, mixed[k]);
-                columns[k] = &BE_AT(double, y, member, 0, be_min(l + k, y.columns - 1));
-            }
-            for (int c = range[BE_FIRST_OF_V]; c < range[BE_END_OF_V]; c++) {
-                const int32_t *sites = &BE_AT(int32_t, tables[0], 0, first, c);
-                const double *weights = &BE_AT(double, tables[1], 0, first, c);
-                for (int64_t i = 0; i < rows; i++) {
-                    BE_UNROLLED for (int k = 0; k < COLUMNS; k++) sums[k] +=
-                        weights[i] * mixed[k][i] * columns[k][sites[i]];
-                }
-            }
-        }
-    return sums[0] + sums[1] + sums[2] + sums[3];
-}
-
-const be_measure_loops BE_IN_THIS_SIMD(be_measure_loops) = {equal, lagged, wave};
+const be_measure_loops BE_IN_THIS_SIMD(be_measure_loops) = {equal, lagged, waves};

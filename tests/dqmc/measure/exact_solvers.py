@@ -1,0 +1,126 @@
+"""Two exact solutions of a model that show_input has printed.
+
+Each gives its correlations at every slice from 0 to L, with the first operator at the later time.
+Those of two sites are indexed [slice, i, j]. A bilinear is sum A[spin][i, j] c+_i c_j, and a pair
+field is sum V[i, j] c_i,up c_j,down.
+"""
+
+import numpy as np
+from lattice_tools import hopping
+from scipy import sparse
+
+UP, DOWN = SPINS = (0, 1)
+
+
+def one_particle(shown, spin):
+    return hopping(shown, spin) - np.diag(shown["mu"][spin])
+
+
+class Free:
+    """U = 0, in closed form. There is no Trotter error."""
+
+    def __init__(self, shown):
+        tau = shown["dtau"] * np.arange(shown["slices"] + 1)[:, None, None]
+        self.forward = []
+        for spin in SPINS:
+            energies, states = np.linalg.eigh(one_particle(shown, spin))
+            weights = np.exp(-tau * energies - np.logaddexp(0, -tau[-1] * energies))
+            self.forward.append(states * weights @ states.T)
+        self.holes = [green[::-1] for green in self.forward]  # <c+_i(tau) c_j>
+
+    def green(self, spin):
+        return self.forward[spin]
+
+    def densities(self, first, second):
+        means = np.outer(np.diag(self.holes[first][0]), np.diag(self.holes[second][0]))
+        return means + (first == second) * self.holes[first] * self.forward[first]
+
+    def spin_xx(self):
+        return self.holes[UP] * self.forward[DOWN] + self.holes[DOWN] * self.forward[UP]
+
+    def pair(self):
+        return self.forward[UP] * self.forward[DOWN]
+
+    def pair_fields(self, first, second):
+        return np.sum((self.forward[UP] @ second) * (first @ self.forward[DOWN]), (1, 2))
+
+    def bilinear(self, matrices):
+        """With its own adjoint."""
+        mean = sum(np.sum(a * holes[0]) for a, holes in zip(matrices, self.holes, strict=True))
+        return abs(mean) ** 2 + sum(
+            np.sum((a @ green @ a.conj().T).real * holes, (1, 2))
+            for a, green, holes in zip(matrices, self.forward, self.holes, strict=True)
+        )
+
+
+def annihilators(count):
+    """Jordan and Wigner's, on all 2^count states."""
+    states = np.arange(1 << count)
+    parity, found = np.ones(len(states)), []
+    for mode in range(count):
+        full = states[states >> mode & 1 == 1]
+        shape = (len(states),) * 2
+        found.append(sparse.csr_matrix((parity[full], (full ^ 1 << mode, full)), shape))
+        parity[full] *= -1
+    return found
+
+
+class Diagonalised:
+    """Tr[T^(L - l) A T^l B] / Tr T^L in the whole Fock space, which suits up to five sites.
+
+    T = exp(-dtau K / 2) exp(-dtau V) exp(-dtau K / 2) is symmetric. QUEST's exp(-dtau V)
+    exp(-dtau K) is similar to it, so the same eigenvalues serve, with other eigenvectors.
+    """
+
+    def __init__(self, shown, symmetric):
+        sites, dtau = shown["sites"], shown["dtau"]
+        modes = annihilators(2 * sites)
+        self.c = [modes[:sites], modes[sites:]]
+        self.n = [[c.T @ c for c in spin] for spin in self.c]
+        kinetic = self.one_body([one_particle(shown, spin) for spin in SPINS])
+        up, down = (np.array([n.diagonal() for n in spin]) - 0.5 for spin in self.n)
+        levels, basis = np.linalg.eigh(kinetic.toarray())
+        half, undo = (basis * np.exp(way * dtau / 2 * levels) @ basis.T for way in (-1, 1))
+        values, vectors = np.linalg.eigh(half * np.exp(-dtau * (shown["u"] @ (up * down))) @ half)
+        self.left = vectors.T if symmetric else vectors.T @ half
+        self.right = vectors if symmetric else undo @ vectors
+        self.powers = (values / values.max()) ** np.arange(shown["slices"] + 1)[:, None]
+
+    def one_body(self, matrices):
+        return sum(
+            a[i, j] * c[i].T @ c[j]
+            for a, c in zip(matrices, self.c, strict=True)
+            for i, j in np.ndindex(a.shape)
+        )
+
+    def correlate(self, late, early):
+        """With the adjoints of the early operators."""
+        late = [self.left @ (a @ self.right) for a in late]
+        early = [(self.left @ (b.conj().T @ self.right)).T for b in early]
+        traces = [[np.sum(self.powers[::-1] @ (a * b) * self.powers, 1) for b in early] for a in late]
+        return np.moveaxis(traces, 2, 0).real / self.powers[-1].sum()
+
+    def green(self, spin):
+        return self.correlate(self.c[spin], self.c[spin])
+
+    def densities(self, first, second):
+        return self.correlate(self.n[first], self.n[second])
+
+    def spin_xx(self):
+        moments = [up.T @ down + down.T @ up for up, down in zip(*self.c, strict=True)]
+        return self.correlate(moments, moments)
+
+    def pair(self):
+        pairs = [up @ down for up, down in zip(*self.c, strict=True)]
+        return self.correlate(pairs, pairs)
+
+    def pair_fields(self, *matrices):
+        fields = [
+            [sum(v[i, j] * self.c[UP][i] @ self.c[DOWN][j] for i, j in np.ndindex(v.shape))]
+            for v in matrices
+        ]
+        return self.correlate(*fields)[:, 0, 0]
+
+    def bilinear(self, matrices):
+        operator = [self.one_body(matrices)]
+        return self.correlate(operator, operator)[:, 0, 0]
