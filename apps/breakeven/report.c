@@ -47,7 +47,9 @@ static int report(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"html", OPTION_HTML, "FILE", 0, "Write the page, with every plot and table", 0},
-        {"svg", OPTION_SVG, "FILE", 0, "Write the break-even plot alone, as an image", 0},
+        {"svg", OPTION_SVG, "FILE", 0,
+         "Write one plot alone, as an image: the break-even, or the structure factor against beta",
+         0},
         {0}};
     static const struct argp parser = {
         options, parse, "RESULT.json...",

@@ -1,4 +1,4 @@
 be_layer(be_report
-         axis.c bars.c bench.c conclusions.c dqmc.c fields.c figure.c image.c page.c plot.c
+         axis.c bars.c bench.c conclusions.c dqmc.c dqmc_speed.c fields.c figure.c image.c page.c plot.c
          report.c rows.c run.c style.c suites.c table.c text.c trace.c
          USES be_json)

@@ -1,11 +1,13 @@
 /* The results of `dqmc`. Its arrays are read as far as they make sense: what is missing or of
  * another shape is not drawn. */
 #include "base/numbers.h"
-#include "report/figure.h"
+#include "report/dqmc_speed.h"
+#include "report/image.h"
 #include "report/rows.h"
 #include "report/table.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_POINTS = 400 };
 
@@ -26,20 +28,6 @@ static const be_field facts[] = {{"input", "input", BE_AS_TEXT},
                                  {"warnings", NULL, BE_AS_LIST},
                                  {0}};
 
-static const be_field operation_columns[] = {{"operation", "operation", BE_AS_TEXT},
-                                             {"count", "count", BE_AS_NUMBER},
-                                             {"seconds", "time", BE_AS_SECONDS},
-                                             {"#flop_rate", "compute", BE_AS_FLOP_RATE},
-                                             {"#byte_rate", "traffic", BE_AS_BYTE_RATE},
-                                             {"depth", NULL, BE_AS_NUMBER},
-                                             {0}};
-
-static const be_field trial_columns[] = {{"device", "device", BE_AS_TEXT},
-                                         {"walkers", "walkers", BE_AS_NUMBER},
-                                         {"sweeps_per_second", "sweeps per second", BE_AS_NUMBER},
-                                         {"predicted_seconds", "whole run", BE_AS_SECONDS},
-                                         {0}};
-
 static const be_field point_columns[] = {{"#label", "quantity", BE_AS_TEXT},
                                          {"#where", "at", BE_AS_TEXT},
                                          {"#value", "mean ± error", BE_AS_TEXT},
@@ -49,10 +37,7 @@ static be_status check(const json_t *document, const char *name, be_error *error
 {
     if (!json_is_object(json_object_get(document, "observables")))
         return BE_FAIL(error, BE_ERROR_INPUT, "%s: \"observables\" must be an object", name);
-    const be_status status = be_fields_check_list(document, "trials", trial_columns, name, error);
-    return status == BE_OK
-               ? be_fields_check_list(document, "profile", operation_columns, name, error)
-               : status;
+    return be_check_dqmc_speed(document, name, error);
 }
 
 static void write_interaction(FILE *out, const json_t *document)
@@ -193,14 +178,18 @@ static be_text conclude_farthest(const be_evidence *evidence)
     return name_point("At the largest distance,", be_rows_last(evidence->rows, "#label", label));
 }
 
+static const json_t *peak_of(const json_t *rows)
+{
+    const json_t *peak = json_array_get(rows, 0);
+    for (size_t i = 1; i < json_array_size(rows); i++)
+        if (be_field_number(json_array_get(rows, i), "mean") > be_field_number(peak, "mean"))
+            peak = json_array_get(rows, i);
+    return peak;
+}
+
 static be_text conclude_peak(const be_evidence *evidence)
 {
-    const json_t *peak = json_array_get(evidence->rows, 0);
-    for (size_t i = 1; i < json_array_size(evidence->rows); i++)
-        if (be_field_number(json_array_get(evidence->rows, i), "mean") >
-            be_field_number(peak, "mean"))
-            peak = json_array_get(evidence->rows, i);
-    return name_point("The largest value of", peak);
+    return name_point("The largest value of", peak_of(evidence->rows));
 }
 
 static be_text conclude_midway(const be_evidence *evidence)
@@ -269,37 +258,72 @@ static void write_view(const be_page *page, const struct view *view)
     json_decref(rows);
 }
 
-/* Each file gives one point, so the plot is made as if they all came from the first. */
-static void write_cooling(const be_page *page)
+/* Files of one name lie on one curve, so it has all that tells models apart, but for beta. */
+static be_text model_words(const json_t *document)
 {
-    const be_figure figure =
-        figure_of(&(struct view){"Antiferromagnetic structure factor, over the files", "β",
-                                 .conclude = conclude_peak},
-                  "S(π, π)");
+    const json_t *settings = json_object_get(document, "settings");
+    const char *geometry = be_field_text(settings, "gfile");
+    const bool is_tuned = json_object_get(settings, "density");
+    const function keys[] = {
+        {"U", "U"}, {"tp", "t′"}, is_tuned ? (function){"density", "n"} : (function){"mu_up", "μ"}};
+    be_text words = geometry[0] ? be_textf("%s, %s sites", basename(geometry),
+                                           be_field_show(document, "sites", BE_AS_NUMBER).text)
+                                : be_textf("%s × %s", be_field_text(settings, "nx"),
+                                           be_field_text(settings, "ny"));
+    for (const function *shown = keys; shown < keys + BE_COUNT(keys); shown++) {
+        const char *value = be_field_text(settings, shown->key);
+        if (value[0] && strcmp(value, "0") != 0)
+            words = be_textf("%s, %s = %s", words.text, shown->label, value);
+    }
+    return be_text_cut(words.text, 64);
+}
+
+static be_text conclude_cooling(const be_evidence *evidence)
+{
+    const json_t *peak = peak_of(evidence->rows);
+    return be_textf("The largest is %s, for %s at %s.", be_field_text(peak, "#value"),
+                    be_field_text(peak, "#label"), be_field_text(peak, "#where"));
+}
+
+static be_text cooling_source(const json_t *document)
+{
+    (void)document;
+    return be_textf("The mean over the three directions of spin. Bars are one standard deviation.");
+}
+
+/* Each file gives one point, so the plot is made as if they all came from the first. False if they
+ * have fewer than two temperatures. */
+static bool write_cooling(const be_page *page, bool as_image)
+{
+    const be_figure figure = figure_of(
+        &(struct view){"Antiferromagnetic structure factor", "β", .conclude = conclude_cooling},
+        "S(π, π)");
     const be_page as_one = {page->out, page->contents, {page->files[0]}, 1};
     json_t *rows = json_array();
-    for (const be_page_file *file = page->files; file < page->files + page->count; file++) {
-        const json_t *document = file->document;
-        const be_text u = be_text_cut(json_is_string(member(document, "settings", "U"))
-                                          ? json_string_value(member(document, "settings", "U"))
-                                          : "",
-                                      12);
+    for (const be_page_file *file = page->files; file < page->files + page->count; file++)
         add_point(
-            rows, as_one.files[0].letter,
-            be_textf("%s sites%s%s", be_field_show(document, "sites", BE_AS_NUMBER).text,
-                     u.text[0] ? ", U = " : "", u.text)
-                .text,
-            member(document, "observables", "spin_structure_pi"),
+            rows, as_one.files[0].letter, model_words(file->document).text,
+            member(file->document, "observables", "spin_average_structure_pi"),
             &(place){{-1, -1},
-                     be_field_number(document, "beta"),
-                     be_textf("β = %s in file %s",
-                              be_field_show(document, "beta", BE_AS_NUMBER).text, file->letter)});
-    }
-    json_t *temperatures = be_rows_group(rows, "x");
-    if (json_object_size(temperatures) > 1)
+                     be_field_number(file->document, "beta"),
+                     be_textf("β = %s", be_field_show(file->document, "beta", BE_AS_NUMBER).text)});
+    json_t *drawn = be_figure_drawn(&figure, rows);
+    json_t *temperatures = be_rows_group(drawn, "x");
+    const bool is_curve = json_object_size(temperatures) > 1;
+    if (is_curve && as_image)
+        be_image_write(&(be_plot){.page = &as_one, .figure = &figure, .rows = rows}, figure.title,
+                       cooling_source);
+    else if (is_curve)
         be_figure_write(&as_one, &figure, rows);
     json_decref(temperatures);
+    json_decref(drawn);
     json_decref(rows);
+    return is_curve;
+}
+
+bool be_page_cooling_image(const be_page *page)
+{
+    return write_cooling(page, true);
 }
 
 static void write_observables(const be_page *page, const be_page_file *file)
@@ -328,58 +352,6 @@ static void write_observables(const be_page *page, const be_page_file *file)
     json_decref(rows);
 }
 
-static void derive_operation(json_t *row)
-{
-    const double seconds = be_field_number(row, "seconds");
-    if (be_field_number(row, "flops") > 0)
-        be_field_set_number(row, "#flop_rate", be_field_number(row, "flops") / seconds);
-    if (be_field_number(row, "bytes") > 0)
-        be_field_set_number(row, "#byte_rate", be_field_number(row, "bytes") / seconds);
-    be_field_set_number(row, be_field_number(row, "depth") > 0 ? "#inner" : "#outer", seconds);
-}
-
-static be_text conclude_longest(const be_evidence *evidence)
-{
-    const json_t *top = json_array_get(evidence->rows, 0);
-    return be_textf("Most time, %s, went to “%s”.",
-                    be_field_show(top, "seconds", BE_AS_SECONDS).text,
-                    be_text_cut(be_field_text(top, "operation"), 40).text);
-}
-
-static be_text conclude_choice(const be_evidence *evidence)
-{
-    return be_textf("After these trials, the run took %s walkers on the %s, and swept for %s.",
-                    be_field_show(evidence->document, "walkers", BE_AS_NUMBER).text,
-                    be_text_cut(be_field_text(evidence->document, "device"), 8).text,
-                    be_field_show(evidence->document, "sweep_seconds", BE_AS_SECONDS).text);
-}
-
-static void write_speed(const be_page *page)
-{
-    static const be_bar_part levels[] = {
-        {"#outer", "a phase", BE_BLUE}, {"#inner", "a part of a phase", BE_SKY}, {0}};
-    static const be_figure operations = {.title = "Time by operation",
-                                         .label = "operation",
-                                         .y = {"seconds", "other", BE_AS_SECONDS},
-                                         .bars = {.parts = levels, .ranked = true},
-                                         .secondary = true,
-                                         .columns = operation_columns,
-                                         .conclude = conclude_longest};
-    static const be_figure trials = {.title = "The choice of device and walkers",
-                                     .label = "device",
-                                     .x = {"walkers", "walkers", BE_AS_NUMBER},
-                                     .y = {"predicted_seconds", "predicted time", BE_AS_SECONDS},
-                                     .secondary = true,
-                                     .columns = trial_columns,
-                                     .conclude = conclude_choice};
-    json_t *rows = be_page_rows(page, "profile", derive_operation);
-    be_figure_write(page, &operations, rows);
-    json_decref(rows);
-    rows = be_page_rows(page, "trials", NULL);
-    be_figure_write(page, &trials, rows);
-    json_decref(rows);
-}
-
 static void write_simulations(const be_page *page)
 {
     be_page_section(page, "Hubbard model",
@@ -387,10 +359,10 @@ static void write_simulations(const be_page *page)
                     "τ show the first. A curve of over 400 points is thinned.");
     for (const be_page_file *file = page->files; file < page->files + page->count; file++)
         write_observables(page, file);
-    write_cooling(page);
+    write_cooling(page, false);
     for (int i = 0; i < BE_COUNT(views); i++)
         write_view(page, &views[i]);
-    write_speed(page);
+    be_write_dqmc_speed(page);
     be_emit(page->out, "</section>\n");
 }
 

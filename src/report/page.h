@@ -54,4 +54,7 @@ void be_page_tables(const be_page *page, const json_t *rows, const be_field *fie
 /* The break-even plot of bench files as a standalone SVG image. False if they hold none. */
 bool be_page_break_even_image(const be_page *page);
 
+/* Likewise for dqmc files: the antiferromagnetic structure factor against beta. */
+bool be_page_cooling_image(const be_page *page);
+
 #endif

@@ -163,8 +163,13 @@ static be_status write_page(FILE *out, const inputs *given, be_error *error)
 static be_status write_image(FILE *out, const inputs *given, be_error *error)
 {
     const be_page page = page_of(out, given, &be_page_bench);
-    if (be_page_break_even_image(&page))
+    const be_page simulations = page_of(out, given, &be_page_dqmc);
+    if (be_page_break_even_image(&page) || be_page_cooling_image(&simulations))
         return BE_OK;
+    if (simulations.count == given->count)
+        return BE_FAIL(error, BE_ERROR_INPUT,
+                       "--svg plots the antiferromagnetic structure factor against beta, and needs "
+                       "it at two temperatures; --html plots any run");
     return BE_FAIL(error, BE_ERROR_INPUT,
                    "no break-even plot can be drawn from %s%s; 'breakeven bench gemm --json FILE' "
                    "measures one",

@@ -19,7 +19,8 @@ be_status be_report_read(const char *path, json_t **document, be_error *error);
 be_status be_report_write(json_t *const *documents, const char *const *names, int count,
                           const char *path, be_error *error);
 
-/* Likewise, but writes the break-even plot alone, as SVG. BE_ERROR_INPUT if there is none. */
+/* Likewise, but writes one plot alone, as SVG: the break-even, or else the simulations' structure
+ * factor against beta. BE_ERROR_INPUT if there is neither. */
 be_status be_report_write_image(json_t *const *documents, const char *const *names, int count,
                                 const char *path, be_error *error);
 

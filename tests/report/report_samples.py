@@ -107,6 +107,41 @@ def trace():
     }
 
 
+def dqmc(beta=2.0):
+    def estimate(mean):
+        return {"mean": mean, "error": changed(mean, lambda _, leaf: 0.012)}
+
+    momenta = {"k": [[0, 0, 0], [3.14159, 0, 0]]}
+    regions = [("wrap", 0, 3), ("product", 1, 2), ("moves", 0, 4), ("flips", 1, 2.5)]
+    return {
+        "format": 1,
+        "kind": "dqmc",
+        "input": "ring.in",
+        "settings": {"nx": "2", "ny": "1", "U": "4", "tp": "0", "mu_up": "-0.5"},
+        "sites": 2,
+        "beta": beta,
+        "walkers": 8,
+        "device": "gpu",
+        "sweep_seconds": 20,
+        "warnings": ["the sign is small"],
+        "observables": {"density": estimate(0.87654), "spin_average_structure_pi": estimate(beta)},
+        "classes": {"distance": [0, 1], "offset": [[0, 0, 0], [1, 0, 0]]},
+        "k_classes": {"plain": momenta, "green": momenta},
+        "tau": [0, 1, 2],
+        "correlations": {"spin_zz": estimate([0.7, -0.3]), "pair": estimate([0.1, 0.05])},
+        "transforms": {"spin_zz": estimate([[0.4], [1.0]]), "green": estimate([[0.1], [0.9]])},
+        "tau_correlations": {"green": estimate([[0.5, 0.2, 0.5], [-0.3, 0, 0.3]])},
+        "profile": [
+            {"operation": name, "depth": depth, "count": 10, "seconds": seconds, "flops": 1e9}
+            for name, depth, seconds in [*regions, ("product", 1, 1)]
+        ],
+        "trials": [
+            {"device": "gpu", "walkers": walkers, "predicted_seconds": 160 / walkers}
+            for walkers in (1, 8)
+        ],
+    }
+
+
 def changed(value, change, key=None):
     """A copy of a document in which each leaf has become change(key, leaf)."""
     if isinstance(value, dict):

@@ -50,7 +50,7 @@ def browser(tmp_path_factory):
 
 
 def all_kinds():
-    return [samples.bench(), samples.run(), samples.trace()]
+    return [samples.bench(), samples.run(), samples.trace(), samples.dqmc()]
 
 
 def assert_clean(browser, page):
@@ -63,7 +63,7 @@ def assert_clean(browser, page):
 @pytest.mark.parametrize("overlay", [False, True], ids=["single", "overlay"])
 @pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (620, "light"), (1200, "light")])
 def test_everything_fits_and_nothing_is_fetched(build, tmp_path, browser, overlay, width, scheme):
-    more = [samples.bench(cpu_rate=1e12), samples.run(), samples.trace()] if overlay else []
+    more = [samples.bench(cpu_rate=1e12), *all_kinds()[1:3], samples.dqmc(4)] if overlay else []
     page = render(build, tmp_path, *all_kinds(), *more)
     browser.open(page, width, scheme)
     if folder := os.environ.get("REPORT_SCREENSHOTS"):
@@ -72,7 +72,7 @@ def test_everything_fits_and_nothing_is_fetched(build, tmp_path, browser, overla
     assert_clean(browser, page)
     assert browser.evaluate("document.scripts.length") == 0
     plots = "[...document.querySelectorAll('.plot > svg')].map(plot => plot.clientWidth > 190)"
-    assert browser.evaluate(plots) == [True] * 7
+    assert browser.evaluate(plots) == [True] * (14 if overlay else 13)
     links = "[...document.links].map(link => document.querySelector(link.hash + ' h2').innerText)"
     assert browser.evaluate(links) == browser.evaluate("[...document.links].map(a => a.innerText)")
 

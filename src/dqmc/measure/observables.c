@@ -91,6 +91,7 @@ void be_derive_observables(const be_measurement_plan *plan, const be_tables *tab
     OBSERVED(DOUBLE_OCCUPANCY) = row[BE_SUM_DOUBLE_OCCUPANCY] / sign;
     OBSERVED(XX_STAGGERED) = row[BE_SUM_XX_STAGGERED] / sign;
     OBSERVED(ZZ_STAGGERED) = row[BE_SUM_ZZ_STAGGERED] / sign;
+    OBSERVED(STAGGERED) = (2 * OBSERVED(XX_STAGGERED) + OBSERVED(ZZ_STAGGERED)) / 3;
     OBSERVED(XX_RMS) = sqrt(row[BE_SUM_XX_STAGGERED_SQUARED] / sign);
     OBSERVED(ZZ_RMS) = sqrt(row[BE_SUM_ZZ_STAGGERED_SQUARED] / sign);
     OBSERVED(MOMENT) = (OBSERVED(DENSITY) - 2 * OBSERVED(DOUBLE_OCCUPANCY)) / 4;

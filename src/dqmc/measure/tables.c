@@ -68,6 +68,7 @@ static bool has_observable(const be_measurement_plan *plan, be_observable which)
     case BE_OBSERVED_XX_RMS:
     case BE_OBSERVED_ZZ_STAGGERED:
     case BE_OBSERVED_ZZ_RMS:
+    case BE_OBSERVED_STAGGERED:
         return has_phases;
     case BE_OBSERVED_XX_NEIGHBOURS:
     case BE_OBSERVED_ZZ_NEIGHBOURS:

@@ -26,6 +26,7 @@
     X(XX_RMS, "spin_xx_structure_pi_rms", "Root Mean Square of XX AF", NULL)                       \
     X(ZZ_STAGGERED, "spin_structure_pi", "ZZ AF structure factor", "staggered spin, ZZ")           \
     X(ZZ_RMS, "spin_structure_pi_rms", "Root Mean Square of ZZ AF", NULL)                          \
+    X(STAGGERED, "spin_average_structure_pi", NULL, "staggered spin, (2 XX + ZZ) / 3")             \
     X(ENERGY, "energy", NULL, "hopping + U <n_up n_down>")                                         \
     X(XX_NEIGHBOURS, "spin_xx_nn", NULL, NULL)                                                     \
     X(ZZ_NEIGHBOURS, "spin_zz_nn", NULL, "nearest neighbours' spins")                              \

@@ -18,12 +18,22 @@ static void print_row(FILE *stream, const char *name, const be_estimates *estima
 
 void be_estimates_print(const be_estimates *estimates, FILE *stream)
 {
-    static const be_observable order[] = {
-        BE_OBSERVED_SIGN,           BE_OBSERVED_DENSITY,         BE_OBSERVED_DOUBLE_OCCUPANCY,
-        BE_OBSERVED_HOPPING_ENERGY, BE_OBSERVED_ENERGY,          BE_OBSERVED_ENERGY_H,
-        BE_OBSERVED_ZZ_NEIGHBOURS,  BE_OBSERVED_ZZ_FERRO,        BE_OBSERVED_ZZ_STAGGERED,
-        BE_OBSERVED_XX_STAGGERED,   BE_OBSERVED_COMPRESSIBILITY, BE_OBSERVED_GREEN_HALF_BETA,
-        BE_OBSERVED_CHI_UNIFORM,    BE_OBSERVED_CHI_STAGGERED,   BE_OBSERVED_CHI_PAIR};
+    static const be_observable order[] = {BE_OBSERVED_SIGN,
+                                          BE_OBSERVED_DENSITY,
+                                          BE_OBSERVED_DOUBLE_OCCUPANCY,
+                                          BE_OBSERVED_HOPPING_ENERGY,
+                                          BE_OBSERVED_ENERGY,
+                                          BE_OBSERVED_ENERGY_H,
+                                          BE_OBSERVED_ZZ_NEIGHBOURS,
+                                          BE_OBSERVED_ZZ_FERRO,
+                                          BE_OBSERVED_ZZ_STAGGERED,
+                                          BE_OBSERVED_XX_STAGGERED,
+                                          BE_OBSERVED_STAGGERED,
+                                          BE_OBSERVED_COMPRESSIBILITY,
+                                          BE_OBSERVED_GREEN_HALF_BETA,
+                                          BE_OBSERVED_CHI_UNIFORM,
+                                          BE_OBSERVED_CHI_STAGGERED,
+                                          BE_OBSERVED_CHI_PAIR};
     const be_table waves = estimates->tables.waves[BE_EQUAL_TIME];
     for (const be_observable *which = order; which < order + sizeof order / sizeof *order; which++)
         if (estimates->tables.has[*which])

@@ -177,10 +177,11 @@ static void print_summary(const be_sitting *sitting, FILE *out)
     const be_input *input = sitting->job.input;
     const be_run_state *state = &sitting->state;
     const be_chain_counters *counters = &state->counters;
-    fprintf(out, "%d sites, beta = %g in %d slices, seed %" PRIu64 "\n%s: %.4g sweeps/s\n",
+    const double rate = sweeps_per_second(sitting);
+    fprintf(out, "%d sites, beta = %g in %d slices, seed %" PRIu64 "\n%s: %.*f sweeps/s\n",
             input->model.sites, input->model.slices * input->model.dtau, input->model.slices,
             sitting->job.settings.seed, be_sitting_setting(sitting).message,
-            sweeps_per_second(sitting));
+            (int)fmax(0, 2 - floor(log10(rate))), rate);
     fprintf(out, "nwarm = %" PRId64 " for each walker; npass = %" PRId64 " in all", input->nwarm,
             measured_sweeps(sitting));
     if (measured_sweeps(sitting) != input->npass)
