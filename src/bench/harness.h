@@ -19,7 +19,7 @@ typedef struct {
     void (*run)(be_bench *bench, be_error *conclusion);
 } be_suite;
 
-enum { BE_SUITE_COUNT = 9, BE_MOST_ROWS = 512 };
+enum { BE_SUITE_COUNT = 10, BE_MOST_ROWS = 512 };
 extern const be_suite *const be_suites[BE_SUITE_COUNT];
 
 struct be_bench {

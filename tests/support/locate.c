@@ -32,6 +32,11 @@ be_sim *be_sim_load(void)
     return sim;
 }
 
+void be_choose_card(void)
+{
+    setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
+}
+
 int be_skip_without_card(bool is_card, const char *cause)
 {
     const char *required = getenv("BREAKEVEN_REQUIRE_GPU");

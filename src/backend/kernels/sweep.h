@@ -34,6 +34,14 @@
     /* (G, error, P): G = I - P. Raises `error` to the largest change in G, or to NaN, unless it   \
      * has no rows. */                                                                             \
     X(sweep_renew, "ddd", 0)                                                                       \
+    /* (L, order, determinant, A1, A2, determinant, determinant): L = [A1; A2] T, by elimination   \
+     * with the pivots in rows `order`, so its entries are near 1 at most. The halves of L may be  \
+     * A1 and A2. The first determinant is that of inverse(T), or with BE_PIVOTS_ABOVE that of A1, \
+     * times the other two, which it may be. */                                                    \
+    X(sweep_eliminate, "diddddd", 0)                                                               \
+    /* (R, error, L, order, B): R = beta I + alpha A2 inverse(A1) B, after `sweep_eliminate` with  \
+     * BE_PIVOTS_ABOVE. R and B may be transposed. `error` is as for `sweep_renew`. */             \
+    X(sweep_complement, "dddid", 0)                                                                \
     /* (fields, determinants, accepted, proposed, growth): flips one site on all slices. With      \
      * BE_SETTLE, keeps that flip or undoes it, by the `proposed` determinants, 2 x spins, which   \
      * then replace the others. */                                                                 \
@@ -44,11 +52,15 @@ enum {
     BE_OPPOSITE_SPINS = 1,
     BE_REVERSED = 2, /* the transpose of the product: B = alpha E D, and the last slice first */
     BE_INVERSE_FIELDS = 4, /* the inverse of D, in its place */
-    BE_SETTLE = 8
+    BE_SETTLE = 8,
+    BE_PIVOTS_ABOVE = 16 /* among the rows of A1 alone */
 };
 
 /* The most sites for `sweep_decide`, for the square of `sweep_update`, and along a side. */
 enum { BE_MOST_DECIDED = 64, BE_MOST_UPDATED = 128, BE_LONGEST_SIDE = 64 };
+
+/* The most columns for `sweep_eliminate`. */
+enum { BE_MOST_ELIMINATED = 512 };
 
 /* The factors are X, nx x nx, and then Y, ny x ny. With site = x + nx y, E is Q = Y (x) X; or, if
  * it `has_spectrum`, Q' diag(w) Q, and w follows them. */

@@ -26,8 +26,8 @@ be_range be_stretch(int slices, int interval, int number)
 
 int64_t be_graph_bytes(const be_walkers *walkers)
 {
-    return walkers->capacity * walkers->spins * (walkers->tall.member_step + 2) *
-           (int64_t)sizeof(double);
+    const int64_t elements = walkers->capacity * walkers->spins * (walkers->tall.member_step + 2);
+    return be_round_up(elements * (int64_t)sizeof(double), 256);
 }
 
 void be_release_stack(be_walkers *walkers)
@@ -71,6 +71,27 @@ static void factorise(const be_walkers *walkers, be_block matrix, be_block deter
            NULL);
 }
 
+/* The card has kernels that do all of an LU's work on a graph at once, while it is small. */
+static bool eliminates(const be_walkers *walkers)
+{
+    return walkers->on_card && walkers->sites <= BE_MOST_ELIMINATED && !getenv("NOELIM");
+}
+
+static be_block order_of(const be_walkers *walkers)
+{
+    return be_part(walkers->rows, sizeof(int32_t), 0, 0, walkers->sites, 1);
+}
+
+/* `result` becomes a basis of [top; bottom]. Its determinant takes in the other two. */
+static void eliminate(const be_walkers *walkers, int options, be_graph result, be_block top,
+                      be_block bottom, be_block first, be_block second)
+{
+    be_run(walkers, be_kernel_sweep_eliminate, options, be_matrices(walkers),
+           (const be_block[]){result.basis, order_of(walkers), result.determinant, top, bottom,
+                              first, second},
+           NULL);
+}
+
 /* Multiplies a graph by more slices, into the spare one. The last product of all is needed just
  * once, so if it `is_final` it stays in `tall` as it comes. */
 static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slices, bool goes_up,
@@ -85,18 +106,25 @@ static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slice
         part.first += slices.first;
         be_begin(walkers, "products of slices", (double)part.count * be_propagation_cubes(walkers),
                  4);
-        be_copy_matrices(walkers, upper(tall), upper(graph.basis));
+        const bool is_kept = !is_final || i < count - 1;
+        if (!is_kept || !eliminates(walkers))
+            be_copy_matrices(walkers, upper(tall), upper(graph.basis));
         be_propagate(walkers, goes_up ? BE_TIMES_B : BE_TIMES_B_TURNED, lower(tall),
                      lower(graph.basis), part);
         be_processor_end(walkers->processor, "products of slices");
-        if (is_final && i == count - 1)
+        if (!is_kept)
             return (be_graph){tall, graph.determinant};
 
         be_begin(walkers, "stabilisation", 5.0 / 3, 8);
-        factorise(walkers, tall, spare.determinant, graph.determinant,
-                  walkers->identity.determinant);
-        be_run(walkers, be_kernel_sweep_basis, 0, be_matrices(walkers),
-               (const be_block[]){spare.basis, tall, walkers->rows}, NULL);
+        if (eliminates(walkers)) {
+            eliminate(walkers, 0, spare, upper(graph.basis), lower(tall), graph.determinant,
+                      walkers->identity.determinant);
+        } else {
+            factorise(walkers, tall, spare.determinant, graph.determinant,
+                      walkers->identity.determinant);
+            be_run(walkers, be_kernel_sweep_basis, 0, be_matrices(walkers),
+                   (const be_block[]){spare.basis, tall, walkers->rows}, NULL);
+        }
         be_processor_end(walkers->processor, "stabilisation");
         graph = spare;
     }
@@ -132,26 +160,51 @@ static void keep(be_walkers *walkers, int interval, int stretch, bool goes_up)
     walkers->stack[0] = used;
 }
 
+/* z = fresh' old. */
+static void overlap(const be_walkers *walkers, be_block z, be_graph fresh, be_graph old)
+{
+    if (old.basis.elements == walkers->identity.basis.elements)
+        be_processor_map(walkers->processor, be_matrices(walkers), BE_ADD, 1, 1,
+                         (const be_block[]){z, be_transposed(upper(fresh.basis)),
+                                            be_transposed(lower(fresh.basis))});
+    else
+        be_processor_multiply(walkers->processor, be_matrices(walkers), z, 1,
+                              be_transposed(fresh.basis), old.basis, 0);
+}
+
 /* Leaves the LU of fresh' old in `other_g`. */
 static void join(const be_walkers *walkers, be_graph fresh, be_graph old, be_block determinant)
 {
-    const bool is_whole = old.basis.elements == walkers->identity.basis.elements;
-    if (is_whole)
-        be_processor_map(walkers->processor, be_matrices(walkers), BE_ADD, 1, 1,
-                         (const be_block[]){walkers->other_g, be_transposed(upper(fresh.basis)),
-                                            be_transposed(lower(fresh.basis))});
-    else
-        be_processor_multiply(walkers->processor, be_matrices(walkers), walkers->other_g, 1,
-                              be_transposed(fresh.basis), old.basis, 0);
+    overlap(walkers, walkers->other_g, fresh, old);
     factorise(walkers, walkers->other_g, determinant, fresh.determinant, old.determinant);
+}
+
+/* In the place of `join`: leaves Z = old' fresh in `other_g`, and eliminates [Z; W2] in `tall`. */
+static void join_by_elimination(const be_walkers *walkers, be_graph fresh, be_graph old,
+                                be_block determinant)
+{
+    overlap(walkers, be_transposed(walkers->other_g), fresh, old);
+    eliminate(walkers, BE_PIVOTS_ABOVE, (be_graph){walkers->tall, determinant}, walkers->other_g,
+              lower(fresh.basis), fresh.determinant, old.determinant);
+}
+
+/* result = beta I + alpha W inverse(Z) v', once [Z; W] has been eliminated. */
+static void complete(const be_walkers *walkers, be_block result, double beta, double alpha,
+                     be_block v, be_block error)
+{
+    const be_block blocks[] = {result, error, walkers->tall, order_of(walkers), be_transposed(v)};
+    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = be_kernel_sweep_complement,
+                                                           .type = BE_DOUBLE,
+                                                           .batch = be_matrices(walkers),
+                                                           .alpha = {alpha},
+                                                           .beta = {beta},
+                                                           .blocks = blocks});
 }
 
 /* x = b inverse(old' fresh), after `join`. */
 static void solve(const be_walkers *walkers, be_block x, be_block b)
 {
-    be_block order = walkers->rows;
-    order.rows = walkers->sites;
-    order.columns = 1;
+    const be_block order = order_of(walkers);
     const int64_t batch = be_matrices(walkers);
     const be_block system[] = {be_transposed(x), walkers->other_g};
     be_run(walkers, be_kernel_permute_columns, 0, batch, (const be_block[]){x, b, order}, NULL);
@@ -166,18 +219,13 @@ static void renew(const be_walkers *walkers, be_block complement, be_block error
 }
 
 /* Going down, the two graphs change roles, and the same steps give the transpose of G. */
-void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error)
+static void recompute_by_lu(const be_walkers *walkers, be_graph fresh, be_graph old, bool goes_up,
+                            be_block error)
 {
-    if (be_processor_status(walkers->processor, NULL) != BE_OK)
-        return;
-    const bool is_final = is_last(walkers, interval, stretch, goes_up);
-    const be_graph fresh = cross(walkers, interval, stretch, goes_up);
-    const be_graph old = graph_at(walkers, interval, stretch + goes_up);
+    const bool is_final = old.basis.elements == walkers->identity.basis.elements;
     be_block x = walkers->g;
     x.elements = is_final ? walkers->stack[0].basis.elements : walkers->tall.elements;
     const be_block complement = goes_up ? walkers->other_g : be_transposed(walkers->other_g);
-
-    be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
     join(walkers, fresh, old, walkers->determinant);
     solve(walkers, x, lower(fresh.basis));
     if (!is_final)
@@ -186,28 +234,62 @@ void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, 
     else if (!goes_up)
         be_copy_matrices(walkers, walkers->other_g, be_transposed(x));
     renew(walkers, is_final && goes_up ? x : walkers->other_g, error);
+}
+
+void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error)
+{
+    if (be_processor_status(walkers->processor, NULL) != BE_OK)
+        return;
+    const bool is_final = is_last(walkers, interval, stretch, goes_up);
+    const be_graph fresh = cross(walkers, interval, stretch, goes_up);
+    const be_graph old = graph_at(walkers, interval, stretch + goes_up);
+    be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
+    if (eliminates(walkers)) {
+        join_by_elimination(walkers, fresh, old, walkers->determinant);
+        complete(walkers, goes_up ? walkers->g : be_transposed(walkers->g), 1, -1, lower(old.basis),
+                 error);
+    } else {
+        recompute_by_lu(walkers, fresh, old, goes_up, error);
+    }
     be_processor_end(walkers->processor, "recomputation");
     keep(walkers, interval, stretch, goes_up);
 }
 
-void be_recompute_unequal(be_walkers *walkers, int interval, int stretch)
+static void recompute_unequal_by_lu(const be_walkers *walkers, be_graph fresh, be_graph old)
 {
-    const be_graph fresh = cross(walkers, interval, stretch, true);
-    const be_graph old = graph_at(walkers, interval, stretch + 1);
     const be_block x = walkers->tall;
     const be_block v1 = be_transposed(upper(old.basis));
     const be_block v2 = be_transposed(lower(old.basis));
     be_processor *processor = walkers->processor;
     const int64_t batch = be_matrices(walkers);
-
-    be_begin(walkers, "recomputation", 44.0 / 3, 29);
     join(walkers, fresh, old, walkers->proposed_determinant);
     solve(walkers, x, fresh.basis);
     be_processor_multiply(processor, batch, walkers->unequal[BE_FORWARD], 1, lower(x), v1, 0);
     be_processor_multiply(processor, batch, walkers->unequal[BE_BACKWARD], -1, upper(x), v2, 0);
     be_processor_multiply(processor, batch, walkers->other_g, 1, lower(x), v2, 0);
     renew(walkers, walkers->other_g, (be_block){0});
-    be_processor_end(processor, "recomputation");
+}
+
+static void recompute_unequal_by_elimination(const be_walkers *walkers, be_graph fresh,
+                                             be_graph old)
+{
+    const be_block none = {0};
+    join_by_elimination(walkers, fresh, old, walkers->proposed_determinant);
+    complete(walkers, walkers->g, 1, -1, lower(old.basis), none);
+    complete(walkers, walkers->unequal[BE_FORWARD], 0, 1, upper(old.basis), none);
+    eliminate(walkers, BE_PIVOTS_ABOVE, (be_graph){walkers->tall, walkers->proposed_determinant},
+              walkers->other_g, upper(fresh.basis), fresh.determinant, old.determinant);
+    complete(walkers, walkers->unequal[BE_BACKWARD], 0, -1, lower(old.basis), none);
+}
+
+void be_recompute_unequal(be_walkers *walkers, int interval, int stretch)
+{
+    const be_graph fresh = cross(walkers, interval, stretch, true);
+    const be_graph old = graph_at(walkers, interval, stretch + 1);
+    be_begin(walkers, "recomputation", 44.0 / 3, 29);
+    (eliminates(walkers) ? recompute_unequal_by_elimination : recompute_unequal_by_lu)(walkers,
+                                                                                       fresh, old);
+    be_processor_end(walkers->processor, "recomputation");
     keep(walkers, interval, stretch, true);
 }
 
@@ -239,5 +321,6 @@ void be_weigh(be_walkers *walkers)
     for (int i = 0; i < count; i++)
         graph =
             extend(walkers, graph, be_stretch(walkers->slices, interval, i), true, i == count - 1);
-    join(walkers, graph, walkers->identity, walkers->proposed_determinant);
+    (eliminates(walkers) ? join_by_elimination : join)(walkers, graph, walkers->identity,
+                                                       walkers->proposed_determinant);
 }

@@ -135,12 +135,10 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
         walkers.widths[0] = model->sites > 512 ? 128 : model->sites > 160 ? 48 : 16;
         walkers.widths[1] = 16;
     }
-#ifdef TUNE
     if (getenv("W0"))
         walkers.widths[0] = atoi(getenv("W0"));
     if (getenv("W1"))
         walkers.widths[1] = atoi(getenv("W1"));
-#endif
     walkers.settings.interval = (int)be_min(settings->interval, model->slices);
     return walkers;
 }

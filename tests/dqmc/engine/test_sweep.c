@@ -226,6 +226,8 @@ int main(int count, char **arguments)
     }
     if (strcmp(DEVICE, "sim") == 0)
         be_sim_load();
+    else
+        be_choose_card();
     if (largest < LARGE && be_system_blas()->info.set_threads)
         be_system_blas()->info.set_threads(1);
     const bool is_cpu = strcmp(DEVICE, "cpu") == 0;

@@ -41,8 +41,16 @@ typedef struct {
 
 enum { BE_STACK_COLUMNS = 8 };
 
+/* The pieces of 8 columns that the registers hold, if a warp has 32 rows so many times over. */
+#define BE_PANEL_PIECES(depth) ((depth) < 3 ? 4 : 6 - (depth))
+
+/* Between the rows of a piece in shared memory, so that they fall into different banks. */
+enum { BE_PIECE_STRIDE = 10 };
+
 typedef struct {
-    be_block blocks[6];
+    be_block blocks[7];
+    double alpha, beta;
+    int options;
     int groups; /* blocks of threads for each member */
 } be_stack_arguments;
 

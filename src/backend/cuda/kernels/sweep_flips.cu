@@ -152,15 +152,11 @@ __device__ inline void list_flips(const be_update_arguments &given, int member, 
         list.count = count;
 }
 
-/* A lane's part of 16 rows of the tile: rows 2g and 2g + 1. */
-struct band {
-    double2 even[PIECES], odd[PIECES];
-};
-
 /* sum += A tile, where `left(k, even, odd)` gives the lane's entries of A in columns k and k + 1.
  * Each is asked for two steps before it is used. */
 template <typename reader>
-__device__ inline void multiply(band &sum, reader left, const double *tile, int stride, int count)
+__device__ inline void multiply(band<PIECES> &sum, reader left, const double *tile, int stride,
+                                int count)
 {
     const int lane = threadIdx.x % 32;
     const int own = 2 * (lane % 4);
@@ -204,7 +200,7 @@ __device__ inline void mix_rows(const be_update_arguments &given, int member, in
     __syncthreads();
 
     /* With T = diag(c) (G - I), that is diag(1 / (1 + c)) (T + diag(c) S' T). */
-    band sum = {};
+    band<PIECES> sum = {};
     const int row = 16 * warp + 2 * (lane / 4);
     if (16 * warp < padded) {
         const double *square = &BE_AT(const double, given.square, member, 0, 0);
@@ -245,7 +241,7 @@ __device__ inline void update_band(const be_update_arguments &given, int member,
     const double *from =
         &BE_AT(const double, given.from, member, is_whole || row < size ? row : 0, 0);
     const int from_step = (int)given.from.column_step;
-    band sum;
+    band<PIECES> sum;
     foreach (piece, PIECES) {
         const int column = own_column + 8 * piece;
         const double2 first =

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+BE_DECLARE_IMAGE(sweep_eliminate);
 BE_DECLARE_IMAGE(sweep_flips);
 BE_DECLARE_IMAGE(sweep_propagate);
 BE_DECLARE_IMAGE(sweep_stack);
@@ -135,12 +136,55 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
                           &given);
 }
 
+static be_stack_arguments stack_arguments(const be_kernel_call *call, int64_t groups)
+{
+    be_stack_arguments given = {.alpha = call->alpha[0],
+                                .beta = call->beta[0],
+                                .options = call->options,
+                                .groups = (int)groups};
+    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    return given;
+}
+
+static be_status launch_panels(be_device *device, const be_kernel_call *call, bool is_complement)
+{
+    static const char *const names[][2] = {{"eliminate_1", "complement_1"},
+                                           {"eliminate_2", "complement_2"},
+                                           {"eliminate_3", "complement_3"},
+                                           {"eliminate_4", "complement_4"}};
+    const int64_t size = call->blocks[0].columns;
+    if (size > BE_MOST_ELIMINATED ||
+        !is_paired(call->blocks[is_complement ? 2 : 0], sizeof(double)))
+        return BE_FAIL(&device->fault, BE_ERROR_INPUT,
+                       "elimination takes up to %d columns, which start at multiples of 16 bytes",
+                       BE_MOST_ELIMINATED);
+    const int depth = (int)be_max(KNOB("ED", 1), be_divide_up(2 * size, BE_SWEEP_THREADS));
+    const int threads = (int)be_round_up(be_divide_up(2 * size, depth), 32);
+    const be_stack_arguments given =
+        stack_arguments(call, is_complement ? be_divide_up(size, 8L * BE_PANEL_PIECES(depth)) : 1);
+    const int staged_bytes = threads * depth * BE_PIECE_STRIDE * (int)sizeof(double);
+    return be_cuda_launch(device,
+                          (be_launch){be_image_sweep_eliminate, names[depth - 1][is_complement],
+                                      call->batch * given.groups, threads,
+                                      is_complement ? 0 : staged_bytes},
+                          &given);
+}
+
+be_status be_cuda_sweep_eliminate(be_device *device, const be_kernel_call *call)
+{
+    return launch_panels(device, call, false);
+}
+
+be_status be_cuda_sweep_complement(be_device *device, const be_kernel_call *call)
+{
+    return launch_panels(device, call, true);
+}
+
 /* With a thread for each of `rows`, as far as a block goes. */
 static be_status launch_stack(be_device *device, const be_kernel_call *call, const char *name,
                               int64_t groups, int64_t rows, int64_t shared_bytes)
 {
-    be_stack_arguments given = {.groups = (int)groups};
-    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    const be_stack_arguments given = stack_arguments(call, groups);
     const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
     return be_cuda_launch(
         device,

@@ -51,4 +51,32 @@ __device__ inline void add_products(double2 &c0, double2 &c1, double2 a0, double
 #endif
 }
 
+/* A lane's part of 16 rows: rows 2g and 2g + 1, which are neighbours in memory. */
+template <int pieces> struct band {
+    double2 even[pieces], odd[pieces];
+
+    /* In the lane's column number j. */
+    __device__ double &at(int is_odd, int j)
+    {
+        double2 &pair = is_odd ? odd[j / 2] : even[j / 2];
+        return j % 2 ? pair.y : pair.x;
+    }
+};
+
+/* Which column of a band that is. */
+__device__ inline int band_column(int j)
+{
+    return 8 * (j / 2) + 2 * (threadIdx.x % 4) + j % 2;
+}
+
+/* A lane's part of one piece of a band, from its even row in two columns. */
+__device__ inline void load_pairs(double2 &even, double2 &odd, const double *left,
+                                  const double *right)
+{
+    const double2 first = *(const double2 *)left;
+    const double2 second = *(const double2 *)right;
+    even = make_double2(first.x, second.x);
+    odd = make_double2(first.y, second.y);
+}
+
 #endif

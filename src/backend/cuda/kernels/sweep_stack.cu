@@ -8,7 +8,6 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
     read_pivots(IN_PLACE be_stack_arguments given)
 {
     extern __shared__ uint16_t origins[];
-    __shared__ double sums[BE_SWEEP_THREADS / 32];
     const be_block *blocks = given.blocks;
     const int member = blockIdx.x;
     const int rows = (int)blocks[2].rows;
@@ -25,16 +24,8 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
         sum += log(fabs(pivot));
         is_negative ^= (pivot < 0) != (other != i && rows == columns);
     }
-    for (int distance = 16; distance > 0; distance /= 2)
-        sum += __shfl_xor_sync(~0U, sum, distance);
-    if (threadIdx.x % 32 == 0)
-        sums[threadIdx.x / 32] = sum;
-    const int negatives = __syncthreads_count(is_negative);
+    multiply_determinants(blocks[1], blocks[4], blocks[5], sum, is_negative);
     if (threadIdx.x == 0) {
-        const double *first = &BE_AT(double, blocks[4], member, 0, 0);
-        const double *second = &BE_AT(double, blocks[5], member, 0, 0);
-        double size = first[0] + second[0];
-        const double sign = first[1] * second[1] * (negatives % 2 ? -1 : 1);
         for (int i = 0, other = others[0]; i < columns; i++) {
             const int next = others[min(i + 1, columns - 1)];
             const uint16_t origin = origins[other];
@@ -42,10 +33,6 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
             origins[i] = origin;
             other = next;
         }
-        for (int i = 0; i < blockDim.x / 32; i++)
-            size += sums[i];
-        BE_AT(double, blocks[1], member, 0, 0) = size;
-        BE_AT(double, blocks[1], member, 1, 0) = sign;
     }
     __syncthreads();
     for (int i = threadIdx.x; i < rows; i += blockDim.x) {
@@ -79,7 +66,6 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
     const be_block g = given.blocks[0];
     const int member = blockIdx.x / given.groups;
     const int first = blockIdx.x % given.groups * COLUMNS;
-    /* Sizes order as their bits do, with NaN on top. */
     long long largest = 0;
     for (int row = threadIdx.x; row < g.rows; row += blockDim.x) {
         double fresh[COLUMNS], old[COLUMNS];
@@ -89,13 +75,10 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
             old[j] = BE_AT(double, g, member, row, column);
         }
         foreach (j, COLUMNS) {
-            largest = max(largest, __double_as_longlong(fresh[j] - old[j]) & INT64_MAX);
+            largest = max(largest, size_bits(fresh[j] - old[j]));
             if (first + j < g.columns)
                 BE_AT(double, g, member, row, first + j) = fresh[j];
         }
     }
-    for (int distance = 16; distance > 0; distance /= 2)
-        largest = max(largest, __shfl_xor_sync(~0U, largest, distance));
-    if (threadIdx.x % 32 == 0 && given.blocks[1].rows > 0)
-        atomicMax(&BE_AT(long long, given.blocks[1], member, 0, 0), largest);
+    raise_error(given.blocks[1], member, largest);
 }
