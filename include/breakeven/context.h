@@ -21,6 +21,20 @@ BE_EXPORT void be_context_destroy(be_context *context);
  */
 BE_EXPORT be_status be_context_limit_card(be_context *context, int64_t bytes);
 
+/* Ways for the card to multiply that are never used unasked. They may be combined with |. */
+enum {
+    /* Products in float and complex float cut their inputs to 11 bits. */
+    BE_ALLOW_TF32 = 1,
+    /* Products in double and complex double are built from integer ones, at double's accuracy:
+     * where the profile shows that to be faster, or everywhere. */
+    BE_ALLOW_EMULATED_FP64 = 2,
+    BE_FORCE_EMULATED_FP64 = 4
+};
+
+/* For the products that follow; 0 allows none. The host, and a card or a cuBLAS that lacks the way,
+ * multiply as ever. */
+BE_EXPORT be_status be_context_allow(be_context *context, int ways);
+
 /* Blocks until the work queued on the card has finished. BE_ERROR_DEVICE if the card was lost. */
 BE_EXPORT be_status be_context_wait(be_context *context);
 

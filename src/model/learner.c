@@ -89,6 +89,13 @@ static double ideal_hybrid(const be_prediction *prediction, double cpu, double g
     return share * gpu * (prediction->attended_seconds + prediction->unattended_seconds);
 }
 
+/* Then little is left to share. And the BLAS's spinning workers slow the staging of the calls that
+ * follow, so the hybrid route, once taken, would make the GPU's seem the slower. */
+static bool is_mostly_staging(const be_prediction *prediction, const be_choice *choice)
+{
+    return prediction->attended_seconds > 0.5 * choice->expected[BE_ROUTE_GPU];
+}
+
 /* The hybrid route is made of the other two, so what has been learnt of them holds for it. Its own
  * bias is what the two sides cost each other. */
 static void expect_hybrid(const be_learner *learner, const be_kind *kind,
@@ -183,7 +190,8 @@ be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_reso
     double offered[BE_ROUTE_COUNT];
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
         choice.predicted[route] = predicted[route];
-        if (isinf(predicted[route]))
+        if (isinf(predicted[route]) ||
+            (route == BE_ROUTE_HYBRID && is_mostly_staging(prediction, &choice)))
             choice.expected[route] = INFINITY;
         else if (route == BE_ROUTE_HYBRID)
             expect_hybrid(learner, kind, prediction, &choice);
@@ -257,15 +265,10 @@ void be_recall_split(be_learner *learner, const be_gemm_call *call, const be_res
         choice->split.gpu_share = be_tilt_share(predicted->gpu_share, tilt);
 }
 
-/* By half of the way, and never far: one disturbed call must not spoil the next ones. */
 void be_learn_split(be_learner *learner, const be_choice *choice, double even_share)
 {
-    const double longest_step = 1.4;
-    const double used = choice->split.gpu_share;
-    const double step = sqrt(be_share_tilt(used, even_share));
-    find_kind(learner, choice->key)->tilt =
-        (float)(be_share_tilt(choice->predicted_share, used) *
-                fmin(fmax(step, 1 / longest_step), longest_step));
+    find_kind(learner, choice->key)->tilt = (float)be_share_tilt(
+        choice->predicted_share, be_approach_share(choice->split.gpu_share, even_share));
 }
 
 void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,

@@ -81,3 +81,10 @@ double be_share_tilt(double from, double to)
 {
     return odds_of(to) / odds_of(from);
 }
+
+double be_approach_share(double used, double even)
+{
+    const double longest_step = 1.4;
+    const double step = sqrt(be_share_tilt(used, even));
+    return be_tilt_share(used, fmin(fmax(step, 1 / longest_step), longest_step));
+}

@@ -45,4 +45,7 @@ double be_tilt_share(double share, double factor);
 /* The factor that be_tilt_share needs to turn one share into another. */
 double be_share_tilt(double from, double to);
 
+/* Half of the way, and never far: one disturbed call must not spoil the next ones. */
+double be_approach_share(double used, double even);
+
 #endif

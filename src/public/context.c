@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "runtime/library/storage.h"
 
-#include <stddef.h>
+#include <string.h>
 
 be_status be_context_create(be_context **context)
 {
@@ -35,6 +35,19 @@ be_status be_context_limit_card(be_context *context, int64_t bytes)
     else
         context->card_limit_bytes = bytes;
     BE_RETURN(status);
+}
+
+be_status be_context_allow(be_context *context, int ways)
+{
+    BE_REQUIRE_POINTER(context);
+    if (ways & ~(BE_ALLOW_TF32 | BE_ALLOW_EMULATED_FP64 | BE_FORCE_EMULATED_FP64))
+        BE_REFUSE("the ways are %d, and one is unknown", ways);
+    context->allowance =
+        (be_allowance){ways & BE_ALLOW_TF32, ways & BE_FORCE_EMULATED_FP64   ? BE_EMULATE_ALWAYS
+                                             : ways & BE_ALLOW_EMULATED_FP64 ? BE_EMULATE_IF_FASTER
+                                                                             : BE_EMULATE_NEVER};
+    memset(context->estimates, 0, sizeof context->estimates);
+    return BE_OK;
 }
 
 be_status be_context_profile(be_context *context, be_regions *regions)

@@ -197,7 +197,7 @@ def test_hybrid_on_a_simulated_card(bench):
     routes = CPU_VARIANTS["hybrid"] | GPU_VARIANTS["hybrid"]
     assert variants(bench.timed(memory="pageable")) == routes
     pinned = variants(bench.timed(memory="pinned")) - {"cpu_half"}
-    assert pinned == routes | {"cublas_copies", "split", "split_predicted"}
+    assert pinned == routes | {"cublas_copies", "split", "split_predicted", "split_corrected"}
     shares = [round(100 * row["gpu_share"]) for row in bench.timed(variant="split")]
     assert shares[:5] == [10, 30, 50, 70, 90]
     best = min(bench.timed(variant="split")[:5], key=lambda row: row["seconds"])

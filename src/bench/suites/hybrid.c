@@ -33,7 +33,8 @@ typedef struct {
     be_resources resources;
     be_settings settings;
     be_split split;
-    int64_t routes[BE_ROUTE_COUNT]; /* calls that took each */
+    double cpu_seconds, gpu_seconds; /* of each alone */
+    int64_t routes[BE_ROUTE_COUNT];  /* calls that took each */
 } contest;
 
 static contest *contest_of(const be_task *task)
@@ -156,6 +157,7 @@ static void measure_blas(contest *match)
     const int threads = match->resources.blas_threads;
     be_row row = measure(match, "cpu", run_blas);
     row.threads = threads;
+    match->cpu_seconds = row.seconds;
     be_bench_record(match->bench, row);
     if (!blas->set_threads || !blas->get_threads || threads < 4 || !match->resources.pinned)
         return;
@@ -167,7 +169,7 @@ static void measure_blas(contest *match)
 }
 
 /* What `run` learns in a program's first calls is learnt before the clock starts. */
-static void measure_routed(contest *match, const char *variant, be_settings settings)
+static double measure_routed(contest *match, const char *variant, be_settings settings)
 {
     const int learning_calls = match->bench->quick ? 12 : 50;
     const be_task *task = &match->product.task;
@@ -183,6 +185,7 @@ static void measure_routed(contest *match, const char *variant, be_settings sett
     if (!settings.forced && be_row_has_time(&row))
         row.route = be_route_names[usual];
     be_bench_record(match->bench, row);
+    return row.seconds;
 }
 
 static double measure_split(contest *match, const char *variant, double gpu_share)
@@ -208,9 +211,19 @@ static void sweep_splits(contest *match)
     for (int percent = best - step / 2; percent <= best + step / 2; percent += step)
         if (percent > 0 && percent < 100)
             measure_split(match, "split", percent / 100.0);
-    const be_split predicted =
-        be_predict_split(&match->router->profile, &match->product.call, &match->resources);
-    measure_split(match, "split_predicted", predicted.gpu_share);
+}
+
+/* By the profile alone, and as the model corrects that once it has seen each side alone. */
+static void predict_splits(contest *match)
+{
+    const be_profile *profile = &match->router->profile;
+    const be_gemm_call *call = &match->product.call;
+    const double share = be_predict_split(profile, call, &match->resources).gpu_share;
+    const be_prediction alone = be_predict(profile, call, &match->resources);
+    const double tilt = match->cpu_seconds / alone.seconds[BE_ROUTE_CPU] /
+                        (match->gpu_seconds / alone.seconds[BE_ROUTE_GPU]);
+    measure_split(match, "split_predicted", share);
+    measure_split(match, "split_corrected", be_tilt_share(share, tilt > 0 ? tilt : 1));
 }
 
 static void compete(contest *match, void *const *arrays, const char *memory)
@@ -225,14 +238,17 @@ static void compete(contest *match, void *const *arrays, const char *memory)
     /* The card alone must not be held up by the BLAS's spinning workers. */
     if (match->gpu)
         be_host_settle();
-    measure_routed(match, "gpu", (be_settings){.forced = true, .route = BE_ROUTE_GPU});
+    match->gpu_seconds =
+        measure_routed(match, "gpu", (be_settings){.forced = true, .route = BE_ROUTE_GPU});
     if (match->resources.pinned)
         be_bench_record(match->bench, measure(match, "cublas_copies", run_cublas));
     measure_routed(match, "auto", (be_settings){0});
     measure_blas(match);
     measure_routed(match, "hybrid", (be_settings){.forced = true, .route = BE_ROUTE_HYBRID});
-    if (match->resources.pinned)
+    if (match->resources.pinned) {
         sweep_splits(match);
+        predict_splits(match);
+    }
 }
 
 static be_status pin(be_gpu *gpu, int64_t bytes, void **memory)
@@ -310,10 +326,10 @@ static void conclude(const be_bench *bench, be_error *conclusion)
 {
     static const char *const singles[] = {"cpu", "cpu_half", "gpu", "cublas_copies", NULL};
     static const char *const routes[] = {"cpu", "gpu", NULL};
-    static const char *const splits[] = {"split", "split_predicted", NULL};
+    static const char *const splits[] = {"split_predicted", "split_corrected", "split", NULL};
     const be_row *winner = NULL;
     double most_gain = 0;
-    double worst_miss = 0;
+    double worst_misses[2] = {0};
     int chosen = 0;
     int lost = 0;
     for (const be_row *row = bench->rows; row < bench->rows + bench->row_count; row++) {
@@ -324,9 +340,10 @@ static void conclude(const be_bench *bench, be_error *conclusion)
             most_gain = single->seconds / row->seconds;
             winner = row;
         }
-        if (strcmp(row->variant, "split_predicted") == 0)
-            worst_miss =
-                fmax(worst_miss, fabs(row->gpu_share - fastest(bench, row, splits)->gpu_share));
+        for (int i = 0; i < BE_COUNT(worst_misses); i++)
+            if (strcmp(row->variant, splits[i]) == 0)
+                worst_misses[i] = fmax(
+                    worst_misses[i], fabs(row->gpu_share - fastest(bench, row, splits)->gpu_share));
         const be_row *rival = fastest(bench, row, routes);
         if (row->route == be_route_names[BE_ROUTE_HYBRID] && rival) {
             chosen++;
@@ -340,8 +357,10 @@ static void conclude(const be_bench *bench, be_error *conclusion)
     be_append(conclusion,
               "At best, at %s from %s memory, CPU and GPU together have %.3g times the speed of "
               "the better one alone; the predicted split is within %.0f points of the best "
-              "measured; auto shares %d of the products, and loses by that at %d",
-              winner->table, winner->memory, most_gain, ceil(100 * worst_miss), chosen, lost);
+              "measured, and within %.0f once each side has been seen alone; auto shares %d of the "
+              "products, and loses by that at %d",
+              winner->table, winner->memory, most_gain, ceil(100 * worst_misses[0]),
+              ceil(100 * worst_misses[1]), chosen, lost);
 }
 
 static void run(be_bench *bench, be_error *conclusion)

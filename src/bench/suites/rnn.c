@@ -1,6 +1,7 @@
 /* Does a recurrent network, with its many small dependent steps, get faster? */
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
+#include "bench/host.h"
 #include "bench/network.h"
 #include "bench/task.h"
 #include "runtime/library/context.h"
@@ -9,8 +10,9 @@
 #include "timing/measure.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { WINDOWS = 5, LEAST_WARM_STEPS = 12 };
+enum { WINDOWS = 7, LEAST_WARM_STEPS = 12 };
 
 /* The mean, so that a matrix which moves now and then is not hidden. */
 static double seconds_per_step(be_network *net, double window_seconds, int least_steps)
@@ -47,6 +49,11 @@ static void measure(const be_bench *bench, const be_network_port *port, double *
     const bool is_slow = be_now_seconds() - start > 10 * window_seconds && port != &be_library_port;
     if (!is_slow)
         seconds_per_step(&net, 3 * window_seconds, bench->quick ? 1 : LEAST_WARM_STEPS);
+    /* A BLAS's workers spin on after its last call, and slow whoever feeds the card. */
+    if (port == &be_hand_port || (net.route && strcmp(net.route, "gpu") == 0)) {
+        be_host_settle();
+        seconds_per_step(&net, window_seconds, 2);
+    }
     row->samples = is_slow || bench->quick ? 3 : WINDOWS;
     for (int i = 0; i < row->samples; i++)
         seconds[i] = seconds_per_step(&net, window_seconds, 1);

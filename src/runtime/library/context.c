@@ -1,8 +1,7 @@
 #include "runtime/library/context.h"
 
-#include "base/numbers.h"
-
 #include "backend/cpu/kernels/kernels.h"
+#include "base/numbers.h"
 #include "runtime/shared_gpu.h"
 #include "runtime/store.h"
 

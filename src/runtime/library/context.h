@@ -25,6 +25,7 @@ struct be_context {
     int64_t references; /* the caller's, and one for each storage */
     be_profile profile;
     const be_blas_info *blas;
+    be_allowance allowance;
     be_regions *regions;    /* the caller's, while it wants a profile */
     double forgone_seconds; /* what a started GPU would have saved */
     bool lacks_card;        /* once that is known to be for good */

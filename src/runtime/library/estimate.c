@@ -15,7 +15,8 @@ static double bytes_per_second(const be_gemm_curves *curves)
 }
 
 static void estimate_product(be_estimate *estimate, const be_profile *profile,
-                             const be_resources *resources, const be_gemm_call *call)
+                             const be_resources *resources, be_allowance allowance,
+                             const be_gemm_call *call)
 {
     const be_gpu_profile *gpu = &profile->machine.gpu;
     const double batch = (double)estimate->key.batch;
@@ -30,13 +31,17 @@ static void estimate_product(be_estimate *estimate, const be_profile *profile,
         estimate->card_seconds = INFINITY;
         return;
     }
-    const be_prediction prediction = be_predict(profile, call, resources);
-    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+    be_resources own = *resources;
+    own.precision = estimate->precision = be_choose_precision(gpu, allowance, call);
+    const be_prediction prediction = be_predict(profile, call, &own);
+    for (be_route route = 0; route < BE_ROUTE_GPU; route++)
         estimate->seconds[route] = batch * prediction.seconds[route];
+    if (batch == 1 && be_fastest_route(prediction.seconds) == BE_ROUTE_HYBRID)
+        estimate->split = prediction.split;
     /* The members of a batch fill the card as one larger product would. */
     const double stretch = sqrt(batch);
-    const double alone =
-        be_product_seconds(&gpu->resident, call->type, m * stretch, n * stretch, k);
+    const double alone = be_product_seconds(be_card_curves(gpu, own.precision), call->type,
+                                            m * stretch, n * stretch, k);
     estimate->card_seconds = fmax(
         fmax(alone - (1 - cublas_share) * gpu->launch_seconds, cublas_share * gpu->launch_seconds),
         estimate->bytes / bytes_per_second(&gpu->resident));
@@ -102,22 +107,33 @@ static void choose_best(be_estimate *estimate)
 }
 
 void be_estimate_work(be_estimate *estimate, const be_profile *profile,
-                      const be_resources *resources, be_kernel kernel, int options, be_type type,
-                      const be_gemm_call *product)
+                      const be_resources *resources, be_allowance allowance, be_kernel kernel,
+                      int options, be_type type, const be_gemm_call *product)
 {
     const be_work_key key = estimate->key;
     const int passes = kernel == be_kernel_map ? 1 + BE_INPUTS_OF(options) : 2;
     *estimate = (be_estimate){
-        .key = key, .bytes = (double)(key.m * key.n * key.batch * be_element_bytes(type)) * passes};
+        .key = key,
+        .split = {.seconds = INFINITY},
+        .bytes = (double)(key.m * key.n * key.batch * be_element_bytes(type)) * passes};
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
         estimate->seconds[route] = INFINITY;
     if (product)
-        estimate_product(estimate, profile, resources, product);
+        estimate_product(estimate, profile, resources, allowance, product);
     else if (kernel == be_kernel_lu || kernel == be_kernel_solve_triangle ||
              kernel == be_kernel_cholesky || kernel == be_kernel_qr || kernel == be_kernel_form_q)
         estimate_factoring(estimate, profile, resources, kernel, type);
     else
         estimate_elements(estimate, profile, kernel);
+    choose_best(estimate);
+}
+
+void be_offer_sharing(be_estimate *estimate, bool is_offered)
+{
+    double *offered = &estimate->seconds[BE_ROUTE_HYBRID];
+    if (!isinf(*offered))
+        estimate->split.seconds = *offered;
+    *offered = is_offered ? estimate->split.seconds : INFINITY;
     choose_best(estimate);
 }
 

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "runtime/library/entry.h"
+#include "runtime/library/sharing.h"
 #include "runtime/library/shortcut.h"
 #include "runtime/shared_gpu.h"
 #include "timing/clock.h"
@@ -66,10 +67,10 @@ static be_estimate *estimate_of(const be_operation *operation, be_context *conte
     bool is_new = false;
     be_estimate *estimate = be_find_estimate(context, &key, &is_new);
     if (is_new) {
-        const be_resources host = {.blas_threads =
-                                       be_resources_now(context->blas, 0, 0).blas_threads};
-        be_estimate_work(estimate, &context->profile, &host, signature->kernel, signature->options,
-                         type, product);
+        const be_resources resources =
+            be_resources_now(context->blas, 0, context->card_limit_bytes);
+        be_estimate_work(estimate, &context->profile, &resources, context->allowance,
+                         signature->kernel, signature->options, type, product);
     }
     return estimate;
 }
@@ -121,30 +122,54 @@ static be_tenant tenant_of(const operands *all, int index)
     return tenant;
 }
 
-static be_place choose(be_context *context, const operands *all, const be_estimate *estimate)
+/* Whether the card is up. If not, what it would have saved counts towards its start. */
+static bool wish_for_card(be_context *context, double saved_seconds)
 {
-    const double seconds[2] = {estimate->seconds[estimate->best], estimate->card_seconds};
-    if (isinf(seconds[BE_ON_CARD]))
-        return BE_ON_HOST;
-    be_tenant tenants[BE_MOST_OPERANDS];
-    for (int i = 0; i < all->count; i++) {
-        if (all->of[i].storage->pin != BE_ANYWHERE)
-            return all->of[i].storage->pin;
-        tenants[i] = tenant_of(all, i);
-        all->of[i].storage->is_rewritten = false;
-    }
-    if (be_place_operation(seconds, tenants, all->count) == BE_ON_HOST)
-        return BE_ON_HOST;
     const be_gpu_state state = be_shared_gpu_state();
     context->lacks_card = state > BE_GPU_READY;
     if (state == BE_GPU_COLD) {
-        context->forgone_seconds += seconds[BE_ON_HOST] - seconds[BE_ON_CARD];
+        context->forgone_seconds += saved_seconds;
         if (context->forgone_seconds >= context->profile.machine.gpu.start_seconds) {
             be_shared_gpu_guard_exit();
             be_shared_gpu_start_soon();
         }
     }
-    return state == BE_GPU_READY ? BE_ON_CARD : BE_ON_HOST;
+    return state == BE_GPU_READY;
+}
+
+/* The first pin among the operands. */
+static be_place pin_of(const operands *all)
+{
+    for (int i = 0; i < all->count; i++)
+        if (all->of[i].storage->pin != BE_ANYWHERE)
+            return all->of[i].storage->pin;
+    return BE_ANYWHERE;
+}
+
+static void consider_sharing(be_context *context, const operands *all, be_estimate *estimate)
+{
+    be_offer_sharing(estimate, false);
+    const double saved_seconds = estimate->seconds[estimate->best] - estimate->split.seconds;
+    be_offer_sharing(estimate,
+                     pin_of(all) == BE_ANYWHERE && wish_for_card(context, fmax(saved_seconds, 0)));
+}
+
+static be_place choose(be_context *context, const operands *all, const be_estimate *estimate)
+{
+    const double seconds[2] = {estimate->seconds[estimate->best], estimate->card_seconds};
+    if (isinf(seconds[BE_ON_CARD]))
+        return BE_ON_HOST;
+    if (pin_of(all) != BE_ANYWHERE)
+        return pin_of(all);
+    be_tenant tenants[BE_MOST_OPERANDS];
+    for (int i = 0; i < all->count; i++) {
+        tenants[i] = tenant_of(all, i);
+        all->of[i].storage->is_rewritten = false;
+    }
+    return be_place_operation(seconds, tenants, all->count) == BE_ON_CARD &&
+                   wish_for_card(context, seconds[BE_ON_HOST] - seconds[BE_ON_CARD])
+               ? BE_ON_CARD
+               : BE_ON_HOST;
 }
 
 /* Finds out first whether all can fit, so as not to evict in vain. */
@@ -169,6 +194,21 @@ static be_status send(be_context *context, const operands *all, be_gpu *gpu)
     return status;
 }
 
+/* A card that refuses the precision multiplies natively. */
+static be_status run_in_precision(be_gpu *gpu, const be_kernel_call *call, be_precision precision)
+{
+    const be_backend *backend = gpu->backend;
+    if (precision == BE_PRECISION_NATIVE)
+        return backend->run(gpu->device, call);
+    if (backend->set_precision(gpu->device, precision) == BE_ERROR_DEVICE)
+        return BE_ERROR_DEVICE;
+    const be_status status = backend->run(gpu->device, call);
+    return status == BE_ERROR_DEVICE ||
+                   backend->set_precision(gpu->device, BE_PRECISION_NATIVE) != BE_OK
+               ? BE_ERROR_DEVICE
+               : status;
+}
+
 static bool try_card(const be_operation *operation, be_context *context, const operands *all,
                      const be_estimate *estimate)
 {
@@ -182,7 +222,7 @@ static bool try_card(const be_operation *operation, be_context *context, const o
         const be_entry entry = be_begin_entry(context, operation->signature->name, "on the card",
                                               estimate->flops, estimate->bytes, gpu);
         context->has_queued = true;
-        status = gpu->backend->run(gpu->device, &call);
+        status = run_in_precision(gpu, &call, estimate->precision);
         be_end_entry(&entry);
     }
     if (status == BE_OK)
@@ -205,12 +245,21 @@ BE_ALWAYS_INLINE be_status work_on_host(const be_operation *operation, be_route 
 static be_status work_and_learn(const be_operation *operation, be_estimate *estimate,
                                 be_error *error)
 {
+    be_context *context = operation->matrices[0]->storage->context;
     bool is_timed = false;
     const be_route route = be_next_route(estimate, &is_timed);
+    const be_entry entry = be_begin_entry(context, operation->signature->name,
+                                          route == BE_ROUTE_HYBRID ? "on both" : "on the host",
+                                          estimate->flops, estimate->bytes, NULL);
     const int64_t start = is_timed ? be_now_nanoseconds() : 0;
-    const be_status status = work_on_host(operation, route, error);
+    be_status status = BE_OK;
+    if (route == BE_ROUTE_HYBRID)
+        be_share_with_card(context, &operation->product->first, estimate);
+    else
+        status = work_on_host(operation, route, error);
     if (is_timed && status == BE_OK)
         be_observe_route(estimate, route, (double)(be_now_nanoseconds() - start + 1) * 1e-9);
+    be_end_entry(&entry);
     return status;
 }
 
@@ -219,6 +268,8 @@ static be_status place_and_run(const be_operation *operation, be_context *contex
 {
     operands all;
     gather(operation, &all);
+    if (!isinf(estimate->split.seconds))
+        consider_sharing(context, &all, estimate);
     if (choose(context, &all, estimate) == BE_ON_CARD &&
         try_card(operation, context, &all, estimate))
         return BE_OK;
@@ -230,10 +281,7 @@ static be_status place_and_run(const be_operation *operation, be_context *contex
         note_writes(&all, BE_ANYWHERE);
         return status;
     }
-    const be_entry entry = be_begin_entry(context, operation->signature->name, "on the host",
-                                          estimate->flops, estimate->bytes, NULL);
     status = work_and_learn(operation, estimate, error);
-    be_end_entry(&entry);
     if (status == BE_OK)
         note_writes(&all, BE_ON_HOST);
     return status;
@@ -256,6 +304,12 @@ BE_ALWAYS_INLINE bool is_trifling(const be_operation *operation)
                BE_MOST_TRIFLING_ELEMENTS;
 }
 
+static bool is_for_the_host(const be_estimate *estimate)
+{
+    return estimate->card_seconds >= estimate->seconds[estimate->best] &&
+           isinf(estimate->split.seconds);
+}
+
 be_status be_run_operation(const be_operation *operation, be_error *error)
 {
     be_context *context = operation->matrices[0]->storage->context;
@@ -265,7 +319,7 @@ be_status be_run_operation(const be_operation *operation, be_error *error)
         status = work_on_host(operation, BE_ROUTE_CPU, error);
     } else {
         be_estimate *estimate = estimate_of(operation, context);
-        if (!is_settled || estimate->card_seconds < estimate->seconds[estimate->best])
+        if (!is_settled || !is_for_the_host(estimate))
             return place_and_run(operation, context, estimate, error);
         status = work_and_learn(operation, estimate, error);
     }
@@ -281,7 +335,5 @@ be_route be_settled_route(const be_operation *operation)
     if (!have_settled(operation, context))
         return BE_ROUTE_COUNT;
     const be_estimate *estimate = estimate_of(operation, context);
-    return be_is_decided(estimate) && estimate->card_seconds >= estimate->seconds[estimate->best]
-               ? estimate->best
-               : BE_ROUTE_COUNT;
+    return be_is_decided(estimate) && is_for_the_host(estimate) ? estimate->best : BE_ROUTE_COUNT;
 }

@@ -21,11 +21,11 @@ static int64_t packs_per_column(const be_element_arguments *given, be_type type,
 }
 
 static be_status launch(be_device *device, const char *name, be_element_arguments *given,
-                        int64_t per_column, int64_t batch)
+                        int64_t per_column, int64_t columns, int64_t batch)
 {
     given->per_column = be_divisor_of(per_column);
-    given->columns = be_divisor_of(given->blocks[0].columns);
-    given->threads = per_column * given->blocks[0].columns * batch;
+    given->columns = be_divisor_of(columns);
+    given->threads = per_column * columns * batch;
     const be_launch how = {be_image_elements, name,
                            be_divide_up(given->threads, BE_ELEMENT_THREADS), BE_ELEMENT_THREADS, 0};
     return be_cuda_launch(device, how, given);
@@ -48,10 +48,10 @@ be_status be_cuda_map(be_device *device, const be_kernel_call *call)
     bool is_wide = comes_in_packs(given.blocks[0], call->type, batch);
     for (const be_block *input = given.blocks + 1; input < given.blocks + count; input++)
         is_wide &= input->row_step == 0 || comes_in_packs(*input, call->type, batch);
-    return launch(device,
-                  is_wide ? BE_IN_PRECISION(call->type, "map_wide")
-                          : BE_IN_PRECISION(call->type, "map"),
-                  &given, packs_per_column(&given, call->type, is_wide), batch);
+    return launch(
+        device,
+        is_wide ? BE_IN_PRECISION(call->type, "map_wide") : BE_IN_PRECISION(call->type, "map"),
+        &given, packs_per_column(&given, call->type, is_wide), given.blocks[0].columns, batch);
 }
 
 be_status be_cuda_scale_columns(be_device *device, const be_kernel_call *call)
@@ -60,27 +60,30 @@ be_status be_cuda_scale_columns(be_device *device, const be_kernel_call *call)
     const bool is_wide = comes_in_packs(given.blocks[0], BE_DOUBLE, call->batch);
     const int64_t packs = packs_per_column(&given, BE_DOUBLE, is_wide);
     return launch(device, is_wide ? "scale_columns_wide_double" : "scale_columns_double", &given,
-                  INT64_C(1) << be_log2((uint64_t)be_clamp(packs / 2, 1, 32)), call->batch);
+                  INT64_C(1) << be_log2((uint64_t)be_clamp(packs / 2, 1, 32)),
+                  given.blocks[0].columns, call->batch);
 }
 
 static be_status move_columns(be_device *device, const be_kernel_call *call, int count,
-                              const char *wide, const char *narrow)
+                              int64_t columns, const char *wide, const char *narrow)
 {
     be_element_arguments given = arguments_of(call, count);
     const bool is_wide = comes_in_packs(given.blocks[0], BE_DOUBLE, call->batch) &&
                          comes_in_packs(given.blocks[1], BE_DOUBLE, call->batch);
     return launch(device, is_wide ? wide : narrow, &given,
-                  packs_per_column(&given, BE_DOUBLE, is_wide), call->batch);
+                  packs_per_column(&given, BE_DOUBLE, is_wide), columns, call->batch);
 }
 
 be_status be_cuda_permute_columns(be_device *device, const be_kernel_call *call)
 {
-    return move_columns(device, call, 3, "permute_columns_wide_double", "permute_columns_double");
+    return move_columns(device, call, 3, call->blocks[0].columns, "permute_columns_wide_double",
+                        "permute_columns_double");
 }
 
 be_status be_cuda_divide_permute(be_device *device, const be_kernel_call *call)
 {
-    return move_columns(device, call, 4, "divide_permute_wide_double", "divide_permute_double");
+    return move_columns(device, call, 4, be_divide_up(call->blocks[0].columns, 2),
+                        "divide_permute_wide_double", "divide_permute_double");
 }
 
 be_status be_cuda_sort(be_device *device, const be_kernel_call *call)

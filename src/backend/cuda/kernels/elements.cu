@@ -125,23 +125,38 @@ template <int width> __device__ inline void permute_columns(const be_element_arg
     pack_at<double, width>(given.blocks[0], here.member, here.row, here.column) = moved;
 }
 
+/* Half of the columns' length is only written. So a thread takes a place in the upper left and its
+ * mirror image in the lower right, and always has a load in flight. */
 template <int width> __device__ inline void divide_permute(const be_element_arguments &given)
 {
     const place here = locate(given, width);
     if (!here.exists)
         return;
-    const int64_t target = BE_AT(int32_t, given.blocks[3], here.member, here.column, 0);
-    pack<double, width> result = {};
-    if (here.row <= here.column) {
-        result = pack_at<double, width>(given.blocks[1], here.member, here.row, here.column);
+    const be_block &t = given.blocks[0];
+    const int64_t rows[2] = {here.row, t.rows - width - here.row};
+    const int64_t columns[2] = {here.column, t.columns - 1 - here.column};
+    int64_t targets[2];
+    pack<double, width> results[2] = {};
+    double divisors[2][width];
 #pragma unroll
-        for (int i = 0; i < width; i++) {
-            const double divisor = BE_AT(double, given.blocks[2], here.member, here.row + i, 0);
-            result.values[i] = here.row + i <= here.column ? result.values[i] / divisor : 0;
-        }
+    for (int k = 0; k < 2; k++) {
+        targets[k] = BE_AT(int32_t, given.blocks[3], here.member, columns[k], 0);
+        if (rows[k] > columns[k])
+            continue;
+        results[k] = pack_at<double, width>(given.blocks[1], here.member, rows[k], columns[k]);
+#pragma unroll
+        for (int i = 0; i < width; i++)
+            divisors[k][i] = BE_AT(double, given.blocks[2], here.member, rows[k] + i, 0);
     }
-    if (target >= 0 && target < given.blocks[0].columns)
-        pack_at<double, width>(given.blocks[0], here.member, here.row, target) = result;
+#pragma unroll
+    for (int k = 0; k < 2; k++) {
+#pragma unroll
+        for (int i = 0; i < width; i++)
+            results[k].values[i] =
+                rows[k] + i <= columns[k] ? results[k].values[i] / divisors[k][i] : 0;
+        if (targets[k] >= 0 && targets[k] < t.columns && (k == 0 || columns[1] != columns[0]))
+            pack_at<double, width>(t, here.member, rows[k], targets[k]) = results[k];
+    }
 }
 
 #define IN_BOTH_WIDTHS(name)                                                                       \
