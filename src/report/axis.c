@@ -70,6 +70,8 @@ be_text be_axis_label(const be_axis *axis, double tick)
     const double largest = axis->ticks[axis->tick_count - 1];
     if (axis->linear)
         return be_textf("%.5g", tick);
+    if (axis->format == BE_AS_SECONDS && largest > 1e5)
+        return be_textf("%s\u00A0s", power_of_ten(tick).text);
     if (axis->format == BE_AS_SECONDS || axis->format == BE_AS_BYTES)
         return be_quantity(tick, axis->format);
     if (smallest < 1e-3 || largest > (axis->format == BE_AS_NUMBER ? 1e5 : 1e17))

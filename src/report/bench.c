@@ -81,6 +81,10 @@ static const struct {
                 {"gpu_register", "GPU, in a register", BE_BLUE},
                 {"gpu_one_walker", "GPU, one walker", BE_RED},
                 {"gpu_all_walkers", "GPU, all walkers", BE_BLUE},
+                {"cpu_half", "CPU, half its threads", BE_ORANGE},
+                {"cublas", "cuBLAS", BE_BLUE},
+                {"plain_port", "a port that copies at each call", BE_RED},
+                {"by_hand", "on the card by hand", BE_BLUE},
                 {"memcpy", "memcpy on the host", BE_GREY},
                 {"pageable", "pageable", BE_RED},
                 {"staged", "staged", BE_GREEN},
@@ -131,6 +135,10 @@ static void derive(json_t *row)
     const be_text size = be_textf("n\u00A0=\u00A0%s", count_of(row, "n").text);
     name_variant(row);
     be_field_set_text(row, "#size", size);
+    be_field_set_text(row, "#shape",
+                      be_field_number(row, "k") > 0 ? be_text_cut(be_field_text(row, "table"), 64)
+                                                    : size);
+    be_field_set_text(row, "#batch", be_textf("batch %s", count_of(row, "batch").text));
     be_field_set_text(row, "#operations",
                       be_textf("%s operation%s", count_of(row, "operations").text,
                                be_field_number(row, "operations") == 1 ? "" : "s"));

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "report/conclusions.h"
+#include "report/library_suites.h"
 
 #include <string.h>
 
@@ -239,6 +240,12 @@ static const be_suite_view views[] = {
      transfer},
     {"intensity", "Work per byte", "The same integers, with more and more operations on each.",
      intensity},
+    {"hybrid", "CPU and GPU together", "Products in double of m × n × k, from and to host memory.",
+     be_hybrid_figures},
+    {"kernels", "The library on the card", "Operations on matrices that are already there.",
+     be_kernels_figures},
+    {"rnn", "A recurrent network", "Many small steps, each of which needs the last.",
+     be_rnn_figures},
     {"dqmc", "Monte Carlo",
      "Sweeps of the Hubbard model on square lattices, each with one measurement.", dqmc},
     {"scale", "Threads", "How many threads it takes to fill the processor.", scale}};

@@ -1,5 +1,3 @@
-foreach(part model engine measure run)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-        add_subdirectory(${part})
-    endif()
-endforeach()
+add_subdirectory(model)
+add_subdirectory(engine)
+add_subdirectory(run)

@@ -101,6 +101,34 @@ def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
     assert figures(tmp_path / "direct.html").keys() == figures(page).keys()
 
 
+def test_the_librarys_suites_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
+    for variable, library in ("EXPERIMENTS", "sim_experiments"), ("BACKEND", "breakeven_sim"):
+        monkeypatch.setenv(f"BREAKEVEN_{variable}", str(build / f"tests/bin/lib{library}.so"))
+    results = produce("bench", "kernels", "--quick", "--json", "real.json")
+    timed = {row["variant"] for row in results["results"] if row["seconds"]}
+    assert timed > {"breakeven", "cublas", "device_copy", "divide_permute", "lu", "form_q"}
+    assert all(row["error"] < 1e-5 for row in results["results"] if row["seconds"])
+    page = render(build, tmp_path, results)
+    assert_sound(page)
+    assert "Other rows" not in page.read_text()
+    assert "bare cuBLAS" in conclusions(figures(page)["Products on resident data double"])[0]
+
+
+def test_the_rivals_of_the_hybrid_route_and_of_the_network(build, tmp_path):
+    def rows(suite, times, **shape):
+        return [{"suite": suite, "variant": name, "seconds": time, "flops": 1e9, **shape} for name, time in times.items()]
+
+    results = [
+        *rows("hybrid", {"cpu": 4, "gpu": 3, "hybrid": 2}, table="9x9x9", n=9, k=9, memory="pinned"),
+        *rows("hybrid", {"cpu": 1, "gpu": 3, "hybrid": 2}, table="4x4x4", n=4, k=4, memory="pinned"),
+        *rows("rnn", {"cpu": 6, "plain_port": 1, "by_hand": 4, "breakeven": 5}, n=64, batch=8),
+    ]
+    page = render(build, tmp_path, {"format": 1, "kind": "bench", "results": results})
+    said = {title: conclusions(figure)[0] for title, figure in figures(page).items()}
+    assert "from 0.5× (4x4x4) to 1.5× (9x9x9)" in said["Each device alone, and both together pinned"]
+    assert "from 0.8× (n = 64)" in said["One step of training batch 8"]
+
+
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
 def test_kept_results(build, tmp_path, path):
     results = json.loads(path.read_text())

@@ -21,6 +21,7 @@ from numpy.testing import assert_allclose
 KNOWN = {
     "antiperiodic": (36, 4, 16, True),
     "bilayer": (32, 5, 18, True),
+    "cooling": (64, 4, 15, True),
     "cubic": (64, 6, 10, True),
     "honeycomb": (18, 3, 6, True),
     "lieb": (48, 4, 24, True),
