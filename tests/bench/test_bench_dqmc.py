@@ -39,7 +39,7 @@ def test_every_variant_has_its_rate_and_its_phases(bench):
             assert 0 < row["error"] < 1e-4
             assert f"sweeps/s, acceptance {row['acceptance']:.3f}" in bench.stdout
             phases = bench.timed(table="phases", lattice=lattice, variant=row["variant"])
-            assert PHASES <= {phase["phase"] for phase in phases}
+            assert {phase["phase"] for phase in phases} >= PHASES
             bounds = [phase.get("bound_seconds", 0) for phase in phases]
             assert sum(bounds) == pytest.approx(row["bound_seconds"])
     # Both spins, 80 slices, and two products of a 16 x 16 matrix with 16 + 1 terms each.

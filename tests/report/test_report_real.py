@@ -116,16 +116,25 @@ def test_the_librarys_suites_on_a_simulated_card(build, tmp_path, produce, monke
 
 def test_the_rivals_of_the_hybrid_route_and_of_the_network(build, tmp_path):
     def rows(suite, times, **shape):
-        return [{"suite": suite, "variant": name, "seconds": time, "flops": 1e9, **shape} for name, time in times.items()]
+        return [
+            {"suite": suite, "variant": name, "seconds": time, "flops": 1e9, **shape}
+            for name, time in times.items()
+        ]
 
     results = [
-        *rows("hybrid", {"cpu": 4, "gpu": 3, "hybrid": 2}, table="9x9x9", n=9, k=9, memory="pinned"),
-        *rows("hybrid", {"cpu": 1, "gpu": 3, "hybrid": 2}, table="4x4x4", n=4, k=4, memory="pinned"),
+        *rows(
+            "hybrid", {"cpu": 4, "gpu": 3, "hybrid": 2}, table="9x9x9", n=9, k=9, memory="pinned"
+        ),
+        *rows(
+            "hybrid", {"cpu": 1, "gpu": 3, "hybrid": 2}, table="4x4x4", n=4, k=4, memory="pinned"
+        ),
         *rows("rnn", {"cpu": 6, "plain_port": 1, "by_hand": 4, "breakeven": 5}, n=64, batch=8),
     ]
     page = render(build, tmp_path, {"format": 1, "kind": "bench", "results": results})
     said = {title: conclusions(figure)[0] for title, figure in figures(page).items()}
-    assert "from 0.5× (4x4x4) to 1.5× (9x9x9)" in said["Each device alone, and both together pinned"]
+    assert (
+        "from 0.5× (4x4x4) to 1.5× (9x9x9)" in said["Each device alone, and both together pinned"]
+    )
     assert "from 0.8× (n = 64)" in said["One step of training batch 8"]
 
 

@@ -42,7 +42,9 @@ def scalars(shown, functions):
     chemical = np.sum(shown["mu"] * n) / sites
     potential = np.mean(u * (both - n.sum(0) / 2 + 0.25))
     lengths = np.linalg.norm([link[3] for link in shown["links"]], axis=1)
-    nearest = tuple(np.array([link[:2] for link in shown["links"]])[lengths < 1.001 * min(lengths)].T)
+    nearest = tuple(
+        np.array([link[:2] for link in shown["links"]])[lengths < 1.001 * min(lengths)].T
+    )
     xx, zz = functions["spin_xx"][0], functions["spin_zz"][0]
     chi = integral(shown, functions["spin_zz"])
     found = {
@@ -70,6 +72,7 @@ def scalars(shown, functions):
     if phases := shown["phases"]:
         found["spin_xx_structure_pi"] = phases @ xx @ phases / sites
         found["spin_structure_pi"] = phases @ zz @ phases / sites
+        found["spin_average_structure_pi"] = phases @ (2 * xx + zz) @ phases / sites / 3
         found["spin_susceptibility_pi"] = phases @ chi @ phases / sites
     return {("observables", name): value for name, value in found.items()}
 
@@ -157,7 +160,7 @@ def compared(results, exact):
     """Each place, with the differences and the errors there. All that has an exact value, which the
     signs and the root mean squares do not, must be in both."""
     found = estimates(results)
-    assert {at for at in found if "sign" not in at[-1] and "rms" not in at[-1]} == set(exact)
+    assert not {at for at in found if "sign" not in at[-1] and "rms" not in at[-1]} ^ set(exact)
     for at, values in exact.items():
         means, errors = found[at]
         assert means.shape == errors.shape == np.shape(values), at

@@ -97,7 +97,9 @@ class Diagonalised:
         """With the adjoints of the early operators."""
         late = [self.left @ (a @ self.right) for a in late]
         early = [(self.left @ (b.conj().T @ self.right)).T for b in early]
-        traces = [[np.sum(self.powers[::-1] @ (a * b) * self.powers, 1) for b in early] for a in late]
+        traces = [
+            [np.sum(self.powers[::-1] @ (a * b) * self.powers, 1) for b in early] for a in late
+        ]
         return np.moveaxis(traces, 2, 0).real / self.powers[-1].sum()
 
     def green(self, spin):

@@ -31,11 +31,11 @@ class Job:
     def overrides(self):
         return [f"{key}={value}" for key, value in self.keys.items()]
 
-    def run(self, folder):
+    def run(self, folder, *options):
         """The results; the other files are `folder`/run.*."""
         folder.mkdir(exist_ok=True)
         command = [Path(os.environ["BREAKEVEN_BUILD"]) / "bin/breakeven", "dqmc", self.input]
-        command += ["--quiet", "--json=run.json", "--set=ofile=run"]
+        command += ["--quiet", "--json=run.json", "--set=ofile=run", *options]
         command += [f"--walkers={self.walkers}", f"--device={self.device}"]
         command += [f"--set={override}" for override in self.overrides()]
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -45,7 +45,16 @@ class Job:
         return json.loads((folder / "run.json").read_text())
 
 
-def run_all(jobs, folder):
-    """One on each core. Job k runs in `folder`/k."""
+def run_all(jobs, folder, shortfall=lambda job, results: 0):
+    """One on each core. Job k runs in `folder`/k, and is extended while its errors are `shortfall`
+    times too large."""
+
+    def run(k):
+        results = jobs[k].run(folder / str(k))
+        while (factor := shortfall(jobs[k], results)) >= 1:
+            jobs[k].keys["npass"] = int(results["npass"] * min(4, 1.2 * factor**2))
+            results = jobs[k].run(folder / str(k), "--resume")
+        return results
+
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return list(pool.map(lambda k: jobs[k].run(folder / str(k)), range(len(jobs))))
+        return list(pool.map(run, range(len(jobs))))
