@@ -129,7 +129,6 @@ static inline void be_begin(const be_walkers *walkers, const char *name, double 
 typedef enum {
     BE_TIMES_B,        /* B A */
     BE_TIMES_B_TURNED, /* B' A */
-    BE_OVER_B,         /* inverse(B) A */
     BE_OVER_B_TURNED   /* inverse(B') A */
 } be_propagation;
 
@@ -140,8 +139,9 @@ void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be
 /* The flops of one slice of that, in N^3. */
 double be_propagation_cubes(const be_walkers *walkers);
 
-/* Moves `g` over the slice: to its upper end, or to its lower one. */
-void be_wrap(const be_walkers *walkers, int slice, bool goes_up);
+/* g = B g inverse(B), for one slice or none, with or without its hopping. */
+void be_wrap(const be_walkers *walkers, bool hops, be_range slice);
+void be_transpose_g(be_walkers *walkers);
 
 /* From the plain Trotter scheme to the symmetric one. */
 void be_turn(const be_walkers *walkers, be_block to, be_block from);
@@ -158,7 +158,8 @@ void be_release_stack(be_walkers *walkers);
 void be_reserve_stack(be_walkers *walkers, int interval);
 
 /* Takes the stack over one stretch, whose fields are final, and recomputes `g` and `determinant`
- * at its far end. Unless `error` has no rows, it is raised to the change in `g`. */
+ * at its far end. Going down, `g` is the transpose of G. Unless `error` has no rows, it is raised
+ * to the change in `g`. */
 void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error);
 /* Going up, and not at the last stretch: also the two Green's functions to and from slice 0. */
 void be_recompute_unequal(be_walkers *walkers, int interval, int stretch);
@@ -173,13 +174,8 @@ void be_weigh(be_walkers *walkers);
 
 /* flips.c */
 
-/* Proposes to flip each field of the slice, at whose upper end `g` stands. */
+/* Proposes to flip each field of the slice, over which `g` has just been wrapped. */
 void be_flip_slice(be_walkers *walkers, int slice, be_block tallies);
 void be_flip_globally(be_walkers *walkers, be_block tallies);
-
-/* greens.c */
-
-/* `g` and the signs, as an observer is to see them. */
-be_greens be_show_equal_time(const be_walkers *walkers, int slice);
 
 #endif

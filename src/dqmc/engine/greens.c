@@ -37,7 +37,7 @@ static void mirror(const be_walkers *walkers, int kind, be_block up, be_block sp
         add_to_diagonal(walkers, walkers->count, spins[BE_SPIN_DOWN], 1);
 }
 
-be_greens be_show_equal_time(const be_walkers *walkers, int slice)
+static be_greens show_equal_time(const be_walkers *walkers, int slice)
 {
     be_greens greens = {.count = walkers->count, .slice = slice, .signs = walkers->signs};
     be_block signs = be_transposed(be_by_walker(walkers, be_rows_of(walkers->determinant, 1, 1)));
@@ -53,7 +53,7 @@ be_greens be_show_equal_time(const be_walkers *walkers, int slice)
 be_status be_walkers_equal_time(be_walkers *walkers, be_greens *greens, be_error *error)
 {
     be_make_current(walkers);
-    *greens = be_show_equal_time(walkers, 0);
+    *greens = show_equal_time(walkers, 0);
     return be_processor_status(walkers->processor, error);
 }
 
@@ -62,7 +62,7 @@ static void step_unequal(const be_walkers *walkers, int slice)
     const be_range one = {slice, 1};
     const be_block forward = walkers->unequal[BE_FORWARD];
     const be_block backward = be_transposed(walkers->unequal[BE_BACKWARD]);
-    be_wrap(walkers, slice, true);
+    be_wrap(walkers, true, one);
     be_propagate(walkers, BE_TIMES_B, forward, forward, one);
     be_propagate(walkers, BE_OVER_B_TURNED, backward, backward, one);
 }
@@ -70,7 +70,7 @@ static void step_unequal(const be_walkers *walkers, int slice)
 static void show_slice(const be_walkers *walkers, int slice, const be_block at_origin[BE_SPINS],
                        const be_observer *observer)
 {
-    be_greens greens = be_show_equal_time(walkers, slice);
+    be_greens greens = show_equal_time(walkers, slice);
     show(walkers, BE_FORWARD, walkers->unequal[BE_FORWARD], greens.forward);
     show(walkers, BE_BACKWARD, walkers->unequal[BE_BACKWARD], greens.backward);
     mirror(walkers, BE_FORWARD, greens.backward[BE_SPIN_UP], greens.forward);

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-/* One call of the kernel: the fields' diagonals, and the hopping unless that is dense. */
-static void run_kernel(const be_walkers *walkers, be_step step, int options, double alpha,
-                       be_block to, be_block from, be_range slices)
+/* One call of the kernel: the fields' diagonals, and perhaps a hopping that is not dense. */
+static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int options,
+                       double alpha, be_block to, be_block from, be_range slices)
 {
     be_block factors = be_from_member(walkers->factors, sizeof(double), step);
     factors.member_step = 0;
@@ -14,7 +14,7 @@ static void run_kernel(const be_walkers *walkers, be_step step, int options, dou
         be_spin_of(walkers, to, 1),
         be_spin_of(walkers, from, 0),
         be_spin_of(walkers, from, 1),
-        walkers->hopping.shape.nx ? factors : (be_block){0},
+        hops ? factors : (be_block){0},
         walkers->growth,
         be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
     be_processor_run(walkers->processor, &(be_kernel_call){.kernel = be_kernel_sweep_propagate,
@@ -42,7 +42,7 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
                   be_block from, be_range slices)
 {
     if (walkers->hopping.shape.nx) {
-        run_kernel(walkers, step, options, alpha, to, from, slices);
+        run_kernel(walkers, true, step, options, alpha, to, from, slices);
         return;
     }
     const be_block spare =
@@ -50,11 +50,11 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
     for (int64_t i = 0; i == 0 || i < slices.count; i++, from = to) {
         if (options & BE_REVERSED) {
             const be_range slice = {slices.first + slices.count - 1 - i, 1};
-            run_kernel(walkers, step, options, alpha, spare, from, slice);
+            run_kernel(walkers, false, step, options, alpha, spare, from, slice);
             multiply_dense(walkers, step, to, spare);
         } else {
             multiply_dense(walkers, step, spare, from);
-            run_kernel(walkers, step, options, alpha, to, spare,
+            run_kernel(walkers, false, step, options, alpha, to, spare,
                        (be_range){slices.first + i, slices.count > 0});
         }
     }
@@ -63,9 +63,9 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
 void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
                   be_range slices)
 {
-    const bool is_inverse = how == BE_OVER_B || how == BE_OVER_B_TURNED;
-    const int options = (how == BE_TIMES_B_TURNED || how == BE_OVER_B ? BE_REVERSED : 0) |
-                        (is_inverse ? BE_INVERSE_FIELDS : 0);
+    const bool is_inverse = how == BE_OVER_B_TURNED;
+    const int options =
+        (how == BE_TIMES_B_TURNED ? BE_REVERSED : 0) | (is_inverse ? BE_INVERSE_FIELDS : 0);
     const double shift = walkers->dtau * walkers->state.mu_shift;
     apply(walkers, is_inverse ? BE_STEP_BACK : BE_STEP, options, exp(is_inverse ? -shift : shift),
           to, from, slices);
@@ -79,14 +79,29 @@ double be_propagation_cubes(const be_walkers *walkers)
                : 2;
 }
 
-void be_wrap(const be_walkers *walkers, int slice, bool goes_up)
+void be_wrap(const be_walkers *walkers, bool hops, be_range slice)
 {
-    const be_range one = {slice, 1};
-    const be_block by_rows = be_transposed(walkers->g);
-    be_begin(walkers, "wrap", 2 * be_propagation_cubes(walkers), 4);
-    be_propagate(walkers, goes_up ? BE_TIMES_B : BE_OVER_B, walkers->g, walkers->g, one);
-    be_propagate(walkers, goes_up ? BE_OVER_B_TURNED : BE_TIMES_B_TURNED, by_rows, by_rows, one);
+    const be_block g = walkers->g;
+    const be_block by_rows = be_transposed(g);
+    be_begin(walkers, "wrap", hops ? 2 * be_propagation_cubes(walkers) : 0, 4);
+    if (hops) {
+        be_propagate(walkers, BE_TIMES_B, g, g, slice);
+        be_propagate(walkers, BE_OVER_B_TURNED, by_rows, by_rows, slice);
+    } else {
+        run_kernel(walkers, false, BE_STEP, 0, 1, g, g, slice);
+        run_kernel(walkers, false, BE_STEP, BE_INVERSE_FIELDS, 1, by_rows, by_rows, slice);
+    }
     be_processor_end(walkers->processor, "wrap");
+}
+
+void be_transpose_g(be_walkers *walkers)
+{
+    const be_block g = walkers->g;
+    be_begin(walkers, "wrap", 0, 2);
+    be_copy_matrices(walkers, walkers->other_g, be_transposed(g));
+    be_processor_end(walkers->processor, "wrap");
+    walkers->g = walkers->other_g;
+    walkers->other_g = g;
 }
 
 void be_turn(const be_walkers *walkers, be_block to, be_block from)

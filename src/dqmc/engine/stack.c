@@ -218,24 +218,20 @@ static void renew(const be_walkers *walkers, be_block complement, be_block error
            (const be_block[]){walkers->g, error, complement}, NULL);
 }
 
-/* Going down, the two graphs change roles, and the same steps give the transpose of G. */
-static void recompute_by_lu(const be_walkers *walkers, be_graph fresh, be_graph old, bool goes_up,
-                            be_block error)
+static void recompute_by_lu(const be_walkers *walkers, be_graph fresh, be_graph old, be_block error)
 {
     const bool is_final = old.basis.elements == walkers->identity.basis.elements;
     be_block x = walkers->g;
     x.elements = is_final ? walkers->stack[0].basis.elements : walkers->tall.elements;
-    const be_block complement = goes_up ? walkers->other_g : be_transposed(walkers->other_g);
     join(walkers, fresh, old, walkers->determinant);
     solve(walkers, x, lower(fresh.basis));
     if (!is_final)
-        be_processor_multiply(walkers->processor, be_matrices(walkers), complement, 1, x,
+        be_processor_multiply(walkers->processor, be_matrices(walkers), walkers->other_g, 1, x,
                               be_transposed(lower(old.basis)), 0);
-    else if (!goes_up)
-        be_copy_matrices(walkers, walkers->other_g, be_transposed(x));
-    renew(walkers, is_final && goes_up ? x : walkers->other_g, error);
+    renew(walkers, is_final ? x : walkers->other_g, error);
 }
 
+/* Going down, the two graphs change roles, and the same steps give the transpose of G. */
 void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error)
 {
     if (be_processor_status(walkers->processor, NULL) != BE_OK)
@@ -246,10 +242,9 @@ void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, 
     be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
     if (eliminates(walkers)) {
         join_by_elimination(walkers, fresh, old, walkers->determinant);
-        complete(walkers, goes_up ? walkers->g : be_transposed(walkers->g), 1, -1, lower(old.basis),
-                 error);
+        complete(walkers, walkers->g, 1, -1, lower(old.basis), error);
     } else {
-        recompute_by_lu(walkers, fresh, old, goes_up, error);
+        recompute_by_lu(walkers, fresh, old, error);
     }
     be_processor_end(walkers->processor, "recomputation");
     keep(walkers, interval, stretch, goes_up);
@@ -304,6 +299,8 @@ void be_rebuild(be_walkers *walkers, int interval, bool goes_up)
         keep(walkers, interval, goes_up ? i : last - i, goes_up);
     }
     be_recompute(walkers, interval, goes_up ? last : 0, goes_up, (be_block){0});
+    if (!goes_up)
+        be_transpose_g(walkers);
 }
 
 void be_make_current(be_walkers *walkers)

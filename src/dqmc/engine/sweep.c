@@ -4,32 +4,35 @@
 
 #include <math.h>
 
-static void walk(be_walkers *walkers, be_block tallies, const be_observer *observer)
+/* A flip leaves rounding errors of the form G X (I - G), which wraps amplify unless they lead away
+ * from the slice. So the way down is taken as a way up, by the transpose of G. That meets a slice's
+ * fields before its hopping. */
+static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be_block tallies)
+{
+    for (int64_t i = 0; i < slices.count; i++) {
+        const int slice = (int)(slices.first + (goes_up ? i : slices.count - 1 - i));
+        be_wrap(walkers, goes_up || i > 0, (be_range){slice, 1});
+        be_flip_slice(walkers, slice, tallies);
+    }
+    if (!goes_up)
+        be_wrap(walkers, true, (be_range){0, 0});
+}
+
+static void walk(be_walkers *walkers, be_block tallies)
 {
     const bool goes_up = walkers->state.sweeps % 2 == 0;
     const int interval = walkers->state.interval;
     const int count = be_stretch_count(walkers->slices, interval);
+    if (!goes_up)
+        be_transpose_g(walkers);
     for (int i = 0; i < count; i++) {
         const int stretch = goes_up ? i : count - 1 - i;
-        const be_range slices = be_stretch(walkers->slices, interval, stretch);
-        const int first = (int)slices.first;
-        const int end = (int)(slices.first + slices.count);
-        for (int slice = first; goes_up && slice < end; slice++) {
-            be_wrap(walkers, slice, true);
-            be_flip_slice(walkers, slice, tallies);
-        }
-        for (int slice = end - 1; !goes_up && slice >= first; slice--) {
-            be_flip_slice(walkers, slice, tallies);
-            be_wrap(walkers, slice, false);
-        }
+        cross_stretch(walkers, be_stretch(walkers->slices, interval, stretch), goes_up, tallies);
         be_recompute(walkers, interval, stretch, goes_up,
                      be_rows_of(tallies, BE_TALLY_ERRORS + i, 1));
-        if (observer) {
-            const be_greens greens =
-                be_show_equal_time(walkers, goes_up ? end % walkers->slices : first);
-            observer->see(observer->context, &greens);
-        }
     }
+    if (!goes_up)
+        be_transpose_g(walkers);
 }
 
 static be_chain_counters read_tallies(const be_walkers *walkers, int64_t rows)
@@ -70,8 +73,7 @@ void be_walkers_drain(be_walkers *walkers, be_chain_counters *counters)
     walkers->counters = (be_chain_counters){0};
 }
 
-be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, const be_observer *observer,
-                           be_error *error)
+be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *error)
 {
     be_processor *processor = walkers->processor;
     const int interval = walkers->state.interval;
@@ -84,7 +86,7 @@ be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, const be_obs
     be_processor_map(processor, be_matrices(walkers), BE_FILL, 0, 0, &tallies);
     if (walkers->settings.global_moves > 0)
         be_flip_globally(walkers, tallies);
-    walk(walkers, tallies, observer);
+    walk(walkers, tallies);
     be_processor_get(processor, walkers->host_tallies, tallies.elements,
                      be_matrices(walkers) * tallies.rows * (int64_t)sizeof(double));
     const be_status status = be_processor_status(processor, error);

@@ -90,10 +90,9 @@ void be_walkers_drain(be_walkers *walkers, be_chain_counters *counters);
 void be_walkers_shift_mu(be_walkers *walkers, double mu_shift);
 
 /* The global moves, and then a proposal for each field. The interval adapts only while
- * `is_warming_up`. `observer`, unless NULL, sees G at each recomputation. Waits once, at its end.
+ * `is_warming_up`. Waits once, at its end.
  * BE_ERROR_INPUT means that G holds a NaN or an infinity, and the message gives advice. */
-be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, const be_observer *observer,
-                           be_error *error);
+be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *error);
 
 /* G at slice 0, which a sweep leaves freshly computed. Does not wait. */
 be_status be_walkers_equal_time(be_walkers *walkers, be_greens *greens, be_error *error);

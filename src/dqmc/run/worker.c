@@ -133,7 +133,7 @@ static be_status sweep_once(be_worker *worker, be_range walkers, const be_round 
                             int64_t sweep)
 {
     const be_status status =
-        be_walkers_sweep(worker->batch, sweep < round->schedule->nwarm, NULL, &worker->error);
+        be_walkers_sweep(worker->batch, sweep < round->schedule->nwarm, &worker->error);
     if (status != BE_OK || !(round->is_tuning || be_is_measured(round->schedule, sweep)))
         return status;
     be_sampler_measure(worker->sampler, worker->batch, round->is_tuning);

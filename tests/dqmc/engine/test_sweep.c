@@ -178,7 +178,7 @@ static void follow(const example *given)
     dense_chain chain = dense_create(&model, SEED, FIRST_WALKER + 1, fields + 2 * size);
 
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        assert_ok(be_walkers_sweep(walkers, false, NULL, &error));
+        assert_ok(be_walkers_sweep(walkers, false, &error));
         dense_sweep(&chain, sweep, settings.global_moves);
         assert_same_state(walkers, &chain, fields);
         watch own = {&chain, 0};

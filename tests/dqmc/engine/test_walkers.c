@@ -44,7 +44,7 @@ static be_chain_counters sweep(be_walkers *walkers, int count, bool is_warming_u
 {
     be_chain_counters counters = {0};
     for (int i = 0; i < count; i++)
-        assert_ok(be_walkers_sweep(walkers, is_warming_up, NULL, &error));
+        assert_ok(be_walkers_sweep(walkers, is_warming_up, &error));
     be_walkers_drain(walkers, &counters);
     return counters;
 }
@@ -115,9 +115,7 @@ static void a_resumed_chain_repeats_an_unbroken_one(void **state)
         const be_observer observer = {see_nothing, &slice_sum};
         assert_ok(be_walkers_unequal_time(resumed, &observer, &error));
         assert_int_equal(slice_sum, SLICES * (SLICES - 1) / 2);
-        slice_sum = 0;
-        assert_ok(be_walkers_sweep(resumed, false, &observer, &error));
-        assert_int_equal(slice_sum, 8 + 16 + 24 + 32);
+        sweep(resumed, 1, false);
         sweep(unbroken, 1, false);
         const outcome wanted = outcome_of(unbroken);
         const outcome found = outcome_of(resumed);
@@ -214,6 +212,21 @@ static void the_interval_adapts_only_in_warm_up(void **state)
     be_walkers_destroy(walkers);
 }
 
+/* Were the slices passed in the wrong way, the wrap error would be dozens of times as large. */
+static void sweeps_down_are_as_accurate_as_sweeps_up(void **state)
+{
+    (void)state;
+    const be_rectangle frustrated = {6, 6, 1, -0.25, 6, -0.5, 40, 0.1, false};
+    const be_walker_settings settings = {.seed = 2, .longest_product = 10, .interval = 10};
+    be_walkers *walkers = start(device, frustrated, settings, 4);
+    double excess = 0;
+    for (int i = 0; i < 20; i++)
+        excess += (i % 2 ? 1 : -1) * log(sweep(walkers, 1, false).largest_error) / 10;
+    print_message("%g\n", exp(excess));
+    assert_true(exp(excess) < 3);
+    be_walkers_destroy(walkers);
+}
+
 static void a_nan_is_reported_with_advice(void **state)
 {
     (void)state;
@@ -225,7 +238,7 @@ static void a_nan_is_reported_with_advice(void **state)
         be_walkers *walkers = start(device, absurd, settings, 2);
         be_status status = BE_OK;
         for (int i = 0; status == BE_OK && i < 1 + 3 * adapts; i++)
-            status = be_walkers_sweep(walkers, true, NULL, &error);
+            status = be_walkers_sweep(walkers, true, &error);
         assert_int_equal(status, BE_ERROR_INPUT);
         assert_non_null(strstr(error.message, "NaN"));
         assert_non_null(strstr(error.message, adapts ? "lower dtau" : "lower nwrap"));
@@ -268,7 +281,7 @@ static void memory_is_as_promised_and_failures_are_reported(void **state)
     be_processor_recover(device);
     walkers = start(device, doped, usual, 1);
     sim->settings.fail_at = sim->counters.operations + 50;
-    assert_int_equal(be_walkers_sweep(walkers, false, NULL, &error), BE_ERROR_DEVICE);
+    assert_int_equal(be_walkers_sweep(walkers, false, &error), BE_ERROR_DEVICE);
     assert_int_equal(be_walkers_unequal_time(walkers, &observer, &error), BE_ERROR_DEVICE);
     be_walkers_destroy(walkers);
     be_hubbard_free(&model);
@@ -290,6 +303,7 @@ int main(void)
         cmocka_unit_test(a_shift_of_mu_equals_another_mu),
         cmocka_unit_test(unequal_times_are_stable_at_beta_50),
         cmocka_unit_test(the_interval_adapts_only_in_warm_up),
+        cmocka_unit_test(sweeps_down_are_as_accurate_as_sweeps_up),
         cmocka_unit_test(a_nan_is_reported_with_advice),
         cmocka_unit_test(bad_starts_are_refused),
         cmocka_unit_test(memory_is_as_promised_and_failures_are_reported)};
