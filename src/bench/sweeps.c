@@ -73,7 +73,7 @@ static int64_t time_sweeps(const be_bench *bench, trial *at, be_row *row)
     double samples[MOST_SAMPLES] = {profile(at, 1)};
     row->seconds = samples[0];
     row->samples = 1;
-    if (samples[0] > be_task_longest_seconds(bench) / 2)
+    if (samples[0] > be_task_longest_seconds(bench))
         return 1;
     /* The fields start at random, and the acceptance falls in the first few sweeps. */
     double seconds = samples[0];

@@ -212,18 +212,21 @@ static void the_interval_adapts_only_in_warm_up(void **state)
     be_walkers_destroy(walkers);
 }
 
-/* Were the slices passed in the wrong way, the wrap error would be dozens of times as large. */
-static void sweeps_down_are_as_accurate_as_sweeps_up(void **state)
+/* Flips whose errors the next wraps amplify would fail ten times as often. Only a real card is fast
+ * enough to count events so rare. */
+static void large_wrap_errors_are_rare_in_both_directions(void **state)
 {
     (void)state;
-    const be_rectangle frustrated = {6, 6, 1, -0.25, 6, -0.5, 40, 0.1, false};
-    const be_walker_settings settings = {.seed = 2, .longest_product = 10, .interval = 10};
-    be_walkers *walkers = start(device, frustrated, settings, 4);
-    double excess = 0;
-    for (int i = 0; i < 20; i++)
-        excess += (i % 2 ? 1 : -1) * log(sweep(walkers, 1, false).largest_error) / 10;
-    print_message("%g\n", exp(excess));
-    assert_true(exp(excess) < 3);
+    if (sim)
+        skip();
+    const be_rectangle frustrated = {16, 16, 1, -0.25, 4, -0.1, 80, 0.1, false};
+    const be_walker_settings settings = {
+        .seed = 2, .longest_product = 10, .interval = 10, .error_limit = 1e-4};
+    be_walkers *walkers = start(device, frustrated, settings, 132);
+    sweep(walkers, 2, false);
+    const be_chain_counters counters = sweep(walkers, 6, false);
+    print_message("%d of %d\n", (int)counters.failures, (int)counters.checks);
+    assert_in_range(counters.failures, 0, counters.checks / 1000);
     be_walkers_destroy(walkers);
 }
 
@@ -303,7 +306,7 @@ int main(void)
         cmocka_unit_test(a_shift_of_mu_equals_another_mu),
         cmocka_unit_test(unequal_times_are_stable_at_beta_50),
         cmocka_unit_test(the_interval_adapts_only_in_warm_up),
-        cmocka_unit_test(sweeps_down_are_as_accurate_as_sweeps_up),
+        cmocka_unit_test(large_wrap_errors_are_rare_in_both_directions),
         cmocka_unit_test(a_nan_is_reported_with_advice),
         cmocka_unit_test(bad_starts_are_refused),
         cmocka_unit_test(memory_is_as_promised_and_failures_are_reported)};

@@ -20,13 +20,14 @@ typedef struct {
     int per_block;  /* vectors */
     int per_matrix; /* blocks */
     int is_paired;  /* whether two neighbours along x can be moved in one access */
+    int goes_back, prefetches;
 } be_propagate_arguments;
 
 /* The kernel's blocks, as the table lists them. */
 typedef struct {
     be_block blocks[8];
     be_draw draw;
-    int options;
+    int options, goes_back;
     int64_t batch;
 } be_flip_arguments;
 
@@ -37,6 +38,7 @@ typedef struct {
     int first;
     int stride; /* of the tile's flipped rows, in shared memory */
     int tiles, bands, band_rows;
+    int goes_back, prefetches;
 } be_update_arguments;
 
 enum { BE_STACK_COLUMNS = 8 };

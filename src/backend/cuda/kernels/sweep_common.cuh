@@ -14,6 +14,24 @@
 #define IN_PLACE const
 #endif
 
+__device__ inline int block_number(int goes_back)
+{
+    return goes_back ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
+/* Keeps the compiler from working out all that follows from `value` ahead of a loop, which would
+ * take more registers than there are. */
+__device__ inline int afresh(int value)
+{
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+__device__ inline void prefetch(const double *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
 __device__ inline unsigned warp_maximum(unsigned value)
 {
 #if __CUDA_ARCH__ >= 800

@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+BE_DECLARE_IMAGE(sweep_decide);
 BE_DECLARE_IMAGE(sweep_eliminate);
-BE_DECLARE_IMAGE(sweep_flips);
 BE_DECLARE_IMAGE(sweep_propagate);
 BE_DECLARE_IMAGE(sweep_stack);
+BE_DECLARE_IMAGE(sweep_update);
 
 #define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
 
@@ -18,6 +19,13 @@ static bool is_paired(be_block block, uintptr_t element_bytes)
 {
     return (uintptr_t)block.elements % (2 * element_bytes) == 0 &&
            (block.column_step | block.member_step) % 2 == 0;
+}
+
+/* Passes over a batch take its two ends in turn, so that each starts with what the last has left in
+ * the cache. */
+static bool turn_round(be_device *device)
+{
+    return device->goes_back = !device->goes_back && KNOB("TR", 1);
 }
 
 be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
@@ -38,6 +46,8 @@ be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
                                     .shape = *(const be_kronecker *)call->parameters,
                                     .alpha = call->alpha[0],
                                     .options = call->options,
+                                    .goes_back = turn_round(device),
+                                    .prefetches = KNOB("PP", 0),
                                     .spins = blocks[1].rows > 0 ? 2 : 1,
                                     .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
     const int64_t matrices = call->batch * given.spins;
@@ -90,10 +100,18 @@ be_status be_cuda_sweep_decide(be_device *device, const be_kernel_call *call)
                                            {"decide_1_2", "decide_2_2"},
                                            {"decide_1_3", "decide_2_3"},
                                            {"decide_1_4", "decide_2_4"}};
-    const be_flip_arguments given = flip_arguments(call);
-    const char *name = names[(given.blocks[0].rows - 1) / 16][given.blocks[1].rows > 0];
-    return be_cuda_launch(
-        device, (be_launch){be_image_sweep_flips, name, call->batch, BE_SWEEP_THREADS, 0}, &given);
+    for (int i = 0; i < 4; i++)
+        if (!is_paired(call->blocks[i], sizeof(double)))
+            return BE_FAIL(&device->fault, BE_ERROR_INPUT,
+                           "sweep_decide needs columns that start at multiples of 16 bytes");
+    be_flip_arguments given = flip_arguments(call);
+    given.goes_back = turn_round(device);
+    const int bands = (int)be_divide_up(given.blocks[0].rows, 16);
+    const int spins = given.blocks[1].rows > 0 ? 2 : 1;
+    return be_cuda_launch(device,
+                          (be_launch){be_image_sweep_decide, names[bands - 1][spins - 1],
+                                      call->batch, 32 * bands * spins, 0},
+                          &given);
 }
 
 be_status be_cuda_sweep_global(be_device *device, const be_kernel_call *call)
@@ -101,7 +119,7 @@ be_status be_cuda_sweep_global(be_device *device, const be_kernel_call *call)
     const be_flip_arguments given = flip_arguments(call);
     return be_cuda_launch(
         device,
-        (be_launch){be_image_sweep_flips, "move_globally", be_divide_up(call->batch, 32), 32, 0},
+        (be_launch){be_image_sweep_decide, "move_globally", be_divide_up(call->batch, 32), 32, 0},
         &given);
 }
 
@@ -128,9 +146,11 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
                                        .stride = (int)be_round_up(blocks[2].rows, 16) + 8,
                                        .tiles = (int)tiles,
                                        .bands = (int)be_divide_up(size, band_rows),
-                                       .band_rows = (int)band_rows};
+                                       .band_rows = (int)band_rows,
+                                       .goes_back = turn_round(device),
+                                       .prefetches = KNOB("UP", 5)};
     return be_cuda_launch(device,
-                          (be_launch){be_image_sweep_flips, "update",
+                          (be_launch){be_image_sweep_update, "update",
                                       call->batch * tiles * given.bands, BE_SWEEP_THREADS,
                                       BE_UPDATE_COLUMNS * given.stride * (int)sizeof(double)},
                           &given);

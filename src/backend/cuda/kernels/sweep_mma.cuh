@@ -79,4 +79,13 @@ __device__ inline void load_pairs(double2 &even, double2 &odd, const double *lef
     odd = make_double2(first.y, second.y);
 }
 
+/* Those of two neighbouring rows that are among the `count` that exist. */
+__device__ inline void store_pair(double *to, double even, double odd, int count)
+{
+    if (count > 1)
+        *(double2 *)to = make_double2(even, odd);
+    else if (count > 0)
+        *to = even;
+}
+
 #endif

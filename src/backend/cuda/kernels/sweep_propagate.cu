@@ -81,7 +81,7 @@ __device__ inline sheet<pieces> contract(const job &work, int factor, const shee
 template <int pieces, typename visitor>
 __device__ inline void each_pair(be_kronecker shape, sheet<pieces> &vector, visitor visit)
 {
-    const int lane = threadIdx.x % 32;
+    const int lane = afresh(threadIdx.x % 32);
     EACH_PIECE(i, pieces)
     EACH_PIECE(j, pieces)
     {
@@ -190,7 +190,7 @@ __device__ inline void propagate_vector(const job &work, double *to, const doubl
 
 template <int pieces>
 __device__ inline void propagate_rows(const job &work, double *to, const double *from, int count,
-                                      double *staged)
+                                      bool has_more, double *staged)
 {
     const be_propagate_arguments &given = work.given;
     const int sites = (int)given.to[0].rows;
@@ -207,6 +207,9 @@ __device__ inline void propagate_rows(const job &work, double *to, const double 
             if (first + i * step < sites)
                 own[first + i * step] = values[i];
     }
+    for (int site = threadIdx.x; given.prefetches > 1 && has_more && site < sites;
+         site += BE_PROPAGATE_THREADS)
+        prefetch(from + given.width + site * given.from[0].row_step);
     __syncthreads();
     for (int i = threadIdx.x / 32; i < count; i += WARPS)
         propagate_vector<pieces>(work, staged + i * given.stride, staged + i * given.stride);
@@ -220,7 +223,8 @@ template <int pieces, bool by_rows>
 __device__ inline void propagate(const be_propagate_arguments &given)
 {
     extern __shared__ double2 shared[];
-    const int matrix = blockIdx.x / given.per_matrix;
+    const int number = block_number(given.goes_back);
+    const int matrix = number / given.per_matrix;
     const int walker = matrix / given.spins;
     const int spin = matrix % given.spins;
     const job work = {given, &BE_AT(const double, given.factors, 0, 0, spin), shared,
@@ -234,20 +238,24 @@ __device__ inline void propagate(const be_propagate_arguments &given)
         shared[i] = read_factor(work, i / 32 / pieces / pieces, i / 32 / pieces % pieces,
                                 i / 32 % pieces, i % 32);
 
-    const int first = blockIdx.x % given.per_matrix * given.per_block;
+    const int first = number % given.per_matrix * given.per_block;
     const int count = min(given.per_block, (int)given.to[0].columns - first);
     double *to = &BE_AT(double, given.to[spin], walker, 0, first);
     const double *from = &BE_AT(const double, given.from[spin], walker, 0, first);
     if (by_rows) {
         for (int i = 0; i < count; i += given.width)
             propagate_rows<pieces>(work, to + i, from + i, min(given.width, count - i),
-                                   (double *)(shared + factor_pairs));
+                                   i + given.width < count, (double *)(shared + factor_pairs));
         return;
     }
     __syncthreads();
-    for (int i = threadIdx.x / 32; i < count; i += WARPS)
+    for (int i = threadIdx.x / 32; i < count; i += WARPS) {
+        for (int site = 16 * (threadIdx.x % 32);
+             given.prefetches && i + WARPS < count && site < given.to[0].rows; site += 16 * 32)
+            prefetch(from + (i + WARPS) * given.from[0].column_step + site);
         propagate_vector<pieces>(work, to + i * given.to[0].column_step,
                                  from + i * given.from[0].column_step);
+    }
 }
 
 #define ENTRIES(pieces, blocks)                                                                    \

@@ -1,0 +1,178 @@
+/* The kernels that decide flips.
+ *
+ * A block of threads holds a walker's squares in its registers, 16 rows of one spin to a warp. They
+ * go by groups of 8 sites: the first warp decides a group from its own 8 x 8 piece, and two
+ * products then bring those flips into the whole square, as `sweep_update` would. */
+#include "backend/cuda/kernels/sweep_common.cuh"
+#include "backend/cuda/kernels/sweep_mma.cuh"
+#include "backend/kernels/sweep_rules.h"
+
+template <int spins, int pieces> struct table {
+    static constexpr int MOST = 8 * pieces;
+    /* A group's rows of S, and then of S - I, by column. Groups take the two in turn. */
+    alignas(16) double rows[2][spins][MOST][8];
+    double2 mixers[spins][32];
+    /* c = D'/D - 1, and c / (1 + c). */
+    alignas(16) double changes[spins][MOST], weights[spins][MOST];
+    double thresholds[MOST];
+    uint8_t accepted[pieces];
+};
+
+/* By one warp. Lane 4 g + t holds rows 2t and 2t + 1 of column g. */
+template <int spins, int pieces>
+__device__ inline void decide_group(table<spins, pieces> &common, int group)
+{
+    const int lane = threadIdx.x;
+    const int column = lane / 4;
+    const int row = 2 * (lane % 4);
+    const int first = 8 * group;
+    double2 own[spins];
+    foreach (spin, spins) {
+        double2 &pair = *(double2 *)&common.rows[group % 2][spin][first + column][row];
+        own[spin] = pair = make_double2(pair.x - (row == column), pair.y - (row + 1 == column));
+    }
+    unsigned accepted = 0;
+#pragma unroll 2
+    for (int k = 0; k < 8; k++) {
+        double ratios[spins], across[spins];
+        double2 down[spins];
+        foreach (spin, spins)
+            ratios[spin] =
+                1 - common.changes[spin][first + k] *
+                        __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, 4 * k + k / 2);
+        foreach (spin, spins) {
+            across[spin] = common.changes[spin][first + k] * ratios[spins - 1 - spin] *
+                           __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, k / 2, 4);
+            down[spin].x = __shfl_sync(~0U, own[spin].x, 4 * k + lane % 4) + (row == k);
+            down[spin].y = __shfl_sync(~0U, own[spin].y, 4 * k + lane % 4) + (row + 1 == k);
+        }
+        const double ratio = ratios[0] * ratios[spins - 1];
+        const bool is_accepted = common.thresholds[first + k] < fabs(ratio);
+        const double inverse = reciprocal(ratio);
+        accepted |= is_accepted << k;
+        foreach (spin, spins) {
+            const double factor = is_accepted ? across[spin] * inverse : 0;
+            own[spin].x += down[spin].x * factor;
+            own[spin].y += down[spin].y * factor;
+        }
+    }
+    /* M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij, among the flipped sites. */
+    foreach (spin, spins) {
+        const double change = accepted >> column & 1 ? common.changes[spin][first + column] : 0;
+        const auto entry = [&](int i, double value) {
+            return accepted >> i & 1 ? common.weights[spin][first + i] *
+                                           (value * change + (i == column ? 1 + change : 0))
+                                     : 0;
+        };
+        common.mixers[spin][lane] =
+            make_double2(entry(row, own[spin].x), entry(row + 1, own[spin].y));
+    }
+    common.accepted[group] = accepted;
+}
+
+/* Returns the field of the thread's site. Places past the last site are never flipped. */
+template <int spins, int pieces>
+__device__ inline int lay_table(const be_flip_arguments &given, int walker,
+                                table<spins, pieces> &common)
+{
+    const int site = threadIdx.x;
+    const bool exists = site < given.blocks[0].rows;
+    if (site >= common.MOST)
+        return 0;
+    const int field = exists ? BE_AT(int8_t, given.blocks[6], walker, site, 0) : 0;
+    const double uniform = be_uniform(given.draw, BE_FOR_FLIP, walker, site);
+    foreach (spin, spins) {
+        const double change =
+            exists ? be_change(given.blocks[5], site, field * be_coupling(given.options, spin)) : 0;
+        common.changes[spin][site] = change;
+        common.weights[spin][site] = change * reciprocal(1 + change);
+    }
+    common.thresholds[site] =
+        exists ? be_threshold(uniform, given.options, common.changes[0][site]) : INFINITY;
+    return field;
+}
+
+template <int spins, int pieces> __device__ inline void decide(const be_flip_arguments &given)
+{
+    __shared__ table<spins, pieces> common;
+    const be_block *blocks = given.blocks;
+    const int walker = block_number(given.goes_back);
+    const int size = (int)blocks[0].rows;
+    const int lane = threadIdx.x % 32;
+    const int spin = threadIdx.x / 32 / (pieces / 2);
+    const int row = threadIdx.x / 32 % (pieces / 2) * 16 + 2 * (lane / 4);
+
+    band<pieces> square;
+    const double *from = &BE_AT(const double, blocks[2 + spin], walker, row, 0);
+    foreach (j, 2 * pieces) {
+        const double2 pair =
+            row < size && band_column(j) < size
+                ? *(const double2 *)(from + band_column(j) * (int)blocks[2 + spin].column_step)
+                : make_double2(0, 0);
+        square.at(0, j) = pair.x;
+        square.at(1, j) = row + 1 < size ? pair.y : 0;
+    }
+    const int field = lay_table(given, walker, common);
+
+#pragma unroll 1
+    for (int group = 0; 8 * group < size; group++) {
+        double(*rows)[8] = common.rows[group % 2][spin];
+        if (row / 8 == group) {
+            foreach (j, 2 * pieces)
+                *(double2 *)&rows[band_column(j)][row % 8] =
+                    make_double2(square.at(0, j), square.at(1, j));
+        }
+        __syncthreads();
+        if (threadIdx.x < 32)
+            decide_group(common, group);
+        double2 even = square.even[0], odd = square.odd[0];
+        foreach (j, pieces) {
+            even = j == group ? square.even[j] : even;
+            odd = j == group ? square.odd[j] : odd;
+        }
+        __syncthreads();
+        double2 left[2] = {};
+        add_products(left[0], left[1], even, odd, common.mixers[spin][lane]);
+        foreach (j, pieces)
+            add_products(square.even[j], square.odd[j], left[0], left[1],
+                         ((const double2 *)rows)[32 * j + lane]);
+    }
+
+    double *to = &BE_AT(double, blocks[spin], walker, row, 0);
+    foreach (j, 2 * pieces)
+        store_pair(to + band_column(j) * (int)blocks[spin].column_step, square.at(0, j),
+                   square.at(1, j), band_column(j) < size ? size - row : 0);
+    const int site = threadIdx.x;
+    const bool is_accepted = site < size && (common.accepted[site / 8] >> site % 8 & 1);
+    if (site < size) {
+        BE_AT(int8_t, blocks[6], walker, site, 0) = is_accepted ? -field : field;
+        foreach (i, spins)
+            BE_AT(double, blocks[4], walker, site, i) = is_accepted ? common.changes[i][site] : 0;
+    }
+    const int count = __syncthreads_count(is_accepted);
+    if (threadIdx.x == 0)
+        BE_AT(double, blocks[7], walker, 0, 0) += count;
+}
+
+#define DECIDE(spins, bands)                                                                       \
+    extern "C" __global__ void __launch_bounds__(32 * spins * bands, 16 / (spins * bands))         \
+        decide_##spins##_##bands(IN_PLACE be_flip_arguments given)                                 \
+    {                                                                                              \
+        decide<spins, 2 * bands>(given);                                                           \
+    }
+
+DECIDE(1, 1)
+DECIDE(1, 2)
+DECIDE(1, 3)
+DECIDE(1, 4)
+DECIDE(2, 1)
+DECIDE(2, 2)
+DECIDE(2, 3)
+DECIDE(2, 4)
+
+extern "C" __global__ void move_globally(IN_PLACE be_flip_arguments given)
+{
+    const int64_t walker = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (walker < given.batch)
+        be_move_globally(given.blocks, given.draw, given.options, walker);
+}

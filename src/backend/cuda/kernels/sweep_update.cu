@@ -1,0 +1,204 @@
+/* The kernel that brings a square's flips into G. A block of threads takes a tile of columns. */
+#include "backend/cuda/kernels/sweep_common.cuh"
+#include "backend/cuda/kernels/sweep_mma.cuh"
+
+constexpr int WARPS = BE_SWEEP_THREADS / 32;
+constexpr int PIECES = BE_UPDATE_COLUMNS / 8;
+
+/* The flipped sites of a square, padded to a multiple of 16 with flips that change nothing. */
+struct flips {
+    alignas(16) double changes[BE_MOST_UPDATED];
+    alignas(8) int sites[BE_MOST_UPDATED];
+    int count;
+};
+
+/* By the first warp. */
+__device__ inline void list_flips(const be_update_arguments &given, int member, flips &list)
+{
+    const int lane = threadIdx.x;
+    double changes[BE_MOST_UPDATED / 32];
+    foreach (i, BE_MOST_UPDATED / 32)
+        changes[i] = 32 * i + lane < given.square.rows
+                         ? BE_AT(const double, given.changes, member, 32 * i + lane, 0)
+                         : 0;
+    int count = 0;
+    foreach (i, BE_MOST_UPDATED / 32) {
+        const unsigned flipped = __ballot_sync(~0U, changes[i] != 0);
+        const int place = count + __popc(flipped & ((1U << lane) - 1));
+        if (changes[i] != 0) {
+            list.changes[place] = changes[i];
+            list.sites[place] = 32 * i + lane;
+        }
+        count += __popc(flipped);
+    }
+    if (lane < (-count & 15)) {
+        list.changes[count + lane] = 0;
+        list.sites[count + lane] = 0;
+    }
+    if (lane == 0)
+        list.count = count;
+}
+
+/* sum += A tile, where `left(k, even, odd)` gives the lane's entries of A in columns k and k + 1.
+ * Each is asked for `lead` steps before it is used. */
+template <int lead, typename reader>
+__device__ inline void multiply(band<PIECES> &sum, reader left, const double *tile, int stride,
+                                int count)
+{
+    const int lane = threadIdx.x % 32;
+    const int own = 2 * (lane % 4);
+    const int last = (count - 1) & ~7;
+    tile += lane / 4 * stride + own;
+    double2 even[lead], odd[lead];
+    foreach (i, lead)
+        left(min(8 * i, last) + own, even[i], odd[i]);
+    for (int first = 0; first < count; first += 8 * lead)
+        foreach (i, lead) {
+            const int k = first + 8 * i;
+            if (k >= count)
+                break;
+            foreach (piece, PIECES)
+                add_products(sum.even[piece], sum.odd[piece], even[i], odd[i],
+                             *(const double2 *)(tile + 8 * piece * stride + k));
+            if (k + 8 * lead < count)
+                left(k + 8 * lead + own, even[i], odd[i]);
+        }
+}
+
+/* tile = M (G - I)[flipped, the tile's columns], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij.
+ */
+__device__ inline void mix_rows(const be_update_arguments &given, int member, int first_column,
+                                const flips &list, double *tile)
+{
+    const int lane = threadIdx.x % 32;
+    const int warp = threadIdx.x / 32;
+    const int size = (int)given.from.rows;
+    const int padded = (list.count + 15) & ~15;
+    double values[BE_MOST_UPDATED / 32][BE_UPDATE_COLUMNS / WARPS];
+    foreach (round, BE_MOST_UPDATED / 32) {
+        if (32 * round + lane >= padded)
+            continue;
+        const double *row = &BE_AT(const double, given.from, member,
+                                   given.first + list.sites[32 * round + lane], 0);
+        foreach (i, BE_UPDATE_COLUMNS / WARPS)
+            values[round][i] =
+                row[min(first_column + warp + WARPS * i, size - 1) * (int)given.from.column_step];
+    }
+    foreach (round, BE_MOST_UPDATED / 32) {
+        const int k = 32 * round + lane;
+        if (k >= padded)
+            continue;
+        const int diagonal = given.first + list.sites[k] - first_column;
+        foreach (i, BE_UPDATE_COLUMNS / WARPS)
+            tile[(warp + WARPS * i) * given.stride + k] =
+                list.changes[k] * (values[round][i] - (diagonal == warp + WARPS * i));
+    }
+    __syncthreads();
+
+    /* With T = diag(c) (G - I), that is diag(1 / (1 + c)) (T + diag(c) S' T). */
+    band<PIECES> sum = {};
+    const int row = 16 * warp + 2 * (lane / 4);
+    if (16 * warp < padded) {
+        const double *square = &BE_AT(const double, given.square, member, 0, 0);
+        const double *even_row = square + list.sites[row];
+        const double *odd_row = square + list.sites[row + 1];
+        const int step = (int)given.square.column_step;
+        const auto left = [&](int k, double2 &even, double2 &odd) {
+            even = make_double2(even_row[list.sites[k] * step], even_row[list.sites[k + 1] * step]);
+            odd = make_double2(odd_row[list.sites[k] * step], odd_row[list.sites[k + 1] * step]);
+        };
+        multiply<2>(sum, left, tile, given.stride, list.count);
+    }
+    __syncthreads();
+    if (16 * warp < padded) {
+        const double2 changes = *(const double2 *)(list.changes + row);
+        const double2 shares = make_double2(1 / (1 + changes.x), 1 / (1 + changes.y));
+        foreach (i, 2 * PIECES) {
+            const int column = 8 * (i / 2) + 2 * (lane % 4) + i % 2;
+            double2 &pair = *(double2 *)(tile + column * given.stride + row);
+            pair = make_double2(shares.x * (pair.x + changes.x * sum.at(0, i)),
+                                shares.y * (pair.y + changes.y * sum.at(1, i)));
+        }
+    }
+    __syncthreads();
+}
+
+/* R = G + G[:, flipped] tile, for 16 rows of the tile's columns. */
+template <bool is_whole>
+__device__ inline void update_band(const be_update_arguments &given, int member, int first_row,
+                                   int first_column, const flips &list, const double *tile)
+{
+    const int lane = threadIdx.x % 32;
+    const int size = (int)given.from.rows;
+    const int row = first_row + 2 * (lane / 4);
+    const int own_column = afresh(first_column + 2 * (lane % 4));
+    const double *from =
+        &BE_AT(const double, given.from, member, is_whole || row < size ? row : 0, 0);
+    const int from_step = (int)given.from.column_step;
+    band<PIECES> sum;
+    const auto column_at = [&](int column) {
+        return from + (is_whole ? column : min(column, size - 1)) * from_step;
+    };
+    foreach (piece, PIECES)
+        load_pairs(sum.even[piece], sum.odd[piece], column_at(own_column + 8 * piece),
+                   column_at(own_column + 8 * piece + 1));
+    const auto left = [&](int k, double2 &even, double2 &odd) {
+        load_pairs(even, odd, from + (given.first + list.sites[k]) * from_step,
+                   from + (given.first + list.sites[k + 1]) * from_step);
+    };
+    if (list.count > 0)
+        multiply<2>(sum, left, tile, given.stride, list.count);
+
+    double *to = &BE_AT(double, given.to, member, row, 0);
+    const int to_step = afresh((int)given.to.column_step);
+    foreach (i, 2 * PIECES) {
+        const int column = own_column + 8 * (i / 2) + i % 2;
+        store_pair(to + column * to_step, sum.at(0, i), sum.at(1, i),
+                   is_whole        ? 2
+                   : column < size ? size - row
+                                   : 0);
+    }
+}
+
+/* By a warp, for 16 rows of `count` columns. */
+__device__ inline void prefetch_band(const be_block &block, int member, int row, int first_column,
+                                     int count)
+{
+    for (int column = first_column + threadIdx.x % 32;
+         row < block.rows && column < min(first_column + count, (int)block.columns); column += 32)
+        prefetch(&BE_AT(const double, block, member, row, column));
+}
+
+extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, 2)
+    update(IN_PLACE be_update_arguments given)
+{
+    extern __shared__ double2 shared[];
+    __shared__ flips list;
+    double *tile = (double *)shared;
+    const int number = block_number(given.goes_back);
+    const int member = number / (given.tiles * given.bands);
+    const int first_column = number % given.tiles * BE_UPDATE_COLUMNS;
+    const int first_row =
+        number / given.tiles % given.bands * given.band_rows + 16 * (threadIdx.x / 32);
+    const int size = (int)given.from.rows;
+    const int end = min(size, first_row + given.band_rows);
+    /* The memory would be idle while the tile is prepared. */
+    if (given.prefetches & 4)
+        prefetch_band(given.square, member, 16 * (threadIdx.x / 32), 0, BE_MOST_UPDATED);
+    for (int i = 0; i < (given.prefetches & 3); i++)
+        prefetch_band(given.from, member, first_row + 16 * WARPS * i, first_column,
+                      BE_UPDATE_COLUMNS);
+    if (threadIdx.x < 32)
+        list_flips(given, member, list);
+    __syncthreads();
+    mix_rows(given, member, first_column, list, tile);
+    for (int row = first_row; row < end; row += 16 * WARPS) {
+        if (given.prefetches & 3)
+            prefetch_band(given.from, member, row + 16 * WARPS * (given.prefetches & 3),
+                          first_column, BE_UPDATE_COLUMNS);
+        if (row + 16 <= size && first_column + BE_UPDATE_COLUMNS <= size)
+            update_band<true>(given, member, row, first_column, list, tile);
+        else
+            update_band<false>(given, member, row, first_column, list, tile);
+    }
+}
