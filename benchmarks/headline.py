@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/speed.md. Each stage prints a table, and can keep it as JSON."""
+"""The benchmarks behind docs/speed.md. Each stage prints a table, and keeps it as JSON."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from simulation import cooling, whole_runs
 from timing import (
     BREAKEVEN,
     BUILD,
     START_GPU,
+    Result,
     flops,
     output_of,
     shape,
@@ -27,8 +29,6 @@ from timing import (
     time_products,
     under,
 )
-
-Result = dict[str, object]
 
 
 def time_nvblas(tile: int, pinned: bool, shapes: list[str]) -> dict[str, float]:
@@ -220,17 +220,27 @@ def overhead() -> Result:
 
 STAGES: dict[str, Callable[[], Result]] = {
     stage.__name__: stage
-    for stage in (gemm, conditions, routing, explain, small, prepared, overhead)
+    for stage in (
+        gemm,
+        conditions,
+        routing,
+        explain,
+        small,
+        prepared,
+        overhead,
+        whole_runs,
+        cooling,
+    )
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage", choices=STAGES)
-    parser.add_argument("--output", type=Path, help="a folder for STAGE.json")
+    parser.add_argument("--output", type=Path, required=True, help="a folder for STAGE.json")
     arguments = parser.parse_args()
-    if arguments.output:
-        arguments.output.mkdir(parents=True, exist_ok=True)
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.output)
     output_of([*under(), "/bin/true"])
     machine = [
         line
@@ -239,10 +249,8 @@ def main() -> None:
     ]
     print("\n".join(machine))
     result = STAGES[arguments.stage]()
-    if arguments.output:
-        document = {"format": 1, "kind": "headline", "machine": machine, arguments.stage: result}
-        text = json.dumps(document, indent=1)
-        (arguments.output / f"{arguments.stage}.json").write_text(text + "\n")
+    document = {"format": 1, "kind": "headline", "machine": machine, arguments.stage: result}
+    Path(f"{arguments.stage}.json").write_text(json.dumps(document, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-BUILD = Path(os.environ.get("BREAKEVEN_BUILD", Path(__file__).resolve().parent.parent / "build"))
+BUILD = Path(os.environ.get("BREAKEVEN_BUILD", Path(__file__).parent.parent / "build")).resolve()
 BREAKEVEN = str(BUILD / "bin" / "breakeven")
 PRODUCTS = str(BUILD / "bin" / "benchmark_products")
+
+Result = dict[str, object]
 
 # Enough work to start the GPU under automatic routing, and the time for it to come up.
 START_GPU = ["--seconds=0.001", "d:8000x8000x8000", "--pause=1"]

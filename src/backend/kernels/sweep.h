@@ -60,7 +60,7 @@ enum {
 enum { BE_MOST_DECIDED = 64, BE_MOST_UPDATED = 128, BE_LONGEST_SIDE = 64 };
 
 /* The most columns for `sweep_eliminate`. */
-enum { BE_MOST_ELIMINATED = 512 };
+enum { BE_MOST_ELIMINATED = 384 };
 
 /* The factors are X, nx x nx, and then Y, ny x ny. With site = x + nx y, E is Q = Y (x) X; or, if
  * it `has_spectrum`, Q' diag(w) Q, and w follows them. */

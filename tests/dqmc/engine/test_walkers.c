@@ -221,12 +221,12 @@ static void large_wrap_errors_are_rare_in_both_directions(void **state)
         skip();
     const be_rectangle frustrated = {16, 16, 1, -0.25, 4, -0.1, 80, 0.1, false};
     const be_walker_settings settings = {
-        .seed = 2, .longest_product = 10, .interval = 10, .error_limit = 1e-4};
+        .seed = 2, .longest_product = 10, .interval = 10, .error_limit = 1e-3};
     be_walkers *walkers = start(device, frustrated, settings, 132);
     sweep(walkers, 2, false);
     const be_chain_counters counters = sweep(walkers, 6, false);
     print_message("%d of %d\n", (int)counters.failures, (int)counters.checks);
-    assert_in_range(counters.failures, 0, counters.checks / 1000);
+    assert_in_range(counters.failures, 0, counters.checks / 1500);
     be_walkers_destroy(walkers);
 }
 

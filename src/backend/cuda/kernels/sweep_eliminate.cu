@@ -10,7 +10,8 @@ constexpr int WARPS = BE_SWEEP_THREADS / 32;
 constexpr uint16_t NO_PLACE = UINT16_MAX;
 
 /* A bid to be the pivot is the leading bits of a magnitude, above a tag: a bit, and the row. */
-constexpr unsigned CANDIDATE = 2 * BE_MOST_ELIMINATED;
+constexpr unsigned CANDIDATE = 1024;
+static_assert(CANDIDATE >= 2 * BE_MOST_ELIMINATED, "a tag holds a row");
 constexpr unsigned TAG_BITS = 2 * CANDIDATE - 1;
 
 template <int depth, int pieces> struct panel {
@@ -327,4 +328,3 @@ template <int depth, int pieces> __device__ inline void complement(const be_stac
 ENTRIES(1, BE_PANEL_PIECES(1), 2)
 ENTRIES(2, BE_PANEL_PIECES(2), 1)
 ENTRIES(3, BE_PANEL_PIECES(3), 1)
-ENTRIES(4, BE_PANEL_PIECES(4), 1)

@@ -47,7 +47,7 @@ be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
                                     .alpha = call->alpha[0],
                                     .options = call->options,
                                     .goes_back = turn_round(device),
-                                    .prefetches = KNOB("PP", 0),
+                                    .prefetches = KNOB("PP", 2),
                                     .spins = blocks[1].rows > 0 ? 2 : 1,
                                     .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
     const int64_t matrices = call->batch * given.spins;
@@ -148,7 +148,7 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
                                        .bands = (int)be_divide_up(size, band_rows),
                                        .band_rows = (int)band_rows,
                                        .goes_back = turn_round(device),
-                                       .prefetches = KNOB("UP", 5)};
+                                       .prefetches = KNOB("UP", 0)};
     return be_cuda_launch(device,
                           (be_launch){be_image_sweep_update, "update",
                                       call->batch * tiles * given.bands, BE_SWEEP_THREADS,
@@ -170,15 +170,14 @@ static be_status launch_panels(be_device *device, const be_kernel_call *call, bo
 {
     static const char *const names[][2] = {{"eliminate_1", "complement_1"},
                                            {"eliminate_2", "complement_2"},
-                                           {"eliminate_3", "complement_3"},
-                                           {"eliminate_4", "complement_4"}};
+                                           {"eliminate_3", "complement_3"}};
     const int64_t size = call->blocks[0].columns;
     if (size > BE_MOST_ELIMINATED ||
         !is_paired(call->blocks[is_complement ? 2 : 0], sizeof(double)))
         return BE_FAIL(&device->fault, BE_ERROR_INPUT,
                        "elimination takes up to %d columns, which start at multiples of 16 bytes",
                        BE_MOST_ELIMINATED);
-    const int depth = (int)be_max(KNOB("ED", 1), be_divide_up(2 * size, BE_SWEEP_THREADS));
+    const int depth = (int)be_divide_up(2 * size, BE_SWEEP_THREADS);
     const int threads = (int)be_round_up(be_divide_up(2 * size, depth), 32);
     const be_stack_arguments given =
         stack_arguments(call, is_complement ? be_divide_up(size, 8L * BE_PANEL_PIECES(depth)) : 1);

@@ -81,7 +81,7 @@ __device__ inline sheet<pieces> contract(const job &work, int factor, const shee
 template <int pieces, typename visitor>
 __device__ inline void each_pair(be_kronecker shape, sheet<pieces> &vector, visitor visit)
 {
-    const int lane = afresh(threadIdx.x % 32);
+    const int lane = threadIdx.x % 32;
     EACH_PIECE(i, pieces)
     EACH_PIECE(j, pieces)
     {
@@ -249,13 +249,9 @@ __device__ inline void propagate(const be_propagate_arguments &given)
         return;
     }
     __syncthreads();
-    for (int i = threadIdx.x / 32; i < count; i += WARPS) {
-        for (int site = 16 * (threadIdx.x % 32);
-             given.prefetches && i + WARPS < count && site < given.to[0].rows; site += 16 * 32)
-            prefetch(from + (i + WARPS) * given.from[0].column_step + site);
+    for (int i = threadIdx.x / 32; i < count; i += WARPS)
         propagate_vector<pieces>(work, to + i * given.to[0].column_step,
                                  from + i * given.from[0].column_step);
-    }
 }
 
 #define ENTRIES(pieces, blocks)                                                                    \
@@ -271,7 +267,7 @@ __device__ inline void propagate(const be_propagate_arguments &given)
     }
 
 ENTRIES(1, 8)
-ENTRIES(2, 6)
+ENTRIES(2, 4)
 ENTRIES(3, 3)
 ENTRIES(4, 2)
 ENTRIES(6, 1)

@@ -2,6 +2,8 @@
 #include "backend/cuda/kernels/sweep_common.cuh"
 #include "backend/cuda/kernels/sweep_mma.cuh"
 
+#define UPDATE_BLOCKS 2
+#define LEAD 2
 constexpr int WARPS = BE_SWEEP_THREADS / 32;
 constexpr int PIECES = BE_UPDATE_COLUMNS / 8;
 
@@ -107,7 +109,7 @@ __device__ inline void mix_rows(const be_update_arguments &given, int member, in
             even = make_double2(even_row[list.sites[k] * step], even_row[list.sites[k + 1] * step]);
             odd = make_double2(odd_row[list.sites[k] * step], odd_row[list.sites[k + 1] * step]);
         };
-        multiply<2>(sum, left, tile, given.stride, list.count);
+        multiply<LEAD>(sum, left, tile, given.stride, list.count);
     }
     __syncthreads();
     if (16 * warp < padded) {
@@ -147,7 +149,7 @@ __device__ inline void update_band(const be_update_arguments &given, int member,
                    from + (given.first + list.sites[k + 1]) * from_step);
     };
     if (list.count > 0)
-        multiply<2>(sum, left, tile, given.stride, list.count);
+        multiply<LEAD>(sum, left, tile, given.stride, list.count);
 
     double *to = &BE_AT(double, given.to, member, row, 0);
     const int to_step = afresh((int)given.to.column_step);
@@ -160,16 +162,22 @@ __device__ inline void update_band(const be_update_arguments &given, int member,
     }
 }
 
-/* By a warp, for 16 rows of `count` columns. */
-__device__ inline void prefetch_band(const be_block &block, int member, int row, int first_column,
-                                     int count)
+/* Those rows of the tile's columns. */
+__device__ inline void prefetch_rows(const be_block &g, int member, int first_column, int first_row,
+                                     int end)
 {
-    for (int column = first_column + threadIdx.x % 32;
-         row < block.rows && column < min(first_column + count, (int)block.columns); column += 32)
-        prefetch(&BE_AT(const double, block, member, row, column));
+#if __CUDA_ARCH__ >= 900
+    const int column = first_column + threadIdx.x - 32;
+    if (column >= first_column && column < min(first_column + BE_UPDATE_COLUMNS, (int)g.columns) &&
+        first_row + 1 < end)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                     :
+                     : "l"(&BE_AT(const double, g, member, first_row, column)),
+                       "r"((end - first_row) / 2 * 16));
+#endif
 }
 
-extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, 2)
+extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, UPDATE_BLOCKS)
     update(IN_PLACE be_update_arguments given)
 {
     extern __shared__ double2 shared[];
@@ -183,19 +191,13 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, 2)
     const int size = (int)given.from.rows;
     const int end = min(size, first_row + given.band_rows);
     /* The memory would be idle while the tile is prepared. */
-    if (given.prefetches & 4)
-        prefetch_band(given.square, member, 16 * (threadIdx.x / 32), 0, BE_MOST_UPDATED);
-    for (int i = 0; i < (given.prefetches & 3); i++)
-        prefetch_band(given.from, member, first_row + 16 * WARPS * i, first_column,
-                      BE_UPDATE_COLUMNS);
+    const int top = first_row - 16 * (threadIdx.x / 32);
+    prefetch_rows(given.from, member, first_column, top, min(end, top + given.prefetches));
     if (threadIdx.x < 32)
         list_flips(given, member, list);
     __syncthreads();
     mix_rows(given, member, first_column, list, tile);
     for (int row = first_row; row < end; row += 16 * WARPS) {
-        if (given.prefetches & 3)
-            prefetch_band(given.from, member, row + 16 * WARPS * (given.prefetches & 3),
-                          first_column, BE_UPDATE_COLUMNS);
         if (row + 16 <= size && first_column + BE_UPDATE_COLUMNS <= size)
             update_band<true>(given, member, row, first_column, list, tile);
         else
