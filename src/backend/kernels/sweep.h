@@ -23,7 +23,8 @@
      * be S. `changes`, sites x spins, is D'/D - 1. Adds the flips to `accepted`. */               \
     X(sweep_decide, "ddddddbd", sizeof(be_draw))                                                   \
     /* (R, G, S', changes): R is G after the flips in the square that starts at the site in the    \
-     * parameter. Only on the CPU may R be G. */                                                   \
+     * parameter, which is even, as is the square's size unless it is the last. R gets S' itself   \
+     * there. Only on the CPU may R be G. */                                                       \
     X(sweep_update, "dddd", sizeof(int64_t))                                                       \
     /* (rows, determinant, LU, pivots, determinant, determinant): reads the result of `lu`. Row i  \
      * of L was row rows(i, 0), and row i became rows(i, 1). The first determinant is that of U    \

@@ -2,7 +2,11 @@
  *
  * The decisions for some sites need only their square of G. That square changes just as G does, so
  * it is itself cut into smaller ones, down to a size that one kernel decides site by site. What a
- * square has become then says how its flips change the matrix around it, in one product. */
+ * square has become then says how its flips change the matrix around it, in one product.
+ *
+ * Now and then G is nearly singular, and huge. A square's errors then reach the next level times
+ * the square of that. So whatever is known without cancellation is not made by a sum: a flipped
+ * site's row and column are scaled, and a finished square is copied into its place. */
 #include "base/numbers.h"
 #include "dqmc/engine/batch.h"
 

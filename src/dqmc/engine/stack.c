@@ -10,8 +10,6 @@
 #include "base/numbers.h"
 #include "dqmc/engine/batch.h"
 
-#include <stdlib.h>
-
 int be_stretch_count(int slices, int interval)
 {
     return (int)be_divide_up(slices, interval);
@@ -74,7 +72,7 @@ static void factorise(const be_walkers *walkers, be_block matrix, be_block deter
 /* The card has kernels that do all of an LU's work on a graph at once, while it is small. */
 static bool eliminates(const be_walkers *walkers)
 {
-    return walkers->on_card && walkers->sites <= BE_MOST_ELIMINATED && !getenv("NOELIM");
+    return walkers->on_card && walkers->sites <= BE_MOST_ELIMINATED;
 }
 
 static be_block order_of(const be_walkers *walkers)

@@ -125,20 +125,16 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                           .hopping = be_plan_exponentials(model, spins),
                           .capacity = capacity,
                           .acceptance = 0.5};
-    /* A wider square saves passes over G, and costs work in proportion to its share of the sites.
-     */
+    /* A wider square saves passes over G, and costs work and launches of its own. */
     if (on_card) {
-        walkers.widths[0] =
-            model->sites > 2 * BE_MOST_DECIDED + 32 ? BE_MOST_UPDATED : BE_MOST_DECIDED;
+        walkers.widths[0] = model->sites > 4 * BE_MOST_DECIDED && capacity * spins >= 8
+                                ? BE_MOST_UPDATED
+                                : BE_MOST_DECIDED;
         walkers.widths[1] = BE_MOST_DECIDED;
     } else {
         walkers.widths[0] = model->sites > 512 ? 128 : model->sites > 160 ? 48 : 16;
         walkers.widths[1] = 16;
     }
-    if (getenv("W0"))
-        walkers.widths[0] = atoi(getenv("W0"));
-    if (getenv("W1"))
-        walkers.widths[1] = atoi(getenv("W1"));
     walkers.settings.interval = (int)be_min(settings->interval, model->slices);
     return walkers;
 }

@@ -171,8 +171,10 @@ static void follow(const example *given)
     const size_t size = (size_t)model.sites * (size_t)model.slices;
     int8_t *fields = malloc(3 * size);
     assert_non_null(fields);
+    /* A card takes wider squares for a large batch. */
+    const int64_t capacity = given->tp != 0 ? 2 : 8;
     be_walkers *walkers = NULL;
-    assert_ok(be_walkers_create(&walkers, processor, &model, &settings, 2 + is_small, &error));
+    assert_ok(be_walkers_create(&walkers, processor, &model, &settings, capacity, &error));
     assert_ok(be_walkers_start(walkers, FIRST_WALKER, 2, NULL, NULL, &error));
     assert_ok(be_walkers_fields(walkers, fields + size, &error));
     dense_chain chain = dense_create(&model, SEED, FIRST_WALKER + 1, fields + 2 * size);

@@ -45,8 +45,8 @@ static void decide(const be_kernel_call *call, int64_t walker, const be_block sq
         *field *= -1;
         BE_AT(double, blocks[7], walker, 0, 0) += 1;
         for (int spin = 0; spin < spins; spin++)
-            loops->flip(squares[spin].elements, squares[spin].column_step, size, i,
-                        changes[spin] / ratios[spin]);
+            loops->flip(squares[spin].elements, squares[spin].column_step, size, i, changes[spin],
+                        ratios[spin]);
     }
 }
 
@@ -124,6 +124,7 @@ static void update(be_block g, be_block square, const double *changes, int64_t f
     for (int64_t i = 0; i < count; i++)
         BE_AT(double, rows, 0, i, first + flipped[i]) -= 1;
     multiply(g, mixed, rows, 1);
+    copy_matrix(be_part(g, sizeof(double), first, first, square.rows, square.rows), square);
 }
 
 be_status be_cpu_sweep_update(const be_kernel_call *call, be_error *error)

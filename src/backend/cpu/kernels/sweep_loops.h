@@ -8,8 +8,9 @@
 enum { BE_SQUARE_ROWS = 8 };
 
 typedef struct {
-    /* square += factor square[:, site] (square - I)[site, :] */
-    void (*flip)(double *square, int64_t leading, int64_t size, int64_t site, double factor);
+    /* square += change / ratio square[:, site] (square - I)[site, :] */
+    void (*flip)(double *square, int64_t leading, int64_t size, int64_t site, double change,
+                 double ratio);
     /* R = A, with each row times its entry of `by_row`, or each column times that of `by_column`.
      * R may be A. */
     void (*scale_rows)(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,

@@ -20,7 +20,7 @@ typedef struct {
     int per_block;  /* vectors */
     int per_matrix; /* blocks */
     int is_paired;  /* whether two neighbours along x can be moved in one access */
-    int goes_back, prefetches;
+    int goes_back;
 } be_propagate_arguments;
 
 /* The kernel's blocks, as the table lists them. */
@@ -31,20 +31,20 @@ typedef struct {
     int64_t batch;
 } be_flip_arguments;
 
-enum { BE_UPDATE_COLUMNS = 64 };
+enum { BE_UPDATE_COLUMNS = 32 };
 
 typedef struct {
     be_block to, from, square, changes;
     int first;
     int stride; /* of the tile's flipped rows, in shared memory */
     int tiles, bands, band_rows;
-    int goes_back, prefetches;
+    int goes_back;
 } be_update_arguments;
 
 enum { BE_STACK_COLUMNS = 8 };
 
 /* The pieces of 8 columns that the registers hold, if a warp has 32 rows so many times over. */
-#define BE_PANEL_PIECES(depth) ((depth) < 3 ? 4 : 6 - (depth))
+#define BE_PANEL_PIECES(depth) ((depth) < 3 ? 4 : 3)
 
 /* Between the rows of a piece in shared memory, so that they fall into different banks. */
 enum { BE_PIECE_STRIDE = 10 };

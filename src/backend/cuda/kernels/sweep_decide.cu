@@ -11,7 +11,8 @@ template <int spins, int pieces> struct table {
     static constexpr int MOST = 8 * pieces;
     /* A group's rows of S, and then of S - I, by column. Groups take the two in turn. */
     alignas(16) double rows[2][spins][MOST][8];
-    double2 mixers[spins][32];
+    /* M, and the group's own piece afterwards. */
+    double2 mixers[spins][32], corners[spins][32];
     /* c = D'/D - 1, and c / (1 + c). */
     alignas(16) double changes[spins][MOST], weights[spins][MOST];
     double thresholds[MOST];
@@ -29,41 +30,51 @@ __device__ inline void decide_group(table<spins, pieces> &common, int group)
     double2 own[spins];
     foreach (spin, spins) {
         double2 &pair = *(double2 *)&common.rows[group % 2][spin][first + column][row];
-        own[spin] = pair = make_double2(pair.x - (row == column), pair.y - (row + 1 == column));
+        own[spin] = pair;
+        pair = make_double2(pair.x - (row == column), pair.y - (row + 1 == column));
     }
     unsigned accepted = 0;
 #pragma unroll 2
     for (int k = 0; k < 8; k++) {
-        double ratios[spins], across[spins];
-        double2 down[spins];
+        /* The site's own row and column are only scaled. */
+        double ratios[spins];
+        double2 shifts[spins];
+        const bool is_scaled[2] = {column == k || row == k, column == k || row + 1 == k};
         foreach (spin, spins)
             ratios[spin] =
-                1 - common.changes[spin][first + k] *
-                        __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, 4 * k + k / 2);
+                1 + common.changes[spin][first + k] *
+                        (1 - __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, 4 * k + k / 2));
         foreach (spin, spins) {
-            across[spin] = common.changes[spin][first + k] * ratios[spins - 1 - spin] *
-                           __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, k / 2, 4);
-            down[spin].x = __shfl_sync(~0U, own[spin].x, 4 * k + lane % 4) + (row == k);
-            down[spin].y = __shfl_sync(~0U, own[spin].y, 4 * k + lane % 4) + (row + 1 == k);
+            const double change = common.changes[spin][first + k];
+            const double across =
+                change * __shfl_sync(~0U, k % 2 ? own[spin].y : own[spin].x, k / 2, 4);
+            const double scale = column == k ? 1 : 1 + change;
+            const double upper = __shfl_sync(~0U, own[spin].x, 4 * k + lane % 4);
+            const double lower = __shfl_sync(~0U, own[spin].y, 4 * k + lane % 4);
+            shifts[spin] = make_double2(is_scaled[0] ? own[spin].x * scale : upper * across,
+                                        is_scaled[1] ? own[spin].y * scale : lower * across);
         }
         const double ratio = ratios[0] * ratios[spins - 1];
         const bool is_accepted = common.thresholds[first + k] < fabs(ratio);
         const double inverse = reciprocal(ratio);
         accepted |= is_accepted << k;
         foreach (spin, spins) {
-            const double factor = is_accepted ? across[spin] * inverse : 0;
-            own[spin].x += down[spin].x * factor;
-            own[spin].y += down[spin].y * factor;
+            const double factor = ratios[spins - 1 - spin] * inverse;
+            const double2 flipped =
+                make_double2(fma(shifts[spin].x, factor, is_scaled[0] ? 0.0 : own[spin].x),
+                             fma(shifts[spin].y, factor, is_scaled[1] ? 0.0 : own[spin].y));
+            own[spin] = is_accepted ? flipped : own[spin];
         }
     }
     /* M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij, among the flipped sites. */
     foreach (spin, spins) {
         const double change = accepted >> column & 1 ? common.changes[spin][first + column] : 0;
         const auto entry = [&](int i, double value) {
-            return accepted >> i & 1 ? common.weights[spin][first + i] *
-                                           (value * change + (i == column ? 1 + change : 0))
-                                     : 0;
+            return accepted >> i & 1
+                       ? common.weights[spin][first + i] * (value * change + (i == column))
+                       : 0;
         };
+        common.corners[spin][lane] = own[spin];
         common.mixers[spin][lane] =
             make_double2(entry(row, own[spin].x), entry(row + 1, own[spin].y));
     }
@@ -136,6 +147,10 @@ template <int spins, int pieces> __device__ inline void decide(const be_flip_arg
         foreach (j, pieces)
             add_products(square.even[j], square.odd[j], left[0], left[1],
                          ((const double2 *)rows)[32 * j + lane]);
+        const double *corner = (const double *)common.corners[spin] + 8 * band_column(0) + row % 8;
+        foreach (j, pieces)
+            if (j == group && row / 8 == group)
+                load_pairs(square.even[j], square.odd[j], corner, corner + 8);
     }
 
     double *to = &BE_AT(double, blocks[spin], walker, row, 0);

@@ -3,7 +3,6 @@
 #include "backend/cuda/kernels/sweep_arguments.h"
 #include "base/numbers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 BE_DECLARE_IMAGE(sweep_decide);
@@ -12,8 +11,6 @@ BE_DECLARE_IMAGE(sweep_propagate);
 BE_DECLARE_IMAGE(sweep_stack);
 BE_DECLARE_IMAGE(sweep_update);
 
-#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-
 /* Whether each column starts at a multiple of two elements of that size. */
 static bool is_paired(be_block block, uintptr_t element_bytes)
 {
@@ -21,11 +18,23 @@ static bool is_paired(be_block block, uintptr_t element_bytes)
            (block.column_step | block.member_step) % 2 == 0;
 }
 
+/* For the kernels that cannot do without: whether the first `count` blocks are. */
+static bool are_paired(be_device *device, const be_kernel_call *call, int count)
+{
+    bool are_all = true;
+    for (int i = 0; i < count; i++)
+        are_all &= is_paired(call->blocks[i], sizeof(double));
+    if (!are_all)
+        be_describe(&device->fault, "%s needs columns that start at multiples of 16 bytes",
+                    be_kernels[call->kernel].name);
+    return are_all;
+}
+
 /* Passes over a batch take its two ends in turn, so that each starts with what the last has left in
  * the cache. */
 static bool turn_round(be_device *device)
 {
-    return device->goes_back = !device->goes_back && KNOB("TR", 1);
+    return device->goes_back = !device->goes_back;
 }
 
 be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
@@ -47,7 +56,7 @@ be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
                                     .alpha = call->alpha[0],
                                     .options = call->options,
                                     .goes_back = turn_round(device),
-                                    .prefetches = KNOB("PP", 2),
+
                                     .spins = blocks[1].rows > 0 ? 2 : 1,
                                     .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
     const int64_t matrices = call->batch * given.spins;
@@ -72,11 +81,9 @@ be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
     const int vector_bytes = given.stride * (int)sizeof(double);
 
     /* As many vectors to a block as still leave each multiprocessor several blocks. */
-    const int64_t share = matrices * vectors / (KNOB("PS", 8) * (int64_t)limits.multiprocessors);
-    given.per_block = 1 << be_log2((uint64_t)be_clamp(share, 4, KNOB("PB", 32)));
-    given.width = (int)be_min(given.per_block, KNOB("PW", sites <= 128   ? 32
-                                                          : sites <= 400 ? 16
-                                                                         : 8));
+    const int64_t share = matrices * vectors / (8 * (int64_t)limits.multiprocessors);
+    given.per_block = 1 << be_log2((uint64_t)be_clamp(share, 4, 32));
+    given.width = (int)be_min(given.per_block, sites <= 128 ? 32 : sites <= 400 ? 16 : 8);
     while (given.width > 1 && factor_bytes + given.width * vector_bytes > limits.shared_bytes)
         given.width /= 2;
     given.per_matrix = (int)be_divide_up(vectors, given.per_block);
@@ -100,10 +107,8 @@ be_status be_cuda_sweep_decide(be_device *device, const be_kernel_call *call)
                                            {"decide_1_2", "decide_2_2"},
                                            {"decide_1_3", "decide_2_3"},
                                            {"decide_1_4", "decide_2_4"}};
-    for (int i = 0; i < 4; i++)
-        if (!is_paired(call->blocks[i], sizeof(double)))
-            return BE_FAIL(&device->fault, BE_ERROR_INPUT,
-                           "sweep_decide needs columns that start at multiples of 16 bytes");
+    if (!are_paired(device, call, 4))
+        return BE_ERROR_INPUT;
     be_flip_arguments given = flip_arguments(call);
     given.goes_back = turn_round(device);
     const int bands = (int)be_divide_up(given.blocks[0].rows, 16);
@@ -126,9 +131,8 @@ be_status be_cuda_sweep_global(be_device *device, const be_kernel_call *call)
 be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
 {
     const be_block *blocks = call->blocks;
-    if (!is_paired(blocks[0], sizeof(double)) || !is_paired(blocks[1], sizeof(double)))
-        return BE_FAIL(&device->fault, BE_ERROR_INPUT,
-                       "sweep_update needs columns that start at multiples of 16 bytes");
+    if (!are_paired(device, call, 3))
+        return BE_ERROR_INPUT;
     be_card_limits limits;
     const be_status status = be_cuda_limits(device, &limits);
     if (status != BE_OK)
@@ -136,7 +140,7 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
     const int64_t size = blocks[0].rows;
     const int64_t tiles = be_divide_up(size, BE_UPDATE_COLUMNS);
     /* Each band repeats its tile's preparation, so rows are cut only to fill the card. */
-    const int64_t bands = be_divide_up(2 * (int64_t)limits.multiprocessors, call->batch * tiles);
+    const int64_t bands = be_divide_up(3 * (int64_t)limits.multiprocessors, call->batch * tiles);
     const int64_t band_rows = be_round_up(be_divide_up(size, bands), 16 * BE_SWEEP_THREADS / 32);
     const be_update_arguments given = {.to = blocks[0],
                                        .from = blocks[1],
@@ -147,8 +151,7 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
                                        .tiles = (int)tiles,
                                        .bands = (int)be_divide_up(size, band_rows),
                                        .band_rows = (int)band_rows,
-                                       .goes_back = turn_round(device),
-                                       .prefetches = KNOB("UP", 0)};
+                                       .goes_back = turn_round(device)};
     return be_cuda_launch(device,
                           (be_launch){be_image_sweep_update, "update",
                                       call->batch * tiles * given.bands, BE_SWEEP_THREADS,

@@ -207,8 +207,7 @@ __device__ inline void propagate_rows(const job &work, double *to, const double 
             if (first + i * step < sites)
                 own[first + i * step] = values[i];
     }
-    for (int site = threadIdx.x; given.prefetches > 1 && has_more && site < sites;
-         site += BE_PROPAGATE_THREADS)
+    for (int site = threadIdx.x; has_more && site < sites; site += BE_PROPAGATE_THREADS)
         prefetch(from + given.width + site * given.from[0].row_step);
     __syncthreads();
     for (int i = threadIdx.x / 32; i < count; i += WARPS)

@@ -2,9 +2,8 @@
 #include "backend/cuda/kernels/sweep_common.cuh"
 #include "backend/cuda/kernels/sweep_mma.cuh"
 
-#define UPDATE_BLOCKS 2
-#define LEAD 2
 constexpr int WARPS = BE_SWEEP_THREADS / 32;
+constexpr int LEAD = 2;
 constexpr int PIECES = BE_UPDATE_COLUMNS / 8;
 
 /* The flipped sites of a square, padded to a multiple of 16 with flips that change nothing. */
@@ -42,8 +41,8 @@ __device__ inline void list_flips(const be_update_arguments &given, int member, 
 }
 
 /* sum += A tile, where `left(k, even, odd)` gives the lane's entries of A in columns k and k + 1.
- * Each is asked for `lead` steps before it is used. */
-template <int lead, typename reader>
+ * Each is asked for LEAD steps before it is used. */
+template <typename reader>
 __device__ inline void multiply(band<PIECES> &sum, reader left, const double *tile, int stride,
                                 int count)
 {
@@ -51,19 +50,19 @@ __device__ inline void multiply(band<PIECES> &sum, reader left, const double *ti
     const int own = 2 * (lane % 4);
     const int last = (count - 1) & ~7;
     tile += lane / 4 * stride + own;
-    double2 even[lead], odd[lead];
-    foreach (i, lead)
+    double2 even[LEAD], odd[LEAD];
+    foreach (i, LEAD)
         left(min(8 * i, last) + own, even[i], odd[i]);
-    for (int first = 0; first < count; first += 8 * lead)
-        foreach (i, lead) {
+    for (int first = 0; first < count; first += 8 * LEAD)
+        foreach (i, LEAD) {
             const int k = first + 8 * i;
             if (k >= count)
                 break;
             foreach (piece, PIECES)
                 add_products(sum.even[piece], sum.odd[piece], even[i], odd[i],
                              *(const double2 *)(tile + 8 * piece * stride + k));
-            if (k + 8 * lead < count)
-                left(k + 8 * lead + own, even[i], odd[i]);
+            if (k + 8 * LEAD < count)
+                left(k + 8 * LEAD + own, even[i], odd[i]);
         }
 }
 
@@ -109,7 +108,7 @@ __device__ inline void mix_rows(const be_update_arguments &given, int member, in
             even = make_double2(even_row[list.sites[k] * step], even_row[list.sites[k + 1] * step]);
             odd = make_double2(odd_row[list.sites[k] * step], odd_row[list.sites[k + 1] * step]);
         };
-        multiply<LEAD>(sum, left, tile, given.stride, list.count);
+        multiply(sum, left, tile, given.stride, list.count);
     }
     __syncthreads();
     if (16 * warp < padded) {
@@ -125,7 +124,7 @@ __device__ inline void mix_rows(const be_update_arguments &given, int member, in
     __syncthreads();
 }
 
-/* R = G + G[:, flipped] tile, for 16 rows of the tile's columns. */
+/* R = G + G[:, flipped] tile, or S', for 16 rows of the tile's columns. */
 template <bool is_whole>
 __device__ inline void update_band(const be_update_arguments &given, int member, int first_row,
                                    int first_column, const flips &list, const double *tile)
@@ -149,7 +148,21 @@ __device__ inline void update_band(const be_update_arguments &given, int member,
                    from + (given.first + list.sites[k + 1]) * from_step);
     };
     if (list.count > 0)
-        multiply<LEAD>(sum, left, tile, given.stride, list.count);
+        multiply(sum, left, tile, given.stride, list.count);
+
+    const unsigned width = given.square.rows;
+    if ((unsigned)(row - given.first) < width) {
+        const double *square = &BE_AT(const double, given.square, member, row - given.first, 0);
+        foreach (i, 2 * PIECES) {
+            const unsigned column = own_column + 8 * (i / 2) + i % 2 - given.first;
+            if (column >= width)
+                continue;
+            const double2 pair =
+                *(const double2 *)(square + column * (int)given.square.column_step);
+            sum.at(0, i) = pair.x;
+            sum.at(1, i) = pair.y;
+        }
+    }
 
     double *to = &BE_AT(double, given.to, member, row, 0);
     const int to_step = afresh((int)given.to.column_step);
@@ -162,22 +175,7 @@ __device__ inline void update_band(const be_update_arguments &given, int member,
     }
 }
 
-/* Those rows of the tile's columns. */
-__device__ inline void prefetch_rows(const be_block &g, int member, int first_column, int first_row,
-                                     int end)
-{
-#if __CUDA_ARCH__ >= 900
-    const int column = first_column + threadIdx.x - 32;
-    if (column >= first_column && column < min(first_column + BE_UPDATE_COLUMNS, (int)g.columns) &&
-        first_row + 1 < end)
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
-                     :
-                     : "l"(&BE_AT(const double, g, member, first_row, column)),
-                       "r"((end - first_row) / 2 * 16));
-#endif
-}
-
-extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, UPDATE_BLOCKS)
+extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, 3)
     update(IN_PLACE be_update_arguments given)
 {
     extern __shared__ double2 shared[];
@@ -190,9 +188,6 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, UPDATE_BLOCKS)
         number / given.tiles % given.bands * given.band_rows + 16 * (threadIdx.x / 32);
     const int size = (int)given.from.rows;
     const int end = min(size, first_row + given.band_rows);
-    /* The memory would be idle while the tile is prepared. */
-    const int top = first_row - 16 * (threadIdx.x / 32);
-    prefetch_rows(given.from, member, first_column, top, min(end, top + given.prefetches));
     if (threadIdx.x < 32)
         list_flips(given, member, list);
     __syncthreads();

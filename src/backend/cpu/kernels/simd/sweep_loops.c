@@ -6,28 +6,38 @@
 #include "backend/cpu/vector.h"
 
 BE_ALWAYS_INLINE void flip_padded(double *square, int64_t leading, int64_t size, int64_t site,
-                                  double factor)
+                                  double change, double ratio)
 {
+    const double inverse = 1 / ratio;
+    double *own = square + site * leading;
+    double row[BE_MOST_DECIDED];
     vector column[BE_MOST_DECIDED / LANES];
     memset(column, 0, (size_t)leading * sizeof(double));
     for (int64_t i = 0; i < leading / LANES; i++)
-        column[i] = load(square + site * leading + i * LANES) * factor;
-    for (int64_t j = 0; j < size; j++, square += leading) {
-        const vector entry = broadcast(j == site ? square[site] - 1 : square[site]);
+        column[i] = load(own + i * LANES) * inverse;
+    for (int64_t j = 0; j < size; j++) {
+        double *target = square + j * leading;
+        row[j] = target[site];
+        const vector entry = broadcast(row[j] * change);
 #pragma GCC unroll 8
         for (int64_t i = 0; i < leading / LANES; i++)
-            store(square + i * LANES, multiply_add(column[i], entry, load(square + i * LANES)));
+            store(target + i * LANES, multiply_add(column[i], entry, load(target + i * LANES)));
     }
+    for (int64_t j = 0; j < size; j++)
+        square[site + j * leading] = row[j] * ((1 + change) * inverse);
+    for (int64_t i = 0; i < leading / LANES; i++)
+        store(own + i * LANES, column[i]);
 }
 
-static void flip(double *square, int64_t leading, int64_t size, int64_t site, double factor)
+static void flip(double *square, int64_t leading, int64_t size, int64_t site, double change,
+                 double ratio)
 {
     if (leading == 8)
-        flip_padded(square, 8, size, site, factor);
+        flip_padded(square, 8, size, site, change, ratio);
     else if (leading == 16)
-        flip_padded(square, 16, size, site, factor);
+        flip_padded(square, 16, size, site, change, ratio);
     else
-        flip_padded(square, leading, size, site, factor);
+        flip_padded(square, leading, size, site, change, ratio);
 }
 
 static void scale_rows(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,
