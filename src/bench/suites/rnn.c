@@ -76,25 +76,41 @@ static void measure(const be_bench *bench, const be_network_port *port, double *
     be_network_close(&net);
 }
 
+static void keep_faster(const be_bench *bench, const be_network_port *port, double *wanted_gain,
+                        be_row other, be_row *row)
+{
+    measure(bench, port, wanted_gain, &other);
+    if (!row->failed && (other.failed || other.seconds < row->seconds))
+        *row = other;
+}
+
 /* A BLAS may do better with fewer threads than it has. */
 static void measure_cpu(const be_bench *bench, double *wanted_gain, be_row *row)
 {
     const be_blas_info *blas = &be_system_blas()->info;
     const int all = blas->get_threads && blas->set_threads ? blas->get_threads() : 0;
     const double flops_for_all_threads = 4e9;
-    const be_row blank = *row;
+    be_row fewer = *row;
     row->threads = all;
     measure(bench, &be_cpu_port, wanted_gain, row);
-    for (int threads = all / 4 + (all < 4);
-         all > 1 && threads > 0 && row->flops < flops_for_all_threads; threads /= 4) {
-        be_row fewer = blank;
-        fewer.threads = threads;
-        blas->set_threads(threads);
-        measure(bench, &be_cpu_port, wanted_gain, &fewer);
+    for (fewer.threads = all / 4 + (all < 4);
+         all > 1 && fewer.threads > 0 && row->flops < flops_for_all_threads; fewer.threads /= 4) {
+        blas->set_threads((int)fewer.threads);
+        keep_faster(bench, &be_cpu_port, wanted_gain, fewer, row);
         blas->set_threads(all);
-        if (!row->failed && (fewer.failed || fewer.seconds < row->seconds))
-            *row = fewer;
     }
+}
+
+/* A short step is over within one busy moment of the machine, so it gets a second try, as it does
+ * on the CPU. */
+static void measure_twice(const be_bench *bench, const be_network_port *port, double *wanted_gain,
+                          be_row *row)
+{
+    const double short_seconds = 1e-3;
+    const be_row blank = *row;
+    measure(bench, port, wanted_gain, row);
+    if (!bench->quick && row->seconds < short_seconds)
+        keep_faster(bench, port, wanted_gain, blank, row);
 }
 
 static void measure_size(be_bench *bench, int64_t hidden, int64_t batch)
@@ -121,7 +137,7 @@ static void measure_size(be_bench *bench, int64_t hidden, int64_t batch)
         else if (ports[i] == &be_cpu_port)
             measure_cpu(bench, &wanted_gain, &row);
         else
-            measure(bench, ports[i], &wanted_gain, &row);
+            measure_twice(bench, ports[i], &wanted_gain, &row);
         be_bench_record(bench, row);
     }
 }
