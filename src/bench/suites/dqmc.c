@@ -9,18 +9,20 @@ enum {
     ON_CPU = 1 << BE_ONE_CORE | 1 << BE_ALL_CORES,
     /* A full card has about this many sites of walkers for each of an H100's multiprocessors. */
     MULTIPROCESSORS = 132,
-    SITES_FOR_EACH = 512
+    SITES_FOR_EACH = 1024
 };
 
-static const be_sweep_wishes in_full = {{{.side = 8},
-                                         {.side = 10},
-                                         {.side = 14},
-                                         {.side = 16},
-                                         {.side = 16, .changes = "tp=-0.25"},
-                                         {.side = 18},
-                                         {.side = 32},
-                                         {.side = 64, .left_out = ON_CPU | 1 << BE_FULL_CARD}},
-                                        .count = 8};
+static const be_sweep_wishes in_full = {
+    {{.side = 8},
+     {.side = 10},
+     {.side = 14},
+     {.side = 16},
+     {.side = 16, .changes = "tp=-0.25"},
+     {.side = 16, .changes = "L=160", .left_out = 1 << BE_ALL_CORES},
+     {.side = 18},
+     {.side = 32, .walkers = MULTIPROCESSORS / 2},
+     {.side = 64, .left_out = ON_CPU | 1 << BE_FULL_CARD}},
+    .count = 9};
 static const be_sweep_wishes in_brief = {{{.side = 8}, {.side = 16, .left_out = ON_CPU}},
                                          .count = 2};
 
