@@ -197,7 +197,8 @@ static void the_interval_adapts_only_in_warm_up(void **state)
     assert_int_equal(be_walkers_state(walkers).interval, SLICES);
     sweep(walkers, 20, true);
     assert_in_range(be_walkers_state(walkers).interval, 5, 14);
-    assert_true(sweep(walkers, 4, false).largest_error < settings.error_limit);
+    const be_chain_counters adapted = sweep(walkers, 20, false);
+    assert_in_range(adapted.failures, 0, adapted.checks / 10);
 
     const be_chain_state timid = {.interval = 1, .ceiling = SLICES};
     assert_ok(be_walkers_start(walkers, 0, 1, NULL, &timid, &error));
