@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import os
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -49,18 +49,20 @@ def most_promising(folder: Path, side: int) -> Setting:
     return best["variant"][:3], best["batch"]
 
 
-def whole_runs() -> Result:
-    """The automatic choice of device and walkers, against the best setting that a search finds."""
+def whole_runs(sides: Sequence[int] = (4, 6, 8, 12, 16)) -> Result:
+    """The automatic choice of device and walkers, against fixed ones: the best of a search, and
+    its own.
+    """
     result: Result = {}
-    for side in 4, 6, 8, 12, 16:
+    for side in sides:
         keys = {**STANDARD_LOAD, "nx": side, "ny": side, "nwarm": NWARM, "npass": NPASS, "tausk": 1}
         with tempfile.TemporaryDirectory() as name:
-            device, walkers = most_promising(Path(name), side)
-            flags = [f"--device={device}", f"--walkers={walkers}"]
-            runs = {
-                "automatic": simulate(Path(name, "automatic"), os.devnull, keys),
-                "searched": simulate(Path(name, "searched"), os.devnull, keys, flags),
-            }
+            runs = {"automatic": simulate(Path(name, "automatic"), os.devnull, keys)}
+            own = runs["automatic"]["device"], runs["automatic"]["walkers"]
+            for device, walkers in {own, most_promising(Path(name), side)}:
+                flags = [f"--device={device}", f"--walkers={walkers}"]
+                how = "repeated" if (device, walkers) == own else "searched"
+                runs[how] = simulate(Path(name, how), os.devnull, keys, flags)
         kept = ("device", "walkers", "seconds", "choice_seconds", "nwrap", "wrap_error", "trials")
         result[f"{side}x{side}"] = {how: {k: run[k] for k in kept} for how, run in runs.items()}
         print(
@@ -75,22 +77,16 @@ def whole_runs() -> Result:
 
 def cooling() -> Result:
     """The antiferromagnetic structure factor against beta. Writes cooling.svg too."""
-    points = [(side, beta) for side in (4, 8, 12, 16) for beta in (1, 2, 4, 6, 8, 12)]
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(6) as pool:
-
-        def run(side: int, beta: int, flags: list[str]) -> dict[str, Any]:
-            keys = {"nx": side, "ny": side, "beta": beta}
-            return simulate(Path(folder, f"{side}-{beta}"), str(COOLING), keys, flags)
-
-        # The cores take the smallest lattice, while the card takes the others in turn.
-        on_cpu = [pool.submit(run, *p, ["--device=cpu", "--walkers=2"]) for p in points[:6]]
-        on_card = [run(*p, ["--device=gpu", "--walkers=60"]) for p in points[6:]]
-        runs = [future.result() for future in on_cpu] + on_card
-        files = [f"{folder}/{side}-{beta}.json" for side, beta in points]
-        output_of([BREAKEVEN, "report", *files, "--svg", "cooling.svg"])
     result: Result = {}
-    for (side, beta), found in zip(points, runs, strict=True):
-        value = found["observables"]["spin_average_structure_pi"]
-        result[f"{side}x{side}, beta = {beta}"] = {**value, "warnings": found["warnings"]}
-        print(f"{side:2} x {side:2}, beta = {beta:2}: {value['mean']:.3f} +- {value['error']:.3f}")
+    with tempfile.TemporaryDirectory() as folder:
+        files = []
+        for side, beta in itertools.product((4, 8, 12, 16), (1, 2, 4, 6, 8, 12)):
+            stem = Path(folder, f"{side}-{beta}")
+            keys = {"nx": side, "ny": side, "beta": beta}
+            found = simulate(stem, str(COOLING), keys, ["--device=gpu", "--walkers=60"])
+            files.append(f"{stem}.json")
+            name, value = f"{side}x{side}, beta = {beta}", found["observables"]["spin_structure_pi"]
+            result[name] = {**value, "seconds": found["seconds"], "warnings": found["warnings"]}
+            print(f"{name}: {value['mean']:.3f} +- {value['error']:.3f}")
+        output_of([BREAKEVEN, "report", *files, "--svg", "cooling.svg"])
     return result

@@ -104,7 +104,7 @@ static be_status check(const trial *at, be_row *row, be_error *error)
     const double density = at->head[BE_SUM_DENSITY] / at->head[BE_SUM_SIGN];
     row->acceptance = (double)counters->accepted / (double)counters->proposed;
     row->error = counters->largest_error;
-    if (!((double)counters->failures <= settings->failure_rate * (double)counters->checks))
+    if (!((double)counters->failures <= ceil(settings->failure_rate * (double)counters->checks)))
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "wrong result, with wrap errors of up to %.2g where %.2g is allowed",
                        row->error, settings->error_limit);

@@ -288,7 +288,7 @@ static be_text conclude_cooling(const be_evidence *evidence)
 static be_text cooling_source(const json_t *document)
 {
     (void)document;
-    return be_textf("The mean over the three directions of spin. Bars are one standard deviation.");
+    return be_textf("Of the spins' z components. Bars are one standard deviation.");
 }
 
 /* Each file gives one point, so the plot is made as if they all came from the first. False if they
@@ -303,7 +303,7 @@ static bool write_cooling(const be_page *page, bool as_image)
     for (const be_page_file *file = page->files; file < page->files + page->count; file++)
         add_point(
             rows, as_one.files[0].letter, model_words(file->document).text,
-            member(file->document, "observables", "spin_average_structure_pi"),
+            member(file->document, "observables", "spin_structure_pi"),
             &(place){{-1, -1},
                      be_field_number(file->document, "beta"),
                      be_textf("β = %s", be_field_show(file->document, "beta", BE_AS_NUMBER).text)});

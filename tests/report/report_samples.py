@@ -124,7 +124,7 @@ def dqmc(beta=2.0):
         "device": "gpu",
         "sweep_seconds": 20,
         "warnings": ["the sign is small"],
-        "observables": {"density": estimate(0.87654), "spin_average_structure_pi": estimate(beta)},
+        "observables": {"density": estimate(0.87654), "spin_structure_pi": estimate(beta)},
         "classes": {"distance": [0, 1], "offset": [[0, 0, 0], [1, 0, 0]]},
         "k_classes": {"plain": momenta, "green": momenta},
         "tau": [0, 1, 2],

@@ -5,7 +5,7 @@
 /* These two cannot be timed without paying for them. Each errs in the card's favour, and they
  * decide only whether it is tried. */
 static const double gpu_start_seconds = 0.7;
-static const double least_gpu_slice_seconds = 10e-6;
+static const double least_gpu_slice_seconds = 20e-6;
 
 /* Timings are noisy, so a trial must promise this share of the run, and a setting must gain it to
  * displace one that was tried before. */
