@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from report_tools import assert_sound, command, conclusions, figures, plain, render
 
-KEPT = sorted((Path(__file__).parents[2] / "docs/results").glob("*bench*.json"))
+RESULTS = Path(__file__).parents[2] / "docs/results"
+KEPT = sorted(RESULTS.glob("*bench*.json"))
 
 
 @pytest.fixture
@@ -136,6 +137,15 @@ def test_the_rivals_of_the_hybrid_route_and_of_the_network(build, tmp_path):
         "from 0.5× (4x4x4) to 1.5× (9x9x9)" in said["Each device alone, and both together pinned"]
     )
     assert "from 0.8× (n = 64)" in said["One step of training batch 8"]
+
+
+@pytest.mark.parametrize("suite", ["hybrid", "kernels", "rnn", "dqmc"])
+def test_kept_results_of_one_suite(build, tmp_path, suite):
+    results = json.loads((RESULTS / f"headline/{suite}.json").read_text())
+    page = render(build, tmp_path, results)
+    assert_sound(page)
+    assert "Other rows" not in page.read_text()
+    assert all(conclusions(figure) for figure in figures(page).values())
 
 
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)

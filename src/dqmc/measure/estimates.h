@@ -36,8 +36,8 @@ void be_estimates_destroy(be_estimates *estimates);
 /* Doubts about the errors, a line each. */
 const be_notes *be_estimates_warnings(const be_estimates *estimates);
 
-/* A new object, or NULL if memory ran out. Its arrays of numbers are rectangular unless
- * docs/dqmc-results.md says otherwise, and hold null for NaN. */
+/* A new object, or NULL if memory ran out. Its arrays of numbers are rectangular,
+ * and hold null for NaN. */
 json_t *be_estimates_json(const be_estimates *estimates);
 
 /* What OFILE.out says of the run, beside what the model says. */

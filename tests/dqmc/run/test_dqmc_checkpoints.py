@@ -1,8 +1,10 @@
 """When checkpoints are made, which are refused, and that nothing is lost."""
 
 import re
+import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 from simulator import CHECKPOINT, ENDLESS, Run, assert_same, needs_hdf5
@@ -156,3 +158,12 @@ def test_results_that_could_not_be_written_cost_no_sweep(run):
     run.end(1, "--json", "/dev/full")
     assert "No space left on device; the same command will try again" in run.stderr
     assert run.finish().results["resumed_at_sweep"] == 60
+
+
+def test_a_checkpoint_of_format_1_resumes_as_the_unbroken_run(run, tmp_path_factory):
+    """That file was made half-way through these keys, on the CPU."""
+    keys = {"density": 0.8, "npass": 240}
+    shutil.copy(Path(__file__).with_name("checkpoint-1.h5"), run / CHECKPOINT)
+    run.finish("--resume", **keys)
+    assert run.results["resumed_at_sweep"] == 60
+    assert_same(run, Run(tmp_path_factory.mktemp("unbroken")).finish(**keys))
