@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from simulation import cooling, whole_runs
+
 from timing import (
     BREAKEVEN,
     BUILD,

@@ -21,12 +21,12 @@ enum {
 double be_network_flops(int64_t hidden, int64_t batch)
 {
     return 2.0 * (double)(hidden * batch) *
-           (double)(3 * hidden * (STEPS - 1) + (int64_t)5 * SIGNALS * STEPS);
+           (double)(3 * hidden * (STEPS - 1) + INT64_C(5) * SIGNALS * STEPS);
 }
 
 int64_t be_network_bytes(int64_t hidden, int64_t batch)
 {
-    return (hidden + 4 * STEPS * batch) * (hidden + 2 * (int64_t)SIGNALS) * (int64_t)sizeof(float);
+    return (hidden + 4 * batch * STEPS) * (hidden + 2 * (int64_t)SIGNALS) * (int64_t)sizeof(float);
 }
 
 static int64_t elements_of(const be_network *net, be_network_array array)

@@ -61,7 +61,7 @@ static void open_port(be_network *net)
     }
     if (!has_room)
         be_describe(&net->error, "out of host memory");
-    if (net->error.message[0])
+    if (!has_room || net->error.message[0])
         return;
     own->sgemm = &be_system_blas()->gemm[BE_FLOAT];
     for (be_place place = BE_ON_HOST; place <= (own->gpu ? BE_ON_CARD : BE_ON_HOST); place++)

@@ -35,8 +35,6 @@ typedef struct {
     const char *label; /* The member that names a row's curve or bar. */
     /* Bars need no x; y is their length, and its heading names what their parts leave. */
     be_field x, y;
-    bool linear;       /* Otherwise both axes are logarithmic. */
-    bool unjoined;     /* No line joins the points. */
     const char *error; /* If set, the member that gives half of y's error bar. */
     struct {
         const be_bar_part *parts; /* If set, the plot is bars. */
@@ -44,6 +42,8 @@ typedef struct {
         bool shares;              /* Every bar has the full length. */
         bool ranked;              /* The longest bars come first. */
     } bars;
+    bool linear;       /* Otherwise both axes are logarithmic. */
+    bool unjoined;     /* No line joins the points. */
     bool named_points; /* For a scatter plot: each point has its label beside it. */
     bool secondary; /* Other figures hold its rows, so it is left out if it has nothing to draw. */
     const be_field *columns;

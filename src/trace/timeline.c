@@ -81,10 +81,11 @@ static be_time_part count_gap(be_summary *summary, int64_t nanoseconds)
 static be_time_part classify(walk *state, int64_t nanoseconds)
 {
     static const be_time_part parts[BE_RECORD_KINDS] = {[BE_RECORD_KERNEL] = BE_PART_KERNELS,
-                                                   [BE_RECORD_COPY] = BE_PART_COPIES,
-                                                   [BE_RECORD_START_UP] = BE_PART_START_UP,
-                                                   [BE_RECORD_COPY_CALL] = BE_PART_COPIES,
-                                                   [BE_RECORD_ALLOCATION] = BE_PART_ALLOCATION};
+                                                        [BE_RECORD_COPY] = BE_PART_COPIES,
+                                                        [BE_RECORD_START_UP] = BE_PART_START_UP,
+                                                        [BE_RECORD_COPY_CALL] = BE_PART_COPIES,
+                                                        [BE_RECORD_ALLOCATION] =
+                                                            BE_PART_ALLOCATION};
     for (int kind = BE_RECORD_KERNEL; kind < BE_RECORD_KINDS; kind++)
         if (state->kind_counts[kind])
             return parts[kind];

@@ -85,8 +85,8 @@ static specimen make(be_type type, be_layout layout, int rows, int columns, int 
                      int row_margin, int column_margin)
 {
     specimen made = {.type = type, .rows = rows, .columns = columns, .batch = batch};
-    const be_matrix_shape outer = {type, layout, rows + 2 * row_margin, columns + 2 * column_margin,
-                                   batch, 0, 0};
+    const be_matrix_shape outer = {
+        type, layout, rows + 2 * row_margin, columns + 2 * column_margin, batch, 0, 0};
     void *elements = NULL;
     MUST(be_matrix_create(exam_context, outer, &made.parent));
     MUST(be_matrix_write(made.parent, &elements));
@@ -106,7 +106,8 @@ specimen make_specimen(be_type type, int rows, int columns, int batch)
 {
     static const int margins[] = {0, 0, 1, 4};
     const int margin = margins[draw(BE_COUNT(margins))];
-    return make(type, draw(3) ? BE_COLUMN_MAJOR : BE_ROW_MAJOR, rows, columns, batch, margin, margin);
+    return make(type, draw(3) ? BE_COLUMN_MAJOR : BE_ROW_MAJOR, rows, columns, batch, margin,
+                margin);
 }
 
 specimen make_array(be_type type, int length, int batch)
@@ -124,8 +125,8 @@ specimen make_vector(be_type type, int length, int batch)
 
 specimen result_of(const specimen *given)
 {
-    specimen result = {NULL, NULL, given->type, given->rows, given->columns, given->batch,
-                       room_for(given)};
+    specimen result = {NULL,           NULL,         given->type,    given->rows,
+                       given->columns, given->batch, room_for(given)};
     const be_matrix_shape outer = be_matrix_shape_of(given->parent);
     const int row_margin = ((int)outer.rows - given->rows) / 2;
     const int column_margin = ((int)outer.columns - given->columns) / 2;

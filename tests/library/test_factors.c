@@ -239,7 +239,9 @@ static void a_member_that_cannot_be_factored_is_named(void **state)
         specimen info = make_specimen(BE_INT32, 1, 1, BATCH);
         EACH_ELEMENT (a)
             *at(&a, member, i, j) =
-                i != j ? 0 : bad_steps[member] && (i + 1 == bad_steps[member] || i == N - 1) ? bad : 4;
+                i != j                                                            ? 0
+                : bad_steps[member] && (i + 1 == bad_steps[member] || i == N - 1) ? bad
+                                                                                  : 4;
         push(&a);
         be_matrix *codes = waits ? NULL : info.matrix;
         const be_status status = is_lu ? be_lu(a.matrix, pivots.matrix, codes)
@@ -251,7 +253,8 @@ static void a_member_that_cannot_be_factored_is_named(void **state)
         specimen found = waits ? (specimen){0} : result_of(&info);
         for (int member = 0; member < BATCH; member++) {
             assert_true(waits || found.values[member] == bad_steps[member]);
-            assert_true(bad_steps[member] || *at(&factors, member, N - 1, N - 1) == (is_lu ? 4 : 2));
+            assert_true(bad_steps[member] ||
+                        *at(&factors, member, N - 1, N - 1) == (is_lu ? 4 : 2));
         }
         DISCARD(&a, &pivots, &info, &factors, &found);
     }

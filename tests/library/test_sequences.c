@@ -1,5 +1,5 @@
-/* Random operations, views, reads, writes, pins and evictions, against plain loops. The elements are
- * small whole numbers, so every route must agree exactly. */
+/* Random operations, views, reads, writes, pins and evictions, against plain loops. The elements
+ * are small whole numbers, so every route must agree exactly. */
 #include "base/numbers.h"
 #include "base/scalar.h"
 #include "exam.h"
@@ -159,7 +159,9 @@ static void combine(twin *twins, be_type type)
     const double beta = draw(3) - 1;
     const int left = 1 + draw(MATRICES - 2);
     const window x = open_window(&twins[(result + left) % MATRICES], draw(3) ? members : 1,
-                                 action == TRANSPOSE ? n : action >= BIAS ? 1 : m,
+                                 action == TRANSPOSE ? n
+                                 : action >= BIAS    ? 1
+                                                     : m,
                                  action == TRANSPOSE ? m : n);
     twin *right = &twins[(result + left + (action == SCALE_COLUMNS || draw(2))) % MATRICES];
     const window y = open_window(right, members, action == SCALE_COLUMNS ? 1 : m, n);
@@ -175,13 +177,14 @@ static void combine(twin *twins, be_type type)
         double complex squares = 0;
         for (int i = 0; i < m; i++) {
             double complex *value = expected(&z, member, i, j);
-            const double complex first = operand(&x, (be_op)(action == TRANSPOSE), member,
-                                                 action >= BIAS ? 0 : i, j);
-            *value = action == TRANSPOSE  ? first
-                     : action == ADD      ? alpha * first + beta * *value
-                     : action == MULTIPLY ? alpha * first * *expected(&y, member, i, j) + beta * *value
-                     : action == BIAS     ? *value + first
-                                          : *value * first;
+            const double complex first =
+                operand(&x, (be_op)(action == TRANSPOSE), member, action >= BIAS ? 0 : i, j);
+            *value = action == TRANSPOSE ? first
+                     : action == ADD     ? alpha * first + beta * *value
+                     : action == MULTIPLY
+                         ? alpha * first * *expected(&y, member, i, j) + beta * *value
+                     : action == BIAS ? *value + first
+                                      : *value * first;
             squares += *value * *value;
         }
         if (action == SCALE_COLUMNS)

@@ -92,8 +92,9 @@ void be_flip_slice(be_walkers *walkers, int slice, be_block tallies)
 /* The card is not asked, since the host would have to wait for it. */
 static bool may_have_accepted(const be_walkers *walkers, be_block accepted)
 {
-    for (int64_t i = 0; !walkers->on_card && i < walkers->count; i++)
-        if (BE_AT(double, accepted, i, 0, 0) > 0)
+    const double *counts = walkers->on_card ? NULL : accepted.elements;
+    for (int64_t i = 0; counts && i < walkers->count; i++)
+        if (counts[i * accepted.member_step] > 0)
             return true;
     return walkers->on_card;
 }

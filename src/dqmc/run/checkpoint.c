@@ -11,11 +11,11 @@ static const char kind[] = "checkpoint";
 
 static uint64_t mix(uint64_t hash, double value)
 {
-    const struct {
-        uint64_t hash;
-        double value;
-    } both = {hash, value + 0.0}; /* both zeros are one */
-    return be_hash((const char *)&both, sizeof both);
+    const double number = value + 0.0; /* both zeros are one */
+    char both[sizeof hash + sizeof number];
+    memcpy(both, &hash, sizeof hash);
+    memcpy(both + sizeof hash, &number, sizeof number);
+    return be_hash(both, sizeof both);
 }
 
 /* Zeros leave a sparse matrix's hash quick. */

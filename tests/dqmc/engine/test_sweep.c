@@ -27,7 +27,7 @@ typedef struct {
     int nx, ny;
     double u, mu, tp;
     int spins; /* that must be computed */
-    int quirks;
+    short quirks;
     bool symmetric;
 } example;
 

@@ -279,7 +279,7 @@ static void memory_is_as_promised_and_failures_are_reported(void **state)
     be_walkers_destroy(walkers);
 
     sim->settings.free_bytes = bytes / 2;
-    assert_int_equal(be_walkers_create(&walkers, device, &model, &usual, 2 * WALKERS, &error),
+    assert_int_equal(be_walkers_create(&walkers, device, &model, &usual, 2L * WALKERS, &error),
                      BE_ERROR_MEMORY);
     assert_int_equal(sim->counters.device_bytes, 0);
     be_processor_recover(device);

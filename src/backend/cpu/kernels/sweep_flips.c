@@ -85,7 +85,7 @@ static void multiply(be_block c, be_block a, be_block b, double beta)
 /* G += G[:, flipped] M (G - I)[flipped, :], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij. */
 static void update(be_block g, be_block square, const double *changes, int64_t first, double *work)
 {
-    int flipped[BE_MOST_UPDATED];
+    int flipped[BE_MOST_UPDATED] = {0};
     int64_t count = 0;
     for (int i = 0; i < square.rows; i++) {
         flipped[count] = i;
