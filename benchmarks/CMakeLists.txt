@@ -7,6 +7,9 @@ foreach(source IN LISTS sources)
     add_executable(benchmark_${name} "${source}")
     target_link_libraries(benchmark_${name} PRIVATE be_timing be_base ${BE_SYSTEM_BLAS})
 endforeach()
+# It finds its routines by name.
+find_library(BE_SYSTEM_LAPACK lapack REQUIRED)
+target_link_libraries(benchmark_routines PRIVATE be_call_case -Wl,--no-as-needed ${BE_SYSTEM_LAPACK})
 
 # This one measures the library against libxsmm, which nothing else needs.
 pkg_check_modules(XSMM QUIET libxsmm)

@@ -9,17 +9,21 @@ static void print_row(const be_account_row *row)
 {
     char time[40];
     snprintf(time, sizeof time, "%s%s", row->sampled ? "~" : "", be_say_seconds(row->seconds).text);
-    fprintf(stderr, "  %-8s %-12s %-6s %12" PRIu64 " %10s %10s%s%s\n", row->routine,
-            row->size_class, be_route_names[row->route], row->count, time,
+    fprintf(stderr, "  %-8s %-12s %-6s %12" PRIu64 " %10s %10s%s%s", row->routine, row->size_class,
+            be_route_names[row->route], row->count, time,
             row->route == BE_ROUTE_CPU ? "-" : be_say_seconds(row->saved_seconds).text,
             row->reason[0] ? "  " : "", row->reason);
+    if (row->nested_saved_seconds != 0)
+        fprintf(stderr, "%s its calls saved %s", row->reason[0] ? ";" : " ",
+                be_say_seconds(row->nested_saved_seconds).text);
+    fputc('\n', stderr);
 }
 
 void be_print_account(const be_account *account)
 {
     const be_words wall = be_say_seconds(account->wall_seconds);
     if (account->count == 0) {
-        be_say("%s wall time, and no BLAS calls that breakeven serves (it serves GEMM).\n"
+        be_say("%s wall time, and no BLAS calls that breakeven serves (level 3 and LAPACK).\n"
                "  The program may link its BLAS statically, or multiply without one, as do\n"
                "  NumPy's plain einsum, R's %%*%% on NaN, and gfortran's matmul without\n"
                "  -fexternal-blas. A launcher such as sudo or docker may have dropped LD_PRELOAD.",

@@ -9,8 +9,9 @@
 #include "backend/kernels/call.h"
 #include "base/error.h"
 #include "base/precision.h"
+#include "base/routines.h"
 
-enum { BE_BACKEND_VERSION = 3, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 4, BE_MARKER_COUNT = 128 };
 
 /* These two markers also note when they were reached. */
 enum { BE_START_MARKER = BE_MARKER_COUNT - 2, BE_END_MARKER };
@@ -85,6 +86,20 @@ typedef struct {
     /* For the products that follow, of the types that `precision` serves. It is native at first,
      * and whoever changes it puts it back. After BE_ERROR_UNAVAILABLE it is native. */
     be_status (*set_precision)(be_device *device, be_precision precision);
+
+    /* Loads the vendor's LAPACK. Slow. Any thread may call it, outside `enter`. */
+    be_status (*load_solver)(be_error *error);
+    /* The bytes of call->work[0] that `perform` needs; that is NULL here, and no matrix is read.
+     * BE_ERROR_MEMORY means that the call is beyond the vendor's limits, and leaves the device
+     * usable. */
+    be_status (*workspace)(be_device *device, const be_call *call, int64_t *bytes);
+    /* Queues a call that computes, other than GEMM, on the compute queue; it may block. All arrays
+     * are in device memory, integers have 32 bits, and call->work_lengths[0] counts bytes. It may
+     * change all of a matrix that the routine changes any of. call->info has room for two integers,
+     * and the first is LAPACK's. BE_ERROR_MEMORY leaves the device usable. */
+    be_status (*perform)(be_device *device, const be_call *call);
+    /* Releases the device memory that the plug-in holds for its own use. Nothing may be queued. */
+    be_status (*trim)(be_device *device);
 } be_backend;
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Those that BLAS has. */
 #define BE_TYPE_COUNT (BE_COMPLEX_DOUBLE + 1)
@@ -35,6 +36,37 @@ static inline be_scalar be_scalar_make(be_type type, double real, double imagina
     if (be_is_double(type))
         return (be_scalar){.doubles = {real, imaginary}};
     return (be_scalar){.floats = {(float)real, (float)imaginary}};
+}
+
+/* The rest of it is zeros. */
+static inline be_scalar be_read_scalar(be_type type, const void *value)
+{
+    be_scalar scalar = {.doubles = {0, 0}};
+    if (type == BE_FLOAT)
+        memcpy(&scalar, value, sizeof(float));
+    else if (type == BE_COMPLEX_DOUBLE)
+        memcpy(&scalar, value, sizeof scalar);
+    else
+        memcpy(&scalar, value, sizeof(double));
+    return scalar;
+}
+
+static inline be_scalar be_conjugate(be_type type, be_scalar value)
+{
+    if (be_is_double(type))
+        value.doubles[1] = -value.doubles[1];
+    else
+        value.floats[1] = -value.floats[1];
+    return value;
+}
+
+/* By its bits, which raises no floating-point flag. */
+static inline bool be_is_zero(be_type type, const void *value)
+{
+    const be_scalar scalar = be_read_scalar(type, value);
+    uint64_t bits[2];
+    memcpy(bits, &scalar, sizeof bits);
+    return be_is_double(type) ? (bits[0] | bits[1]) << 1 == 0 : (bits[0] & 0x7fffffff7fffffff) == 0;
 }
 
 /* Whether the element at `value` is the real number `real`. */

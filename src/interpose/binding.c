@@ -4,8 +4,11 @@
 #include "interpose/loader.h"
 #include "runtime/shared_gpu.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_PROVIDERS = 16 };
 
@@ -54,22 +57,54 @@ static const library *library_of(const be_provider *provider)
     return added;
 }
 
+/* The symbol's name, with GEMM in the place of its routine. */
+static be_routine *gemm_beside(const be_symbol *symbol, const be_provider *provider)
+{
+    if (symbol->family == BE_GEMM || !provider->handle)
+        return provider->routine;
+    const char *stem = be_descriptions[symbol->family].stem;
+    const char *place = strstr(symbol->name, stem);
+    char name[48];
+    snprintf(name, sizeof name, "%.*sgemm%s", (int)(place - symbol->name), symbol->name,
+             place + strlen(stem));
+    be_routine *gemm = be_find_routine(provider->handle, name);
+    dlerror();
+    return gemm;
+}
+
+static be_binding describe(const be_symbol *symbol, const be_provider *provider,
+                           const library *home)
+{
+    const be_settings *settings = &be_this_process()->settings;
+    const char *arguments = be_descriptions[symbol->family].arguments;
+    const char *length = strchr(arguments, 'w');
+    const bool wide = symbol->suffixed || (home && home->info.wide);
+    be_router *router = home ? home->router : NULL;
+    /* The quick way does not check a width that rests on who seems to have called. */
+    const bool is_width_sure = !wide || symbol->suffixed || !symbol->state->has_looked_for_fixed;
+    return (be_binding){
+        .gemm = {gemm_beside(symbol, provider), symbol->cblas},
+        .router = router,
+        .wide = wide,
+        .passes_small_calls = router && provider->routine && is_width_sure &&
+                              !(settings->forced && be_uses_gpu(settings->route)),
+        .length_at = length ? (int)(length - arguments) : 0,
+        .callee = {provider->routine, symbol->family, symbol->type, symbol->cblas, wide}};
+}
+
 static const be_binding *binding_of(const be_symbol *symbol, const be_provider *provider)
 {
     for (const be_binding *known = symbol->state->bindings; known; known = known->next)
-        if (known->gemm.routine == provider->routine)
+        if (known->callee.routine == provider->routine)
             return known;
     const library *home = library_of(provider);
     be_binding *added = home ? malloc(sizeof *added) : NULL;
     if (!added) {
         static _Thread_local be_binding spare;
-        spare = (be_binding){{provider->routine, symbol->cblas}, NULL, symbol->suffixed, NULL};
+        spare = describe(symbol, provider, NULL);
         return &spare;
     }
-    *added = (be_binding){{provider->routine, symbol->cblas},
-                          home->router,
-                          symbol->suffixed || home->info.wide,
-                          NULL};
+    *added = describe(symbol, provider, home);
     PUSH(&symbol->state->bindings, added);
     return added;
 }
@@ -135,7 +170,7 @@ const be_binding *be_bind(const be_symbol *symbol, const void *caller)
 const be_binding *be_bind_by_width(const be_symbol *symbol, bool wide)
 {
     for (const be_binding *known = symbol->state->bindings; known; known = known->next)
-        if (known->wide == wide && known->gemm.routine)
+        if (known->wide == wide && known->callee.routine)
             return known;
     const int program_errno = errno;
     const be_float_state program_floats = be_floats_hold();

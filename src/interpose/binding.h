@@ -2,13 +2,17 @@
 #ifndef BE_INTERPOSE_BINDING_H
 #define BE_INTERPOSE_BINDING_H
 
+#include "backend/cpu/arguments.h"
 #include "runtime/router.h"
 
 /* Never changed or freed. */
 typedef struct be_binding {
-    be_blas_gemm gemm; /* no routine, if the process has no BLAS with this name */
+    be_blas_gemm gemm; /* of the same library and kind of name; no routine if there is none */
     be_router *router; /* NULL if memory is short */
     bool wide;         /* whether its integers have 64 bits */
+    bool passes_small_calls;
+    int length_at;    /* the place of lwork among the arguments, or 0 */
+    be_callee callee; /* no routine, if the process has no library with this name */
     const struct be_binding *next;
 } be_binding;
 
@@ -31,11 +35,30 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    be_family family;
     be_type type;
     bool cblas;
     bool suffixed; /* whether the name itself promises 64-bit integers */
     be_symbol_state *state;
 } be_symbol;
+
+#define BE_DEFINE_SYMBOL(name, family, type, cblas, suffixed)                                      \
+    static be_symbol_state state_of_##name;                                                        \
+    static const be_symbol symbol_##name = {#name, family, type, cblas, suffixed, &state_of_##name};
+
+/* X(name, family, type, suffixed, ...) for each name of a routine. The suffix 64_ and the prefix
+ * scipy_ are those of NumPy's and SciPy's wheels, and of Julia. */
+#define BE_FORTRAN_NAMES(X, routine, family, type, ...)                                            \
+    X(routine##_, family, type, false, __VA_ARGS__)                                                \
+    X(routine##_64_, family, type, true, __VA_ARGS__)                                              \
+    X(scipy_##routine##_, family, type, false, __VA_ARGS__)                                        \
+    X(scipy_##routine##_64_, family, type, true, __VA_ARGS__)
+#define BE_CBLAS_NAMES(X, routine, family, type, ...)                                              \
+    X(cblas_##routine, family, type, false, __VA_ARGS__)                                           \
+    X(cblas_##routine##64_, family, type, true, __VA_ARGS__)                                       \
+    X(cblas_##routine##_64, family, type, true, __VA_ARGS__)                                       \
+    X(scipy_cblas_##routine, family, type, false, __VA_ARGS__)                                     \
+    X(scipy_cblas_##routine##64_, family, type, true, __VA_ARGS__)
 
 /* NULL if this caller is new. */
 BE_ALWAYS_INLINE const be_binding *be_known_binding(const be_symbol *symbol, const void *caller)

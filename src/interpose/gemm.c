@@ -1,8 +1,9 @@
 /* GEMM's entry points. Each gathers its arguments as they came, and all go on through `enter`. */
 #include "interpose/binding.h"
 
+#include "runtime/shared_gpu.h"
+
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -143,7 +144,7 @@ __attribute__((noinline)) static void enter_slowly(const be_symbol *symbol, cons
 {
     const be_binding *binding = check_width(symbol, be_bind(symbol, caller), given);
     const be_gemm_call call = read_call(symbol, binding->wide, given);
-    const bool is_nested = be_forwarded == (uintptr_t)given->c + 1;
+    const bool is_nested = be_forwarded == (uintptr_t)given->c + 1 || be_shared_gpu_is_mine();
     const bool is_valid = be_gemm_is_valid(&call);
     if (is_valid && !is_nested && binding->router) {
         be_forwarded = (uintptr_t)given->c + 1;
@@ -168,15 +169,6 @@ BE_ALWAYS_INLINE bool has_room(const be_gemm_call *call)
            call->ldc >= call->m;
 }
 
-/* By its bits, which raises no floating-point flag. */
-BE_ALWAYS_INLINE bool is_zero(be_type type, const void *value)
-{
-    uint64_t doubles[2] = {0};
-    uint32_t floats[2] = {0};
-    memcpy(be_is_double(type) ? (void *)doubles : floats, value, (size_t)be_element_bytes(type));
-    return (doubles[0] | doubles[1]) << 1 == 0 && (floats[0] | floats[1]) << 1 == 0;
-}
-
 /* The BLAS checks the leading dimensions of a call that is forwarded, so those are read only for
  * the small kernels. */
 BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *binding, bool wide,
@@ -187,7 +179,7 @@ BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *b
         return false;
     const unsigned row = be_settled_row(binding->router, &shape);
     if (row % BE_OUTCOME_COUNT == BE_WENT_CPU) {
-        if (BE_UNLIKELY(is_zero(symbol->type, given->alpha) ||
+        if (BE_UNLIKELY(be_is_zero(symbol->type, given->alpha) ||
                         !be_count_quickly(symbol->type, row)))
             return false;
         forward(symbol, binding->gemm.routine, given);
@@ -215,12 +207,8 @@ BE_ALWAYS_INLINE void enter(const be_symbol *symbol, const void *caller, const a
     enter_slowly(symbol, caller, &copy);
 }
 
-#define SYMBOL(name, type, cblas, suffixed)                                                        \
-    static be_symbol_state state_of_##name;                                                        \
-    static const be_symbol symbol_##name = {#name, type, cblas, suffixed, &state_of_##name};
-
-#define FORTRAN(name, type, suffixed)                                                              \
-    SYMBOL(name, type, false, suffixed)                                                            \
+#define FORTRAN(name, family, type, suffixed, unused)                                              \
+    BE_DEFINE_SYMBOL(name, family, type, false, suffixed)                                          \
     BE_EXPORT void name(const char *transa, const char *transb, const void *m, const void *n,      \
                         const void *k, const void *alpha, const void *a, const void *lda,          \
                         const void *b, const void *ldb, const void *beta, void *c,                 \
@@ -233,8 +221,8 @@ BE_ALWAYS_INLINE void enter(const be_symbol *symbol, const void *caller, const a
     }
 
 /* Real factors come by value, and complex ones by address. */
-#define CBLAS(name, type, suffixed, SCALAR, ADDRESS_OF)                                            \
-    SYMBOL(name, type, true, suffixed)                                                             \
+#define CBLAS(name, family, type, suffixed, SCALAR, ADDRESS_OF)                                    \
+    BE_DEFINE_SYMBOL(name, family, type, true, suffixed)                                           \
     BE_EXPORT void name(BE_CBLAS_GEMM_PARAMETERS(SCALAR))                                          \
     {                                                                                              \
         enter(&symbol_##name, __builtin_return_address(0),                                         \
@@ -256,17 +244,9 @@ BE_ALWAYS_INLINE void enter(const be_symbol *symbol, const void *caller, const a
 #define BY_VALUE(factor) &(factor)
 #define BY_ADDRESS(factor) (factor)
 
-/* The suffix 64_ and the prefix scipy_ are those of NumPy's and SciPy's wheels, and of Julia. */
 #define EVERY_NAME(routine, type, SCALAR, ADDRESS_OF)                                              \
-    FORTRAN(routine##_, type, false)                                                               \
-    FORTRAN(routine##_64_, type, true)                                                             \
-    FORTRAN(scipy_##routine##_, type, false)                                                       \
-    FORTRAN(scipy_##routine##_64_, type, true)                                                     \
-    CBLAS(cblas_##routine, type, false, SCALAR, ADDRESS_OF)                                        \
-    CBLAS(cblas_##routine##64_, type, true, SCALAR, ADDRESS_OF)                                    \
-    CBLAS(cblas_##routine##_64, type, true, SCALAR, ADDRESS_OF)                                    \
-    CBLAS(scipy_cblas_##routine, type, false, SCALAR, ADDRESS_OF)                                  \
-    CBLAS(scipy_cblas_##routine##64_, type, true, SCALAR, ADDRESS_OF)
+    BE_FORTRAN_NAMES(FORTRAN, routine, BE_GEMM, type, 0)                                           \
+    BE_CBLAS_NAMES(CBLAS, routine, BE_GEMM, type, SCALAR, ADDRESS_OF)
 
 EVERY_NAME(sgemm, BE_FLOAT, float, BY_VALUE)
 EVERY_NAME(dgemm, BE_DOUBLE, double, BY_VALUE)

@@ -108,10 +108,11 @@ static void expect_hybrid(const be_learner *learner, const be_kind *kind,
     choice->composed_seconds = ideal_hybrid(prediction, cpu, gpu) + gpu * fixed;
     choice->split.gpu_share =
         be_tilt_share(choice->predicted_share, kind->tilt > 0 ? kind->tilt : cpu / gpu);
-    choice->expected[BE_ROUTE_HYBRID] = expect(&kind->routes[BE_ROUTE_HYBRID],
-                                               learner->log_bias[choice->type][BE_ROUTE_HYBRID] +
-                                                   log(choice->composed_seconds / predicted),
-                                               predicted);
+    choice->expected[BE_ROUTE_HYBRID] =
+        expect(&kind->routes[BE_ROUTE_HYBRID],
+               learner->log_bias[choice->family][choice->type][BE_ROUTE_HYBRID] +
+                   log(choice->composed_seconds / predicted),
+               predicted);
 }
 
 /* Short calls take some turns to fill a route's caches. A BLAS's threads, once woken, take a few
@@ -178,11 +179,13 @@ static be_route second_opinion(const be_kind *kind, const be_choice *choice)
     return choice->best;
 }
 
-be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
-                    const be_prediction *prediction, bool gpu_on_offer)
+be_choice be_choose_for(be_learner *learner, be_family family, const be_gemm_call *call,
+                        const be_resources *resources, const be_prediction *prediction,
+                        bool gpu_on_offer)
 {
     const double *predicted = prediction->seconds;
-    be_choice choice = {.key = key_of(call, resources),
+    be_choice choice = {.key = key_of(call, resources) | (uint64_t)family << 56,
+                        .family = family,
                         .type = call->type,
                         .predicted_share = prediction->split.gpu_share,
                         .split = prediction->split};
@@ -196,8 +199,9 @@ be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_reso
         else if (route == BE_ROUTE_HYBRID)
             expect_hybrid(learner, kind, prediction, &choice);
         else
-            choice.expected[route] = expect(&kind->routes[route],
-                                            learner->log_bias[call->type][route], predicted[route]);
+            choice.expected[route] =
+                expect(&kind->routes[route], learner->log_bias[family][call->type][route],
+                       predicted[route]);
         offered[route] = !be_uses_gpu(route) || gpu_on_offer ? choice.expected[route] : INFINITY;
     }
     choice.best = be_fastest_route(offered);
@@ -217,9 +221,15 @@ be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_reso
     return choice;
 }
 
-static void move_bias(be_learner *learner, be_type type, be_route route, double ratio)
+be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
+                    const be_prediction *prediction, bool gpu_on_offer)
 {
-    double *bias = &learner->log_bias[type][route];
+    return be_choose_for(learner, BE_GEMM, call, resources, prediction, gpu_on_offer);
+}
+
+static void move_bias(be_learner *learner, const be_choice *choice, be_route route, double ratio)
+{
+    double *bias = &learner->log_bias[choice->family][choice->type][route];
     *bias += 0.3 * (log(ratio) - *bias);
 }
 
@@ -236,16 +246,17 @@ void be_learn(be_learner *learner, const be_choice *choice, be_route route, doub
 
     /* Each kind has a few votes, however often it is called. A program that never repeats a size
      * must learn too, so a first run counts, but not for more than twice what was expected. */
-    const double believed = memory->count == 1
-                                ? fmin(seconds, 2 * choice->expected[route])
-                                : expect(memory, learner->log_bias[choice->type][route], predicted);
+    const double believed =
+        memory->count == 1
+            ? fmin(seconds, 2 * choice->expected[route])
+            : expect(memory, learner->log_bias[choice->family][choice->type][route], predicted);
     if (memory->count == BE_MEMORY_LENGTH &&
         (memory->lowest == 0 || believed < memory->lowest * predicted))
         memory->lowest = (float)(believed / predicted);
     if (route == choice->best && memory->count == BE_MEMORY_LENGTH)
         memory->trials = 0;
     if (is_new)
-        move_bias(learner, choice->type, route,
+        move_bias(learner, choice, route,
                   fmax(believed, 1e-9) /
                       (route == BE_ROUTE_HYBRID ? choice->composed_seconds : predicted));
 

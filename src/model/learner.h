@@ -2,11 +2,12 @@
  * Starts as all zeros. Not thread-safe.
  *
  * It remembers, for each kind of call and each route, the last few ratios of observed to predicted
- * time. A kind that has not taken a route borrows the running ratio of all calls of its type.
+ * time. A kind that has not taken a route borrows the running ratio of all calls of its routine.
  * Looking at losing routes is paid from a credit of 2% of the time observed. */
 #ifndef BE_MODEL_LEARNER_H
 #define BE_MODEL_LEARNER_H
 
+#include "base/routines.h"
 #include "model/predict.h"
 
 enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 5 };
@@ -30,13 +31,14 @@ typedef struct {
 
 typedef struct {
     be_kind kinds[BE_KIND_COUNT];
-    double log_bias[BE_TYPE_COUNT][BE_ROUTE_COUNT];
+    double log_bias[BE_FAMILY_COUNT][BE_TYPE_COUNT][BE_ROUTE_COUNT];
     double credit_seconds;
     double forgone_seconds; /* what a started GPU would have saved */
 } be_learner;
 
 typedef struct {
     uint64_t key;
+    be_family family;
     be_type type;
     double predicted[BE_ROUTE_COUNT];
     double predicted_share;
@@ -54,6 +56,11 @@ typedef struct {
 /* The BLAS's threads, and which matrices are pinned, are part of a call's kind. */
 be_choice be_choose(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
                     const be_prediction *prediction, bool gpu_on_offer);
+
+/* For any routine. `call` then stands for its sizes and its variant. */
+be_choice be_choose_for(be_learner *learner, be_family family, const be_gemm_call *call,
+                        const be_resources *resources, const be_prediction *prediction,
+                        bool gpu_on_offer);
 
 /* The call took `seconds` on `route`, which need not be the one chosen. */
 void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds);

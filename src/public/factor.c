@@ -81,7 +81,9 @@ static be_status factor(be_operation operation, const char *trouble)
     const bool is_lu = operation.signature->kernel == be_kernel_lu;
     be_matrix own = {0};
     be_status status = BE_OK;
-    if (a && !*info) {
+    if (!a)
+        return BE_BAD_INPUT("A is NULL");
+    if (!*info) {
         *info = &own;
         status = be_make_temporary(a->storage->context, BE_INT32, 1, 1, a->members.count, &own,
                                    be_thread_error());

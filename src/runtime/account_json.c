@@ -13,10 +13,11 @@ be_status be_write_account(const char *path, const be_account *account, char *co
     json_t *calls = json_array();
     for (const be_account_row *row = account->rows; row < account->rows + account->count; row++)
         json_array_append_new(
-            calls, json_pack("{ss ss ss ss sI sf sf sb}", "routine", row->routine, "size_class",
+            calls, json_pack("{ss ss ss ss sI sf sf sf sb}", "routine", row->routine, "size_class",
                              row->size_class, "route", be_route_names[row->route], "reason",
                              row->reason, "count", (json_int_t)row->count, "seconds", row->seconds,
-                             "saved_seconds", row->saved_seconds, "sampled", row->sampled));
+                             "saved_seconds", row->saved_seconds, "nested_saved_seconds",
+                             row->nested_saved_seconds, "sampled", row->sampled));
     const char *note = account->gpu_note.message;
     return be_json_write(path,
                          json_pack("{si ss so* sf sf sf so* so}", "format", REPORT_FORMAT, "kind",

@@ -35,6 +35,18 @@ struct be_crew {
     _Atomic(piece) ring[RING_SIZE];
 };
 
+/* The bytes of that column which the load takes. */
+static be_range trimmed(const be_load *load, int64_t column, int64_t column_bytes)
+{
+    const be_trim *triangle = &load->triangle;
+    const bool is_upper = triangle->part == BE_UPPER_PART;
+    if (!is_upper && triangle->part != BE_LOWER_PART)
+        return (be_range){0, column_bytes};
+    const int64_t edge = be_clamp(
+        (triangle->diagonal_row + column + is_upper) * triangle->element_bytes, 0, column_bytes);
+    return is_upper ? (be_range){0, edge} : (be_range){edge, column_bytes - edge};
+}
+
 static void carry(const be_load *load, int64_t number)
 {
     const int64_t width = piece_columns(load);
@@ -43,15 +55,18 @@ static void carry(const be_load *load, int64_t number)
     char *target = (char *)copy.target + first * copy.target_pitch;
     const char *source = (const char *)copy.source + first * copy.source_pitch;
     copy.columns = be_min(width, copy.columns - first);
-    if (copy.source_pitch == copy.column_bytes && copy.target_pitch == copy.column_bytes) {
+    if (load->triangle.part <= BE_WHOLE && copy.source_pitch == copy.column_bytes &&
+        copy.target_pitch == copy.column_bytes) {
         copy.column_bytes *= copy.columns;
         copy.columns = 1;
     }
     for (int64_t j = 0; j < copy.columns; j++) {
         /* The hardware's prefetcher has to start afresh in each column and each page. */
         const int64_t ahead = copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : PAGE_BYTES;
+        const be_range bytes = trimmed(load, first + j, copy.column_bytes);
         if (!load->beta)
-            be_stream_copy(target, source, copy.column_bytes, source + ahead);
+            be_stream_copy(target + bytes.first, source + bytes.first, bytes.count,
+                           source + bytes.first + ahead);
         else
             be_add_scaled(load->type, target, source,
                           copy.column_bytes / be_element_bytes(load->type), load->beta);
@@ -76,6 +91,13 @@ bool be_crew_help(be_crew *crew)
     carry(load, number);
     atomic_fetch_sub_explicit(&load->pieces_left, 1, memory_order_release);
     return true;
+}
+
+void be_crew_await(be_crew *crew, const be_load *load)
+{
+    while (!be_load_is_done(load))
+        if (!be_crew_help(crew))
+            sched_yield();
 }
 
 /* Waking a thread is a system call, so each one that wakes rings for two more. */

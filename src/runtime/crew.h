@@ -10,12 +10,19 @@
 /* With at most BE_MOST_LOADS unfinished, a post never has to wait. */
 enum { BE_MOST_LOADS = 32, BE_MOST_STAGING_THREADS = 16 };
 
+/* Limits a copy to a triangle, if `part` names one. Column 0 meets the diagonal in that row. */
+typedef struct {
+    be_matrix_part part;
+    int64_t element_bytes, diagonal_row;
+} be_trim;
+
 /* A copy, or with a `beta`, target = source + beta target. */
 typedef struct {
     _Alignas(64) atomic_int pieces_left;
     be_type type;
     const void *beta;
     be_copy copy;
+    be_trim triangle;
 } be_load;
 
 typedef struct be_crew be_crew;
@@ -32,6 +39,9 @@ void be_crew_post(be_crew *crew, be_load *load);
 
 /* Does one piece of a load. False if all have been taken. */
 bool be_crew_help(be_crew *crew);
+
+/* Helps until the load is done. */
+void be_crew_await(be_crew *crew, const be_load *load);
 
 static inline bool be_load_is_done(const be_load *load)
 {

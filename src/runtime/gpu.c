@@ -1,11 +1,14 @@
 #include "runtime/gpu.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 
 #include <stddef.h>
+#include <sys/mman.h>
 
 be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes)
 {
+    gpu->uses++;
     if (bytes <= gpu->arena_bytes)
         return BE_OK;
     be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
@@ -14,6 +17,57 @@ be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes)
         status = gpu->backend->allocate(gpu->device, bytes, &arena);
     gpu->arena = status == BE_OK ? arena : NULL;
     gpu->arena_bytes = status == BE_OK ? bytes : 0;
+    return status;
+}
+
+static void release_backup(be_gpu *gpu)
+{
+    if (gpu->backup)
+        munmap(gpu->backup, (size_t)gpu->backup_bytes);
+    gpu->backup = NULL;
+    gpu->backup_bytes = 0;
+}
+
+bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
+{
+    if (bytes <= gpu->backup_bytes)
+        return true;
+    release_backup(gpu);
+    bytes = be_round_up(bytes, 8 * BE_MIB);
+    if (bytes > 64 * BE_MIB && bytes > be_host_free_bytes() / 2)
+        return false;
+    void *memory =
+        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+    /* A child has no card, and after a fork each page would be copied on its next write. */
+    madvise(memory, (size_t)bytes, MADV_DONTFORK);
+    gpu->backup = memory;
+    gpu->backup_bytes = bytes;
+    return true;
+}
+
+static be_status release_arena(be_gpu *gpu)
+{
+    const be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
+    gpu->arena = NULL;
+    gpu->arena_bytes = 0;
+    return status;
+}
+
+be_status be_gpu_trim(be_gpu *gpu)
+{
+    release_backup(gpu);
+    be_status status = gpu->backend->enter(gpu->device);
+    if (status != BE_OK)
+        return status;
+    status = gpu->backend->finish(gpu->device);
+    if (status == BE_OK)
+        status = release_arena(gpu);
+    if (status == BE_OK)
+        status = gpu->backend->trim(gpu->device);
+    gpu->backend->leave(gpu->device);
     return status;
 }
 
@@ -32,9 +86,7 @@ static be_status warm_up(be_gpu *gpu)
     if (status == BE_OK)
         status = gpu->backend->finish(gpu->device);
     if (status == BE_OK)
-        status = gpu->backend->release(gpu->device, gpu->arena);
-    gpu->arena = NULL;
-    gpu->arena_bytes = 0;
+        status = release_arena(gpu);
     return status == BE_ERROR_MEMORY ? BE_OK : status;
 }
 

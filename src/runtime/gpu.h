@@ -20,8 +20,12 @@ typedef struct {
     char *staging;
     be_crew *crew;
     char *arena; /* device memory */
-    int64_t arena_bytes;
-    atomic_bool abandoned; /* set from any thread, it ends work under way as a fault would */
+    _Atomic int64_t arena_bytes;
+    char *backup; /* host memory */
+    int64_t backup_bytes;
+    int64_t uses;             /* of those two */
+    atomic_bool is_committed; /* to a long call of the vendor's, which cannot be abandoned */
+    atomic_bool abandoned;    /* set from any thread, it ends work under way as a fault would */
 } be_gpu;
 
 /* `backend` comes from be_backend_load. Slow: it also runs a first product, which loads cuBLAS's
@@ -31,6 +35,12 @@ be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error);
 /* Makes the arena hold at least `bytes`, or leaves it empty. Its content is lost. Call between
  * the back end's enter and leave. */
 be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes);
+
+/* Likewise for the backup. False if the host cannot spare that much. */
+bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes);
+
+/* Releases both, and what the back end can do without. Call outside its enter and leave. */
+be_status be_gpu_trim(be_gpu *gpu);
 
 /* How many threads should stage for a caller whose BLAS may use `blas_threads`. */
 int be_staging_threads(int blas_threads);

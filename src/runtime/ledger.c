@@ -13,8 +13,13 @@ static const char variable[] = "BREAKEVEN_ACCOUNT";
 enum { DESK_COUNT = 1024 };
 
 typedef struct {
-    _Atomic int64_t count, nanoseconds, saved_nanoseconds;
+    _Atomic int64_t count, nanoseconds, saved_nanoseconds, nested_saved_nanoseconds;
+    _Atomic int64_t outer_nanoseconds; /* of the calls that are not nested */
 } tally;
+
+typedef struct {
+    tally timed[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
+} page;
 
 /* The kernel releases a robust mutex when its owner ends, however that happens. */
 typedef struct {
@@ -25,19 +30,18 @@ typedef struct {
 
 /* Pages that nobody touches take no memory. */
 struct be_ledger {
-    tally timed[BE_TYPE_COUNT][BE_ROW_COUNT], sampled[BE_TYPE_COUNT][BE_ROW_COUNT];
+    atomic_bool is_used[BE_FAMILY_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note;
     be_error note;
     atomic_int desks_made;
+    page pages[BE_FAMILY_COUNT][BE_TYPE_COUNT];
     desk desks[DESK_COUNT];
 };
 
-unsigned be_row_of(const be_gemm_call *call, be_outcome outcome)
+unsigned be_row_for(const int64_t sizes[3], be_outcome outcome)
 {
-    const unsigned octaves = be_log2((uint64_t)be_max(1, call->m)) +
-                             be_log2((uint64_t)be_max(1, call->n)) +
-                             be_log2((uint64_t)be_max(1, call->k));
-    return (unsigned)be_min(octaves / 3, BE_CLASS_COUNT - 1) * BE_OUTCOME_COUNT + outcome;
+    return (unsigned)be_min(be_octaves_of(sizes) / 3, BE_CLASS_COUNT - 1) * BE_OUTCOME_COUNT +
+           outcome;
 }
 
 be_route be_route_of(be_outcome outcome)
@@ -110,21 +114,17 @@ static int64_t nanoseconds_of(double seconds)
     return seconds > -1e6 && seconds < 1e6 ? (int64_t)(seconds * 1e9) : 0;
 }
 
-static void add(tally *sum, double seconds, double saved)
+void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking)
 {
+    page *own = &ledger->pages[place.family][place.type];
+    tally *sum = &(booking.is_sample ? own->sampled : own->timed)[place.row];
+    if (!ledger->is_used[place.family][place.type])
+        ledger->is_used[place.family][place.type] = true;
     sum->count++;
-    sum->nanoseconds += nanoseconds_of(seconds);
-    sum->saved_nanoseconds += nanoseconds_of(saved);
-}
-
-void be_ledger_enter(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved)
-{
-    add(&ledger->timed[type][row], seconds, saved);
-}
-
-void be_ledger_sample(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved)
-{
-    add(&ledger->sampled[type][row], seconds, saved);
+    sum->nanoseconds += nanoseconds_of(booking.seconds);
+    sum->saved_nanoseconds += nanoseconds_of(booking.saved_seconds);
+    sum->nested_saved_nanoseconds += nanoseconds_of(booking.nested_saved_seconds);
+    sum->outer_nanoseconds += booking.is_nested ? 0 : nanoseconds_of(booking.seconds);
 }
 
 void be_ledger_note(be_ledger *ledger, const char *text)
@@ -133,11 +133,11 @@ void be_ledger_note(be_ledger *ledger, const char *text)
         be_describe(&ledger->note, "%s", text);
 }
 
-static void name_row(be_account_row *line, be_type type, int row)
+static void name_row(be_account_row *line, be_account_place place)
 {
     static const char *const reasons[BE_OUTCOME_COUNT] = {
         [BE_STAYED_FORCED] = "forced",
-        [BE_STAYED_EMPTY] = "nothing to multiply, or bad arguments",
+        [BE_STAYED_EMPTY] = "nothing to compute, or bad arguments",
         [BE_STAYED_COPIES] = "the copies cost more than the GPU saves",
         [BE_STAYED_ARITHMETIC] = "the GPU is too slow at this type",
         [BE_STAYED_TRIAL] = "a trial of the slower route",
@@ -147,10 +147,13 @@ static void name_row(be_account_row *line, be_type type, int row)
         [BE_STAYED_BUSY] = "another thread had the GPU",
         [BE_STAYED_FORKED] = "forked after the GPU started",
         [BE_STAYED_NO_MEMORY] = "too little device memory",
-        [BE_STAYED_FAULT] = "the GPU failed"};
+        [BE_STAYED_FAULT] = "the GPU failed",
+        [BE_STAYED_DECLINED] = "singular, indefinite, not finite or out of range",
+        [BE_STAYED_WATCHED] = "only the calls that it makes are served"};
+    const int row = (int)place.row;
     const int outcome = row % BE_OUTCOME_COUNT;
     const int least = 1 << row / BE_OUTCOME_COUNT;
-    line->routine = be_gemm_name(type);
+    line->routine = be_routine_name(place.family, place.type);
     line->reason = reasons[outcome] ? reasons[outcome] : "";
     line->route = be_route_of((be_outcome)outcome);
     if (least == 1)
@@ -161,26 +164,37 @@ static void name_row(be_account_row *line, be_type type, int row)
         snprintf(line->size_class, sizeof line->size_class, "%d-%d", least, 2 * least - 1);
 }
 
-static void add_up_row(const be_ledger *ledger, be_type type, int row, be_account *account)
+static uint64_t count_untimed(const be_ledger *ledger, be_account_place place)
 {
-    uint64_t untimed = 0;
-    for (int i = 0; i < desks_in(ledger); i++)
-        untimed += ledger->desks[i].counts.of[type][row];
-    const tally *timed = &ledger->timed[type][row];
-    const tally *sampled = &ledger->sampled[type][row];
+    const unsigned outcome = place.row % BE_OUTCOME_COUNT;
+    uint64_t count = 0;
+    if (place.row / BE_OUTCOME_COUNT < BE_SMALL_CLASSES &&
+        (outcome == BE_WENT_SMALL || outcome == BE_WENT_CPU))
+        for (int i = 0; i < desks_in(ledger); i++)
+            count += *be_counter_of((be_counts *)&ledger->desks[i].counts, place);
+    return count;
+}
+
+static void add_up_row(const be_ledger *ledger, be_account_place place, be_account *account)
+{
+    const uint64_t untimed = count_untimed(ledger, place);
+    const tally *timed = &ledger->pages[place.family][place.type].timed[place.row];
+    const tally *sampled = &ledger->pages[place.family][place.type].sampled[place.row];
     if (untimed == 0 && timed->count == 0)
         return;
     const tally *typical = sampled->count > 0 ? sampled : timed;
     const double weight = typical->count > 0 ? (double)untimed / (double)typical->count : 0;
-    be_account_row *line = &account->rows[account->count++];
-    name_row(line, type, row);
-    line->count = untimed + (uint64_t)timed->count;
-    line->sampled = untimed > 0;
-    line->seconds = ((double)timed->nanoseconds + weight * (double)typical->nanoseconds) * 1e-9;
-    line->saved_seconds =
-        ((double)timed->saved_nanoseconds + weight * (double)typical->saved_nanoseconds) * 1e-9;
-    account->blas_seconds += line->seconds;
-    account->saved_seconds += line->saved_seconds;
+#define SECONDS(field) (((double)timed->field + weight * (double)typical->field) * 1e-9)
+    be_account_row line = {.count = untimed + (uint64_t)timed->count,
+                           .seconds = SECONDS(nanoseconds),
+                           .saved_seconds = SECONDS(saved_nanoseconds),
+                           .nested_saved_seconds = SECONDS(nested_saved_nanoseconds),
+                           .sampled = untimed > (uint64_t)sampled->count};
+    name_row(&line, place);
+    account->blas_seconds += SECONDS(outer_nanoseconds);
+    account->saved_seconds += line.saved_seconds;
+    if (account->count < BE_MOST_ACCOUNT_ROWS)
+        account->rows[account->count++] = line;
 }
 
 /* A sample that was interrupted stands for a thousand calls, and a call timed alone takes longer
@@ -211,8 +225,9 @@ void be_ledger_close(const be_ledger *ledger, be_account *account)
     be_describe(&account->gpu_note, "%.500s", ledger->note.message);
     if (desks_in(ledger) == 0)
         return;
-    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        for (int row = 0; row < BE_ROW_COUNT; row++)
-            add_up_row(ledger, type, row, account);
+    for (be_family family = 0; family < BE_FAMILY_COUNT; family++)
+        for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+            for (unsigned row = 0; ledger->is_used[family][type] && row < BE_ROW_COUNT; row++)
+                add_up_row(ledger, (be_account_place){family, type, row}, account);
     fit_samples(account, desks_in(ledger));
 }

@@ -4,6 +4,8 @@
 #define BE_RUNTIME_LEDGER_H
 
 #include "base/error.h"
+#include "base/numbers.h"
+#include "base/routines.h"
 #include "model/predict.h"
 
 #include <stdatomic.h>
@@ -26,24 +28,51 @@ typedef enum {
     BE_STAYED_FORKED,
     BE_STAYED_NO_MEMORY,
     BE_STAYED_FAULT,
-    BE_OUTCOME_COUNT
+    BE_STAYED_DECLINED,
+    BE_STAYED_WATCHED
 } be_outcome;
+
+/* With room to spare, so that a row's outcome is its low bits. */
+enum { BE_OUTCOME_COUNT = 32 };
 
 be_route be_route_of(be_outcome outcome);
 
-/* Each type has a row for every size class and outcome. A row's number fits a byte. It is 0 only
- * on the hybrid route, which no table settles.
- * Class c holds the calls whose m, n and k, each rounded down to a power of two, have a geometric
- * mean from 2^c to under 2^(c + 1). */
-enum { BE_CLASS_COUNT = 16, BE_ROW_COUNT = BE_CLASS_COUNT * BE_OUTCOME_COUNT };
-_Static_assert(BE_ROW_COUNT == 256, "a row's number is a byte");
+/* Each routine has a row for every size class and outcome. Class c holds the calls whose three
+ * sizes, each rounded down to a power of two, have a geometric mean from 2^c to under 2^(c + 1).
+ * The rows of small calls fit a byte, and are not 0. */
+enum {
+    BE_CLASS_COUNT = 16,
+    BE_SMALL_CLASSES = 8,
+    BE_ROW_COUNT = BE_CLASS_COUNT * BE_OUTCOME_COUNT
+};
+_Static_assert(BE_SMALL_CLASSES *BE_OUTCOME_COUNT <= 256, "a small call's row is a byte");
 
-unsigned be_row_of(const be_gemm_call *call, be_outcome outcome);
+static inline unsigned be_octaves_of(const int64_t sizes[3])
+{
+    return be_log2((uint64_t)be_max(1, sizes[0])) + be_log2((uint64_t)be_max(1, sizes[1])) +
+           be_log2((uint64_t)be_max(1, sizes[2]));
+}
 
-/* Counts of untimed calls. One thread writes them, so it needs no locked instruction. */
+unsigned be_row_for(const int64_t sizes[3], be_outcome outcome);
+
 typedef struct {
-    _Atomic uint64_t of[BE_TYPE_COUNT][BE_ROW_COUNT];
+    be_family family;
+    be_type type;
+    unsigned row;
+} be_account_place;
+
+/* Counts of untimed calls, which are small, and went BE_WENT_SMALL or BE_WENT_CPU. One thread
+ * writes them, so it needs no locked instruction. */
+typedef struct {
+    _Atomic uint64_t of[BE_FAMILY_COUNT][BE_TYPE_COUNT][2 * BE_SMALL_CLASSES];
 } be_counts;
+
+BE_ALWAYS_INLINE _Atomic uint64_t *be_counter_of(be_counts *counts, be_account_place place)
+{
+    _Static_assert(BE_WENT_SMALL == 1 && BE_WENT_CPU == 3, "one bit tells them apart");
+    return &counts->of[place.family][place.type]
+                      [place.row / BE_OUTCOME_COUNT * 2 + (place.row >> 1 & 1)];
+}
 
 typedef struct be_ledger be_ledger;
 
@@ -59,9 +88,15 @@ be_ledger *be_ledger_create(void);
 /* Counts for the calling thread, until it ends in any way. NULL if too many threads have one. */
 be_counts *be_ledger_claim(be_ledger *ledger);
 
-/* The rest is thread-safe. A sample is the time of a call that was counted in a be_counts. */
-void be_ledger_enter(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved);
-void be_ledger_sample(be_ledger *ledger, be_type type, unsigned row, double seconds, double saved);
+typedef struct {
+    double seconds, saved_seconds;
+    double nested_saved_seconds; /* by the calls that it made */
+    bool is_sample;              /* of the calls that a be_counts has counted, itself included */
+    bool is_nested;              /* so its time is part of another call's too */
+} be_booking;
+
+/* The rest is thread-safe. */
+void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking);
 
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);
@@ -71,15 +106,19 @@ typedef struct {
     be_route route;
     char size_class[16];
     uint64_t count;
-    double seconds, saved_seconds;
+    double seconds, saved_seconds, nested_saved_seconds;
     bool sampled;
 } be_account_row;
+
+/* Each routine has room for every size class with four outcomes. Any further rows are only summed.
+ */
+enum { BE_MOST_ACCOUNT_ROWS = BE_FAMILY_COUNT * BE_TYPE_COUNT * BE_CLASS_COUNT * 4 };
 
 typedef struct {
     double wall_seconds, blas_seconds, saved_seconds;
     be_error gpu_note;
     int count;
-    be_account_row rows[BE_TYPE_COUNT * BE_ROW_COUNT];
+    be_account_row rows[BE_MOST_ACCOUNT_ROWS];
 } be_account;
 
 /* Adds the ledger up, by routine, then size. Set wall_seconds first. */

@@ -80,16 +80,17 @@ static int build_stages(be_offloading *work, const be_gemm_call *block, bool is_
         card.c = strip;
         card.ldc = be_padded_rows(type, card.m);
         strip += card.ldc * card.n * be_element_bytes(type);
-        stages[i].product = card;
-        stages[i].is_source_pinned =
-            work->resources.pinned & (steps[i].sends_a ? BE_PINNED_A : BE_PINNED_B);
-        stages[i].upload = steps[i].sends_a
-                               ? copy_of(type, card.a, card.lda, host.a, host.lda,
-                                         be_stored_rows_a(&host), be_stored_columns_a(&host))
-                               : copy_of(type, card.b, card.ldb, host.b, host.ldb,
-                                         be_stored_rows_b(&host), be_stored_columns_b(&host));
-        stages[i].download =
-            copy_of(type, host.c, host.ldc, card.c, card.ldc, host.m, is_last ? host.n : 0);
+        stages[i] =
+            (be_stage){.product = card,
+                       .is_source_pinned =
+                           work->resources.pinned & (steps[i].sends_a ? BE_PINNED_A : BE_PINNED_B),
+                       .upload = steps[i].sends_a
+                                     ? copy_of(type, card.a, card.lda, host.a, host.lda,
+                                               be_stored_rows_a(&host), be_stored_columns_a(&host))
+                                     : copy_of(type, card.b, card.ldb, host.b, host.ldb,
+                                               be_stored_rows_b(&host), be_stored_columns_b(&host)),
+                       .download = copy_of(type, host.c, host.ldc, card.c, card.ldc, host.m,
+                                           is_last ? host.n : 0)};
     }
     return count;
 }
@@ -135,6 +136,7 @@ static void end_block(be_offloading *work)
 static be_status make_room(be_gpu *gpu, const be_gemm_call *call, int64_t budget, be_plan *plan)
 {
     be_status status = BE_ERROR_MEMORY;
+    gpu->uses++;
     while (status == BE_ERROR_MEMORY && be_plan_product(call, budget, plan)) {
         const int64_t needed = plan->a_bytes + plan->b_bytes + plan->c_bytes;
         if (needed <= gpu->arena_bytes)

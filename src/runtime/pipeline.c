@@ -48,6 +48,8 @@ static be_chunk *cut(be_pipeline *run, be_lane *way, const be_copy *whole, char 
     be_chunk *next = &way->chunks[slot_of(way->started++)];
     next->is_direct = false;
     next->host.copy = is_up ? from : to;
+    next->host.triangle = run->job->stages[way->cursor.stage].triangle;
+    next->host.triangle.diagonal_row += way->cursor.column;
     next->link = is_up ? to : from;
     /* Taking the padding along makes one run of it. */
     if (pitch == device_pitch)
@@ -159,13 +161,6 @@ static void land_slots(be_pipeline *run)
     }
 }
 
-static void wait_for(be_crew *crew, const be_load *load)
-{
-    while (!be_load_is_done(load))
-        if (!be_crew_help(crew))
-            sched_yield();
-}
-
 static int64_t staged_bytes(const be_job *job, be_direction direction)
 {
     int64_t bytes = 0;
@@ -266,8 +261,8 @@ void be_pipeline_end(be_pipeline *run)
     be_crew_muster(crew, job->threads, staged_bytes(job, run->is_timed ? BE_DOWN : BE_BOTH_WAYS));
     turn(run, true);
     for (int i = 0; i < BE_SLOT_COUNT; i++) {
-        wait_for(crew, &run->up.chunks[i].host);
-        wait_for(crew, &run->down.chunks[i].host);
+        be_crew_await(crew, &run->up.chunks[i].host);
+        be_crew_await(crew, &run->down.chunks[i].host);
     }
     if (!run->is_timed)
         restore_precision(run);

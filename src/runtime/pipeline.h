@@ -13,6 +13,7 @@ typedef struct {
     be_copy upload;
     be_gemm_call product;
     be_copy download;
+    be_trim triangle;      /* of the staged copy, on the host */
     bool is_source_pinned; /* then the upload skips staging */
 } be_stage;
 

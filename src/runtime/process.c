@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 _Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
+_Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
+_Thread_local double be_nested_saved_seconds __attribute__((tls_model("initial-exec")));
 static _Thread_local bool has_tried_to_claim;
 
 static be_process process;
@@ -142,6 +144,15 @@ void be_claim_counts(void)
     if (!has_tried_to_claim && be_this_process()->ledger)
         be_my_counts = be_ledger_claim(process.ledger);
     has_tried_to_claim = true;
+}
+
+void be_book(be_account_place place, be_booking booking, bool stands_for_many)
+{
+    booking.is_nested = be_is_nested();
+    if (booking.is_nested)
+        be_nested_saved_seconds += booking.saved_seconds * (stands_for_many ? 1024 : 1);
+    if (be_this_process()->ledger)
+        be_ledger_enter(process.ledger, place, booking);
 }
 
 void be_load_profile(const char *blas_identity, be_profile *profile)

@@ -24,6 +24,22 @@ const be_process *be_this_process(void);
 extern _Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
 void be_claim_counts(void);
 
+/* The stack frame of the outermost call of LAPACK's that this thread is inside, or 0. */
+extern _Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
+
+/* An xerbla_ that jumps leaves be_outer_frame behind, so the depth of the stack must agree. */
+BE_ALWAYS_INLINE bool be_is_nested(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) < be_outer_frame;
+}
+
+/* What this thread's nested calls have saved so far. */
+extern _Thread_local double be_nested_saved_seconds __attribute__((tls_model("initial-exec")));
+
+/* Enters a call in the ledger, as nested if it is. With `stands_for_many`, it is one of the samples
+ * that be_is_sample picks. */
+void be_book(be_account_place place, be_booking booking, bool stands_for_many);
+
 /* Guards the routers' memories. Hold it briefly, and never across a call out of this library. */
 void be_lock_routers(void);
 void be_unlock_routers(void);

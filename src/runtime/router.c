@@ -1,6 +1,6 @@
 #include "runtime/routing.h"
 
-#include "runtime/shared_gpu.h"
+#include "runtime/idle.h"
 #include "timing/clock.h"
 
 #include <errno.h>
@@ -32,6 +32,13 @@ be_router *be_router_create(const be_blas_info *blas)
     return router;
 }
 
+double be_end_host_work(const be_routing *routing, int64_t start_nanoseconds)
+{
+    const int64_t end = be_now_nanoseconds();
+    *routing->program_floats = be_floats_hold();
+    return fmax((double)(end - start_nanoseconds) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
+}
+
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call)
 {
     const uintptr_t outer = be_forwarded;
@@ -42,10 +49,8 @@ double be_compute_on_host(const be_routing *routing, be_route route, const be_ge
         routing->router->kernels[call->type](call);
     else
         be_blas_call(routing->blas, call);
-    const int64_t end = be_now_nanoseconds();
-    *routing->program_floats = be_floats_hold();
     be_forwarded = outer;
-    return fmax((double)(end - start) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
+    return be_end_host_work(routing, start);
 }
 
 static bool is_small(const be_gemm_call *call)
@@ -72,58 +77,66 @@ static be_prediction predict_cell(const be_routing *routing, const be_gemm_call 
     return be_predict(&routing->router->profile, &middle, &resources);
 }
 
+be_route be_begin_heat(be_heat *heat, be_route expected)
+{
+    be_lock_routers();
+    heat->before = *heat->race;
+    be_unlock_routers();
+    return heat->route = heat->is_raced ? be_race_route(&heat->before, expected) : expected;
+}
+
+be_result be_end_heat(const be_heat *heat, const int64_t sizes[3], double seconds, double speed_up)
+{
+    const bool is_small = heat->route == BE_ROUTE_SMALL;
+    const be_outcome outcome = is_small ? BE_WENT_SMALL : BE_WENT_CPU;
+    be_lock_routers();
+    if (heat->is_raced)
+        be_race_record(heat->race, heat->route, seconds, (double)(sizes[0] * sizes[1] * sizes[2]));
+    /* A row is settled by a call that took the winner's route. */
+    const bool is_settled = !heat->is_raced || (heat->before.settled && heat->race->settled);
+    const uint8_t settled_row = is_settled ? (uint8_t)be_row_for(sizes, outcome) : 0;
+    if (*heat->row != settled_row)
+        *heat->row = settled_row;
+    be_unlock_routers();
+    if (be_race_speed_up(&heat->before) > 0)
+        speed_up = be_race_speed_up(&heat->before);
+    return (be_result){outcome, seconds, is_small ? seconds * (speed_up - 1) : 0};
+}
+
 static be_result route_small(const be_routing *routing, const be_gemm_call *call)
 {
     const be_settings *settings = routing->settings;
     const unsigned cell = be_cell_of(routing->router, call);
-    _Atomic uint8_t *row = &routing->router->rows[call->type][cell];
-    be_race *shared_race = &routing->router->races[call->type][cell];
-    const bool is_raced = !settings->forced && !settings->deterministic && routing->blas->routine;
+    be_heat heat = {
+        &routing->router->races[call->type][cell], &routing->router->rows[call->type][cell],
+        .is_raced = !settings->forced && !settings->deterministic && routing->blas->routine};
     const be_prediction prediction = predict_cell(routing, call);
     const be_route expected =
         settings->forced ? settings->route : be_fastest_route(prediction.seconds);
+    const be_route route = be_begin_heat(&heat, routing->blas->routine ? expected : BE_ROUTE_SMALL);
+    return be_end_heat(&heat, (const int64_t[]){call->m, call->n, call->k},
+                       be_compute_on_host(routing, route, call),
+                       prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL]);
+}
 
-    be_lock_routers();
-    be_race race = *shared_race;
-    be_unlock_routers();
-    be_route route = is_raced ? be_race_route(&race, expected) : expected;
-    if (!routing->blas->routine)
-        route = BE_ROUTE_SMALL;
-    be_result result = {route == BE_ROUTE_SMALL ? BE_WENT_SMALL : BE_WENT_CPU,
-                        be_compute_on_host(routing, route, call), 0};
-
-    be_lock_routers();
-    if (is_raced)
-        be_race_record(shared_race, route, result.seconds, be_gemm_flops(call));
-    /* A row is settled by a call that took the winner's route. */
-    const bool is_settled = !is_raced || (race.settled && shared_race->settled);
-    const uint8_t settled_row = is_settled ? (uint8_t)be_row_of(call, result.outcome) : 0;
-    if (*row != settled_row)
-        *row = settled_row;
-    be_unlock_routers();
-    double speed_up = be_race_speed_up(&race);
-    if (speed_up == 0)
-        speed_up = prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL];
-    if (route == BE_ROUTE_SMALL)
-        result.saved_seconds = result.seconds * (speed_up - 1);
-    return result;
+static be_account_place place_of(const be_gemm_call *call, be_outcome outcome)
+{
+    return (be_account_place){BE_GEMM, call->type,
+                              be_row_for((const int64_t[]){call->m, call->n, call->k}, outcome)};
 }
 
 static void enter(const be_routing *routing, const be_gemm_call *call, const be_result *result)
 {
-    be_ledger *ledger = be_this_process()->ledger;
-    const unsigned row = be_row_of(call, result->outcome);
-    if (be_my_counts && row != 0 && be_settled_row(routing->router, call) == row) {
-        /* The quick way waits for this count to pass the sample. */
-        _Atomic uint64_t *counter = &be_my_counts->of[call->type][row];
-        if (be_is_sample(*counter + 1)) {
-            ++*counter;
-            be_ledger_sample(ledger, call->type, row, result->seconds, result->saved_seconds);
-            return;
-        }
-    }
-    if (ledger)
-        be_ledger_enter(ledger, call->type, row, result->seconds, result->saved_seconds);
+    const be_account_place place = place_of(call, result->outcome);
+    const bool is_settled = place.row != 0 && be_settled_row(routing->router, call) == place.row;
+    _Atomic uint64_t *counter =
+        is_settled && be_my_counts ? be_counter_of(be_my_counts, place) : NULL;
+    /* The quick way waits for this count to pass the sample. */
+    const bool is_sample = counter && be_is_sample(*counter + 1);
+    if (is_sample)
+        ++*counter;
+    be_book(place, (be_booking){result->seconds, result->saved_seconds, .is_sample = is_sample},
+            is_sample);
 }
 
 void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_call *call)
@@ -146,6 +159,7 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     else
         result = be_route_large(&routing, call);
     enter(&routing, call, &result);
+    be_release_when_idle();
 
     be_floats_set(program_floats);
     errno = program_errno;
@@ -156,9 +170,7 @@ void be_count_bad_call(const be_gemm_call *call)
     const int program_errno = errno;
     const be_float_state program_floats = be_floats_hold();
     be_claim_counts();
-    if (be_this_process()->ledger)
-        be_ledger_enter(be_this_process()->ledger, call->type, be_row_of(call, BE_STAYED_EMPTY), 0,
-                        0);
+    be_book(place_of(call, BE_STAYED_EMPTY), (be_booking){0}, false);
     be_floats_set(program_floats);
     errno = program_errno;
 }

@@ -16,6 +16,7 @@
 enum {
     BE_BAND_COUNT = 20,
     BE_CELL_COUNT = 16 * BE_BAND_COUNT * BE_BAND_COUNT * BE_BAND_COUNT,
+    BE_SYRK_CELL_COUNT = 2 * BE_BAND_COUNT * BE_BAND_COUNT,
     BE_TABLE_SIZE_LIMIT = 1 << 15,
     BE_LARGE_OCTAVES = 20 /* the sum of a large call's three octaves is at least this */
 };
@@ -25,11 +26,13 @@ typedef struct {
      * settled, and nor are those of BE_OP_INVALID. */
     uint8_t bands[BE_TABLE_SIZE_LIMIT];
     _Atomic uint8_t rows[BE_TYPE_COUNT][BE_CELL_COUNT];
+    _Atomic uint8_t syrk_rows[BE_TYPE_COUNT][BE_SYRK_CELL_COUNT];
     be_small_gemm *kernels[BE_TYPE_COUNT];
     be_blas_info blas;
     be_profile profile;
     /* Under be_lock_routers. */
     be_race races[BE_TYPE_COUNT][BE_CELL_COUNT];
+    be_race syrk_races[BE_TYPE_COUNT][BE_SYRK_CELL_COUNT];
     be_learner learner;
 } be_router;
 
@@ -78,10 +81,11 @@ BE_ALWAYS_INLINE bool be_count_quickly(be_type type, unsigned row)
     be_counts *counts = be_my_counts;
     if (BE_UNLIKELY(!counts))
         return false;
-    const uint64_t count = atomic_load_explicit(&counts->of[type][row], memory_order_relaxed) + 1;
+    _Atomic uint64_t *counter = be_counter_of(counts, (be_account_place){BE_GEMM, type, row});
+    const uint64_t count = atomic_load_explicit(counter, memory_order_relaxed) + 1;
     if (BE_UNLIKELY(be_is_sample(count)))
         return false;
-    atomic_store_explicit(&counts->of[type][row], count, memory_order_relaxed);
+    atomic_store_explicit(counter, count, memory_order_relaxed);
     return true;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/threads.h"
 #include "runtime/hybrid.h"
-#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -18,7 +17,7 @@ typedef struct {
     be_choice choice;
 } decision;
 
-static be_outcome outcome_without(be_gpu_state state)
+be_outcome be_outcome_without(be_gpu_state state)
 {
     static const be_outcome outcomes[] = {
         [BE_GPU_COLD] = BE_STAYED_NOT_STARTED, [BE_GPU_STARTING] = BE_STAYED_STARTING,
@@ -27,17 +26,17 @@ static be_outcome outcome_without(be_gpu_state state)
     return outcomes[state];
 }
 
-static be_outcome why_not_gpu(const decision *plan, be_gpu_state state)
+be_outcome be_why_not_gpu(const be_choice *choice, const be_prediction *prediction,
+                          be_gpu_state state)
 {
-    const double *expected = plan->choice.expected;
-    const be_prediction *parts = &plan->prediction;
+    const double *expected = choice->expected;
     if (state > BE_GPU_READY)
-        return outcome_without(state);
+        return be_outcome_without(state);
     if (isinf(expected[BE_ROUTE_GPU]))
         return BE_STAYED_NO_MEMORY;
     if (be_uses_gpu(be_fastest_route(expected)))
-        return state == BE_GPU_READY ? BE_STAYED_TRIAL : outcome_without(state);
-    return parts->compute_seconds > parts->upload_seconds + parts->download_seconds
+        return state == BE_GPU_READY ? BE_STAYED_TRIAL : be_outcome_without(state);
+    return prediction->compute_seconds > prediction->upload_seconds + prediction->download_seconds
                ? BE_STAYED_ARITHMETIC
                : BE_STAYED_COPIES;
 }
@@ -108,9 +107,10 @@ static attempt try_gpu(const decision *plan, const be_gemm_call *call, double pa
     return work;
 }
 
-static be_outcome outcome_of_failure(be_status status)
+be_outcome be_outcome_of_failure(be_status status)
 {
-    return status == BE_ERROR_MEMORY ? BE_STAYED_NO_MEMORY : outcome_without(be_shared_gpu_state());
+    return status == BE_ERROR_MEMORY ? BE_STAYED_NO_MEMORY
+                                     : be_outcome_without(be_shared_gpu_state());
 }
 
 /* Always computes the call. */
@@ -122,7 +122,7 @@ static be_outcome compute_on_gpu(const decision *plan, const be_gemm_call *call,
     if (status == BE_OK)
         return BE_WENT_GPU;
     be_finish_offload(call, &work.progress, (be_host_multiplier){compute_part, plan});
-    return outcome_of_failure(status);
+    return be_outcome_of_failure(status);
 }
 
 /* Likewise, by the choice's split. */
@@ -132,7 +132,7 @@ static be_outcome compute_together(const decision *plan, const be_gemm_call *cal
     be_gpu *gpu = be_shared_gpu_take(patience_seconds);
     if (!gpu) {
         compute_part(plan, call);
-        return outcome_of_failure(BE_ERROR_UNAVAILABLE);
+        return be_outcome_of_failure(BE_ERROR_UNAVAILABLE);
     }
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -142,7 +142,7 @@ static be_outcome compute_together(const decision *plan, const be_gemm_call *cal
     *seconds = be_now_seconds() - start;
     give_back(gpu, status, sharing->is_native);
     pthread_setcancelstate(cancel_state, NULL);
-    return status == BE_OK ? BE_WENT_HYBRID : outcome_of_failure(status);
+    return status == BE_OK ? BE_WENT_HYBRID : be_outcome_of_failure(status);
 }
 
 /* Works through slices of C on the CPU until the card is up, and gives it the rest. */
@@ -208,18 +208,23 @@ static void probe_other_route(decision *plan, const be_gemm_call *call)
     be_unlock_routers();
 }
 
+bool be_buy_start(be_router *router, const be_choice *choice)
+{
+    const double start_seconds = router->profile.machine.gpu.start_seconds;
+    const bool is_due = be_start_is_due(&router->learner, choice, start_seconds);
+    if (is_due)
+        be_note_start(&router->learner, start_seconds);
+    return is_due;
+}
+
 static be_outcome route_by_learning(decision *plan, const be_gemm_call *call, be_gpu_state state)
 {
     be_router *router = plan->routing->router;
     const be_choice *choice = &plan->choice;
-    const double start_seconds = router->profile.machine.gpu.start_seconds;
     be_lock_routers();
     plan->choice = be_choose(&router->learner, call, &plan->resources, &plan->prediction,
                              state == BE_GPU_READY);
-    const bool should_start =
-        state == BE_GPU_COLD && be_start_is_due(&router->learner, choice, start_seconds);
-    if (should_start)
-        be_note_start(&router->learner, start_seconds);
+    const bool should_start = state == BE_GPU_COLD && be_buy_start(router, choice);
     be_unlock_routers();
     if (should_start) {
         be_shared_gpu_start_soon();
@@ -232,7 +237,9 @@ static be_outcome route_by_learning(decision *plan, const be_gemm_call *call, be
 
     double seconds = 0;
     be_sharing sharing = {0};
-    be_outcome outcome = choice->route == BE_ROUTE_SMALL ? BE_WENT_SMALL : why_not_gpu(plan, state);
+    be_outcome outcome = choice->route == BE_ROUTE_SMALL
+                             ? BE_WENT_SMALL
+                             : be_why_not_gpu(&plan->choice, &plan->prediction, state);
     if (choice->route == BE_ROUTE_GPU) {
         outcome = compute_on_gpu(plan, call, gain, &seconds);
         if (outcome != BE_WENT_GPU)
@@ -342,7 +349,7 @@ static be_outcome route_by_rule(decision *plan, const be_gemm_call *call, be_gpu
     be_compute_on_host(plan->routing, route, call);
     return route == BE_ROUTE_SMALL ? BE_WENT_SMALL
            : settings->forced      ? BE_STAYED_FORCED
-                                   : why_not_gpu(plan, state);
+                                   : be_why_not_gpu(&plan->choice, &plan->prediction, state);
 }
 
 /* Below this, no way of copying lets a card win. */
@@ -351,17 +358,24 @@ static bool is_worth_asking(const be_gemm_call *call)
     return call->m * call->n + (call->m + call->n) * call->k >= 1 << 16;
 }
 
+be_gpu_state be_gather_resources(const be_routing *routing, be_resources *resources)
+{
+    const be_settings *settings = routing->settings;
+    const bool wants_gpu = !settings->forced || be_uses_gpu(settings->route);
+    const be_gpu_state state = wants_gpu ? be_shared_gpu_state() : BE_GPU_ABSENT;
+    *resources =
+        be_resources_now(&routing->router->blas, settings->threads, settings->device_bytes);
+    if (state > BE_GPU_READY)
+        resources->staging_threads = 0;
+    return state;
+}
+
 be_result be_route_large(const be_routing *routing, const be_gemm_call *call)
 {
     const be_settings *settings = routing->settings;
     const double start = be_now_seconds();
-    const bool wants_gpu = !settings->forced || be_uses_gpu(settings->route);
-    const be_gpu_state state = wants_gpu ? be_shared_gpu_state() : BE_GPU_ABSENT;
-    decision plan = {.routing = routing,
-                     .resources = be_resources_now(&routing->router->blas, settings->threads,
-                                                   settings->device_bytes)};
-    if (state > BE_GPU_READY)
-        plan.resources.staging_threads = 0;
+    decision plan = {.routing = routing};
+    const be_gpu_state state = be_gather_resources(routing, &plan.resources);
 
     be_result result = {0};
     if (settings->forced || settings->deterministic) {

@@ -18,7 +18,8 @@ static const double longest_start_seconds = 20;
 
 static be_gpu gpu;
 static _Atomic be_gpu_state state;
-static atomic_bool is_exiting;
+static atomic_bool is_exiting, has_solver, lacks_solver;
+static atomic_int solver_loads; /* under way */
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t start_ended = PTHREAD_COND_INITIALIZER;
@@ -89,6 +90,9 @@ static void before_exit(void)
     if (state != BE_GPU_READY)
         return;
     gpu.abandoned = true;
+    for (int waits = 0;
+         (gpu.is_committed || solver_loads > 0) && waits < 1000 * longest_start_seconds; waits++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     const struct timespec deadline = be_deadline(1);
     const bool is_idle = pthread_mutex_timedlock(&use_lock, &deadline) == 0;
     state = BE_GPU_ABSENT;
@@ -186,6 +190,52 @@ void be_shared_gpu_start_now(void)
     if (!be_run_on_deep_stack(start, NULL))
         give_up_start();
     be_restore_signals(&mask);
+}
+
+bool be_shared_gpu_has_solver(void)
+{
+    return has_solver;
+}
+
+static void *load_solver(void *unused)
+{
+    be_error error;
+    if (!is_exiting && gpu.backend->load_solver(&error) == BE_OK) {
+        atexit(before_exit);
+        has_solver = true;
+    } else if (!is_exiting && !atomic_exchange(&lacks_solver, true) && trouble_listener) {
+        trouble_listener(error.message);
+    }
+    return unused;
+}
+
+bool be_shared_gpu_load_solver(void)
+{
+    if (!has_solver && !lacks_solver && state == BE_GPU_READY) {
+        solver_loads++;
+        be_run_on_deep_stack(load_solver, NULL);
+        solver_loads--;
+    }
+    return has_solver;
+}
+
+bool be_shared_gpu_is_mine(void)
+{
+    return is_user;
+}
+
+bool be_shared_gpu_holds_memory(void)
+{
+    return state == BE_GPU_READY && gpu.arena_bytes > 0;
+}
+
+void be_make_way_for_exit(void)
+{
+    static _Thread_local bool has_waited;
+    if (!be_another_thread_exits() || has_waited)
+        return;
+    has_waited = true;
+    nanosleep(&(struct timespec){.tv_sec = 3}, NULL);
 }
 
 bool be_another_thread_exits(void)

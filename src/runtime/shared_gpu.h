@@ -42,4 +42,18 @@ be_gpu *be_shared_gpu_take(double seconds);
 /* BE_ERROR_DEVICE retires the card for good. */
 void be_shared_gpu_give_back(be_status status);
 
+/* Whether this thread has taken the card. */
+bool be_shared_gpu_is_mine(void);
+
+bool be_shared_gpu_holds_memory(void);
+
+/* The vendor's LAPACK. Loading it needs a ready card that this thread has not taken, and is slow
+ * the first time. Each says whether it is there. */
+bool be_shared_gpu_has_solver(void);
+bool be_shared_gpu_load_solver(void);
+
+/* Call before handing the program's BLAS long work. OpenBLAS unmaps its buffers at exit, under any
+ * thread that is still using them, so if another thread is exiting this gives it time to finish. */
+void be_make_way_for_exit(void);
+
 #endif

@@ -22,6 +22,19 @@ SIMULATED_DEVICE = HELPERS / "libbreakeven_sim.so"
 REFERENCE_BLAS = {"LD_LIBRARY_PATH": NETLIB}
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 HANG_SECONDS = 120
+
+
+def routines_in(name):
+    """From that list of the product's descriptions."""
+    header = (Path(__file__).parents[2] / "src/base/routines.h").read_text()
+    lines = re.search(rf"#define {name}\(X\)(.*\\\n)+.*", header)[0]
+    letters = {"ALL": "sdcz", "REAL": "sd", "COMPLEX": "cz"}
+    found = re.findall(r"X\(\w+, (\w+), (\w+),", lines)
+    return [letter + stem for stem, types in found for letter in letters[types]]
+
+
+LEVEL_3 = routines_in("BE_LEVEL_3")
+ROUTINES = LEVEL_3 + routines_in("BE_LAPACK")
 report_numbers = itertools.count()
 
 
@@ -151,6 +164,20 @@ class Machine:
             taken = outcome.counts(route=self.route)
             assert all(taken.get(routine, 0) >= count for routine, count in products.items()), taken
             assert set(outcome.routes) <= {self.route, "cpu"}
+
+    def recorded(self, arguments, env=None):
+        """The command of client_routines, after a plain run has recorded the answers."""
+        program = [HELPERS / "client_routines", *arguments, self.folder / "answers"]
+        assert int(self.plain([*program, "--record"], env=env).stdout) > 0
+        return program
+
+    def run_routines(self, *arguments, flags=(), env=None, launcher=(), is_bare=False):
+        program = [*launcher, *self.recorded(arguments, env)]
+        return self.preload(program, env) if is_bare else self.run(program, *flags, env=env)
+
+    def start_routines(self, *arguments):
+        run = [self.build / "bin/breakeven", "run", "--quiet", "--device", self.route, "--"]
+        return self.start([*run, *self.recorded(arguments)])
 
     def run_ctypes(self, *arguments, flags=(), **options):
         """Runs a scenario of through_ctypes.py, checks the report, and returns its result."""

@@ -5,19 +5,10 @@ import json
 import re
 
 import pytest
-from harness import BUILD, DROPIN, HELPERS, output_of, steps, through_ctypes
+from harness import BUILD, DROPIN, HELPERS, output_of, routines_in, steps, through_ctypes
 
-NAMES = [
-    "?gemm_",
-    "?gemm_64_",
-    "scipy_?gemm_",
-    "scipy_?gemm_64_",
-    "cblas_?gemm",
-    "cblas_?gemm64_",
-    "cblas_?gemm_64",
-    "scipy_cblas_?gemm",
-    "scipy_cblas_?gemm64_",
-]
+FORTRAN_NAMES = ["?_", "?_64_", "scipy_?_", "scipy_?_64_"]
+CBLAS_NAMES = ["cblas_?", "cblas_?64_", "cblas_?_64", "scipy_cblas_?", "scipy_cblas_?64_"]
 
 
 def callers(blas, *widths):
@@ -26,9 +17,16 @@ def callers(blas, *widths):
     return list(itertools.chain(*pairs))
 
 
-def test_exports_only_gemm():
+def test_exports_only_what_it_serves():
+    blas = [f"{letter}gemm" for letter in "sdcz"] + routines_in("BE_LEVEL_3")
+    lapack = routines_in("BE_LAPACK") + routines_in("BE_LAPACK_WATCHED")
+    assert (len(blas), len(lapack)) == (30, 56)
+    names = [
+        *itertools.product(FORTRAN_NAMES, blas + lapack),
+        *itertools.product(CBLAS_NAMES, blas),
+    ]
     exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", DROPIN)
-    assert set(exported.split()) == {n.replace("?", letter) for n in NAMES for letter in "sdcz"}
+    assert set(exported.split()) == {pattern.replace("?", routine) for pattern, routine in names}
 
 
 @pytest.mark.parametrize(

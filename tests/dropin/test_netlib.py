@@ -1,9 +1,9 @@
-"""Netlib's level-3 testers, on GEMM. They exit with 0 even when they give up, so count verdicts."""
+"""Netlib's level-3 testers. They exit with 0 even when they give up, so count verdicts."""
 
 import re
 
 import pytest
-from harness import NETLIB, REFERENCE_BLAS
+from harness import LEVEL_3, NETLIB, REFERENCE_BLAS
 
 SIZES = [0, 1, 2, 7, 16, 33, 65]
 # Each product waits for the card, which the other tests are using too.
@@ -17,7 +17,7 @@ def settings(name, sizes):
     lines = f"{len(sizes)}\n{' '.join(map(str, sizes))}\n"
     text, changes = re.subn(r".*NUMBER OF VALUES OF N\n.*\n", lines, text)
     assert changes == 1
-    return re.sub(r"(?im)^(?!\w*gemm)(\w+ +)T PUT", r"\1F PUT", text)
+    return text
 
 
 @pytest.mark.parametrize("letter", "sdcz")
@@ -35,12 +35,14 @@ def test_testers_pass(forced, interface, letter):
         outcome = forced.run([NETLIB / f"x{letter}cblat3"], stdin=stdin, env=REFERENCE_BLAS)
         verdicts = outcome.stdout
 
-    assert verdicts.count("PASSED THE TESTS OF ERROR-EXITS") == 1, verdicts
-    assert verdicts.count("PASSED") == 1 + layouts, verdicts
+    routines = {f"{letter}gemm", *(name for name in LEVEL_3 if name[0] == letter)}
+    assert verdicts.count("PASSED THE TESTS OF ERROR-EXITS") == len(routines), verdicts
+    assert verdicts.count("PASSED") == (1 + layouts) * len(routines), verdicts
     assert "END OF TESTS" in verdicts
     assert "*****" not in verdicts
 
     products = layouts * PRODUCTS_PER_SHAPE * (len(sizes) - 1) ** 3
-    assert set(outcome.counts()) == {f"{letter}gemm"}
-    assert set(outcome.routes) <= {forced.route, "cpu"}
-    assert outcome.routes[forced.route] >= products
+    assert set(outcome.counts()) == routines
+    assert outcome.counts(route=forced.route)[f"{letter}gemm"] >= products
+    if forced.route == "gpu":
+        assert set(outcome.counts(route="gpu")) == routines

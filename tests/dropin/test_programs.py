@@ -46,11 +46,16 @@ def test_lapack_calls_back_into_blas(calibrated, route):
     source = """
 import numpy as np
 a = np.random.default_rng(1).standard_normal((300, 300))
-q, r = np.linalg.qr(a)
-assert abs(np.einsum("ik,kj", q, r) - a).max() < 1e-11
+u, s, v = np.linalg.svd(a)
+assert abs(np.einsum("ik,kj", u * s, v) - a).max() < 1e-11
 """
     outcome = calibrated(route).run(["/usr/bin/python3", "-c", source])
     assert outcome.counts(**({} if route == "auto" else {"route": route}))["dgemm"] > 0
+    (watched,) = (row for row in outcome.report["calls"] if row["routine"] == "dgesdd")
+    assert (watched["count"], watched["route"]) == (1, "cpu")
+    assert outcome.report["blas_seconds"] == pytest.approx(watched["seconds"], rel=0.01)
+    if route == "gpu":
+        assert watched["nested_saved_seconds"] != 0
 
 
 @pytest.mark.parametrize("blas", [{}, REFERENCE_BLAS], ids=["system", "reference"])

@@ -311,6 +311,30 @@ static be_status set_precision(be_device *device, be_precision precision)
     return status;
 }
 
+static be_status workspace(be_device *device, const be_call *call, int64_t *bytes)
+{
+    *bytes = be_is_lapack(call->family) ? 64 * call->n : 0;
+    return count(device, "workspace");
+}
+
+static be_status perform(be_device *device, const be_call *call)
+{
+    const be_status status = count(device, "perform");
+    if (status != BE_OK)
+        return status;
+    const sim_work work = sim_describe_routine(call);
+    sim_enqueue(BE_QUEUE_COMPUTE, &work,
+                seconds_for(be_call_flops(call), be_is_double(call->type) ? settings->double_flops
+                                                                          : settings->float_flops));
+    return BE_OK;
+}
+
+static be_status trim(be_device *device)
+{
+    sim_log(counters->device_bytes == 0 ? "empty" : "trim");
+    return count(device, "trim");
+}
+
 static void clear_fault(void)
 {
     the_device.precision = BE_PRECISION_NATIVE;
@@ -348,6 +372,10 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                compute_stream,
                                                elapsed,
                                                is_pinned,
-                                               set_precision};
+                                               set_precision,
+                                               sim_load_solver,
+                                               workspace,
+                                               perform,
+                                               trim};
 
 be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

@@ -26,8 +26,9 @@ typedef struct {
     /* Rates in the other precisions, which are unavailable at zero. They round as ever. */
     double tf32_flops, emulated_flops;
     uint64_t seed;
-    /* A file that gains a line for each "load", "open", "ready", "refused" and "fault", and for
-     * each "tf32" or "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
+    /* A file that gains a line for each "load", "open", "ready", "refused", "solver" and "fault",
+     * for each "trim", which is "empty" if no device memory is left, and for each "tf32" or
+     * "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
     const char *log;
 } be_sim_settings;
 

@@ -43,13 +43,14 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
                   int64_t columns);
 
 /* sim_queues.c */
-typedef enum { SIM_COPY, SIM_GEMM, SIM_KERNEL, SIM_AWAIT } sim_kind;
+typedef enum { SIM_COPY, SIM_GEMM, SIM_KERNEL, SIM_ROUTINE, SIM_AWAIT } sim_kind;
 
 typedef struct {
     sim_kind kind;
     sim_area target, sources[BE_MOST_BLOCKS];
     be_gemm_call call;
     be_scalar alpha, beta;
+    be_call routine;
     be_kernel_call kernel;
     be_block blocks[BE_MOST_BLOCKS];
     _Alignas(16) char parameters[BE_MOST_PARAMETER_BYTES];
@@ -65,5 +66,10 @@ void sim_drain(be_queue queue);
 void sim_drain_all(void);
 void sim_lose_queued_work(void);
 void sim_seed(uint64_t seed);
+
+/* sim_routines.c */
+be_status sim_load_solver(be_error *error);
+sim_work sim_describe_routine(const be_call *call);
+void sim_perform_routine(const sim_work *work);
 
 #endif

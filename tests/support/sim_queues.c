@@ -104,6 +104,8 @@ static void perform(const sim_work *work)
         const be_float_state state = be_floats_hold();
         be_small_kernel(be_best_simd(), call.type)(&call);
         be_floats_set(state);
+    } else if (work->kind == SIM_ROUTINE) {
+        sim_perform_routine(work);
     } else if (work->kind == SIM_KERNEL) {
         be_kernel_call call = work->kernel;
         be_error error;

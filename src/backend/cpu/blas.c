@@ -53,6 +53,12 @@ static be_routine *find_renamed(void *handle, const char *stem)
     return NULL;
 }
 
+static be_routine *find_search(void *handle)
+{
+    be_routine *routine = be_find_routine(handle, "idamax_");
+    return routine ? routine : be_find_routine(handle, "scipy_idamax_");
+}
+
 /* A length that is 3 in its low half and negative as a whole. The search for the largest element
  * then gives the last of three, or, with no error, nothing. A library that has no such routine
  * counts as narrow, which is right for either width while sizes stay below 2^31. */
@@ -61,7 +67,7 @@ static bool has_wide_integers(void *handle)
     const int64_t length = 3 - (INT64_C(1) << 32);
     const int64_t stride = 1;
     const double values[3] = {1, 2, 3};
-    be_routine *routine = be_find_routine(handle, "idamax_");
+    be_routine *routine = find_search(handle);
     if (routine)
         return ((int (*)(const void *, const void *, const void *))routine)(&length, values,
                                                                             &stride) != 3;
@@ -94,7 +100,9 @@ void be_blas_inspect(void *handle, be_routine *gemm, be_blas_info *info)
         {"openblas_get_num_threads", "openblas_set_num_threads"},
         {"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"},
         {"bli_thread_get_num_threads", "bli_thread_set_num_threads"}};
-    *info = (be_blas_info){.wide = has_wide_integers(handle)};
+    *info = (be_blas_info){.wide = has_wide_integers(handle),
+                           .knows_width =
+                               find_search(handle) || be_find_routine(handle, "cblas_idamax")};
     identify(handle, gemm, info->identity, sizeof info->identity);
     for (int i = 0; i < BE_COUNT(controls) && !info->get_threads; i++) {
         info->get_threads = (int (*)(void))find_renamed(handle, controls[i][0]);

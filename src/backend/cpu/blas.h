@@ -41,6 +41,7 @@ void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call);
 typedef struct {
     char identity[256];           /* the same for the same code and kernels; readable */
     bool wide;                    /* whether names without a suffix take 64-bit integers */
+    bool knows_width;             /* if not, they count as narrow */
     int (*get_threads)(void);     /* NULL if the library cannot say */
     void (*set_threads)(int64_t); /* NULL likewise. Only for a process that is ours. */
 } be_blas_info;

@@ -4,8 +4,11 @@
  * flags and synchronisations then cannot reach us, and a fault of ours cannot reach the program. */
 #include "backend/cuda/device.h"
 
+#include "backend/cuda/cusolver.h"
 #include "backend/cuda/kernels/launch.h"
+#include "backend/cuda/routines.h"
 #include "base/numbers.h"
+#include "base/ranks.h"
 
 #include <stdlib.h>
 
@@ -72,8 +75,12 @@ static be_status start(be_device *device, be_device_info *info)
     CUdevice card = 0;
     size_t memory_bytes = 0;
     be_status status = DRIVER(cuInit, 0);
+    int count = 0;
     if (status == BE_OK)
-        status = DRIVER(cuDeviceGet, &card, 0);
+        status = DRIVER(cuDeviceGetCount, &count);
+    /* A machine's ranks take the cards that they can see in turn. */
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGet, &card, count > 0 ? be_local_rank() % count : 0);
     if (status == BE_OK)
         status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, card);
     if (status == BE_OK)
@@ -246,6 +253,13 @@ static bool is_pinned(be_device *device, const void *memory, int64_t bytes)
            address + (size_t)bytes <= start + size;
 }
 
+static be_status trim(be_device *device)
+{
+    void *workspace = device->workspace;
+    device->workspace = NULL;
+    return workspace ? release(device, workspace) : BE_OK;
+}
+
 BE_EXPORT const be_backend be_backend_table = {
     .version = BE_BACKEND_VERSION,
     .load = be_cuda_load,
@@ -269,4 +283,8 @@ BE_EXPORT const be_backend be_backend_table = {
     .elapsed = elapsed,
     .is_pinned = is_pinned,
     .set_precision = be_cuda_set_precision,
+    .load_solver = be_cuda_load_solver,
+    .workspace = be_cuda_workspace,
+    .perform = be_cuda_perform,
+    .trim = trim,
 };

@@ -32,6 +32,29 @@ void *be_cuda_open_library(const char *stem, int built_with, int oldest)
     return handle;
 }
 
+void *be_cuda_find(void *library, const char *prefix, be_type type, const char *stem,
+                   const char *suffix)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s%c%s%s", prefix, "SDCZ"[type], stem, suffix);
+    return dlsym(library, name);
+}
+
+static void find_routines(void *cublas, const char **missing)
+{
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        if (!(be_cuda.geam[type] = be_cuda_find(cublas, "cublas", type, "geam", "")))
+            *missing = "geam";
+        for (be_family family = BE_SYMM; family < BE_GETRF; family++) {
+            const char *stem = be_descriptions[family].stem;
+            const bool exists = be_is_complex(type) || stem[0] != 'h';
+            if (exists && !(be_cuda.level_3[family][type] =
+                                be_cuda_find(cublas, "cublas", type, stem, "_v2")))
+                *missing = stem;
+        }
+    }
+}
+
 static void *find(void *library, const char *name, const char **missing)
 {
     void *function = dlsym(library, name);
@@ -61,6 +84,7 @@ be_status be_cuda_load(be_error *error)
                        "there is an NVIDIA driver, but no cuBLAS; install the CUDA toolkit with "
                        "'sudo apt-get install nvidia-cuda-toolkit'");
     BE_CUBLAS_FUNCTIONS(FIND)
+    find_routines(library, &missing);
     if (missing)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cuBLAS lacks %s; upgrade it", missing);
     /* Earlier releases have a strategy too, but only for float. */

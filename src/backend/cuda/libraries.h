@@ -4,6 +4,7 @@
 #define BE_BACKEND_CUDA_LIBRARIES_H
 
 #include "base/error.h"
+#include "base/routines.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -12,6 +13,9 @@
 #define BE_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit)                                                                                      \
     X(cuGetErrorString)                                                                            \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuMemsetD8Async)                                                                             \
+    X(cuMemsetD2D32Async)                                                                          \
     X(cuDeviceGet)                                                                                 \
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceTotalMem)                                                                            \
@@ -67,6 +71,8 @@ typedef struct {
     CUresult (*elapsed_time)(float *milliseconds, CUevent start, CUevent end);
     /* NULL if this cuBLAS cannot emulate FP64. */
     cublasStatus_t (*set_emulation_strategy)(cublasHandle_t handle, int strategy);
+    /* By family and type; NULL for those that have no such routine. */
+    void *level_3[BE_GETRF][BE_TYPE_COUNT], *geam[BE_TYPE_COUNT];
 } be_cuda_functions;
 
 extern be_cuda_functions be_cuda;
@@ -74,6 +80,10 @@ extern be_cuda_functions be_cuda;
 /* Opens libSTEM.so: the program's own comes first, then the release that we were built with, then
  * any other from `oldest` on. NULL if there is none. */
 void *be_cuda_open_library(const char *stem, int built_with, int oldest);
+
+/* A routine whose name has the type's capital between `prefix` and `stem`, or NULL. */
+void *be_cuda_find(void *library, const char *prefix, be_type type, const char *stem,
+                   const char *suffix);
 
 /* Fills be_cuda. */
 be_status be_cuda_load(be_error *error);

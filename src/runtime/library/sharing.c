@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "runtime/hybrid.h"
+#include "runtime/idle.h"
 #include "runtime/shared_gpu.h"
 
 static void multiply_part(const void *unused, const be_gemm_call *part)
@@ -35,4 +36,5 @@ void be_share_with_card(be_context *context, const be_gemm_call *call, be_estima
     }
     if (gpu)
         be_shared_gpu_give_back(status);
+    be_release_when_idle();
 }

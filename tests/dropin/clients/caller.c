@@ -42,3 +42,14 @@ void tail_cblas_dgemm(CBLAS_PARAMETERS)
 {
     cblas_dgemm(CBLAS_ARGUMENTS);
 }
+
+#ifdef WITH_LAPACK
+void dgetrf_(const INTEGER *m, const INTEGER *n, double *a, const INTEGER *lda, INTEGER *pivots,
+             INTEGER *info);
+
+void call_dgetrf_(const INTEGER *n, double *a, INTEGER *pivots, INTEGER *info)
+{
+    dgetrf_(n, n, a, n, pivots, info);
+    returns++;
+}
+#endif

@@ -121,6 +121,16 @@ def callers(kind, loading, *pairs):
     return [library.toy_calls() for library, _ in loaded if hasattr(library, "toy_calls")]
 
 
+def pivots(*pairs):
+    """PATH BITS...: factors a matrix whose rows are in reverse order, in each library in turn."""
+    libraries = [ctypes.CDLL(path) for path in pairs[::2]]
+    for library, bits in 2 * list(zip(libraries, pairs[1::2], strict=True)):
+        a = np.eye(6)[::-1].copy()
+        n, rows, info = (np.array(values, f"int{bits}") for values in ([6], [-1] * 12, [-1] * 2))
+        library.call_dgetrf_(*(ctypes.c_void_p(x.ctypes.data) for x in (n, a, rows, info)))
+        assert (list(rows), list(info)) == ([6, 5, 4, 4, 5, 6] + [-1] * 6, [0, -1])
+
+
 def negative_wide_size(path):
     """A size that is bad as a whole, though its low half is 2. C must stay as it is."""
     ctypes.CDLL(path)

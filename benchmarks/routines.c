@@ -1,0 +1,102 @@
+/* Usage: benchmark_routines [--seconds=S] [--warm=COUNT] ROUTINE:N...
+ *
+ * An ordinary LAPACK program. It prints the median time of each routine on N x N matrices, as a
+ * line of JSON. Restoring the operands between calls is not counted. */
+#include "backend/cpu/arguments.h"
+#include "base/numbers.h"
+#include "bench/call_case.h"
+#include "timing/clock.h"
+#include "timing/measure.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static double seconds = 0.5;
+static long warm_calls = 1;
+
+/* Short calls are timed in batches, against the same batch without them. */
+static double time_calls(const be_case *problem, const be_callee *callee, const be_word *words,
+                         int batch)
+{
+    if (batch == 1) {
+        be_case_reset(problem);
+        const double start = be_now_seconds();
+        be_pass_words(callee, words);
+        return be_now_seconds() - start;
+    }
+    const double start = be_now_seconds();
+    for (int i = 0; i < batch; i++)
+        be_case_reset(problem);
+    const double middle = be_now_seconds();
+    for (int i = 0; i < batch; i++) {
+        be_case_reset(problem);
+        be_pass_words(callee, words);
+    }
+    return (be_now_seconds() - middle - (middle - start)) / batch;
+}
+
+static bool time_routine(be_case_spec spec)
+{
+    const char *name = be_routine_name(spec.family, spec.type);
+    char symbol[16];
+    snprintf(symbol, sizeof symbol, "%s_", name);
+    const be_callee callee = {be_find_routine(RTLD_DEFAULT, symbol), spec.family,
+                              .type = spec.type};
+    be_case problem = be_case_make(spec);
+    if (!problem.memory || !callee.routine) {
+        be_case_free(&problem);
+        return false;
+    }
+    be_word words[BE_MOST_ARGUMENTS + 1];
+    be_write_words(&callee, &problem.call, words);
+    const int batch = spec.n <= 8 ? 100 : spec.n <= 16 ? 20 : 1;
+    for (long i = 0; i < warm_calls; i++)
+        time_calls(&problem, &callee, words, batch);
+    double samples[1000];
+    int count = 0;
+    const double start = be_now_seconds();
+    do
+        samples[count++] = time_calls(&problem, &callee, words, batch);
+    while (count < BE_COUNT(samples) && be_now_seconds() - start < seconds);
+    const bool has_failed = be_is_lapack(spec.family) && *(const int *)problem.call.info != 0;
+    printf("{\"shape\": \"%s:%lld\", \"seconds\": %.6g}\n", name, (long long)spec.n,
+           be_quantile(samples, count, 0.5));
+    be_case_free(&problem);
+    return !has_failed;
+}
+
+/* ROUTINE may be a pattern, such as d*. */
+static bool time_matches(char *word)
+{
+    char *colon = strchr(word, ':');
+    const int64_t n = colon ? strtol(colon + 1, NULL, 10) : 0;
+    if (n <= 0)
+        return false;
+    *colon = 0;
+    int matches = 0;
+    be_case_spec spec = {.m = n, .n = n, .k = n};
+    for (int i = 0; be_case_routine(i, &spec); i++)
+        if (fnmatch(word, be_routine_name(spec.family, spec.type), 0) == 0) {
+            if (!time_routine(spec))
+                return false;
+            matches++;
+        }
+    return matches > 0;
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strncmp(argv[i], "--seconds=", 10) == 0) {
+            seconds = strtod(argv[i] + 10, NULL);
+        } else if (strncmp(argv[i], "--warm=", 7) == 0) {
+            warm_calls = strtol(argv[i] + 7, NULL, 10);
+        } else if (!time_matches(argv[i])) {
+            fprintf(stderr, "cannot time '%s'; give ROUTINE:N, such as dgetrf:1000\n", argv[i]);
+            return EXIT_FAILURE;
+        }
+    }
+    return EXIT_SUCCESS;
+}

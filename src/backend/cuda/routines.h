@@ -1,0 +1,26 @@
+/* The table's load_solver, workspace and perform. */
+#ifndef BE_BACKEND_CUDA_ROUTINES_H
+#define BE_BACKEND_CUDA_ROUTINES_H
+
+#include "backend/cuda/device.h"
+
+be_status be_cuda_workspace(be_device *device, const be_call *call, int64_t *bytes);
+be_status be_cuda_perform(be_device *device, const be_call *call);
+
+/* The vendor's routines differ between types only in what their pointers point to. So each is
+ * declared by its double form with those left void, and comes in a table by type. */
+#define BE_SIDE_OF(call) ((call)->side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT)
+#define BE_FILL_OF(call) ((call)->uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER)
+#define BE_MATRIX_OF(call, index) (call)->matrices[index], (int)(call)->leading[index]
+
+static inline cublasOperation_t be_operation_of(const be_call *call)
+{
+    return call->trans == 'N'                                ? CUBLAS_OP_N
+           : call->trans == 'C' && be_is_complex(call->type) ? CUBLAS_OP_C
+                                                             : CUBLAS_OP_T;
+}
+
+/* lapack.c: without call->work[0], only finds *bytes. */
+be_status be_cuda_lapack(be_device *device, const be_call *call, int64_t *bytes);
+
+#endif

@@ -1,0 +1,55 @@
+/* Routes a call of any routine but GEMM, and enters it in the ledger. Thread-safe. */
+#ifndef BE_RUNTIME_CALL_ROUTER_H
+#define BE_RUNTIME_CALL_ROUTER_H
+
+#include "backend/cpu/arguments.h"
+#include "backend/cpu/small_syrk.h"
+#include "runtime/router.h"
+
+/* A call as it came, and what it would have reached. */
+typedef struct {
+    be_router *router;
+    be_callee callee;
+    const be_blas_gemm *gemm; /* of the same library */
+    const be_word *words;
+    bool knows_width; /* of the library's integers */
+} be_arrival;
+
+BE_ALWAYS_INLINE bool be_has_syrk_cell(int64_t n, int64_t k)
+{
+    return (uint64_t)n < BE_SMALL_SYRK_LIMIT && (uint64_t)k < BE_TABLE_SIZE_LIMIT;
+}
+
+BE_ALWAYS_INLINE unsigned be_syrk_cell_of(const be_router *router, bool is_transposed, int64_t n,
+                                          int64_t k)
+{
+    return (is_transposed * (unsigned)BE_BAND_COUNT + router->bands[k]) * BE_BAND_COUNT +
+           router->bands[n];
+}
+
+/* The first few are timed too, or a row's time would be that of one cold call. */
+BE_ALWAYS_INLINE bool be_is_timed(uint64_t count)
+{
+    return count <= 8 || be_is_sample(count);
+}
+
+/* Calls the real routine with the call's own arguments. What that calls in turn then counts as
+ * nested, or, if it is the same call under another name, not at all. */
+BE_ALWAYS_INLINE void be_pass_on(const be_callee *callee, const be_word *words)
+{
+    if (!be_is_lapack(callee->family)) {
+        be_forwarded = be_result_mark(callee, words);
+        be_pass_words(callee, words);
+        be_forwarded = 0;
+        return;
+    }
+    const uintptr_t outer = be_is_nested() ? be_outer_frame : 0;
+    be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
+    be_pass_words(callee, words);
+    be_outer_frame = outer;
+}
+
+/* Makes the call, valid or not. Leaves errno and the floating-point state as the routine would. */
+void be_route_call(const be_arrival *arrival);
+
+#endif

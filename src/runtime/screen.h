@@ -1,0 +1,18 @@
+/* Which of LAPACK's problems the card is trusted with. At the edges, where `info` hangs on rounding
+ * or on how NaN and overflow are treated, only the program's own LAPACK gives the answer that the
+ * program would have got. */
+#ifndef BE_RUNTIME_SCREEN_H
+#define BE_RUNTIME_SCREEN_H
+
+#include "base/routines.h"
+
+/* Of a valid call in host memory. */
+bool be_has_plain_input(const be_call *call);
+
+/* Whether the routine's result is judged by the diagonal of A. */
+bool be_shows_in_diagonal(be_family family);
+
+/* `diagonal` has `count` elements of the call's type. */
+bool be_has_plain_diagonal(const be_call *call, const void *diagonal, int64_t count);
+
+#endif

@@ -1,0 +1,67 @@
+"""NumPy's and SciPy's own tests pass under `run`, and Octave and R give the same answers."""
+
+import importlib.util
+import re
+import shutil
+import sys
+
+import pytest
+from harness import CLIENTS, ONE_BLAS_THREAD
+
+pytestmark = pytest.mark.peers
+
+SCIPY_TESTS = ["blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu", "basic"]
+
+
+def failures(outcome):
+    passed = int(re.search(r"(\d+) passed", outcome.stdout)[1])
+    assert passed > 400, outcome.stdout[-2000:]
+    return set(re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", outcome.stdout))
+
+
+@pytest.mark.parametrize(
+    ("modules", "seen"),
+    [
+        (["numpy.linalg.tests.test_linalg"], "dgesv zgesv dpotrf dgeqrf dorgqr dsyevd zheevd"),
+        (
+            [f"scipy.linalg.tests.test_{name}" for name in SCIPY_TESTS],
+            "ssyrk zher2k dtrsm ctrmm sgetrf dgetri cpotrs zungqr ssyevd",
+        ),
+    ],
+    ids=["numpy", "scipy"],
+)
+def test_their_own_tests(gpu, modules, seen):
+    options = ["-q", "--noconftest", "-p", "no:cacheprovider", "--tb=short", "-W", "ignore"]
+    program = [sys.executable, "-m", "pytest", *options, "-m", "not slow", "--pyargs", *modules]
+    outcome = gpu.run(program, env=ONE_BLAS_THREAD, status=None)
+    assert not failures(outcome), outcome.stdout[-6000:]
+    assert set(seen.split()) <= set(outcome.counts(route="gpu"))
+
+
+@pytest.mark.parametrize("route", ["auto", "gpu"])
+@pytest.mark.parametrize(
+    ("program", "seen"),
+    [
+        (["octave-cli", "--norc", "--no-history", CLIENTS / "algebra.m"], "dgetri dgeqrf zgemm"),
+        (["Rscript", "--vanilla", CLIENTS / "algebra.R"], "dgesv dtrsm dsyevr"),
+    ],
+    ids=["octave", "r"],
+)
+def test_a_script_gives_the_same_answers(calibrated, route, program, seen):
+    if not shutil.which(program[0]):
+        pytest.skip(f"{program[0]} is not installed")
+    machine = calibrated(route)
+    outcome = machine.run(program)
+    expected = [float(word) for word in machine.plain(program).stdout.split()]
+    assert len(expected) >= 8
+    assert [float(word) for word in outcome.stdout.split()] == pytest.approx(expected, rel=1e-10)
+    assert {"dgemm", "dsyrk", "dgetrf", "dpotrf", "dgesdd", *seen.split()} <= set(outcome.counts())
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("order", ["before", "after"])
+def test_pytorch_uses_the_card_too(calibrated, order):
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("PyTorch is not installed")
+    outcome = calibrated("card").run([sys.executable, CLIENTS / "with_torch.py", order])
+    assert outcome.counts(route="gpu")["dgesv"] >= 3

@@ -1,0 +1,112 @@
+"""Every routine but GEMM gives the library's own answers, on seeded problems."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+from harness import HELPERS, LEVEL_3, NETLIB, ROUTINES, through_ctypes
+
+LEVEL_3_GLOB = "?@(symm|hemm|syrk|herk|syr2k|her2k|trmm|trsm)"
+FACTORISATIONS = "?@(getrf|gesv|getri|potrf|posv)"
+
+
+def library_of_wheel(name):
+    folder = Path(importlib.util.find_spec(name).origin).parents[1] / f"{name}.libs"
+    (path,) = folder.glob("libscipy_openblas*")
+    return path
+
+
+def assert_routed(machine, outcome, routines, count):
+    """Nested calls may add to what the program made."""
+    taken = outcome.counts(**({"route": "gpu"} if machine.route == "gpu" else {}))
+    assert all(taken.get(routine, 0) >= count for routine in routines), taken
+
+
+def test_the_systems_library(routed):
+    outcome = routed.run_routines("--cases=4")
+    assert_routed(routed, outcome, ROUTINES, 4)
+
+
+@pytest.mark.parametrize(
+    ("wheel", "names", "width"),
+    [
+        ("numpy", "scipy_?_64_", ["--wide"]),
+        ("numpy", "scipy_cblas_?64_", ["--wide"]),
+        ("scipy", "scipy_?_", []),
+        ("scipy", "scipy_cblas_?", []),
+    ],
+)
+def test_the_wheels_names_and_widths(gpu, wheel, names, width):
+    only, routines = (LEVEL_3_GLOB, LEVEL_3) if "cblas" in names else ("*", ROUTINES)
+    flags = [f"--library={library_of_wheel(wheel)}", f"--names={names}", f"--only={only}", *width]
+    assert_routed(gpu, gpu.run_routines(*flags), routines, 1)
+
+
+def test_pivots_have_the_width_of_the_callers_library(calibrated):
+    callers = [HELPERS / f"libcaller_lapack_{width}.so" for width in ("narrow", "wide")]
+    outcome = calibrated("gpu").run(through_ctypes("pivots", callers[0], 32, callers[1], 64))
+    assert outcome.counts(route="gpu") == {"dgetrf": 4}
+
+
+def test_the_reference_cblas_is_counted_once(forced):
+    flags = [f"--library={NETLIB / 'libblas.so.3'}", "--names=cblas_?", f"--only={LEVEL_3_GLOB}"]
+    assert forced.run_routines(*flags).counts() == dict.fromkeys(LEVEL_3, 1)
+
+
+@pytest.mark.parametrize("route", ["auto", "small"])
+def test_small_syrk(calibrated, route):
+    outcome = calibrated(route).run_routines("--only=?syrk", "--largest=40", "--cases=300")
+    assert sum(outcome.counts().values()) == 1200
+    assert set(outcome.counts(route="small")) == {f"{letter}syrk" for letter in "sdcz"}
+
+
+def test_matrices_that_cross_in_several_steps(gpu):
+    flags = ["--least=520", "--largest=1100"] if gpu.is_card else ["--least=260", "--largest=280"]
+    only = "*" if gpu.is_card else "s@(syrk|trsm|posv|syevd)"
+    outcome = gpu.run_routines(*flags, f"--only={only}")
+    assert set(outcome.routes) == {"gpu"}
+
+
+def test_level_3_is_cut_to_fit(gpu):
+    flags = [f"--only={LEVEL_3_GLOB}", "--least=100", "--largest=150", "--cases=2"]
+    outcome = gpu.run_routines(*flags, flags=["--device-memory=96KiB"])
+    assert outcome.counts(route="gpu") == outcome.counts() == dict.fromkeys(LEVEL_3, 2)
+
+
+def test_lapack_that_does_not_fit_stays_on_the_cpu(gpu):
+    flags = ["--only=d@(getrf|potrf)", "--least=150", "--largest=150"]
+    outcome = gpu.run_routines(*flags, flags=["--device-memory=96KiB"])
+    assert outcome.counts(route="cpu") == {"dgetrf": 1, "dpotrf": 1}
+
+
+@pytest.mark.parametrize("number", ["nan", "inf"])
+def test_numbers_that_are_not_finite_reach_what_they_should(gpu, number):
+    """The reference BLAS multiplies by no zero of its own, so it shows what that is."""
+    flags = [f"--library={NETLIB / 'libblas.so.3'}", f"--only={LEVEL_3_GLOB}", "--cases=2"]
+    gpu.run_routines(*flags, f"--spoil={number}")
+
+
+@pytest.mark.parametrize("number", ["nan", "inf", "0", "-1"])
+def test_factorisations_fail_as_on_the_cpu(gpu, number):
+    outcome = gpu.run_routines(f"--only={FACTORISATIONS}", "--least=9", f"--spoil={number}")
+    assert outcome.counts(route="cpu")["dpotrf"] >= 1
+
+
+@pytest.mark.skipif(not os.getenv("MKL_LIBRARY"), reason="MKL_LIBRARY names no libmkl_rt.so")
+@pytest.mark.parametrize("names", ["?_", "?_64_", "cblas_?", "cblas_?_64"])
+@pytest.mark.parametrize("route", ["auto", "gpu"])
+def test_mkl(calibrated, route, names):
+    only, routines = (LEVEL_3_GLOB, LEVEL_3) if "cblas" in names else ("*", ROUTINES)
+    flags = [f"--library={os.environ['MKL_LIBRARY']}", f"--names={names}", f"--only={only}"]
+    machine = calibrated(route)
+    assert_routed(machine, machine.run_routines(*flags, *["--wide"] * ("64" in names)), routines, 1)
+
+
+@pytest.mark.parametrize("blas", ["blas", "blis-pthread"])
+@pytest.mark.parametrize("route", ["auto", "gpu"])
+def test_the_reference_lapack_on_another_blas(calibrated, route, blas):
+    (lapack,) = Path("/usr/lib").glob("*/lapack/liblapack.so.3")
+    env = {"LD_LIBRARY_PATH": f"{lapack.parent}:{lapack.parents[1] / blas}"}
+    machine = calibrated(route)
+    assert_routed(machine, machine.run_routines("--cases=2", env=env), ROUTINES, 2)

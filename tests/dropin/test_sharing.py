@@ -1,0 +1,106 @@
+"""Threads, forks, faults and long runs, with the routines other than GEMM."""
+
+import re
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ONE_BLAS_THREAD, ROUTINES, sanitizer_runtime
+
+SMALL = "--largest=12"
+
+
+def resident_bytes(pid):
+    return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+@pytest.mark.threads
+def test_16_threads(routed):
+    outcome = routed.run_routines("--threads=16", "--largest=30", env=ONE_BLAS_THREAD)
+    assert all(outcome.counts()[routine] >= 16 for routine in ROUTINES)
+
+
+@pytest.mark.threads
+def test_16_threads_compete_for_the_start_and_the_card(eager):
+    flags = ["--threads=16", "--least=130", "--largest=140", "--only=s@(syrk|trsm|getrf|potrs)"]
+    outcome = eager.run_routines(*flags, "--rounds=3", env=ONE_BLAS_THREAD)
+    assert outcome.routes["gpu"] > 0
+
+
+@pytest.mark.skipif(bool(sanitizer_runtime()), reason="fork may copy a lock of ASan's allocator")
+@pytest.mark.parametrize("only", ["d*", "zheevd", "strsm"])
+def test_fork_and_exit_while_another_thread_is_on_the_gpu(gpu, only):
+    outcome = gpu.run_routines(f"--only={only}", "--forks=5", env=ONE_BLAS_THREAD)
+    assert outcome.routes["gpu"] > 0
+    assert outcome.routes["cpu"] >= 5
+
+
+@pytest.mark.parametrize("step", range(20, 620, 50))
+def test_a_fault_in_a_call_that_was_cut_to_fit(calibrated, step):
+    machine = calibrated("gpu")
+    only = ["dtrsm", "ztrmm", "csymm", "dsyr2k"][step // 50 % 4]
+    flags = [f"--only={only}", "--least=150", "--largest=160", "--cases=3"]
+    env = {"SIM_FAIL_AT": step}
+    outcome = machine.run_routines(*flags, flags=["--device-memory=96KiB"], env=env)
+    assert "fault" in machine.device_events()
+    assert outcome.counts() == {only: 3}
+
+
+def test_a_full_device_costs_only_time(calibrated):
+    outcome = calibrated("gpu").run_routines("--least=20", env={"SIM_FREE_BYTES": 1000})
+    assert set(outcome.routes) == {"cpu"}
+
+
+@pytest.mark.skipif(bool(sanitizer_runtime()), reason="ASan holds freed memory back")
+def test_10000_mixed_calls_in_flat_host_memory(calibrated):
+    """The simulated device's memory is the host's too."""
+    machine = calibrated("gpu")
+    sizes = []
+    with machine.start_routines(SMALL, "--cases=4", "--rounds=40", "--pause") as process:
+        for line in process.stdout:
+            sizes.append(resident_bytes(int(line)))
+            print(file=process.stdin, flush=True)
+        assert process.wait() == 0
+    assert len(sizes) * 4 * len(ROUTINES) >= 10_000
+    assert sizes[-1] - sizes[3] < 256 * 1024
+
+
+def test_an_idle_program_holds_no_device_memory(calibrated):
+    machine = calibrated("gpu")
+    with machine.start_routines("--only=dgesv", "--rounds=2", "--pause") as process:
+        process.stdout.readline()
+        deadline = time.monotonic() + 60
+        while "empty" not in machine.device_events():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        process.communicate("\n\n")
+        assert process.returncode == 0
+
+
+POOL = """
+import multiprocessing, sys
+import numpy as np
+
+def solve(seed):
+    a = np.random.default_rng(seed).standard_normal((60, 60)) + 60 * np.eye(60)
+    return abs(np.linalg.solve(a, a) - np.eye(60)).max()
+
+if __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+        assert np.max(pool.map(solve, range(6))) < 1e-13
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_multiprocessing(gpu, method):
+    (gpu.folder / "pool.py").write_text(POOL)
+    assert gpu.run([sys.executable, "pool.py", method]).counts(route="gpu") == {"dgesv": 6}
+
+
+def test_mpirun(gpu):
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+    if not (BUILD / "lib/libbreakeven_mpi.so").exists():
+        pytest.skip("MPI is not installed")
+    outcome = gpu.run_routines("--only=d@(getrf|syrk)", launcher=mpirun)
+    assert outcome.counts(route="gpu") == {"dgetrf": 2, "dsyrk": 2}
