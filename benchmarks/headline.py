@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from programs import behind, numpy, routines, short_script
 from simulation import cooling, whole_runs
 
 from timing import (
@@ -121,7 +122,7 @@ def routing() -> Result:
     }
     times = {route: dict.fromkeys(shapes, math.inf) for route in launchers}
 
-    def behind(name: str, *routes: str) -> float:
+    def lag(name: str, *routes: str) -> float:
         return times["auto"][name] / min(times[route][name] for route in routes) - 1
 
     def is_in_the_running(name: str, route: str) -> bool:
@@ -143,15 +144,15 @@ def routing() -> Result:
             for name, seconds in time_products(launcher, words).items():
                 if name in chosen:
                     times[route][name] = min(times[route][name], seconds)
-        doubtful = [name for name in shapes if behind(name, "cpu", "small", "gpu") > 0.1]
+        doubtful = [name for name in shapes if lag(name, "cpu", "small", "gpu") > 0.1]
         print(f"{len(doubtful)} shapes in doubt")
         if not doubtful:
             break
     for name in doubtful:
         print(f"{name:20}" + "".join(f"{r:>7} {times[r][name] * 1e6:9.3f} us" for r in times))
-    worst = max(shapes, key=lambda name: behind(name, "cpu"))
+    worst = max(shapes, key=lambda name: lag(name, "cpu"))
     print(f"{len(shapes) - len(doubtful)} of {len(shapes)} within 10% of the best forced route")
-    print(f"furthest behind the plain BLAS: {worst}, by {behind(worst, 'cpu'):.1%}")
+    print(f"furthest behind the plain BLAS: {worst}, by {lag(worst, 'cpu'):.1%}")
     finite = {r: {n: s for n, s in row.items() if s < math.inf} for r, row in times.items()}
     return dict(finite)
 
@@ -229,6 +230,10 @@ STAGES: dict[str, Callable[[], Result]] = {
         small,
         prepared,
         overhead,
+        routines,
+        numpy,
+        behind,
+        short_script,
         whole_runs,
         cooling,
     )

@@ -30,10 +30,13 @@ def under(*flags: str) -> list[str]:
 
 
 def time_products(
-    launcher: Sequence[str], words: Sequence[str], variables: Mapping[str, str] | None = None
+    launcher: Sequence[str],
+    words: Sequence[str],
+    variables: Mapping[str, str] | None = None,
+    program: str = PRODUCTS,
 ) -> dict[str, float]:
     """The median seconds of each shape among `words`."""
-    lines = output_of([*launcher, PRODUCTS, *words], variables).splitlines()
+    lines = output_of([*launcher, program, *words], variables).splitlines()
     rows = [json.loads(line) for line in lines if line.startswith("{")]
     return {row["shape"]: row["seconds"] for row in rows}
 

@@ -8,14 +8,10 @@
     _Static_assert(sizeof(letters sizes others) - 1 == (count), #stem);
 BE_ROUTINES(CHECK_COUNT)
 
-#define DESCRIBE(family, stem, types, count, letters, sizes, others)                               \
-    {#stem, letters sizes others, count, sizeof(letters) - 1, sizeof(sizes) - 1},
-const be_description be_descriptions[] = {BE_ROUTINES(DESCRIBE)};
-
 /* For each of A, B and C: its rows, its columns, what is read and what is written.
  *
- *   sizes  m, n, k; o is m from the left and n from the right; r is n, or k if transposed, and c
- * the other parts  - none, * all, h the half that uplo names; v all if jobz asks for vectors
+ *   sizes  m, n, k; o is m from the left, else n; r is n, or k if transposed; c is the other
+ *   parts  - none, * all, h the half that uplo names, v all if jobz asks for vectors
  *
  * The flops are `volume` times the volume, and `cube` times the cube of its least side or, with
  * right-hand sides, of n. */

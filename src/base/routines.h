@@ -59,10 +59,13 @@ enum { BE_MOST_ARGUMENTS = 23, BE_MATRIX_COUNT = 3 };
 
 typedef struct {
     const char *stem, *arguments;
-    int8_t count, letters, sizes; /* how many there are of each */
+    uint8_t count, letters, sizes; /* how many there are of each */
 } be_description;
 
-extern const be_description be_descriptions[BE_FAMILY_COUNT];
+/* Here, so that code for one family can fold its description. */
+#define BE_DESCRIBE_FAMILY(family, stem, types, count, letters, sizes, others)                     \
+    {#stem, letters sizes others, count, sizeof(letters) - 1, sizeof(sizes) - 1},
+static const be_description be_descriptions[] = {BE_ROUTINES(BE_DESCRIBE_FAMILY)};
 
 /* Like "dtrsm". */
 const char *be_routine_name(be_family family, be_type type);

@@ -4,4 +4,4 @@ target_link_libraries(breakeven_blas PRIVATE be_runtime)
 target_link_options(breakeven_blas PRIVATE LINKER:-z,nodelete)
 add_dependencies(breakeven_blas breakeven_files)
 # The compiler would pack the six integers into vectors, only to unpack them.
-set_source_files_properties(gemm.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(gemm.c routines.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -76,8 +76,6 @@ static be_binding describe(const be_symbol *symbol, const be_provider *provider,
                            const library *home)
 {
     const be_settings *settings = &be_this_process()->settings;
-    const char *arguments = be_descriptions[symbol->family].arguments;
-    const char *length = strchr(arguments, 'w');
     const bool wide = symbol->suffixed || (home && home->info.wide);
     be_router *router = home ? home->router : NULL;
     /* The quick way does not check a width that rests on who seems to have called. */
@@ -88,7 +86,6 @@ static be_binding describe(const be_symbol *symbol, const be_provider *provider,
         .wide = wide,
         .passes_small_calls = router && provider->routine && is_width_sure &&
                               !(settings->forced && be_uses_gpu(settings->route)),
-        .length_at = length ? (int)(length - arguments) : 0,
         .callee = {provider->routine, symbol->family, symbol->type, symbol->cblas, wide}};
 }
 

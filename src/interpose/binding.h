@@ -11,7 +11,6 @@ typedef struct be_binding {
     be_router *router; /* NULL if memory is short */
     bool wide;         /* whether its integers have 64 bits */
     bool passes_small_calls;
-    int length_at;    /* the place of lwork among the arguments, or 0 */
     be_callee callee; /* no routine, if the process has no library with this name */
     const struct be_binding *next;
 } be_binding;

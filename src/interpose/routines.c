@@ -36,8 +36,8 @@
     BE_DEFINE_SYMBOL(name, family, type, false, suffixed)                                          \
     BE_EXPORT void name(UP_TO_##count(ADDRESS_PARAMETER))                                          \
     {                                                                                              \
-        be_serve(&symbol_##name, __builtin_return_address(0),                                      \
-                 (const be_word[]){UP_TO_##count(ADDRESS_WORD)});                                  \
+        be_serve_##family(&symbol_##name, __builtin_return_address(0),                             \
+                          (const be_word[]){UP_TO_##count(ADDRESS_WORD)});                         \
     }
 
 /* CBLAS's prototypes go by the count of Fortran's arguments. Integers are declared with 64 bits,
@@ -77,7 +77,7 @@ typedef void *address;
     BE_DEFINE_SYMBOL(name, family, type, true, suffixed)                                           \
     BE_EXPORT void name(int64_t layout, PARAMETERS_##count(ALPHA, BETA))                           \
     {                                                                                              \
-        be_serve(                                                                                  \
+        be_serve_cblas_##family(                                                                   \
             &symbol_##name, __builtin_return_address(0),                                           \
             (const be_word[]){WORDS_##count(ADDRESS_OF_##ALPHA(alpha), ADDRESS_OF_##BETA(beta)),   \
                               {.value = layout}});                                                 \

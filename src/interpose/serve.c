@@ -7,10 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-BE_ALWAYS_INLINE bool is_query(const be_binding *binding, const be_word *words)
+BE_ALWAYS_INLINE bool is_query(const be_callee *callee, const be_word *words)
 {
-    return binding->length_at > 0 &&
-           be_integer_in(&binding->callee, words[binding->length_at]) == -1;
+    const char *arguments = be_descriptions[callee->family].arguments;
+    const char *length = strchr(arguments, 'w');
+    return length && be_integer_in(callee, words[length - arguments]) == -1;
 }
 
 /* What be_read_words does, in a tenth of the time. Anything unusual gives letters that are unknown.
@@ -79,9 +80,9 @@ static bool serve_small_syrk(const be_binding *binding, const be_word *words, in
 
 /* A small call is passed on with no lock, clock or floating-point work, and the real routine checks
  * it. */
-BE_ALWAYS_INLINE bool serve_quickly(const be_binding *binding, const be_word *words)
+BE_ALWAYS_INLINE bool serve_quickly(const be_binding *binding, const be_callee *callee,
+                                    const be_word *words)
 {
-    const be_callee *callee = &binding->callee;
     const be_description *description = &be_descriptions[callee->family];
     const int64_t first = be_integer_in(callee, words[description->letters]);
     const int64_t second =
@@ -92,7 +93,7 @@ BE_ALWAYS_INLINE bool serve_quickly(const be_binding *binding, const be_word *wo
     be_volume_of(callee->family, description->arguments[0] == 's' && be_is_from_left(callee, words),
                  first, second, volume);
     const unsigned octaves = be_octaves_of(volume);
-    if (octaves >= BE_LARGE_OCTAVES || is_query(binding, words))
+    if (octaves >= BE_LARGE_OCTAVES || is_query(callee, words))
         return false;
     if (callee->family == BE_SYRK && be_has_syrk_cell(first, second))
         return serve_small_syrk(binding, words, first, second);
@@ -136,17 +137,34 @@ __attribute__((noinline)) static void serve_slowly(const be_symbol *symbol, cons
     const uintptr_t outer = be_forwarded;
     const bool is_again = !be_is_lapack(callee->family) && outer == be_result_mark(callee, words);
     be_forwarded = 0;
-    if (is_again || !binding->router || is_query(binding, words) || be_shared_gpu_is_mine())
+    if (is_again || !binding->router || is_query(callee, words) || be_shared_gpu_is_mine())
         be_pass_words(callee, words);
     else
         be_route_call(&(be_arrival){binding->router, *callee, &binding->gemm, words,
                                     symbol->suffixed || binding->router->blas.knows_width});
 }
 
-void be_serve(const be_symbol *symbol, const void *caller, const be_word *words)
+/* `family` and `cblas` repeat the symbol's, as constants. */
+BE_ALWAYS_INLINE void serve(be_family family, bool cblas, const be_symbol *symbol,
+                            const void *caller, const be_word *words)
 {
     const be_binding *binding = be_known_binding(symbol, caller);
     if (BE_UNLIKELY(!binding || !binding->passes_small_calls || be_forwarded || !be_my_counts) ||
-        !serve_quickly(binding, words))
+        !serve_quickly(
+            binding,
+            &(be_callee){binding->callee.routine, family, symbol->type, cblas, binding->wide},
+            words))
         serve_slowly(symbol, caller, words);
 }
+
+#define DEFINE(name, family, cblas)                                                                \
+    void name(const be_symbol *symbol, const void *caller, const be_word *words)                   \
+    {                                                                                              \
+        serve(family, cblas, symbol, caller, words);                                               \
+    }
+#define DEFINE_FORTRAN(family, ...) DEFINE(be_serve_BE_##family, BE_##family, false)
+#define DEFINE_CBLAS(family, ...) DEFINE(be_serve_cblas_BE_##family, BE_##family, true)
+BE_LEVEL_3(DEFINE_CBLAS)
+BE_LEVEL_3(DEFINE_FORTRAN)
+BE_LAPACK(DEFINE_FORTRAN)
+BE_LAPACK_WATCHED(DEFINE_FORTRAN)

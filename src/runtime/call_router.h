@@ -37,16 +37,22 @@ BE_ALWAYS_INLINE bool be_is_timed(uint64_t count)
  * nested, or, if it is the same call under another name, not at all. */
 BE_ALWAYS_INLINE void be_pass_on(const be_callee *callee, const be_word *words)
 {
-    if (!be_is_lapack(callee->family)) {
+    const bool is_lapack = be_is_lapack(callee->family);
+    const uintptr_t outer = is_lapack && be_is_nested() ? be_outer_frame : 0;
+    if (is_lapack)
+        be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
+    else
         be_forwarded = be_result_mark(callee, words);
-        be_pass_words(callee, words);
+    /* The compiler folds a constant family only as long as its address stays here. */
+    const be_callee copy = *callee;
+    if (callee->cblas || !__builtin_constant_p(callee->family))
+        be_pass_words(&copy, words);
+    else
+        be_pass_to_fortran(callee->routine, callee->family, words);
+    if (is_lapack)
+        be_outer_frame = outer;
+    else
         be_forwarded = 0;
-        return;
-    }
-    const uintptr_t outer = be_is_nested() ? be_outer_frame : 0;
-    be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
-    be_pass_words(callee, words);
-    be_outer_frame = outer;
 }
 
 /* Makes the call, valid or not. Leaves errno and the floating-point state as the routine would. */

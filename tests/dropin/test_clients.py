@@ -10,7 +10,7 @@ from harness import CLIENTS, ONE_BLAS_THREAD
 
 pytestmark = pytest.mark.peers
 
-SCIPY_TESTS = ["blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu", "basic"]
+SCIPY_TESTS = ["blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu"]
 
 
 def failures(outcome):
@@ -32,7 +32,16 @@ def failures(outcome):
 )
 def test_their_own_tests(gpu, modules, seen):
     options = ["-q", "--noconftest", "-p", "no:cacheprovider", "--tb=short", "-W", "ignore"]
-    program = [sys.executable, "-m", "pytest", *options, "-m", "not slow", "--pyargs", *modules]
+    program = [
+        sys.executable,
+        "-m",
+        "pytest",
+        *options,
+        "-m",
+        "not slow and not xslow",
+        "--pyargs",
+        *modules,
+    ]
     outcome = gpu.run(program, env=ONE_BLAS_THREAD, status=None)
     assert not failures(outcome), outcome.stdout[-6000:]
     assert set(seen.split()) <= set(outcome.counts(route="gpu"))

@@ -114,26 +114,8 @@ be_call be_read_words(const be_callee *callee, const be_word *words)
     return call;
 }
 
-/* After its arguments, Fortran takes the length of each letter. More than that does no harm. */
-static void pass_to_fortran(const be_callee *callee, const be_word *given)
-{
 #define FOUR(first) w[first], w[(first) + 1], w[(first) + 2], w[(first) + 3]
 #define FOUR_WORDS be_word, be_word, be_word, be_word
-    const int count = be_descriptions[callee->family].count;
-    be_word w[BE_MOST_ARGUMENTS + 5];
-    for (int i = 0; i < 16; i++)
-        w[i] = i < count ? given[i] : (be_word){.value = 1};
-    if (!be_is_watched(callee->family)) {
-        ((void (*)(FOUR_WORDS, FOUR_WORDS, FOUR_WORDS, FOUR_WORDS))callee->routine)(
-            FOUR(0), FOUR(4), FOUR(8), FOUR(12));
-        return;
-    }
-    for (int i = 16; i < BE_MOST_ARGUMENTS + 5; i++)
-        w[i] = i < count ? given[i] : (be_word){.value = 1};
-    ((void (*)(FOUR_WORDS, FOUR_WORDS, FOUR_WORDS, FOUR_WORDS, FOUR_WORDS, FOUR_WORDS,
-               FOUR_WORDS))callee->routine)(FOUR(0), FOUR(4), FOUR(8), FOUR(12), FOUR(16), FOUR(20),
-                                            FOUR(24));
-}
 
 /* CBLAS has three prototypes, each with real factors by value and complex ones by address. */
 #define BY_VALUE(type, index) *(const type *)w[index].address
@@ -170,7 +152,7 @@ PASS_WITH(double)
 void be_pass_words(const be_callee *callee, const be_word *words)
 {
     if (!callee->cblas)
-        pass_to_fortran(callee, words);
+        be_pass_to_fortran(callee->routine, callee->family, words);
     else
         (be_is_double(callee->type) ? pass_with_double : pass_with_float)(callee, words);
 }

@@ -1,10 +1,9 @@
-/* The arguments of a described routine as they cross into a BLAS or a LAPACK, or come from a
- * program.
- */
+/* The arguments of a described routine, as a program gives them and as a library takes them. */
 #ifndef BE_BACKEND_CPU_ARGUMENTS_H
 #define BE_BACKEND_CPU_ARGUMENTS_H
 
 #include "backend/cpu/blas.h"
+#include "base/numbers.h"
 #include "base/routines.h"
 
 /* All of Fortran's arguments are addresses. CBLAS's letters and integers are values, whose high
@@ -46,6 +45,29 @@ static inline bool be_is_from_left(const be_callee *callee, const be_word *words
 
 /* A letter or a layout that is unknown makes an invalid call. */
 be_call be_read_words(const be_callee *callee, const be_word *words);
+
+/* After its arguments, Fortran takes the length of each letter. More than that does no harm. */
+BE_ALWAYS_INLINE void be_pass_to_fortran(be_routine *routine, be_family family,
+                                         const be_word *words)
+{
+#define ONE(i) ((i) < count ? words[i].value : 1)
+#define FOUR(i) ONE(i), ONE((i) + 1), ONE((i) + 2), ONE((i) + 3)
+#define EIGHT(i) FOUR(i), FOUR((i) + 4)
+#define EIGHT_TYPES int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t
+    const int count = be_descriptions[family].count;
+    const int needed = count + be_descriptions[family].letters;
+    if (needed <= 8)
+        ((void (*)(EIGHT_TYPES))routine)(EIGHT(0));
+    else if (needed <= 16)
+        ((void (*)(EIGHT_TYPES, EIGHT_TYPES))routine)(EIGHT(0), EIGHT(8));
+    else
+        ((void (*)(EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES, EIGHT_TYPES))routine)(
+            EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24));
+#undef ONE
+#undef FOUR
+#undef EIGHT
+#undef EIGHT_TYPES
+}
 
 void be_pass_words(const be_callee *callee, const be_word *words);
 

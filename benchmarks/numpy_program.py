@@ -1,0 +1,54 @@
+"""Usage: numpy_program.py N OPERATION...
+
+An ordinary NumPy program. It prints, as JSON, the seconds of each call of each operation.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+import time
+from typing import Any
+
+import numpy as np
+
+# What is evaluated, and the routines that it calls. `s` is positive definite in either triangle,
+# and the capitals are in Fortran's order.
+OPERATIONS = {
+    "a @ b": ["dgemm"],
+    "a @ a.T": ["dsyrk"],
+    "np.linalg.solve(a, b[:, :8])": ["dgesv"],
+    "np.linalg.inv(a)": ["dgesv"],
+    "np.linalg.cholesky(s)": ["dpotrf"],
+    "np.linalg.qr(a)": ["dgeqrf", "dorgqr"],
+    "np.linalg.eigh(a)": ["dsyevd"],
+    "scipy.lu_factor(A)": ["dgetrf"],
+    "scipy.cho_factor(S)": ["dpotrf"],
+    "scipy.qr(A)": ["dgeqrf", "dorgqr"],
+}
+
+
+def operands(n: int) -> dict[str, Any]:
+    a, b = np.random.default_rng(1).uniform(-1, 1, (2, n, n))
+    s = a.copy()
+    s.flat[:: n + 1] = n
+    return {"a": a, "b": b, "s": s, "A": a.T, "S": s.T, "np": np}
+
+
+def main(n: int, operations: list[str]) -> None:
+    names = operands(n)
+    if any("scipy" in operation for operation in operations):
+        names["scipy"] = importlib.import_module("scipy.linalg")
+    times: dict[str, list[float]] = {operation: [] for operation in operations}
+    for operation, seconds in times.items():
+        # In a call that takes this long, being the first makes no difference.
+        while len(seconds) < 3 and sum(seconds) < 4:
+            start = time.perf_counter()
+            eval(operation, names)
+            seconds.append(time.perf_counter() - start)
+    print(json.dumps(times))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2:])
