@@ -25,7 +25,7 @@ def failures(outcome):
         (["numpy.linalg.tests.test_linalg"], "dgesv zgesv dpotrf dgeqrf dorgqr dsyevd zheevd"),
         (
             [f"scipy.linalg.tests.test_{name}" for name in SCIPY_TESTS],
-            "ssyrk zher2k dtrsm ctrmm sgetrf dgetri cpotrs zungqr ssyevd",
+            "ssyrk zher2k dtrsm ctrmm sgetrf dgesv cpotrs zungqr ssyevd",
         ),
     ],
     ids=["numpy", "scipy"],

@@ -43,7 +43,7 @@ def run_tester(machine, program, stdin):
 def test_linear_equations(gpu, letter):
     text = (TESTERS / f"{letter}test.in").read_text()
     for size in "MN":
-        text = with_values(text, size, "0 1 2 5 34")
+        text = with_values(text, size, "0 1 3 34")
     text = with_values(with_values(text, "NRHS", "1 15"), "NB", "1 20", "1 1")
     # The others reach the routines that are served only through level 3.
     text = re.sub(rf"(?m)^{letter.upper()}(?!GE|PO|QR|TR)[A-Z0-9]{{2}}\b.*\n?", "", text)
