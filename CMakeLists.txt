@@ -4,7 +4,7 @@ project(breakeven VERSION 0.1.0 LANGUAGES C)
 option(BE_CUDA "Build the CUDA parts, if the toolkit is there" ON)
 option(BE_TESTS "Build the tests" ON)
 option(BE_WERROR "Treat warnings as errors" OFF)
-option(BE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(BE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan, or thread for ThreadSanitizer")
 
 include(cmake/Flags.cmake)
 include(cmake/Cuda.cmake)

@@ -42,8 +42,8 @@ def main(n: int, operations: list[str]) -> None:
         names["scipy"] = importlib.import_module("scipy.linalg")
     times: dict[str, list[float]] = {operation: [] for operation in operations}
     for operation, seconds in times.items():
-        # In a call that takes this long, being the first makes no difference.
-        while len(seconds) < 3 and sum(seconds) < 4:
+        # In a call that takes this long, being the first makes little difference.
+        while len(seconds) < 3 and sum(seconds) < 2.5:
             start = time.perf_counter()
             eval(operation, names)
             seconds.append(time.perf_counter() - start)

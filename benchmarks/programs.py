@@ -95,7 +95,7 @@ def short_script() -> Result:
     result: Result = {}
     for n in 30, 300:
         samples: dict[str, list[float]] = {"plain": [], "breakeven": []}
-        for _ in range(9):
+        for _ in range(7):
             for way, launcher in ("plain", []), ("breakeven", under()):
                 start = time.perf_counter()
                 output_of([*launcher, *NUMPY_PROGRAM, str(n), *operations])

@@ -24,9 +24,13 @@ if(BE_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()
 if(BE_SANITIZE)
+    set(checks address,undefined)
+    if(BE_SANITIZE STREQUAL thread)
+        set(checks thread)
+    endif()
     add_compile_options(
-        "$<$<COMPILE_LANGUAGE:C>:-g1;-O1;-fsanitize=address,undefined;-fno-sanitize-recover=all>")
-    add_link_options(-fsanitize=address,undefined)
+        "$<$<COMPILE_LANGUAGE:C>:-g1;-O1;-fsanitize=${checks};-fno-sanitize-recover=all>")
+    add_link_options(-fsanitize=${checks})
 endif()
 
 # One layer of the product, as a static library: be_layer(NAME SOURCES... [USES LIBRARIES...]).

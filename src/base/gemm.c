@@ -1,11 +1,11 @@
 #include "base/gemm.h"
 
 #include "base/numbers.h"
+#include "base/routines.h"
 
 const char *be_gemm_name(be_type type)
 {
-    static const char *const names[BE_TYPE_COUNT] = {"sgemm", "dgemm", "cgemm", "zgemm"};
-    return names[type];
+    return be_routine_name(BE_GEMM, type);
 }
 
 bool be_gemm_is_valid(const be_gemm_call *call)

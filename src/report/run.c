@@ -17,6 +17,7 @@ static const be_field columns[] = {{"routine", "routine", BE_AS_TEXT},
                                    {"count", "calls", BE_AS_NUMBER},
                                    {"seconds", "time", BE_AS_SECONDS},
                                    {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
+                                   {"nested_saved_seconds", "saved by its calls", BE_AS_SECONDS},
                                    {"reason", "why on the CPU", BE_AS_TEXT},
                                    {"sampled", NULL, BE_AS_FLAG},
                                    {0}};

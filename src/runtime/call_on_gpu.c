@@ -95,11 +95,14 @@ static void make(errand *work, const be_call *part)
                 make(work, &parts[i]);
             return;
         }
-        work->outcome =
-            status == BE_ERROR_INPUT ? BE_STAYED_DECLINED : be_outcome_of_failure(status);
+        work->outcome = be_outcome_of_failure(status);
     }
     be_make_way_for_exit();
+    /* What the card has declined must not reach it through the calls that it makes in turn. */
+    const bool shunned = be_shuns_gpu;
+    be_shuns_gpu = work->outcome == BE_STAYED_DECLINED;
     be_call_on_host(work->routing, work->arrival, part == work->whole ? NULL : part);
+    be_shuns_gpu = shunned;
 }
 
 /* LAPACK leaves the best lengths in the first element of each workspace, as a query does. */

@@ -19,8 +19,8 @@ typedef struct {
     be_call mirror; /* on the card */
     bool wide;
     int threads;
-    char *vector, *diagonal; /* in host memory of our own */
-    int64_t vector_size;     /* of an element on the card */
+    char *vector, *sample; /* in host memory of our own */
+    int64_t vector_size;   /* of an element on the card */
     be_load loads[BE_MATRIX_COUNT];
 } job;
 
@@ -201,23 +201,36 @@ static be_status compute(job *work)
     return status == BE_OK ? await_card(gpu) : status;
 }
 
+/* A NaN in a row that never became a pivot's shows only below the diagonal, in the last column. */
+static be_status inspect_factors(const job *work)
+{
+    const be_call *call = work->call;
+    const be_pair a = pair_of(work, 0, BE_DOWN);
+    const int64_t count = be_min(a.rows, a.columns);
+    be_status status = be_move(work->gpu, BE_DOWN,
+                               &(be_pair){work->sample, a.other, 1, a.other_leading + 1, 1, count,
+                                          a.element_bytes, BE_WHOLE},
+                               1);
+    if (status == BE_OK && !be_has_plain_diagonal(call, work->sample, count))
+        return BE_ERROR_INPUT;
+    if (status != BE_OK || call->family != BE_GETRF || a.rows <= a.columns)
+        return status;
+    status = move_bytes(work, BE_DOWN, work->sample,
+                        (char *)a.other + (count - 1) * a.other_leading * a.element_bytes,
+                        a.rows * a.element_bytes);
+    return status == BE_OK && !be_is_all_finite(call->type, work->sample, a.rows) ? BE_ERROR_INPUT
+                                                                                  : status;
+}
+
 static be_status inspect(const job *work)
 {
     const be_call *call = work->call;
     int32_t info = 0;
     be_status status = move_bytes(work, BE_DOWN, &info, work->mirror.info, sizeof info);
-    if (status != BE_OK || info != 0)
-        return status == BE_OK ? BE_ERROR_INPUT : status;
-    if (be_shows_in_diagonal(call->family)) {
-        const be_pair a = pair_of(work, 0, BE_DOWN);
-        const int64_t count = be_min(a.rows, a.columns);
-        status = be_move(work->gpu, BE_DOWN,
-                         &(be_pair){work->diagonal, a.other, 1, a.other_leading + 1, 1, count,
-                                    a.element_bytes, BE_WHOLE},
-                         1);
-        if (status == BE_OK && !be_has_plain_diagonal(call, work->diagonal, count))
-            return BE_ERROR_INPUT;
-    }
+    if (status == BE_OK && info != 0)
+        return BE_ERROR_INPUT;
+    if (status == BE_OK && be_shows_in_diagonal(call->family))
+        status = inspect_factors(work);
     return status == BE_OK && !reads_vector(call)
                ? move_bytes(work, BE_DOWN, work->vector, work->mirror.vector, vector_bytes(work))
                : status;
@@ -264,7 +277,7 @@ be_status be_offload_call(be_gpu *gpu, const be_call *call, bool wide,
 {
     const int64_t size = be_element_bytes(call->type);
     const char letter = be_vector_letter(call->family);
-    const int64_t count = be_is_lapack(call->family) ? call->n : 0;
+    const int64_t count = be_is_lapack(call->family) ? be_max(call->m, call->n) : 0;
     job work = {gpu,
                 call,
                 *call,
@@ -276,7 +289,7 @@ be_status be_offload_call(be_gpu *gpu, const be_call *call, bool wide,
                                                                             : size};
     if (!work.vector)
         return BE_ERROR_MEMORY;
-    work.diagonal = work.vector + count * size;
+    work.sample = work.vector + count * size;
     be_status status = gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
     if (status == BE_OK) {
         status = carry_out(&work, resources->device_bytes);

@@ -109,8 +109,9 @@ static attempt try_gpu(const decision *plan, const be_gemm_call *call, double pa
 
 be_outcome be_outcome_of_failure(be_status status)
 {
-    return status == BE_ERROR_MEMORY ? BE_STAYED_NO_MEMORY
-                                     : be_outcome_without(be_shared_gpu_state());
+    return status == BE_ERROR_MEMORY                  ? BE_STAYED_NO_MEMORY
+           : status == BE_ERROR_INPUT || be_shuns_gpu ? BE_STAYED_DECLINED
+                                                      : be_outcome_without(be_shared_gpu_state());
 }
 
 /* Always computes the call. */

@@ -62,8 +62,13 @@ static bool is_moderate_triangle(const be_call *call)
 
 bool be_has_plain_input(const be_call *call)
 {
-    for (int64_t j = 0; call->family == BE_GETRI && j < call->n; j++)
-        if (!(largest_element(call->type, call->matrices[0], j * (call->leading[0] + 1), 1) > 0))
+    const be_family family = call->family;
+    const bool divides = family == BE_GETRI || family == BE_GETRS || family == BE_POTRS ||
+                         (family == BE_TRSM && call->diag == 'N');
+    const int64_t order = divides ? be_use_of(call, 0).rows : 0;
+    for (int64_t j = 0; j < order; j++)
+        if (!is_moderate(call->type, largest_element(call->type, call->matrices[0],
+                                                     j * (call->leading[0] + 1), 1)))
             return false;
     return !call->jobz || is_moderate_triangle(call);
 }
@@ -72,6 +77,11 @@ bool be_shows_in_diagonal(be_family family)
 {
     return family == BE_GETRF || family == BE_GESV || family == BE_POTRF || family == BE_POSV ||
            family == BE_GEQRF;
+}
+
+bool be_is_all_finite(be_type type, const void *elements, int64_t count)
+{
+    return isfinite(largest_element(type, elements, 0, count));
 }
 
 bool be_has_plain_diagonal(const be_call *call, const void *diagonal, int64_t count)

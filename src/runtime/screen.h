@@ -1,4 +1,4 @@
-/* Which of LAPACK's problems the card is trusted with. At the edges, where `info` hangs on rounding
+/* Which problems the card is trusted with. At the edges, where `info` hangs on rounding
  * or on how NaN and overflow are treated, only the program's own LAPACK gives the answer that the
  * program would have got. */
 #ifndef BE_RUNTIME_SCREEN_H
@@ -11,6 +11,8 @@ bool be_has_plain_input(const be_call *call);
 
 /* Whether the routine's result is judged by the diagonal of A. */
 bool be_shows_in_diagonal(be_family family);
+
+bool be_is_all_finite(be_type type, const void *elements, int64_t count);
 
 /* `diagonal` has `count` elements of the call's type. */
 bool be_has_plain_diagonal(const be_call *call, const void *diagonal, int64_t count);

@@ -25,6 +25,7 @@ static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t start_ended = PTHREAD_COND_INITIALIZER;
 static pthread_mutex_t use_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool is_starter, is_exiter, is_user;
+_Thread_local bool be_shuns_gpu;
 
 static be_error trouble;
 static void (*trouble_listener)(const char *trouble);
@@ -246,7 +247,7 @@ bool be_another_thread_exits(void)
 be_gpu *be_shared_gpu_take(double seconds)
 {
     /* A BLAS that works on its part of a shared product may call us back. */
-    if (state != BE_GPU_READY || is_user)
+    if (state != BE_GPU_READY || is_user || be_shuns_gpu)
         return NULL;
     if (pthread_mutex_trylock(&use_lock) != 0) {
         const double year = 365 * 86400;

@@ -45,6 +45,9 @@ void be_shared_gpu_give_back(be_status status);
 /* Whether this thread has taken the card. */
 bool be_shared_gpu_is_mine(void);
 
+/* While it is set, this thread cannot take the card. */
+extern _Thread_local bool be_shuns_gpu;
+
 bool be_shared_gpu_holds_memory(void);
 
 /* The vendor's LAPACK. Loading it needs a ready card that this thread has not taken, and is slow

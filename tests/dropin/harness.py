@@ -52,8 +52,8 @@ def output_of(*command):
 
 @functools.cache
 def sanitizer_runtime():
-    """The path of ASan's library if the build uses it, or else an empty string."""
-    found = re.search(r"libasan\S* => (\S+)", output_of("ldd", BUILD / "bin/breakeven"))
+    """The path of ASan's or TSan's library if the build uses one, or else an empty string."""
+    found = re.search(r"lib[at]san\S* => (\S+)", output_of("ldd", BUILD / "bin/breakeven"))
     return found[1] if found else ""
 
 
@@ -107,7 +107,9 @@ class Machine:
 
     def environment(self, variables):
         merged = {**os.environ, "XDG_CACHE_HOME": self.cache, **self.variables, **variables}
-        if sanitizer_runtime():
+        if "tsan" in sanitizer_runtime():
+            merged["TSAN_OPTIONS"] = "halt_on_error=1"
+        elif sanitizer_runtime():
             # Python and the Fortran testers leak by design, and do not link the runtime.
             merged["LD_PRELOAD"] = f"{sanitizer_runtime()} {merged.get('LD_PRELOAD', '')}".strip()
             merged["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0"
@@ -134,7 +136,9 @@ class Machine:
         """Runs a program, which must end with `status` unless that is None."""
         with self.start(program, **options) as process:
             stdout, stderr = process.communicate(stdin, timeout=HANG_SECONDS)
-        assert status in (None, process.returncode), (process.returncode, program, stderr)
+        assert status in (None, process.returncode), (
+            f"{process.returncode}: {program}\n{stderr[:3000]}"
+        )
         return Outcome(process.returncode, stdout, stderr)
 
     def command(self, *arguments, **options):

@@ -6,10 +6,12 @@ import pytest
 from harness import LEVEL_3, NETLIB, REFERENCE_BLAS
 
 SIZES = [0, 1, 2, 7, 16, 33, 65]
-# Each product waits for the card, which the other tests are using too.
-GPU_SIZES = [0, 1, 14, 65]
+# For the routes that have no kernels of ours on the CPU.
+FEW_SIZES = [0, 1, 14, 65]
 # Nine pairs of transposes, two values of alpha besides zero, and three of beta.
 PRODUCTS_PER_SHAPE = 9 * 2 * 3
+
+pytestmark = pytest.mark.peers
 
 
 def settings(name, sizes):
@@ -23,7 +25,7 @@ def settings(name, sizes):
 @pytest.mark.parametrize("letter", "sdcz")
 @pytest.mark.parametrize("interface", ["fortran", "cblas"])
 def test_testers_pass(forced, interface, letter):
-    sizes = GPU_SIZES if forced.route in ("gpu", "hybrid") else SIZES
+    sizes = SIZES if forced.route == "small" else FEW_SIZES
     if interface == "fortran":
         layouts = 1
         stdin = settings(f"{letter}blat3.in", sizes)

@@ -4,11 +4,13 @@ import pytest
 from harness import ONE_BLAS_THREAD, sanitizer_runtime, steps
 
 
+@pytest.mark.threads
 def test_threads(routed):
     outcome = routed.run(steps("threads 7 100 8 threads 130 5 8"))
     routed.expect(outcome, {"dgemm": 840})
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("route", ["auto", "small"])
 def test_no_count_is_lost_between_threads(calibrated, route):
     machine = calibrated(route)

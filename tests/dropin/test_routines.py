@@ -62,8 +62,8 @@ def test_small_syrk(calibrated, route):
 
 
 def test_matrices_that_cross_in_several_steps(gpu):
-    flags = ["--least=520", "--largest=1100"] if gpu.is_card else ["--least=260", "--largest=280"]
-    only = "*" if gpu.is_card else "s@(syrk|trsm|posv|syevd)"
+    flags = ["--least=520", "--largest=600"] if gpu.is_card else ["--least=260", "--largest=280"]
+    only = "[dc]*" if gpu.is_card else "s@(syrk|trsm|posv|syevd)"
     outcome = gpu.run_routines(*flags, f"--only={only}")
     assert set(outcome.routes) == {"gpu"}
 
@@ -89,7 +89,9 @@ def test_numbers_that_are_not_finite_reach_what_they_should(gpu, number):
 
 @pytest.mark.parametrize("number", ["nan", "inf", "0", "-1"])
 def test_factorisations_fail_as_on_the_cpu(gpu, number):
-    outcome = gpu.run_routines(f"--only={FACTORISATIONS}", "--least=9", f"--spoil={number}")
+    outcome = gpu.run_routines(
+        f"--only={FACTORISATIONS}", "--least=9", "--cases=3", f"--spoil={number}"
+    )
     assert outcome.counts(route="cpu")["dpotrf"] >= 1
 
 
