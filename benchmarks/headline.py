@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from programs import behind, numpy, routines, short_script
+from programs import behind, linalg, routines, short_script, wheels
 from simulation import cooling, whole_runs
 
 from timing import (
@@ -231,7 +231,8 @@ STAGES: dict[str, Callable[[], Result]] = {
         prepared,
         overhead,
         routines,
-        numpy,
+        wheels,
+        linalg,
         behind,
         short_script,
         whole_runs,

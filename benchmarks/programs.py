@@ -36,29 +36,36 @@ def routines() -> Result:
     return {"cpu": cpu, "breakeven": ours}
 
 
-def numpy() -> Result:
-    """The wheels. What an operation takes outside its routines is NumPy's or SciPy's own work."""
-    # In one process, no two operations may share a routine.
-    groups = [
-        [name for name in OPERATIONS if "scipy" not in name and "inv" not in name],
-        [name for name in OPERATIONS if "scipy" in name or "inv" in name],
-    ]
+def compare_wheels(*groups: list[str]) -> Result:
+    """Each group has a process, in which no two operations may share a routine.
+
+    What an operation takes outside its routines is NumPy's or SciPy's own work.
+    """
     result: Result = {}
     for group in groups:
-        program = [*NUMPY_PROGRAM, "8192", *group]
         with tempfile.NamedTemporaryFile() as report:
+            program = [*NUMPY_PROGRAM, "8192", *group]
             ours = json.loads(output_of([*under(f"--report={report.name}"), *program]))
             calls = json.loads(Path(report.name).read_text())["calls"]
         plain = json.loads(output_of(program))
         for name in group:
             inside = sum(row["seconds"] for row in calls if row["routine"] in OPERATIONS[name])
-            own = (sum(ours[name]) - inside) / len(ours[name])
-            before, after = (
-                statistics.median(times[name][1:] or times[name]) for times in (plain, ours)
-            )
-            print(f"{name:28}{before:8.2f} s{after:8.3f} s{before / after:7.1f}x{own / after:6.0%}")
-            result[name] = {"plain": plain[name], "breakeven": ours[name], "own_seconds": own}
+            before, after = min(plain[name]), min(ours[name])
+            share = 1 - inside / sum(ours[name])
+            print(f"{name:28}{before:8.2f} s{after:8.3f} s{before / after:7.1f}x{share:6.0%} own")
+            result[name] = {"plain": plain[name], "breakeven": ours[name], "own_share": share}
     return result
+
+
+def wheels() -> Result:
+    """NumPy's products, and SciPy's factorisations."""
+    return compare_wheels([name for name in OPERATIONS if "np.linalg" not in name])
+
+
+def linalg() -> Result:
+    """numpy.linalg, which copies every operand and result on one thread."""
+    names = [name for name in OPERATIONS if "np.linalg" in name]
+    return compare_wheels(names[::2], names[1::2])
 
 
 def behind() -> Result:

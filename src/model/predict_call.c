@@ -27,13 +27,13 @@ static efficiency efficiency_of(be_family family)
     case BE_POSV:
         return (efficiency){0.4, 0.7, 0.03};
     case BE_GEQRF:
-        return (efficiency){0.15, 0.5, 0.2};
+        return (efficiency){0.15, 0.3, 0.2};
     case BE_ORGQR:
     case BE_UNGQR:
         return (efficiency){0.2, 0.7, 0.05};
     case BE_SYEVD:
     case BE_HEEVD:
-        return (efficiency){0.08, 0.15, 0.7};
+        return (efficiency){0.1, 0.1, 0.7};
     default:
         return (efficiency){0.8, 0.8, 0};
     }

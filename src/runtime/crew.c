@@ -3,6 +3,7 @@
 #include "backend/cpu/copy.h"
 #include "base/numbers.h"
 #include "base/threads.h"
+#include "runtime/screen.h"
 #include "timing/clock.h"
 
 #include <sched.h>
@@ -70,6 +71,9 @@ static void carry(const be_load *load, int64_t number)
         else
             be_add_scaled(load->type, target, source,
                           copy.column_bytes / be_element_bytes(load->type), load->beta);
+        if (load->alarm && !be_is_tame(load->type, source + bytes.first,
+                                       bytes.count / be_element_bytes(load->type)))
+            *load->alarm = true;
         target += copy.target_pitch;
         source += copy.source_pitch;
     }

@@ -23,6 +23,7 @@ typedef struct {
     const void *beta;
     be_copy copy;
     be_trim triangle;
+    atomic_bool *alarm; /* if not NULL, it is raised by elements that screen.h does not call tame */
 } be_load;
 
 typedef struct be_crew be_crew;

@@ -54,6 +54,7 @@ void be_describe_load(be_load *load, be_direction direction, const be_pair *pair
     const be_stage stage =
         stage_of(direction, pair, (be_range){0, pair->rows}, (be_range){0, pair->columns});
     load->beta = NULL;
+    load->alarm = NULL;
     load->copy = direction == BE_UP ? stage.upload : stage.download;
     load->triangle = stage.triangle;
 }

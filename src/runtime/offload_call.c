@@ -1,5 +1,5 @@
 /* The operands go up, the card computes, and the results come down into their places. While the
- * card computes, the idle host copies aside what those results will overwrite. */
+ * card computes, the idle host copies aside what those results will overwrite, and screens it. */
 #include "runtime/offload_call.h"
 
 #include "base/numbers.h"
@@ -19,9 +19,10 @@ typedef struct {
     be_call mirror; /* on the card */
     bool wide;
     int threads;
-    char *vector, *sample; /* in host memory of our own */
-    int64_t vector_size;   /* of an element on the card */
+    char *vector, *diagonal; /* in host memory of our own */
+    int64_t vector_size;     /* of an element on the card */
     be_load loads[BE_MATRIX_COUNT];
+    atomic_bool is_wild;
 } job;
 
 static bool is_overwritten(be_use use)
@@ -159,6 +160,9 @@ static void post_backup(job *work, be_direction direction)
             carve(work->gpu->backup, &bytes, pair.rows * pair.columns * pair.element_bytes);
         pair.other_leading = pair.rows;
         be_describe_load(&work->loads[i], direction, &pair);
+        work->loads[i].type = work->call->type;
+        if (i == 0 && be_is_factorisation(work->call->family))
+            work->loads[i].alarm = &work->is_wild;
         be_crew_post(work->gpu->crew, &work->loads[i]);
     }
     be_crew_muster(work->gpu->crew, work->threads, bytes);
@@ -201,24 +205,16 @@ static be_status compute(job *work)
     return status == BE_OK ? await_card(gpu) : status;
 }
 
-/* A NaN in a row that never became a pivot's shows only below the diagonal, in the last column. */
 static be_status inspect_factors(const job *work)
 {
     const be_call *call = work->call;
     const be_pair a = pair_of(work, 0, BE_DOWN);
     const int64_t count = be_min(a.rows, a.columns);
-    be_status status = be_move(work->gpu, BE_DOWN,
-                               &(be_pair){work->sample, a.other, 1, a.other_leading + 1, 1, count,
-                                          a.element_bytes, BE_WHOLE},
-                               1);
-    if (status == BE_OK && !be_has_plain_diagonal(call, work->sample, count))
-        return BE_ERROR_INPUT;
-    if (status != BE_OK || call->family != BE_GETRF || a.rows <= a.columns)
-        return status;
-    status = move_bytes(work, BE_DOWN, work->sample,
-                        (char *)a.other + (count - 1) * a.other_leading * a.element_bytes,
-                        a.rows * a.element_bytes);
-    return status == BE_OK && !be_is_all_finite(call->type, work->sample, a.rows) ? BE_ERROR_INPUT
+    const be_status status = be_move(work->gpu, BE_DOWN,
+                                     &(be_pair){work->diagonal, a.other, 1, a.other_leading + 1, 1,
+                                                count, a.element_bytes, BE_WHOLE},
+                                     1);
+    return status == BE_OK && !be_has_plain_diagonal(call, work->diagonal, count) ? BE_ERROR_INPUT
                                                                                   : status;
 }
 
@@ -227,9 +223,9 @@ static be_status inspect(const job *work)
     const be_call *call = work->call;
     int32_t info = 0;
     be_status status = move_bytes(work, BE_DOWN, &info, work->mirror.info, sizeof info);
-    if (status == BE_OK && info != 0)
+    if (status == BE_OK && (info != 0 || work->is_wild))
         return BE_ERROR_INPUT;
-    if (status == BE_OK && be_shows_in_diagonal(call->family))
+    if (status == BE_OK && be_is_factorisation(call->family))
         status = inspect_factors(work);
     return status == BE_OK && !reads_vector(call)
                ? move_bytes(work, BE_DOWN, work->vector, work->mirror.vector, vector_bytes(work))
@@ -277,7 +273,7 @@ be_status be_offload_call(be_gpu *gpu, const be_call *call, bool wide,
 {
     const int64_t size = be_element_bytes(call->type);
     const char letter = be_vector_letter(call->family);
-    const int64_t count = be_is_lapack(call->family) ? be_max(call->m, call->n) : 0;
+    const int64_t count = be_is_lapack(call->family) ? call->n : 0;
     job work = {gpu,
                 call,
                 *call,
@@ -289,7 +285,7 @@ be_status be_offload_call(be_gpu *gpu, const be_call *call, bool wide,
                                                                             : size};
     if (!work.vector)
         return BE_ERROR_MEMORY;
-    work.sample = work.vector + count * size;
+    work.diagonal = work.vector + count * size;
     be_status status = gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
     if (status == BE_OK) {
         status = carry_out(&work, resources->device_bytes);

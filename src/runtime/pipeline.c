@@ -48,6 +48,7 @@ static be_chunk *cut(be_pipeline *run, be_lane *way, const be_copy *whole, char 
     be_chunk *next = &way->chunks[slot_of(way->started++)];
     next->is_direct = false;
     next->host.copy = is_up ? from : to;
+    next->host.alarm = NULL;
     next->host.triangle = run->job->stages[way->cursor.stage].triangle;
     next->host.triangle.diagonal_row += way->cursor.column;
     next->link = is_up ? to : from;

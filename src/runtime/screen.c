@@ -33,11 +33,15 @@ static double largest_element(be_type type, const void *elements, int64_t first,
                       count * (1 + be_is_complex(type)));
 }
 
-/* Whether sums of squares of numbers like it neither overflow nor lose digits. */
+/* Between this and its inverse, sums of squares neither overflow nor lose digits. */
+static double limit_of(be_type type)
+{
+    return be_is_double(type) ? 0x1p450 : 0x1p48;
+}
+
 static bool is_moderate(be_type type, double size)
 {
-    const double limit = be_is_double(type) ? 0x1p450 : 0x1p48;
-    return size >= 1 / limit && size <= limit;
+    return size >= 1 / limit_of(type) && size <= limit_of(type);
 }
 
 static bool is_moderate_triangle(const be_call *call)
@@ -73,15 +77,15 @@ bool be_has_plain_input(const be_call *call)
     return !call->jobz || is_moderate_triangle(call);
 }
 
-bool be_shows_in_diagonal(be_family family)
+bool be_is_factorisation(be_family family)
 {
     return family == BE_GETRF || family == BE_GESV || family == BE_POTRF || family == BE_POSV ||
            family == BE_GEQRF;
 }
 
-bool be_is_all_finite(be_type type, const void *elements, int64_t count)
+bool be_is_tame(be_type type, const void *elements, int64_t count)
 {
-    return isfinite(largest_element(type, elements, 0, count));
+    return largest_element(type, elements, 0, count) <= limit_of(type);
 }
 
 bool be_has_plain_diagonal(const be_call *call, const void *diagonal, int64_t count)

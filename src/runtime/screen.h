@@ -9,10 +9,11 @@
 /* Of a valid call in host memory. */
 bool be_has_plain_input(const be_call *call);
 
-/* Whether the routine's result is judged by the diagonal of A. */
-bool be_shows_in_diagonal(be_family family);
+/* Its A must be tame, and its result have a plain diagonal. */
+bool be_is_factorisation(be_family family);
 
-bool be_is_all_finite(be_type type, const void *elements, int64_t count);
+/* False if an element is NaN or huge. */
+bool be_is_tame(be_type type, const void *elements, int64_t count);
 
 /* `diagonal` has `count` elements of the call's type. */
 bool be_has_plain_diagonal(const be_call *call, const void *diagonal, int64_t count);

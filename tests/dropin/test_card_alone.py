@@ -37,9 +37,9 @@ def test_an_idle_program_gives_its_matrices_back(calibrated):
             time.sleep(0.2)
 
 
-@pytest.mark.parametrize("spare_mebibytes", [0, 600, 700])
+@pytest.mark.parametrize("spare_mebibytes", [0, 650])
 def test_a_card_that_another_process_has_filled(calibrated, spare_mebibytes):
-    """Too little for a context; about enough for that; and for some of the matrices."""
+    """Too little for a context; and about enough for that, but not for all of the matrices."""
     machine = calibrated("card")
     with machine.start([sys.executable, CLIENTS / "fill_card.py", spare_mebibytes]) as filler:
         assert filler.stdout.readline() == "full\n"

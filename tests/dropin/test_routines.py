@@ -92,7 +92,9 @@ def test_factorisations_fail_as_on_the_cpu(gpu, number):
     outcome = gpu.run_routines(
         f"--only={FACTORISATIONS}", "--least=9", "--cases=3", f"--spoil={number}"
     )
-    assert outcome.counts(route="cpu")["dpotrf"] >= 1
+    assert outcome.counts(route="cpu")["dpotrf"] >= 3
+    if number in ("nan", "inf"):
+        assert set(outcome.routes) == {"cpu"}
 
 
 @pytest.mark.skipif(not os.getenv("MKL_LIBRARY"), reason="MKL_LIBRARY names no libmkl_rt.so")

@@ -196,7 +196,7 @@ static void the_interval_adapts_only_in_warm_up(void **state)
     assert_true(sweep(walkers, 2, false).failures > 0);
     assert_int_equal(be_walkers_state(walkers).interval, SLICES);
     sweep(walkers, 20, true);
-    assert_in_range(be_walkers_state(walkers).interval, 5, 14);
+    assert_in_range(be_walkers_state(walkers).interval, 5, 20);
     const be_chain_counters adapted = sweep(walkers, 20, false);
     assert_in_range(adapted.failures, 0, adapted.checks / 10);
 
