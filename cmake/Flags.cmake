@@ -1,5 +1,5 @@
 if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    set(CMAKE_BUILD_TYPE Release)
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -8,7 +8,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${BE_IS_TOP_LEVEL})
 
 # The build folder can be moved as a whole.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -27,6 +27,8 @@ if(BE_SANITIZE)
     set(checks address,undefined)
     if(BE_SANITIZE STREQUAL thread)
         set(checks thread)
+    elseif(BE_SANITIZE STREQUAL fuzzer)
+        set(checks fuzzer-no-link,${checks})
     endif()
     add_compile_options(
         "$<$<COMPILE_LANGUAGE:C>:-g1;-O1;-fsanitize=${checks};-fno-sanitize-recover=all>")

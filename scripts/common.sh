@@ -54,8 +54,8 @@ need_python_packages() {
     "$python" -m pip install --quiet --disable-pip-version-check --requirement "$1"
 }
 
-# Builds into $build. The arguments go to CMake.
-build_project() {
+# For $build. The arguments go to CMake.
+configure_project() {
     need_packages build-essential cmake ninja-build pkg-config libjansson-dev libopenblas-dev \
         librandom123-dev libhdf5-dev
     # CMake refuses a cache that was made in another place.
@@ -63,5 +63,9 @@ build_project() {
         rm -f "$build/CMakeCache.txt"
     say "Building in $build"
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build" "$@"
+}
+
+build_project() {
+    configure_project "$@"
     cmake --build "$build" --parallel "$(nproc)"
 }

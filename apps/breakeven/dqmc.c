@@ -36,26 +36,6 @@ typedef struct {
 static atomic_int asked_by_signal, stopping_signal;
 
 /* A number with s, m, h or d, in seconds if it has none; or H:MM:SS. */
-static double parse_duration(const char *option, const char *text)
-{
-    static const char units[] = "smhd";
-    static const double unit_seconds[] = {1, 60, 3600, 86400};
-    char *end = NULL;
-    double seconds = strtod(text, &end);
-    const char *unit = *end ? strchr(units, *end) : NULL;
-    if (unit && end != text) {
-        seconds *= unit_seconds[unit - units];
-        end++;
-    } else if (strlen(end) == 6 && strspn(end, ":0123456789") == 6 && end[0] == ':' &&
-               end[3] == ':') {
-        seconds = 60 * (60 * seconds + strtod(end + 1, NULL)) + strtod(end + 4, &end);
-    }
-    if (*end || !(seconds > 0) || isinf(seconds))
-        be_refuse("%s: '%.100s' is not a time; give one like 90s, 30m, 1.5h, 2d or 11:30:00",
-                  option, text);
-    return seconds;
-}
-
 static void choose_start(be_run_wishes *wishes, be_start_wish start)
 {
     if (wishes->start != BE_RESUME_UNFINISHED && wishes->start != start)
@@ -109,10 +89,13 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         choose_start(wishes, key == OPTION_RESUME ? BE_RESUME : BE_RESTART);
         return 0;
     case OPTION_CHECKPOINT_EVERY:
-        wishes->checkpoint_seconds = parse_duration("--checkpoint-every", argument);
+        be_require(
+            be_parse_duration("--checkpoint-every", argument, &wishes->checkpoint_seconds, &error),
+            &error);
         return 0;
     case OPTION_TIME_LIMIT:
-        wishes->limit_seconds = parse_duration("--time-limit", argument);
+        be_require(be_parse_duration("--time-limit", argument, &wishes->limit_seconds, &error),
+                   &error);
         return 0;
     case OPTION_NO_MPI:
         asked->shuns_mpi = true;

@@ -146,11 +146,11 @@ static be_status prepare(const be_settings *settings, be_error *error)
 
 static int run(int argc, char **argv)
 {
-    static const struct argp parser = {
-        .options = options,
-        .parser = parse,
-        .args_doc = "-- PROGRAM [ARGUMENT...]",
-        .doc = "Runs PROGRAM with each matrix product on the fastest route, and gives an account."};
+    static const struct argp parser = {.options = options,
+                                       .parser = parse,
+                                       .args_doc = "-- PROGRAM [ARGUMENT...]",
+                                       .doc = "Runs PROGRAM with each BLAS and LAPACK call on the "
+                                              "fastest route, and gives an account."};
     request wanted = {.report = be_report_variable()};
     be_parse_arguments(&parser, argc, argv, &wanted);
     if (!wanted.program)

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,26 @@ be_status be_parse_bytes(const char *name, const char *text, int64_t *bytes, be_
                        "%s: '%.100s' is not a size; give a whole number and a unit, like 256MiB",
                        name, text);
     *bytes = (int64_t)number << shift;
+    return BE_OK;
+}
+
+be_status be_parse_duration(const char *name, const char *text, double *seconds, be_error *error)
+{
+    static const char *const units[] = {"", "s", "m", "h", "d"};
+    static const double unit_seconds[] = {1, 1, 60, 3600, 86400};
+    char *end = NULL;
+    double value = strtod(text, &end);
+    int unit = 0;
+    if (fnmatch(":[0-9][0-9]:[0-9][0-9]*", end, 0) == 0 && is_word(end + 6, ""))
+        value = 60 * (60 * value + strtod(end + 1, NULL)) + strtod(end + 4, NULL);
+    else if (be_parse_choice(name, end, units, BE_COUNT(units), &unit, NULL) != BE_OK)
+        value = NAN;
+    value *= unit_seconds[unit];
+    if (!(value > 0) || isinf(value))
+        return BE_FAIL(error, BE_ERROR_INPUT,
+                       "%s: '%.100s' is not a time; give one like 90s, 30m, 1.5h, 2d or 11:30:00",
+                       name, text);
+    *seconds = value;
     return BE_OK;
 }
 

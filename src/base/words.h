@@ -17,6 +17,9 @@ be_status be_parse_count(const char *name, const char *text, int64_t least, int6
 /* A whole number of bytes, or of K, M, G or T with an optional B or iB. All are powers of 1024. */
 be_status be_parse_bytes(const char *name, const char *text, int64_t *bytes, be_error *error);
 
+/* Seconds, a number with s, m, h or d, or H:MM:SS. It is positive and finite. */
+be_status be_parse_duration(const char *name, const char *text, double *seconds, be_error *error);
+
 typedef struct {
     char text[32];
 } be_words;

@@ -62,7 +62,7 @@ static be_call describe(be_case_spec spec, uint64_t *state)
         if (be_use_of(&call, i).rows > 0)
             call.leading[i] = be_use_of(&call, i).rows + draw(state, 4);
     for (int i = 0; has(&call, 'w') && i < (call.jobz ? 3 : 1); i++)
-        call.work_lengths[i] = 5000 + 128 * call.n + (call.jobz && i < 2 ? 2 * call.n * call.n : 0);
+        call.work_lengths[i] = 16 + 128 * call.n + (call.jobz && i < 2 ? 2 * call.n * call.n : 0);
     return call;
 }
 

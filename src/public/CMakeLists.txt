@@ -4,5 +4,6 @@ add_library(be_public OBJECT ${sources})
 target_link_libraries(be_public PUBLIC be_library)
 add_library(breakeven SHARED)
 target_link_libraries(breakeven PRIVATE be_public)
+target_include_directories(breakeven INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Its threads and handlers outlive a dlclose.
 target_link_options(breakeven PRIVATE LINKER:-z,nodelete)

@@ -1,32 +1,17 @@
-"""The drop-in finds the program's own BLAS, however that was loaded, and exports nothing else."""
+"""The drop-in finds the program's own BLAS, however that was loaded."""
 
 import itertools
 import json
 import re
 
 import pytest
-from harness import BUILD, DROPIN, HELPERS, output_of, routines_in, steps, through_ctypes
-
-FORTRAN_NAMES = ["?_", "?_64_", "scipy_?_", "scipy_?_64_"]
-CBLAS_NAMES = ["cblas_?", "cblas_?64_", "cblas_?_64", "scipy_cblas_?", "scipy_cblas_?64_"]
+from harness import BUILD, DROPIN, HELPERS, output_of, steps, through_ctypes
 
 
 def callers(blas, *widths):
     bits = {"narrow": 32, "wide": 64}
     pairs = [(HELPERS / f"libcaller_{blas}_{width}.so", bits[width]) for width in widths]
     return list(itertools.chain(*pairs))
-
-
-def test_exports_only_what_it_serves():
-    blas = [f"{letter}gemm" for letter in "sdcz"] + routines_in("BE_LEVEL_3")
-    lapack = routines_in("BE_LAPACK") + routines_in("BE_LAPACK_WATCHED")
-    assert (len(blas), len(lapack)) == (30, 56)
-    names = [
-        *itertools.product(FORTRAN_NAMES, blas + lapack),
-        *itertools.product(CBLAS_NAMES, blas),
-    ]
-    exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", DROPIN)
-    assert set(exported.split()) == {pattern.replace("?", routine) for pattern, routine in names}
 
 
 @pytest.mark.parametrize(

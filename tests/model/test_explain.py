@@ -79,7 +79,11 @@ def test_a_thin_product_is_shared_only_from_pinned_memory(answer, explain):
 def test_a_profile_of_the_first_release_predicts_what_it_did(answer):
     """It has no curves for TF32 or emulated FP64."""
     result = answer(
-        "dgemm", "4096", "4096", "4096", profile=Path(__file__).parent / "profile-1.json"
+        "dgemm",
+        "4096",
+        "4096",
+        "4096",
+        profile=Path(__file__).parents[1] / "promises/profile-1.json",
     )
     seconds = [result["seconds"][route] for route in ("cpu", "small", "gpu")]
     assert seconds == pytest.approx([0.150, 3.25, 0.00697], rel=0.005)

@@ -49,9 +49,24 @@ static void a_bad_variable_spoils_no_other(void **state)
     assert_true(!settings.deterministic && !settings.quiet && settings.device_bytes == 0);
 }
 
+static void times_are_read_as_people_type_them(void **state)
+{
+    (void)state;
+    const char *const good[] = {"5400", "90m", " 1.5 H\r\n", "1:30:00 ", "0.0625d"};
+    const char *const bad[] = {"1,5h", "h", "", "-1s", "1:30", "inf", "nan", "1hs", "1:30:00h"};
+    double seconds = 0;
+    for (size_t i = 0; i < sizeof good / sizeof *good; i++) {
+        assert_int_equal(be_parse_duration("--limit", good[i], &seconds, NULL), BE_OK);
+        assert_true(seconds == 5400);
+    }
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        assert_int_equal(be_parse_duration("--limit", bad[i], &seconds, NULL), BE_ERROR_INPUT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(sizes_are_read_as_people_type_them),
+                                       cmocka_unit_test(times_are_read_as_people_type_them),
                                        cmocka_unit_test(figures_keep_three_digits),
                                        cmocka_unit_test(a_bad_variable_spoils_no_other)};
     return cmocka_run_group_tests(tests, NULL, NULL);

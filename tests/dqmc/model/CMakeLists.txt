@@ -3,6 +3,3 @@ be_test_only(show_input)
 target_link_libraries(show_input PRIVATE be_dqmc_model be_json)
 
 be_test(test_rectangle test_rectangle.c USES be_dqmc_model)
-
-# Compiled so that it keeps working. Its first lines say how to run it.
-add_library(fuzz_input OBJECT fuzz_input.c)

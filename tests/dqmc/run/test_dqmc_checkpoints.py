@@ -163,7 +163,7 @@ def test_results_that_could_not_be_written_cost_no_sweep(run):
 def test_a_checkpoint_of_format_1_resumes_as_the_unbroken_run(run, tmp_path_factory):
     """That file was made half-way through these keys, on the CPU."""
     keys = {"density": 0.8, "npass": 240}
-    shutil.copy(Path(__file__).with_name("checkpoint-1.h5"), run / CHECKPOINT)
+    shutil.copy(Path(__file__).parents[2] / "promises/checkpoint-1.h5", run / CHECKPOINT)
     run.finish("--resume", **keys)
     assert run.results["resumed_at_sweep"] == 60
     assert_same(run, Run(tmp_path_factory.mktemp("unbroken")).finish(**keys))

@@ -1,32 +1,10 @@
-/* A libFuzzer harness for both readers. A case with "#HAMILT" is a geometry, and its length picks
- * the twists; any other is an input file. From the repository's root:
- *
- *   clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
- *       -Iinclude -Isrc tests/dqmc/model/fuzz_input.c src/dqmc/model/[a-z]*.c \
- *       src/base/{error,files}.c -o build/fuzz_input
- *   mkdir build/corpus; build/fuzz_input -max_total_time=60 build/corpus examples/dqmc */
+/* The simulator's input. A case with "#HAMILT" is a geometry, and its length picks the twists; any
+ * other is an input file. */
+#include "fuzz.h"
+
 #include "dqmc/model/input.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
-
-static int make_file(const void *bytes, size_t size, be_path *path)
-{
-    const int file = memfd_create("case", 0);
-    require(file >= 0 && write(file, bytes, size) == (ssize_t)size);
-    be_path_format(path, "/proc/self/fd/%d", file);
-    return file;
-}
 
 /* The hopping must be one number throughout a class, up to the pairs' signs. */
 static void check(const be_input *input)
@@ -53,8 +31,6 @@ static void check(const be_input *input)
     }
     free(first);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,0 +1,17 @@
+# Every build compiles the harnesses, so that they keep working. Only scripts/fuzz links them.
+function(be_fuzzer name)
+    if(BE_SANITIZE STREQUAL fuzzer)
+        add_executable(fuzz_${name} ${name}.c)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz_${name} OBJECT ${name}.c)
+    endif()
+    target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+be_fuzzer(input be_dqmc_model)
+be_fuzzer(fields be_dqmc_run)
+be_fuzzer(results be_report)
+be_fuzzer(profile be_store)
+be_fuzzer(words be_bench)
+be_fuzzer(records be_trace)
