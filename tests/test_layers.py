@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
-LAYERS = ["base", "model", "timing", "trace", "report", "backend", "runtime", "runtime/library", "calibrate", "interpose", "dqmc/model", "dqmc/engine", "dqmc/measure", "dqmc/run", "public", "bench"]
+ORDER = """base model timing trace report backend runtime runtime/library calibrate interpose
+    dqmc/model dqmc/engine dqmc/measure dqmc/run public bench"""
+LAYERS = ORDER.split()
 
 
 def layer_of(path):

@@ -123,10 +123,16 @@ static char *list_suites(int key, const char *text, void *input)
     (void)input;
     if (key != ARGP_KEY_HELP_POST_DOC)
         return (char *)text;
-    be_error list = {"A SUITE is 'all', or one of:"};
+    char *list = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&list, &length);
+    if (!stream)
+        return NULL;
+    fputs("A SUITE is 'all', or one of:", stream);
     for (int i = 0; i < BE_SUITE_COUNT; i++)
-        be_append(&list, "\n  %-10s %s", be_suites[i]->name, be_suites[i]->summary);
-    return strdup(list.message);
+        fprintf(stream, "\n  %-10s %s", be_suites[i]->name, be_suites[i]->summary);
+    fclose(stream);
+    return list;
 }
 
 /* Only the first caller writes. A second one waits here until the process ends. */

@@ -11,6 +11,9 @@ typedef struct {
 /* Accepts a NULL `error`. The arguments may include error->message. */
 void be_describe(be_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds to the end of a sentence. */
+void be_append(be_error *sentence, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Fills `error` and yields `status`. */
 #define BE_FAIL(error, status, ...) (be_describe(error, __VA_ARGS__), (be_status)(status))
 

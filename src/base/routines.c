@@ -19,16 +19,16 @@ static const struct {
     const char *uses[BE_MATRIX_COUNT];
     double volume, cube;
 } shapes[BE_FAMILY_COUNT] = {
-    [BE_SYMM] = {{"ooh-", "mn*-", "mn**"}, 2},  [BE_HEMM] = {{"ooh-", "mn*-", "mn**"}, 2},
-    [BE_SYRK] = {{"rc*-", NULL, "nnhh"}, 1},    [BE_HERK] = {{"rc*-", NULL, "nnhh"}, 1},
-    [BE_SYR2K] = {{"rc*-", "rc*-", "nnhh"}, 2}, [BE_HER2K] = {{"rc*-", "rc*-", "nnhh"}, 2},
-    [BE_TRMM] = {{"ooh-", "mn**"}, 1},          [BE_TRSM] = {{"ooh-", "mn**"}, 1},
-    [BE_GETRF] = {{"mn**"}, 1, -1.0 / 3},       [BE_GETRS] = {{"nn*-", "nk**"}, 2},
-    [BE_GETRI] = {{"nn**"}, 4.0 / 3},           [BE_GESV] = {{"nn**", "nk**"}, 2, 2.0 / 3},
-    [BE_POTRF] = {{"nnhh"}, 1.0 / 3},           [BE_POTRS] = {{"nnh-", "nk**"}, 2},
-    [BE_POSV] = {{"nnhh", "nk**"}, 2, 1.0 / 3}, [BE_GEQRF] = {{"mn**"}, 2, -2.0 / 3},
-    [BE_ORGQR] = {{"mn**"}, 2, -2.0 / 3},       [BE_UNGQR] = {{"mn**"}, 2, -2.0 / 3},
-    [BE_SYEVD] = {{"nnhv"}, 4.0 / 3},           [BE_HEEVD] = {{"nnhv"}, 4.0 / 3}};
+    [BE_SYMM] = {{"ooh-", "mn*-", "mn**"}, 2, 0},  [BE_HEMM] = {{"ooh-", "mn*-", "mn**"}, 2, 0},
+    [BE_SYRK] = {{"rc*-", NULL, "nnhh"}, 1, 0},    [BE_HERK] = {{"rc*-", NULL, "nnhh"}, 1, 0},
+    [BE_SYR2K] = {{"rc*-", "rc*-", "nnhh"}, 2, 0}, [BE_HER2K] = {{"rc*-", "rc*-", "nnhh"}, 2, 0},
+    [BE_TRMM] = {{"ooh-", "mn**"}, 1, 0},          [BE_TRSM] = {{"ooh-", "mn**"}, 1, 0},
+    [BE_GETRF] = {{"mn**"}, 1, -1.0 / 3},          [BE_GETRS] = {{"nn*-", "nk**"}, 2, 0},
+    [BE_GETRI] = {{"nn**"}, 4.0 / 3, 0},           [BE_GESV] = {{"nn**", "nk**"}, 2, 2.0 / 3},
+    [BE_POTRF] = {{"nnhh"}, 1.0 / 3, 0},           [BE_POTRS] = {{"nnh-", "nk**"}, 2, 0},
+    [BE_POSV] = {{"nnhh", "nk**"}, 2, 1.0 / 3},    [BE_GEQRF] = {{"mn**"}, 2, -2.0 / 3},
+    [BE_ORGQR] = {{"mn**"}, 2, -2.0 / 3},          [BE_UNGQR] = {{"mn**"}, 2, -2.0 / 3},
+    [BE_SYEVD] = {{"nnhv"}, 4.0 / 3, 0},           [BE_HEEVD] = {{"nnhv"}, 4.0 / 3, 0}};
 
 const char *be_routine_name(be_family family, be_type type)
 {

@@ -9,7 +9,6 @@
 
 #include <assert.h>
 #include <dlfcn.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,13 +156,4 @@ const be_row *be_bench_first_win(const be_bench *bench, be_row like, const char 
             first = row;
     }
     return first;
-}
-
-void be_append(be_error *sentence, const char *format, ...)
-{
-    const size_t length = strlen(sentence->message);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence->message + length, sizeof sentence->message - length, format, arguments);
-    va_end(arguments);
 }

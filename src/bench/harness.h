@@ -65,7 +65,4 @@ const be_row *be_bench_find(const be_bench *bench, be_row like);
 /* Among the rows like `like`, the first from which all beat `rival` at the same size; or NULL. */
 const be_row *be_bench_first_win(const be_bench *bench, be_row like, const char *rival);
 
-/* Adds to the end of a sentence. */
-void be_append(be_error *sentence, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
 #endif

@@ -15,6 +15,11 @@ be_exam(cpu CANDIDATES blas plain avx2 avx512)
 be_exam(device CANDIDATES sim cuda)
 if(TARGET breakeven_cuda)
     add_dependencies(test_device_cuda breakeven_cuda)
+    add_library(mock_driver MODULE mock_driver.c mock_driver_rest.c)
+    target_include_directories(mock_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(mock_driver PRIVATE be_base)
+    set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
 endif()
 
 be_test(test_copy test_copy.c USES be_test_support be_backend)

@@ -9,8 +9,8 @@
 static double complex value_at(be_type type, const char *element)
 {
     const be_scalar value = be_read_scalar(type, element);
-    return be_is_double(type) ? CMPLX(value.doubles[0], value.doubles[1])
-                              : CMPLX(value.floats[0], value.floats[1]);
+    return be_is_double(type) ? __builtin_complex(value.doubles[0], value.doubles[1])
+                              : __builtin_complex((double)value.floats[0], (double)value.floats[1]);
 }
 
 static bool is_close(double complex value, double complex expected, double tolerance)

@@ -1,6 +1,6 @@
 file(GLOB launchers CONFIGURE_DEPENDS kernels/*.c)
-add_library(breakeven_cuda MODULE cusolver.c device.c lapack.c libraries.c precision.c routines.c
-            ../kernels/call.c ${launchers})
+add_library(breakeven_cuda MODULE card.c cusolver.c device.c lapack.c libraries.c precision.c
+            routines.c ../kernels/call.c ${launchers})
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
 be_embed_kernels(breakeven_cuda ${kernels})
 target_include_directories(breakeven_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -14,6 +14,11 @@ be_status be_cuda_load_solver(be_error *error)
 {
     if (loaded)
         return BE_OK;
+    /* It multiplies with a cuBLAS handle of its own, whose mode we cannot set. */
+    const char *override = be_cuda_precision_override();
+    if (override)
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
+                       "cuSOLVER's precision is not assured while %s is set", override);
     struct be_solver *solver = calloc(1, sizeof *solver);
     void *library =
         solver ? be_cuda_open_library("cusolver", CUSOLVER_VER_MAJOR, OLDEST_CUSOLVER) : NULL;

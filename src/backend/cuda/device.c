@@ -8,7 +8,6 @@
 #include "backend/cuda/kernels/launch.h"
 #include "backend/cuda/routines.h"
 #include "base/numbers.h"
-#include "base/ranks.h"
 
 #include <stdlib.h>
 
@@ -65,31 +64,15 @@ static be_status furnish(be_device *device)
                         i < BE_START_MARKER ? CU_EVENT_DISABLE_TIMING : CU_EVENT_DEFAULT);
     if (status == BE_OK && CUBLAS(cublasCreate, &device->cublas) != BE_OK)
         return BE_FAIL(&device->fault, BE_ERROR_DEVICE,
-                       "%s; the card may be full, or the driver older than cuBLAS",
-                       device->fault.message);
+                       "%s; the card may be full, or newer than cuBLAS", device->fault.message);
     return status == BE_OK ? be_cuda_begin_native(device) : status;
 }
 
 static be_status start(be_device *device, be_device_info *info)
 {
-    CUdevice card = 0;
-    size_t memory_bytes = 0;
-    be_status status = DRIVER(cuInit, 0);
-    int count = 0;
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGetCount, &count);
-    /* A machine's ranks take the cards that they can see in turn. */
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGet, &card, count > 0 ? be_local_rank() % count : 0);
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, card);
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceTotalMem, &memory_bytes, card);
-    if (status == BE_OK)
-        status = DRIVER(create_context, &device->context, CU_CTX_SCHED_AUTO, card);
+    be_status status = be_cuda_take_card(device, info);
     if (status != BE_OK)
         return status;
-    info->memory_bytes = (int64_t)memory_bytes;
 
     /* Creating the context has pushed it. */
     relax_capture(device);

@@ -24,8 +24,13 @@ struct be_device {
 be_status be_cuda_check(be_device *device, CUresult result, const char *step);
 be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step);
 
+/* Starts the driver, and creates device->context, which it leaves current. */
+be_status be_cuda_take_card(be_device *device, be_device_info *info);
+
 be_status be_cuda_allocate(be_device *device, int64_t bytes, void **memory);
 
+/* The variable with which the environment tells cuBLAS to leave a type's precision, or NULL. */
+const char *be_cuda_precision_override(void);
 /* Gives a new cuBLAS handle its stream and its precision. */
 be_status be_cuda_begin_native(be_device *device);
 be_status be_cuda_set_precision(be_device *device, be_precision precision);

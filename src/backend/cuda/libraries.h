@@ -12,6 +12,7 @@
 /* The headers map each name to the version of it that they declare, such as cuMemAlloc_v2. */
 #define BE_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit)                                                                                      \
+    X(cuDriverGetVersion)                                                                          \
     X(cuGetErrorString)                                                                            \
     X(cuDeviceGetCount)                                                                            \
     X(cuMemsetD8Async)                                                                             \
@@ -46,6 +47,7 @@
     X(cuLaunchKernel)
 
 #define BE_CUBLAS_FUNCTIONS(X)                                                                     \
+    X(cublasGetProperty)                                                                           \
     X(cublasCreate)                                                                                \
     X(cublasDestroy)                                                                               \
     X(cublasSetStream)                                                                             \

@@ -9,21 +9,17 @@
 /* From the headers of CUDA 13.0 update 2, which the build need not have. */
 enum { EMULATED_MATH = 8, EAGER_STRATEGY = 2, AMPERE = 8 };
 
-static bool is_switched_on(const char *variable)
+const char *be_cuda_precision_override(void)
 {
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0;
-}
-
-/* The default mode keeps the precision of the type, unless one of these variables tells cuBLAS
- * otherwise. The pedantic mode ignores them, but may give up some speed. */
-static cublasMath_t native_math(void)
-{
-    return is_switched_on("CUBLAS_EMULATE_DOUBLE_PRECISION") ||
-                   is_switched_on("CUBLAS_EMULATE_SINGLE_PRECISION") ||
-                   is_switched_on("NVIDIA_TF32_OVERRIDE")
-               ? CUBLAS_PEDANTIC_MATH
-               : CUBLAS_DEFAULT_MATH;
+    static const char *const variables[] = {"CUBLAS_EMULATE_DOUBLE_PRECISION",
+                                            "CUBLAS_EMULATE_SINGLE_PRECISION",
+                                            "NVIDIA_TF32_OVERRIDE"};
+    for (int i = 0; i < BE_COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && *value && strcmp(value, "0") != 0)
+            return variables[i];
+    }
+    return NULL;
 }
 
 /* Without a workspace of ours, cuBLAS would allocate one in each call. */
@@ -91,6 +87,7 @@ be_status be_cuda_set_precision(be_device *device, be_precision precision)
 
 be_status be_cuda_begin_native(be_device *device)
 {
-    device->native_math = native_math();
+    /* The pedantic mode ignores the environment, but may give up some speed. */
+    device->native_math = be_cuda_precision_override() ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
     return be_cuda_set_precision(device, BE_PRECISION_NATIVE);
 }

@@ -28,7 +28,7 @@ be_status be_state_create(be_run_state *state, const be_job *job, int64_t walker
 {
     const be_hubbard *model = &job->input->model;
     *state =
-        (be_run_state){.fields = {walkers, model->slices, model->sites},
+        (be_run_state){.fields = {walkers, model->slices, model->sites, NULL},
                        .chain = be_new_chain(job),
                        .bins = be_bin_record(walkers, job->schedule.nbin, be_row_length(job->plan)),
                        .series = be_series_record()};
