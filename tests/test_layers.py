@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
-ORDER = """base model timing trace report backend runtime runtime/library calibrate interpose
-    dqmc/model dqmc/engine dqmc/measure dqmc/run public bench"""
+ORDER = """base model timing trace report backend runtime/card runtime runtime/route runtime/library
+    calibrate interpose dqmc/model dqmc/engine dqmc/measure dqmc/run public bench"""
 LAYERS = ORDER.split()
 
 

@@ -3,7 +3,7 @@
 #include "backend/plugin.h"
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "runtime/pipeline.h"
+#include "runtime/card/pipeline.h"
 #include "timing/clock.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/floats.h"
 #include "interpose/loader.h"
-#include "runtime/shared_gpu.h"
+#include "runtime/card/shared_gpu.h"
 
 #include <dlfcn.h>
 #include <errno.h>

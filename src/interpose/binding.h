@@ -3,7 +3,7 @@
 #define BE_INTERPOSE_BINDING_H
 
 #include "backend/cpu/arguments.h"
-#include "runtime/router.h"
+#include "runtime/route/router.h"
 
 /* Never changed or freed. */
 typedef struct be_binding {

@@ -1,7 +1,7 @@
 /* GEMM's entry points. Each gathers its arguments as they came, and all go on through `enter`. */
 #include "interpose/binding.h"
 
-#include "runtime/shared_gpu.h"
+#include "runtime/card/shared_gpu.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -180,7 +180,7 @@ BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *b
     const unsigned row = be_settled_row(binding->router, &shape);
     if (row % BE_OUTCOME_COUNT == BE_WENT_CPU) {
         if (BE_UNLIKELY(be_is_zero(symbol->type, given->alpha) ||
-                        !be_count_quickly(symbol->type, row)))
+                        !be_count_quickly(BE_GEMM, symbol->type, row)))
             return false;
         forward(symbol, binding->gemm.routine, given);
         return true;
@@ -188,7 +188,7 @@ BE_ALWAYS_INLINE bool enter_quickly(const be_symbol *symbol, const be_binding *b
     if (BE_UNLIKELY(row == 0))
         return false;
     const be_gemm_call call = read_call(symbol, wide, given);
-    if (BE_UNLIKELY(!has_room(&call) || !be_count_quickly(symbol->type, row)))
+    if (BE_UNLIKELY(!has_room(&call) || !be_count_quickly(BE_GEMM, symbol->type, row)))
         return false;
     binding->router->kernels[symbol->type](&call);
     return true;

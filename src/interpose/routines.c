@@ -26,7 +26,8 @@
 #define UP_TO_22(X) UP_TO_21(X), X(21)
 #define UP_TO_23(X) UP_TO_22(X), X(22)
 
-#define ADDRESS_PARAMETER(index) void *w##index
+typedef void *address;
+#define ADDRESS_PARAMETER(index) address w##index
 #define ADDRESS_WORD(index)                                                                        \
     {                                                                                              \
         w##index                                                                                   \
@@ -47,7 +48,7 @@
     {                                                                                              \
         .value = w##index                                                                          \
     }
-#define MATRIX_PARAMETERS(a) void *a, int64_t ld##a
+#define MATRIX_PARAMETERS(a) address a, int64_t ld##a
 #define MATRIX_WORDS(a)                                                                            \
     {a},                                                                                           \
     {                                                                                              \
@@ -68,7 +69,6 @@
     UP_TO_4(INTEGER_WORD), {alpha}, MATRIX_WORDS(a), MATRIX_WORDS(b), {beta}, MATRIX_WORDS(c)
 
 /* Real factors come by value, and complex ones by address. */
-typedef void *address;
 #define ADDRESS_OF_float(factor) &(factor)
 #define ADDRESS_OF_double(factor) &(factor)
 #define ADDRESS_OF_address(factor) (factor)

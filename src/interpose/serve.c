@@ -1,7 +1,7 @@
 #include "interpose/serve.h"
 
-#include "runtime/call_router.h"
-#include "runtime/shared_gpu.h"
+#include "runtime/card/shared_gpu.h"
+#include "runtime/route/call.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,18 +47,6 @@ BE_ALWAYS_INLINE be_call read_syrk(const be_callee *callee, const be_word *words
         .leading = {be_integer_in(callee, words[6]), 0, be_integer_in(callee, words[9])}};
 }
 
-/* False, without counting, if the call is to be timed. */
-BE_ALWAYS_INLINE bool count(const be_callee *callee, unsigned row)
-{
-    _Atomic uint64_t *counter =
-        be_counter_of(be_my_counts, (be_account_place){callee->family, callee->type, row});
-    const uint64_t next = atomic_load_explicit(counter, memory_order_relaxed) + 1;
-    if (BE_UNLIKELY(be_is_timed(next)))
-        return false;
-    atomic_store_explicit(counter, next, memory_order_relaxed);
-    return true;
-}
-
 static bool serve_small_syrk(const be_binding *binding, const be_word *words, int64_t n, int64_t k)
 {
     const be_callee *callee = &binding->callee;
@@ -69,7 +57,8 @@ static bool serve_small_syrk(const be_binding *binding, const be_word *words, in
         memory_order_relaxed);
     if (row == 0 || (call.uplo != 'U' && call.uplo != 'L') ||
         (call.trans != 'N' && call.trans != 'T') || call.leading[0] < (call.trans == 'N' ? n : k) ||
-        call.leading[2] < n || be_is_zero(callee->type, &call.alpha) || !count(callee, row))
+        call.leading[2] < n || be_is_zero(callee->type, &call.alpha) ||
+        !be_count_quickly(BE_SYRK, callee->type, row))
         return false;
     if (row % BE_OUTCOME_COUNT == BE_WENT_SMALL)
         be_small_syrk(router->kernels[callee->type], &call);
@@ -97,7 +86,8 @@ BE_ALWAYS_INLINE bool serve_quickly(const be_binding *binding, const be_callee *
         return false;
     if (callee->family == BE_SYRK && be_has_syrk_cell(first, second))
         return serve_small_syrk(binding, words, first, second);
-    if (!count(callee, octaves / 3 * BE_OUTCOME_COUNT + BE_WENT_CPU))
+    if (!be_count_quickly(callee->family, callee->type,
+                          octaves / 3 * BE_OUTCOME_COUNT + BE_WENT_CPU))
         return false;
     be_pass_on(callee, words);
     return true;
@@ -149,7 +139,7 @@ BE_ALWAYS_INLINE void serve(be_family family, bool cblas, const be_symbol *symbo
                             const void *caller, const be_word *words)
 {
     const be_binding *binding = be_known_binding(symbol, caller);
-    if (BE_UNLIKELY(!binding || !binding->passes_small_calls || be_forwarded || !be_my_counts) ||
+    if (BE_UNLIKELY(!binding || !binding->passes_small_calls || be_forwarded) ||
         !serve_quickly(
             binding,
             &(be_callee){binding->callee.routine, family, symbol->type, cblas, binding->wide},

@@ -75,7 +75,7 @@ BE_ALWAYS_INLINE be_status be_check_operands(const be_operation *operation)
     const char *first_name = signature->operands[0].name;
     BE_UNROLLED
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
-        if (i < signature->count && !operation->matrices[i])
+        if ((i == 0 || i < signature->count) && !operation->matrices[i])
             return BE_BAD_INPUT("%s is NULL", signature->operands[i].name);
     const be_role lead = signature->operands[0].role;
     const int64_t m = lead == BE_ROW_VALUES ? first->rows.count * first->columns.count

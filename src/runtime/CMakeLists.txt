@@ -1,7 +1,5 @@
-be_layer(be_runtime call_choice.c call_on_gpu.c call_router.c crew.c gpu.c hybrid.c idle.c ledger.c
-         machine.c move.c offload.c offload_call.c pipeline.c process.c resources.c router.c
-         router_large.c screen.c settings.c shared_gpu.c
-         USES be_model be_backend)
+file(GLOB sources CONFIGURE_DEPENDS card/*.c route/*.c)
+be_layer(be_runtime ledger.c machine.c process.c settings.c ${sources} USES be_model be_backend)
 
 be_layer(be_store account_json.c named_profile.c profile_json.c store.c USES be_runtime be_json)
 

@@ -2,8 +2,8 @@
 
 #include "base/floats.h"
 #include "base/numbers.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/files_module.h"
-#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "runtime/crew.h"
+#include "runtime/card/crew.h"
 
 #include <stdlib.h>
 #include <string.h>

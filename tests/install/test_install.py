@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,15 +18,9 @@ CONSUMER = """
 cmake_minimum_required(VERSION 3.18)
 project(consumer C)
 {finding}
-add_executable(first first_product.c)
-target_link_libraries(first PRIVATE breakeven::breakeven)
 file(GENERATE OUTPUT command CONTENT $<TARGET_FILE:breakeven::command>)
 """
-FETCHING = """
-include(FetchContent)
-FetchContent_Declare(breakeven GIT_REPOSITORY "{url}" GIT_TAG {commit})
-FetchContent_MakeAvailable(breakeven)
-"""
+FINDING, FETCHING = re.findall(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/install.md").read_text())
 
 
 def output(*command, cwd=None, **variables):
@@ -71,8 +66,7 @@ def build_consumer(folder, finding, *options):
 
 
 def test_find_package(prefix, build, tmp_path):
-    finding = "find_package(breakeven 0.1 REQUIRED)"
-    made = build_consumer(tmp_path, finding, f"-DCMAKE_PREFIX_PATH={prefix}")
+    made = build_consumer(tmp_path, FINDING, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert Path((made / "command").read_text()) == prefix / "bin/breakeven"
     assert "libbreakeven.so.0" in output("objdump", "-p", made / "first")
     assert_it_works(prefix / "bin/breakeven", build, tmp_path)
@@ -132,9 +126,10 @@ def test_fetch_content_with_clang(build, tmp_path):
     """Of the last commit."""
     commit = output("git", "-C", ROOT, "rev-parse", "HEAD").strip()
     options = ["-DCMAKE_C_COMPILER=clang", "-DBE_WERROR=ON", "-DBE_CUDA=OFF"]
-    made = build_consumer(tmp_path, FETCHING.format(url=f"file://{ROOT}", commit=commit), *options)
+    fetching = FETCHING.replace("URL", f'"file://{ROOT}"').replace("COMMIT", commit)
+    made = build_consumer(tmp_path, fetching, *options)
     commands = output("ninja", "-C", made, "-t", "commands").splitlines()
-    optimised = {Path(line.split()[-1].strip('"')).name for line in commands if " -O2 " in line}
+    optimised = {Path(line.split()[-1].strip("'\"")).name for line in commands if " -O2 " in line}
     assert "router.c" in optimised
     assert "first_product.c" not in optimised
     assert_it_works((made / "command").read_text(), build, tmp_path)

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "model/machines.h"
 #include "must.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/library/context.h"
-#include "runtime/shared_gpu.h"
 #include "support/sim.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef BE_TESTS_CARD_H
 #define BE_TESTS_CARD_H
 
-#include "runtime/hybrid.h"
+#include "runtime/card/hybrid.h"
 #include "support/problem.h"
 #include "support/sim.h"
 

@@ -2,7 +2,7 @@
 #include "backend/cpu/arguments.h"
 #include "backend/cpu/kernels/kernels.h"
 #include "card.h"
-#include "runtime/offload_call.h"
+#include "runtime/card/offload_call.h"
 #include "support/test.h"
 #include "support/verdict.h"
 

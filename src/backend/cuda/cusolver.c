@@ -30,6 +30,7 @@ be_status be_cuda_load_solver(be_error *error)
                                 be_cuda_find(library, "cusolverDn", type,                          \
                                              be_is_complex(type) ? #complex_name : #name, ""));
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        /* NOLINTNEXTLINE(bugprone-branch-clone): most have one name in all types */
         BE_SOLVER_ROUTINES(FIND)
     }
     const struct be_solver *none = NULL;

@@ -1,10 +1,10 @@
 /* Where do the CPU and the card together beat the better of the two, and does the model know? */
-#include "runtime/hybrid.h"
+#include "runtime/card/hybrid.h"
 #include "base/numbers.h"
 #include "bench/host.h"
 #include "bench/product.h"
-#include "runtime/routing.h"
-#include "runtime/shared_gpu.h"
+#include "runtime/card/shared_gpu.h"
+#include "runtime/route/routing.h"
 
 #include <float.h>
 #include <math.h>
@@ -72,7 +72,7 @@ static bool run_routed(const be_task *task, void *const *arrays)
     be_float_state floats = be_floats_get();
     const be_routing routing = {match->router, &task->bench->blas.gemm[BE_DOUBLE], &match->settings,
                                 &floats};
-    const be_route route = be_route_of(be_route_large(&routing, &match->product.call).outcome);
+    const be_route route = be_route_of(be_route_large_gemm(&routing, &match->product.call).outcome);
     match->routes[route]++;
     const bool obeyed = !match->settings.forced || route == match->settings.route;
     return card_did_well(match, obeyed ? BE_OK : BE_ERROR_DEVICE);

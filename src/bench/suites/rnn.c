@@ -4,8 +4,8 @@
 #include "bench/host.h"
 #include "bench/network.h"
 #include "bench/task.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/library/context.h"
-#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 

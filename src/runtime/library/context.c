@@ -2,7 +2,7 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
-#include "runtime/shared_gpu.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/store.h"
 
 #include <math.h>

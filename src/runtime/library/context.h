@@ -2,9 +2,9 @@
 #ifndef BE_RUNTIME_LIBRARY_CONTEXT_H
 #define BE_RUNTIME_LIBRARY_CONTEXT_H
 
-#include "runtime/gpu.h"
+#include "runtime/card/gpu.h"
+#include "runtime/card/resources.h"
 #include "runtime/library/estimate.h"
-#include "runtime/resources.h"
 
 #include <breakeven/context.h>
 

@@ -1,10 +1,10 @@
 #include "runtime/library/operation.h"
 
 #include "backend/cpu/kernels/kernels.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/library/entry.h"
 #include "runtime/library/sharing.h"
 #include "runtime/library/shortcut.h"
-#include "runtime/shared_gpu.h"
 #include "timing/clock.h"
 
 #include <math.h>

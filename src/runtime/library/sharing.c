@@ -1,9 +1,9 @@
 #include "runtime/library/sharing.h"
 
 #include "backend/cpu/kernels/kernels.h"
-#include "runtime/hybrid.h"
-#include "runtime/idle.h"
-#include "runtime/shared_gpu.h"
+#include "runtime/card/hybrid.h"
+#include "runtime/card/idle.h"
+#include "runtime/card/shared_gpu.h"
 
 static void multiply_part(const void *unused, const be_gemm_call *part)
 {

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "runtime/card/shared_gpu.h"
 #include "runtime/library/transfer.h"
-#include "runtime/shared_gpu.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "runtime/library/transfer.h"
 
 #include "base/numbers.h"
+#include "runtime/card/pipeline.h"
 #include "runtime/library/entry.h"
-#include "runtime/pipeline.h"
 
 #include <string.h>
 
