@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
-import math
+import os
+import signal
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from numpy_program import OPERATIONS
@@ -68,32 +71,66 @@ def linalg() -> Result:
     return compare_wheels(names[::2], names[1::2])
 
 
+@contextmanager
+def on_call(launcher: Sequence[str]) -> Iterator[Callable[..., dict[str, float]]]:
+    """A benchmark that is frozen between questions, so that its BLAS's idle threads cannot spin."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [*launcher, ROUTINES], stdin=pipe, stdout=pipe, text=True, start_new_session=True
+    ) as process:
+
+        def ask(*words: str) -> dict[str, float]:
+            assert process.stdout
+            os.killpg(process.pid, signal.SIGCONT)
+            print(*words, sep="\n", file=process.stdin, flush=True)
+            rows: list[Result] = []
+            for _ in words:
+                rows += map(json.loads, iter(process.stdout.readline, "\n"))
+            os.killpg(process.pid, signal.SIGSTOP)
+            return {row["shape"]: row["seconds"] for row in rows}
+
+        try:
+            yield ask
+        finally:
+            os.killpg(process.pid, signal.SIGCONT)
+
+
+def excess(pair: tuple[float, float]) -> float:
+    """Of our time over the plain one, in allowances of 15% or 20 ns."""
+    cpu, ours = pair
+    return (ours - cpu) / max(0.15 * cpu, 20e-9)
+
+
 def behind() -> Result:
     """Every routine against the plain library: in all types up to n = 128, and in double to 1024.
 
-    Each figure is the least of its medians. One that misses is timed again, up to three times.
+    A shared host's speed can halve from one second to the next. So the two processes take turns,
+    and the figure is the median pair. A case gets 3 pairs, and up to 15 while that median misses.
     """
-    launchers = {"cpu": [], "breakeven": under()}
-    times: dict[str, dict[str, float]] = {way: {} for way in launchers}
-    doubtful = [f"*:{n}" for n in (2, 4, 8, 16, 32, 64, 128)] + [
-        f"d*:{n}" for n in (256, 512, 1024)
-    ]
-    for _ in range(4):
-        needs_gpu = any(int(name.split(":")[1]) >= 128 for name in doubtful)
-        for way, launcher in launchers.items():
-            start = START_SOLVER if launcher and needs_gpu else []
-            found = time_routines(launcher, [*start, "--warm=4", "--seconds=0.004", *doubtful])
-            for name in found.keys() - {START_SOLVER[-1]}:
-                times[way][name] = min(times[way].get(name, math.inf), found[name])
-        cpu, ours = times["cpu"], times["breakeven"]
-        doubtful = [name for name in cpu if ours[name] > max(1.15 * cpu[name], cpu[name] + 20e-9)]
-        doubtful.sort(key=lambda name: int(name.split(":")[1]))
-        if not doubtful:
-            break
-    for name in doubtful:
-        print(f"{name:14}{cpu[name] * 1e6:10.3f} us{ours[name] * 1e6:10.3f} us")
-    print(f"{len(cpu) - len(doubtful)} of {len(cpu)} within 15% or 20 ns of the plain library")
-    return {way: dict(sorted(row.items())) for way, row in times.items()}
+    figures = {}
+    with on_call([]) as cpu, on_call(under()) as ours:
+        ours(*START_SOLVER)
+        stems = [name.split(":")[0] for name in cpu("--seconds=0", "*:1")]
+        for n in 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024:
+            for name in (f"{stem}:{n}" for stem in stems if n <= 128 or stem[0] == "d"):
+                pairs: list[tuple[float, float]] = []
+                ours("--warm=3", "--seconds=0", name)
+                words = [f"--warm={int(n < 1024)}", "--seconds=0.001", name]
+                for count in range(1, 16):
+                    pairs.append((cpu(*words)[name], ours(*words)[name]))
+                    figures[name] = sorted(pairs, key=excess)[count // 2]
+                    if count >= 3 and excess(figures[name]) <= 1:
+                        break
+    misses = {name: pair for name, pair in figures.items() if not excess(pair) <= 1}
+    for name, (before, after) in misses.items():
+        print(f"{name:14}{before * 1e6:10.3f} us{after * 1e6:10.3f} us")
+    print(
+        f"{len(figures) - len(misses)} of {len(figures)} within 15% or 20 ns of the plain library"
+    )
+    return {
+        way: {name: pair[side] for name, pair in figures.items()}
+        for side, way in enumerate(["cpu", "breakeven"])
+    }
 
 
 def short_script() -> Result:

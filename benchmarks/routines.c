@@ -1,7 +1,8 @@
 /* Usage: benchmark_routines [--seconds=S] [--warm=COUNT] ROUTINE:N...
  *
  * An ordinary LAPACK program. It prints the median time of each routine on N x N matrices, as a
- * line of JSON. Restoring the operands between calls is not counted. */
+ * line of JSON. Restoring the operands between calls is not counted. Without arguments it reads
+ * them from standard input, one on a line, and ends each answer with an empty line. */
 #include "backend/cpu/arguments.h"
 #include "base/numbers.h"
 #include "bench/call_case.h"
@@ -86,17 +87,30 @@ static bool time_matches(char *word)
     return matches > 0;
 }
 
+static bool obey(char *word)
+{
+    if (strncmp(word, "--seconds=", 10) == 0) {
+        seconds = strtod(word + 10, NULL);
+    } else if (strncmp(word, "--warm=", 7) == 0) {
+        warm_calls = strtol(word + 7, NULL, 10);
+    } else if (!time_matches(word)) {
+        fprintf(stderr, "cannot time '%s'; give ROUTINE:N, such as dgetrf:1000\n", word);
+        return false;
+    }
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    for (int i = 1; i < argc; i++) {
-        if (strncmp(argv[i], "--seconds=", 10) == 0) {
-            seconds = strtod(argv[i] + 10, NULL);
-        } else if (strncmp(argv[i], "--warm=", 7) == 0) {
-            warm_calls = strtol(argv[i] + 7, NULL, 10);
-        } else if (!time_matches(argv[i])) {
-            fprintf(stderr, "cannot time '%s'; give ROUTINE:N, such as dgetrf:1000\n", argv[i]);
+    for (int i = 1; i < argc; i++)
+        if (!obey(argv[i]))
             return EXIT_FAILURE;
-        }
+    char line[64];
+    while (argc == 1 && fgets(line, sizeof line, stdin)) {
+        if (!obey(line))
+            return EXIT_FAILURE;
+        puts("");
+        fflush(stdout);
     }
     return EXIT_SUCCESS;
 }
