@@ -18,6 +18,10 @@ function(be_small_kernels simd vector_bytes narrower)
             BE_KERNEL_BYTES=${vector_bytes} BE_KERNEL_DOUBLE=${is_double}
             BE_KERNEL_COMPLEX=${is_complex} BE_KERNEL_NARROWER=${next})
         target_compile_options(${name} PRIVATE ${ARGN})
+        # Clang takes minutes to instrument each, and no reader calls them.
+        if(BE_SANITIZE STREQUAL fuzzer)
+            target_compile_options(${name} PRIVATE -fno-sanitize=all)
+        endif()
         target_sources(be_backend PRIVATE $<TARGET_OBJECTS:${name}>)
     endforeach()
 endfunction()
