@@ -83,9 +83,9 @@ def on_call(launcher: Sequence[str]) -> Iterator[Callable[..., dict[str, float]]
             assert process.stdout
             os.killpg(process.pid, signal.SIGCONT)
             print(*words, sep="\n", file=process.stdin, flush=True)
-            rows: list[Result] = []
+            rows = []
             for _ in words:
-                rows += map(json.loads, iter(process.stdout.readline, "\n"))
+                rows += [json.loads(line) for line in iter(process.stdout.readline, "\n")]
             os.killpg(process.pid, signal.SIGSTOP)
             return {row["shape"]: row["seconds"] for row in rows}
 

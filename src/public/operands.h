@@ -114,6 +114,7 @@ BE_ALWAYS_INLINE be_status be_check_operands(const be_operation *operation)
 static inline be_status be_perform_checked(const be_operation *operation)
 {
     const be_matrix *first = operation->matrices[0];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the check has refused NULL */
     return first->rows.count == 0 || first->columns.count == 0
                ? be_perform_empty(operation)
                : be_run_operation(operation, be_thread_error());

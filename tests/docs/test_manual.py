@@ -125,5 +125,5 @@ def test_the_manual_and_the_commands_have_the_same_flags():
     real = {line.split()[1].rstrip("=") for line in lines} - {"--help", "--usage", "--version"}
     manual = "".join(page.read_text() for page in PAGES)
     assert real <= set(re.findall(r"--[a-z0-9-]+", manual))
-    commands = " ".join(re.findall(r"(?m)\bbreakeven [a-z]+ (.*?)(?: -- |`|$)", manual))
+    commands = " ".join(re.findall(r"(?m)\bbreakeven [a-z]+( .*?)??(?: -- |`|$)", manual))
     assert set(re.findall(r"--[a-z0-9-]+", commands)) <= real
