@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
 import signal
 import statistics
@@ -134,17 +135,18 @@ def behind() -> Result:
 
 
 def short_script() -> Result:
-    """A whole NumPy script that is too short for the GPU's start to pay."""
+    """A whole NumPy script that is too short for the GPU's start to pay, in pairs."""
     operations = [name for name in OPERATIONS if "scipy" not in name]
     result: Result = {}
     for n in 30, 300:
         samples: dict[str, list[float]] = {"plain": [], "breakeven": []}
-        for _ in range(7):
+        for _ in range(31):
             for way, launcher in ("plain", []), ("breakeven", under()):
                 start = time.perf_counter()
                 output_of([*launcher, *NUMPY_PROGRAM, str(n), *operations])
                 samples[way].append(time.perf_counter() - start)
-        plain, ours = map(statistics.median, samples.values())
-        print(f"n = {n}: {plain:.3f} s plain, {(ours - plain) * 1e3:+.1f} ms under run")
+        plain = statistics.median(samples["plain"])
+        added = statistics.median(map(operator.sub, samples["breakeven"], samples["plain"]))
+        print(f"n = {n}: {plain:.3f} s plain, {added * 1e3:+.1f} ms under run")
         result[str(n)] = samples
     return result
