@@ -18,7 +18,7 @@ typedef struct {
 } tally;
 
 typedef struct {
-    tally timed[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
+    tally timed[BE_ROW_COUNT], first[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
 } page;
 
 /* The kernel releases a robust mutex when its owner ends, however that happens. */
@@ -117,7 +117,9 @@ static int64_t nanoseconds_of(double seconds)
 void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking)
 {
     page *own = &ledger->pages[place.family][place.type];
-    tally *sum = &(booking.is_sample ? own->sampled : own->timed)[place.row];
+    tally *sum = &(booking.is_first    ? own->first
+                   : booking.is_sample ? own->sampled
+                                       : own->timed)[place.row];
     if (!ledger->is_used[place.family][place.type])
         ledger->is_used[place.family][place.type] = true;
     sum->count++;
@@ -178,18 +180,23 @@ static uint64_t count_untimed(const be_ledger *ledger, be_account_place place)
 static void add_up_row(const be_ledger *ledger, be_account_place place, be_account *account)
 {
     const uint64_t untimed = count_untimed(ledger, place);
-    const tally *timed = &ledger->pages[place.family][place.type].timed[place.row];
-    const tally *sampled = &ledger->pages[place.family][place.type].sampled[place.row];
+    const page *own = &ledger->pages[place.family][place.type];
+    const tally *timed = &own->timed[place.row];
+    const tally *first = &own->first[place.row];
+    const tally *sampled = &own->sampled[place.row];
     if (untimed == 0 && timed->count == 0)
         return;
     const tally *typical = sampled->count > 0 ? sampled : timed;
-    const double weight = typical->count > 0 ? (double)untimed / (double)typical->count : 0;
-#define SECONDS(field) (((double)timed->field + weight * (double)typical->field) * 1e-9)
+    const int64_t later = (int64_t)untimed - first->count;
+    const double weight = typical->count > 0 ? (double)later / (double)typical->count : 0;
+#define SECONDS(field)                                                                             \
+    (((double)(timed->field + first->field) + weight * (double)typical->field) * 1e-9)
     be_account_row line = {.count = untimed + (uint64_t)timed->count,
                            .seconds = SECONDS(nanoseconds),
                            .saved_seconds = SECONDS(saved_nanoseconds),
-                           .nested_saved_seconds = SECONDS(nested_saved_nanoseconds),
-                           .sampled = untimed > (uint64_t)sampled->count};
+                           .sampled = later > sampled->count};
+    /* A sample of a routine hardly ever holds a sample of the calls that it makes. */
+    line.nested_saved_seconds = line.sampled ? 0 : SECONDS(nested_saved_nanoseconds);
     name_row(&line, place);
     account->blas_seconds += SECONDS(outer_nanoseconds);
     account->saved_seconds += line.saved_seconds;

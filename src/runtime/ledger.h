@@ -92,6 +92,7 @@ typedef struct {
     double seconds, saved_seconds;
     double nested_saved_seconds; /* by the calls that it made */
     bool is_sample;              /* of the calls that a be_counts has counted, itself included */
+    bool is_first;               /* of those; it may bind symbols, and so stands for no other */
     bool is_nested;              /* so its time is part of another call's too */
 } be_booking;
 

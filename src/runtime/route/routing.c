@@ -110,6 +110,6 @@ void be_enter_result(be_account_place place, be_booking booking, bool is_settled
     /* The quick way waits for this count to pass the sample. */
     booking.is_sample = counter && be_is_timed(place.family, *counter + 1);
     if (booking.is_sample)
-        ++*counter;
+        booking.is_first = ++*counter == 1;
     be_book(place, booking, booking.is_sample && be_is_sample(*counter));
 }

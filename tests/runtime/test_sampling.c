@@ -1,0 +1,55 @@
+/* What the account makes of a few timed calls among many. The times are invented. */
+#include "runtime/route/routing.h"
+#include "support/test.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The first call takes a second, and each later one a microsecond. Their own calls save half. */
+static const be_account_row *row_after(be_family family, int count)
+{
+    static be_account account;
+    const be_account_place place = {family, BE_DOUBLE,
+                                    be_row_for((const int64_t[]){4, 4, 4}, BE_WENT_CPU)};
+    be_claim_counts();
+    for (int i = 0; i < count; i++) {
+        const double seconds = i == 0 ? 1 : 1e-6;
+        if (!be_count_quickly(family, place.type, place.row))
+            be_enter_result(place, (be_booking){seconds, .nested_saved_seconds = seconds / 2},
+                            true);
+    }
+    account.wall_seconds = 1e5;
+    be_ledger_close(be_this_process()->ledger, &account);
+    const be_account_row *row = account.rows;
+    while (strcmp(row->routine, be_routine_name(family, place.type)) != 0)
+        row++;
+    assert_int_equal(row->count, count);
+    return row;
+}
+
+static void a_slow_first_call_stands_for_no_other(void **state)
+{
+    (void)state;
+    assert_true(fabs(row_after(BE_GETRF, 1)->seconds - 1) < 1e-9);
+    assert_true(fabs(row_after(BE_GETRS, 101)->seconds - 1.0001) < 1e-6);
+    assert_true(fabs(row_after(BE_GESV, 1000001)->seconds - 2) < 2e-3);
+}
+
+static void only_a_row_that_is_all_timed_has_a_nested_saving(void **state)
+{
+    (void)state;
+    const be_account_row *row = row_after(BE_POTRF, 5);
+    assert_false(row->sampled);
+    assert_true(fabs(row->nested_saved_seconds - 0.500002) < 1e-8);
+    row = row_after(BE_POSV, 5000);
+    assert_true(row->sampled);
+    assert_true(row->nested_saved_seconds == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slow_first_call_stands_for_no_other),
+        cmocka_unit_test(only_a_row_that_is_all_timed_has_a_nested_saving)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
