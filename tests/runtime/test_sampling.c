@@ -46,10 +46,24 @@ static void only_a_row_that_is_all_timed_has_a_nested_saving(void **state)
     assert_true(row->nested_saved_seconds == 0);
 }
 
+static void an_interrupted_call_saves_what_the_race_found(void **state)
+{
+    (void)state;
+    be_race race = {.best = {[BE_ROUTE_CPU] = 3e-9F, [BE_ROUTE_SMALL] = 1e-9F},
+                    .runs = {8, 8},
+                    .settled = true};
+    _Atomic uint8_t row = 0;
+    be_heat heat = {&race, &row, .is_raced = true};
+    assert_int_equal(be_begin_heat(&heat, BE_ROUTE_CPU), BE_ROUTE_SMALL);
+    const be_result result = be_end_heat(&heat, (const int64_t[]){4, 5, 5}, 1e-3, 10);
+    assert_true(fabs(result.saved_seconds - 200e-9) < 1e-12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_first_call_stands_for_no_other),
-        cmocka_unit_test(only_a_row_that_is_all_timed_has_a_nested_saving)};
+        cmocka_unit_test(only_a_row_that_is_all_timed_has_a_nested_saving),
+        cmocka_unit_test(an_interrupted_call_saves_what_the_race_found)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,18 +37,22 @@ be_result be_end_heat(const be_heat *heat, const int64_t sizes[3], double second
 {
     const bool is_small = heat->route == BE_ROUTE_SMALL;
     const be_outcome outcome = is_small ? BE_WENT_SMALL : BE_WENT_CPU;
+    const double work = (double)(sizes[0] * sizes[1] * sizes[2]);
     be_lock_routers();
     if (heat->is_raced)
-        be_race_record(heat->race, heat->route, seconds, (double)(sizes[0] * sizes[1] * sizes[2]));
+        be_race_record(heat->race, heat->route, seconds, work);
     /* A row is settled by a call that took the winner's route. */
     const bool is_settled = !heat->is_raced || (heat->before.settled && heat->race->settled);
     const uint8_t settled_row = is_settled ? (uint8_t)be_row_for(sizes, outcome) : 0;
     if (*heat->row != settled_row)
         *heat->row = settled_row;
     be_unlock_routers();
-    if (be_race_speed_up(&heat->before) > 0)
-        speed_up = be_race_speed_up(&heat->before);
-    return (be_result){outcome, seconds, is_small ? seconds * (speed_up - 1) : 0};
+    /* By the race's best times where it has both, since this call may have been interrupted. */
+    const float *best = heat->before.best;
+    const double saved = be_race_speed_up(&heat->before) > 0
+                             ? (best[BE_ROUTE_CPU] - best[BE_ROUTE_SMALL]) * work
+                             : seconds * (speed_up - 1);
+    return (be_result){outcome, seconds, is_small ? saved : 0};
 }
 
 be_gpu_state be_gather_resources(const be_routing *routing, be_resources *resources)
