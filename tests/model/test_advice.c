@@ -1,6 +1,6 @@
 #include "base/numbers.h"
 #include "machines.h"
-#include "near.h"
+#include "support/near.h"
 
 #include <stdlib.h>
 

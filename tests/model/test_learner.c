@@ -3,7 +3,7 @@
 #include "machines.h"
 #include "model/learner.h"
 #include "model/race.h"
-#include "near.h"
+#include "support/near.h"
 
 #include <stdlib.h>
 

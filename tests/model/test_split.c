@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "machines.h"
 #include "model/precision.h"
-#include "near.h"
+#include "support/near.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 /* What the account makes of a few timed calls among many. The times are invented. */
 #include "runtime/route/routing.h"
-#include "support/test.h"
+#include "support/near.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The first call takes a second, and each later one a microsecond. Their own calls save half. */
@@ -30,9 +29,9 @@ static const be_account_row *row_after(be_family family, int count)
 static void a_slow_first_call_stands_for_no_other(void **state)
 {
     (void)state;
-    assert_true(fabs(row_after(BE_GETRF, 1)->seconds - 1) < 1e-9);
-    assert_true(fabs(row_after(BE_GETRS, 101)->seconds - 1.0001) < 1e-6);
-    assert_true(fabs(row_after(BE_GESV, 1000001)->seconds - 2) < 2e-3);
+    assert_near(row_after(BE_GETRF, 1)->seconds, 1, 1e-10);
+    assert_near(row_after(BE_GETRS, 101)->seconds, 1.0001, 5e-7);
+    assert_near(row_after(BE_GESV, 1000001)->seconds, 2, 9e-4);
 }
 
 static void only_a_row_that_is_all_timed_has_a_nested_saving(void **state)
@@ -40,7 +39,7 @@ static void only_a_row_that_is_all_timed_has_a_nested_saving(void **state)
     (void)state;
     const be_account_row *row = row_after(BE_POTRF, 5);
     assert_false(row->sampled);
-    assert_true(fabs(row->nested_saved_seconds - 0.500002) < 1e-8);
+    assert_near(row->nested_saved_seconds, 0.500002, 1e-8);
     row = row_after(BE_POSV, 5000);
     assert_true(row->sampled);
     assert_true(row->nested_saved_seconds == 0);
@@ -56,7 +55,7 @@ static void an_interrupted_call_saves_what_the_race_found(void **state)
     be_heat heat = {&race, &row, .is_raced = true};
     assert_int_equal(be_begin_heat(&heat, BE_ROUTE_CPU), BE_ROUTE_SMALL);
     const be_result result = be_end_heat(&heat, (const int64_t[]){4, 5, 5}, 1e-3, 10);
-    assert_true(fabs(result.saved_seconds - 200e-9) < 1e-12);
+    assert_near(result.saved_seconds, 200e-9, 1e-6);
 }
 
 int main(void)

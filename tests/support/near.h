@@ -1,5 +1,5 @@
-#ifndef BE_TESTS_NEAR_H
-#define BE_TESTS_NEAR_H
+#ifndef BE_SUPPORT_NEAR_H
+#define BE_SUPPORT_NEAR_H
 
 #include "support/test.h"
 
