@@ -8,9 +8,7 @@ import math
 import os
 import random
 import statistics
-import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -28,6 +26,7 @@ from timing import (
     sizes_of,
     square,
     teraflops,
+    time_in_turn,
     time_products,
     under,
 )
@@ -185,7 +184,8 @@ def explain() -> Result:
 
 def small() -> Result:
     """Small products on one core."""
-    text = output_of([*under(), str(BUILD / "bin" / "benchmark_small")])
+    program = [*under(), str(BUILD / "bin" / "benchmark_small")]
+    text = output_of(program) + output_of([*program, "--large"])
     print(text, end="")
     return {"lines": text.splitlines()}
 
@@ -206,14 +206,9 @@ def overhead() -> Result:
         [*under("--device=cpu"), str(BUILD / "bin" / "benchmark_small"), "--forwarded"]
     )
     print(text, end="")
-    preload = {**os.environ, "LD_PRELOAD": str(BUILD / "lib" / "libbreakeven_blas.so")}
-    ways = {"plain": ([], None), "preloaded": ([], preload), "under run": (under(), None)}
-    samples: dict[str, list[float]] = {way: [] for way in ways}
-    for _ in range(200):
-        for way, (launcher, environment) in ways.items():
-            start = time.perf_counter()
-            subprocess.run([*launcher, "/bin/true"], env=environment, check=True)
-            samples[way].append(time.perf_counter() - start)
+    preload = f"LD_PRELOAD={BUILD / 'lib' / 'libbreakeven_blas.so'}"
+    ways = {"plain": [], "preloaded": [preload], "under run": under()}
+    samples = time_in_turn({way: ["env", *words, "/bin/true"] for way, words in ways.items()}, 200)
     medians = {way: statistics.median(values) for way, values in samples.items()}
     for way in "preloaded", "under run":
         print(f"/bin/true {way}: {(medians[way] - medians['plain']) * 1e3:.2f} ms added")

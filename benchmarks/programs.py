@@ -10,14 +10,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from numpy_program import OPERATIONS
 
-from timing import BUILD, Result, output_of, time_products, under
+from timing import BUILD, Result, output_of, time_in_turn, time_products, under
 
 ROUTINES = str(BUILD / "bin" / "benchmark_routines")
 NUMPY_PROGRAM = [sys.executable, str(Path(__file__).resolve().parent / "numpy_program.py")]
@@ -139,12 +138,8 @@ def short_script() -> Result:
     operations = [name for name in OPERATIONS if "scipy" not in name]
     result: Result = {}
     for n in 30, 300:
-        samples: dict[str, list[float]] = {"plain": [], "breakeven": []}
-        for _ in range(31):
-            for way, launcher in ("plain", []), ("breakeven", under()):
-                start = time.perf_counter()
-                output_of([*launcher, *NUMPY_PROGRAM, str(n), *operations])
-                samples[way].append(time.perf_counter() - start)
+        script = [*NUMPY_PROGRAM, str(n), *operations]
+        samples = time_in_turn({"plain": script, "breakeven": [*under(), *script]}, 31)
         plain = statistics.median(samples["plain"])
         added = statistics.median(map(operator.sub, samples["breakeven"], samples["plain"]))
         print(f"n = {n}: {plain:.3f} s plain, {added * 1e3:+.1f} ms under run")

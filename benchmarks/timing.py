@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -27,6 +28,17 @@ def output_of(command: Sequence[str], variables: Mapping[str, str] | None = None
 
 def under(*flags: str) -> list[str]:
     return [BREAKEVEN, "run", "--quiet", *flags, "--"]
+
+
+def time_in_turn(commands: Mapping[str, Sequence[str]], rounds: int) -> dict[str, list[float]]:
+    """Seconds from start to exit. Taking turns, the commands meet the same load on the host."""
+    samples: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            start = time.perf_counter()
+            output_of(command)
+            samples[name].append(time.perf_counter() - start)
+    return samples
 
 
 def time_products(
