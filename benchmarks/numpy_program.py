@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 # What is evaluated, and the routines that it calls. `s` is positive definite in either triangle,
-# and the capitals are in Fortran's order.
+# as is its factor when read as symmetric. The capitals are in Fortran's order.
 OPERATIONS = {
     "a @ b": ["dgemm"],
     "a @ a.T": ["dsyrk"],
@@ -26,6 +26,8 @@ OPERATIONS = {
     "scipy.lu_factor(A)": ["dgetrf"],
     "scipy.cho_factor(S)": ["dpotrf"],
     "scipy.qr(A)": ["dgeqrf", "dorgqr"],
+    "scipy.lu_factor(A, **in_place)": ["dgetrf"],
+    "scipy.cho_factor(S, **in_place)": ["dpotrf"],
 }
 
 
@@ -33,7 +35,8 @@ def operands(n: int) -> dict[str, Any]:
     a, b = np.random.default_rng(1).uniform(-1, 1, (2, n, n))
     s = a.copy()
     s.flat[:: n + 1] = n
-    return {"a": a, "b": b, "s": s, "A": a.T, "S": s.T, "np": np}
+    in_place = {"overwrite_a": True, "check_finite": False}
+    return {"a": a, "b": b, "s": s, "A": a.T, "S": s.T, "np": np, "in_place": in_place}
 
 
 def main(n: int, operations: list[str]) -> None:
@@ -42,7 +45,7 @@ def main(n: int, operations: list[str]) -> None:
         names["scipy"] = importlib.import_module("scipy.linalg")
     times: dict[str, list[float]] = {operation: [] for operation in operations}
     for operation, seconds in times.items():
-        # In a call that takes this long, being the first makes little difference.
+        # A call that takes longer than this is not repeated.
         while len(seconds) < 3 and sum(seconds) < 2.5:
             start = time.perf_counter()
             eval(operation, names)

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 from numpy_program import OPERATIONS
@@ -22,6 +23,8 @@ ROUTINES = str(BUILD / "bin" / "benchmark_routines")
 NUMPY_PROGRAM = [sys.executable, str(Path(__file__).resolve().parent / "numpy_program.py")]
 # Enough work to start the GPU and load cuSOLVER under automatic routing.
 START_SOLVER = ["--warm=1", "--seconds=0", "dgeqrf:6000"]
+# The same from NumPy, through a routine that no operation uses.
+START_SOLVER_IN_NUMPY = "np.linalg.eigh(a[:3000, :3000] + 0j)"
 
 
 def time_routines(launcher: Sequence[str], words: Sequence[str]) -> dict[str, float]:
@@ -44,25 +47,33 @@ def compare_wheels(*groups: list[str]) -> Result:
 
     What an operation takes outside its routines is NumPy's or SciPy's own work.
     """
-    result: Result = {}
+    program = [*NUMPY_PROGRAM, "8192"]
+    result: Result = {"versions": {name: version(name) for name in ("numpy", "scipy")}}
     for group in groups:
         with tempfile.NamedTemporaryFile() as report:
-            program = [*NUMPY_PROGRAM, "8192", *group]
-            ours = json.loads(output_of([*under(f"--report={report.name}"), *program]))
+            launcher = under(f"--report={report.name}")
+            ours = json.loads(output_of([*launcher, *program, START_SOLVER_IN_NUMPY, *group]))
             calls = json.loads(Path(report.name).read_text())["calls"]
-        plain = json.loads(output_of(program))
+        plain = json.loads(output_of([*program, *group]))
         for name in group:
-            inside = sum(row["seconds"] for row in calls if row["routine"] in OPERATIONS[name])
+            rows = [row for row in calls if row["routine"] in OPERATIONS[name]]
             before, after = min(plain[name]), min(ours[name])
-            share = 1 - inside / sum(ours[name])
-            print(f"{name:28}{before:8.2f} s{after:8.3f} s{before / after:7.1f}x{share:6.0%} own")
-            result[name] = {"plain": plain[name], "breakeven": ours[name], "own_share": share}
+            share = 1 - sum(row["seconds"] for row in rows) / sum(ours[name])
+            print(f"{name:32}{before:8.2f} s{after:8.3f} s{before / after:7.1f}x{share:6.0%} own")
+            result[name] = {
+                "plain": plain[name],
+                "breakeven": ours[name],
+                "own_share": share,
+                "routes": sorted({row["route"] for row in rows}),
+            }
     return result
 
 
 def wheels() -> Result:
-    """NumPy's products, and SciPy's factorisations."""
-    return compare_wheels([name for name in OPERATIONS if "np.linalg" not in name])
+    """NumPy's products, and SciPy's factorisations: as they come, and in place."""
+    names = [name for name in OPERATIONS if "np.linalg" not in name]
+    in_place = [name for name in names if "in_place" in name]
+    return compare_wheels([name for name in names if name not in in_place], in_place)
 
 
 def linalg() -> Result:
