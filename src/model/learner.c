@@ -17,7 +17,8 @@ static const double hopeless = 5;
 /* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
  * only if it took longer than those can explain. */
 static const double warm_up_seconds = 0.25;
-/* To fall behind the program's own BLAS is the worst mistake, so it is tried sooner. */
+/* To fall behind the program's own BLAS is the worst mistake, so it is tried sooner, and whatever
+ * the other routes have spent. */
 static const double overdraft_seconds = 0.002;
 /* A threaded BLAS leaves its workers spinning for about 100 ms, which slows the other routes. */
 static const double aftermath_seconds = 0.025;
@@ -129,7 +130,8 @@ static bool is_trial_due(const be_learner *learner, const be_route_memory *memor
 {
     const double best = choice->expected[choice->best];
     const double loss = trial_calls(choice, route) * (choice->expected[route] - best);
-    if (loss > learner->credit_seconds + (route == BE_ROUTE_CPU ? overdraft_seconds : 0))
+    if (loss > (route == BE_ROUTE_CPU ? learner->blas_credit_seconds + overdraft_seconds
+                                      : learner->credit_seconds))
         return false;
     /* A near miss gets one early look. A route that the profile favours, or that has done better
      * before, may only have met a bad moment, and gets looks ever further apart. */
@@ -233,6 +235,19 @@ static void move_bias(be_learner *learner, const be_choice *choice, be_route rou
     *bias += 0.3 * (log(ratio) - *bias);
 }
 
+static void earn(be_learner *learner, double observed_seconds)
+{
+    learner->credit_seconds += curiosity * observed_seconds;
+    learner->blas_credit_seconds += curiosity * observed_seconds;
+}
+
+static void spend(be_learner *learner, be_route route, double seconds)
+{
+    learner->credit_seconds -= seconds;
+    if (route == BE_ROUTE_CPU)
+        learner->blas_credit_seconds -= seconds;
+}
+
 void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds)
 {
     be_route_memory *memory = &find_kind(learner, choice->key)->routes[route];
@@ -260,9 +275,9 @@ void be_learn(be_learner *learner, const be_choice *choice, be_route route, doub
                   fmax(believed, 1e-9) /
                       (route == BE_ROUTE_HYBRID ? choice->composed_seconds : predicted));
 
-    learner->credit_seconds += curiosity * seconds;
+    earn(learner, seconds);
     if (route == choice->route && route != choice->best)
-        learner->credit_seconds -= fmax(0, seconds - choice->expected[choice->best]);
+        spend(learner, route, fmax(0, seconds - choice->expected[choice->best]));
 }
 
 void be_recall_split(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
@@ -286,7 +301,7 @@ void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,
                     double spent_seconds)
 {
     find_kind(learner, choice->key)->routes[choice->probe].hint = (float)ratio;
-    learner->credit_seconds -= spent_seconds;
+    spend(learner, choice->probe, spent_seconds);
 }
 
 double be_shrink_probe(const be_profile *profile, const be_resources *resources,
@@ -320,5 +335,5 @@ bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_
 
 void be_note_start(be_learner *learner, double start_seconds)
 {
-    learner->credit_seconds += curiosity * start_seconds;
+    earn(learner, start_seconds);
 }

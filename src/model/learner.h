@@ -33,7 +33,8 @@ typedef struct {
     be_kind kinds[BE_KIND_COUNT];
     double log_bias[BE_FAMILY_COUNT][BE_TYPE_COUNT][BE_ROUTE_COUNT];
     double credit_seconds;
-    double forgone_seconds; /* what a started GPU would have saved */
+    double blas_credit_seconds; /* the same, were the BLAS the only route that is looked at */
+    double forgone_seconds;     /* what a started GPU would have saved */
 } be_learner;
 
 typedef struct {

@@ -156,6 +156,32 @@ static void a_busy_gpu_is_left_and_taken_up_again(void **state)
     free_world(place);
 }
 
+/* Calls of one kind on which the model has the BLAS at 300 us. Returns the last one's best route.
+ */
+static be_route repeat_kind(be_learner *learner, be_family family, double predicted_gpu,
+                            const double seconds[BE_ROUTE_COUNT])
+{
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 256, 256, 256);
+    const be_prediction predicted = {.seconds = {300e-6, INFINITY, predicted_gpu, INFINITY}};
+    be_choice choice = {0};
+    for (int i = 0; i < 10; i++) {
+        choice = be_choose_for(learner, family, &call, &resources, &predicted, true);
+        be_learn(learner, &choice, choice.route, seconds[choice.route]);
+    }
+    return choice.best;
+}
+
+static void a_costly_look_at_the_gpu_does_not_hide_a_faster_blas(void **state)
+{
+    (void)state;
+    static be_learner learner;
+    be_note_start(&learner, 0.5);
+    const double loading_kernels[BE_ROUTE_COUNT] = {[BE_ROUTE_CPU] = 300e-6, [BE_ROUTE_GPU] = 0.08};
+    const double near_tie[BE_ROUTE_COUNT] = {[BE_ROUTE_CPU] = 200e-6, [BE_ROUTE_GPU] = 270e-6};
+    assert_int_equal(repeat_kind(&learner, BE_SYR2K, 400e-6, loading_kernels), BE_ROUTE_CPU);
+    assert_int_equal(repeat_kind(&learner, BE_SYMM, 270e-6, near_tie), BE_ROUTE_CPU);
+}
+
 static void a_hybrid_that_a_wrong_profile_hides_is_found(void **state)
 {
     (void)state;
@@ -276,6 +302,7 @@ int main(void)
         cmocka_unit_test(sizes_that_never_repeat_heal_too),
         cmocka_unit_test(looking_at_losing_routes_costs_at_most_two_percent),
         cmocka_unit_test(a_busy_gpu_is_left_and_taken_up_again),
+        cmocka_unit_test(a_costly_look_at_the_gpu_does_not_hide_a_faster_blas),
         cmocka_unit_test(a_hybrid_that_a_wrong_profile_hides_is_found),
         cmocka_unit_test(a_hybrid_that_loses_is_not_kept),
         cmocka_unit_test(a_split_follows_what_proves_even_but_not_one_bad_call),
