@@ -1,6 +1,6 @@
 /* The production sweep against the plain dense chain, on one DEVICE: the same decisions, and the
- * same Green's functions. A card takes the large lattices too, and `--large` adds them elsewhere.
- * Any other argument picks the cases by a pattern. */
+ * same Green's functions. Only a card takes the large lattices, unless `--large` or `--no-large`
+ * says otherwise. Any other argument picks the cases by a pattern. */
 #include "support/test.h"
 
 #include "backend/cpu/kernels/kernels.h"
@@ -223,6 +223,8 @@ int main(int count, char **arguments)
     for (int i = 1; i < count; i++) {
         if (strcmp(arguments[i], "--large") == 0)
             largest = LARGE;
+        else if (strcmp(arguments[i], "--no-large") == 0)
+            largest = REAL;
         else
             cmocka_set_test_filter(arguments[i]);
     }
