@@ -68,7 +68,8 @@ def test_it_runs_the_chain_of_the_simulator(bench, build, tmp_path):
 
 
 def test_a_green_function_that_has_drifted_gets_no_time(bench):
-    arguments = ["--lattices", "4:nwrap=40:north=40:U=8", "--variants", "cpu_one_core"]
+    """The errors are near 0.02. Far larger ones may end in NaN, as the processor rounds."""
+    arguments = ["--lattices", "4:nwrap=20:north=10:difflim=1e-6", "--variants", "cpu_one_core"]
     bench.run("dqmc", "--quick", *arguments, status=1)
     (row,) = bench.rows()
     assert row["seconds"] is None
