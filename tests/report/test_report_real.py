@@ -8,7 +8,6 @@ import pytest
 from report_tools import assert_sound, command, conclusions, figures, plain, render
 
 RESULTS = Path(__file__).parents[2] / "docs/results"
-KEPT = sorted(RESULTS.glob("*bench*.json"))
 
 
 @pytest.fixture
@@ -141,14 +140,13 @@ def test_the_rivals_of_the_hybrid_route_and_of_the_network(build, tmp_path):
 
 @pytest.mark.parametrize("suite", ["hybrid", "kernels", "rnn", "dqmc"])
 def test_kept_results_of_one_suite(build, tmp_path, suite):
-    results = json.loads((RESULTS / f"headline/{suite}.json").read_text())
+    results = json.loads((RESULTS / f"{suite}.json").read_text())
     page = render(build, tmp_path, results)
     assert_sound(page)
     assert "Other rows" not in page.read_text()
     assert all(conclusions(figure) for figure in figures(page).values())
 
 
-@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
-def test_kept_results(build, tmp_path, path):
-    results = json.loads(path.read_text())
+def test_kept_results(build, tmp_path):
+    results = json.loads((RESULTS / "bench.json").read_text())
     assert_agrees_with_bench(render(build, tmp_path, results), results)
