@@ -3,6 +3,14 @@ be_layer(be_backend plugin.c kernels/call.c cpu/arguments.c cpu/blas.c cpu/copy.
          cpu/small_plan.c cpu/small_syrk.c ${kernels} USES be_base)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
+# Checks of scopes and pointers keep a kernel's accumulators out of registers, which makes it three
+# times as slow again. ASan still sees each access to an operand.
+if(BE_SANITIZE)
+    set(sanitized_kernel -O2 -fno-sanitize-address-use-after-scope
+        -fno-sanitize=alignment,null,object-size,pointer-overflow)
+    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${sanitized_kernel}")
+endif()
+
 # small_kernels.c is compiled once for each width of vector and each type. `narrower` names the
 # entry for shorter columns, with X for the type's letter.
 function(be_small_kernels simd vector_bytes narrower)
@@ -17,7 +25,7 @@ function(be_small_kernels simd vector_bytes narrower)
         target_compile_definitions(${name} PRIVATE BE_KERNEL_NAME=${name}
             BE_KERNEL_BYTES=${vector_bytes} BE_KERNEL_DOUBLE=${is_double}
             BE_KERNEL_COMPLEX=${is_complex} BE_KERNEL_NARROWER=${next})
-        target_compile_options(${name} PRIVATE ${ARGN})
+        target_compile_options(${name} PRIVATE ${ARGN} ${sanitized_kernel})
         # Clang takes minutes to instrument each, and no reader calls them.
         if(BE_SANITIZE STREQUAL fuzzer)
             target_compile_options(${name} PRIVATE -fno-sanitize=all)
@@ -33,7 +41,8 @@ function(be_vectorised_kernels simd vector_bytes)
     add_library(${name} OBJECT ${vectorised})
     target_compile_definitions(${name} PRIVATE BE_SIMD_NAME=${simd} BE_KERNEL_BYTES=${vector_bytes})
     target_compile_options(${name} PRIVATE -fopenmp-simd -fno-trapping-math -ffp-contract=fast
-        $<IF:$<BOOL:${BE_SANITIZE}>,$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>,-O3> ${ARGN})
+        $<IF:$<BOOL:${BE_SANITIZE}>,$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>,-O3> ${ARGN}
+        ${sanitized_kernel})
     target_sources(be_backend PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
