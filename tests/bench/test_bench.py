@@ -34,6 +34,8 @@ GPU_VARIANTS = {
 }
 NO_CARD = {"CUDA_VISIBLE_DEVICES": ""}
 
+pytestmark = pytest.mark.long
+
 
 class Bench:
     def __init__(self, build, folder):

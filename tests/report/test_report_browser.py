@@ -38,6 +38,8 @@ VOCABULARY = """[...new Set([...document.querySelectorAll('*')].flatMap(node =>
 
 MARKUP = "'\"><em title=x>&amp;</em></title></style></text>]]><!-- %s%n"
 
+pytestmark = pytest.mark.peers
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):

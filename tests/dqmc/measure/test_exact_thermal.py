@@ -41,6 +41,7 @@ def misses(name, job, results):
         ("3x3_U6_mu-1_beta4", 1, {"ntry": 0, "tdm": 0, "npass": 20000}),
     ],
 )
+@pytest.mark.long
 def test_a_few_cases(tmp_path, device, name, symmetric, keys):
     job = job_for(name, symmetric, device, 32, nbin=32, nwarm=50, **keys)
     for key, (difference, error) in misses(name, job, job.run(tmp_path)).items():
@@ -48,6 +49,7 @@ def test_a_few_cases(tmp_path, device, name, symmetric, keys):
         assert error < 20, key
 
 
+@pytest.mark.long
 def test_they_would_notice_a_lambda_that_is_off_by_a_twentieth(tmp_path):
     name = "4x1_U4_mu0_beta2"
     dtau, u = CASES[name]["dtau"], CASES[name]["U"]

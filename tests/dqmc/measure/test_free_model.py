@@ -37,6 +37,7 @@ def worst_difference(job, results):
 
 
 @on_both_devices
+@pytest.mark.long
 def test_every_example(tmp_path, device):
     jobs = [free_job(tmp_path / path.stem, path, device) for path in EXAMPLES.glob("*.in")]
     assert len(jobs) >= 10

@@ -12,6 +12,7 @@ RING = {"nx": 4, "ny": 1, "L": 12, "dtau": 0.125, "tdm": 1, "ntry": 1, "nwarm": 
 
 @on_both_devices
 @pytest.mark.parametrize(("u", "mu", "symmetric"), [(4, -1.2, 0), (-3, -0.6, 1)])
+@pytest.mark.long
 def test_doped_rings(tmp_path, device, u, mu, symmetric):
     npass = 400000 if device == DEVICE else 8000
     keys = RING | {"U": u, "mu": mu, "symmetric": symmetric, "npass": npass, "nbin": 100, "seed": 5}

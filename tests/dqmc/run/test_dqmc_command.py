@@ -160,6 +160,7 @@ def test_a_short_run_never_loads_the_card_and_a_broken_card_is_passed_over(run):
 
 @needs_hdf5
 @pytest.mark.parametrize("is_broken", [0, 1])
+@pytest.mark.long
 def test_a_long_run_tries_the_card_and_passes_over_a_broken_one(run, is_broken):
     card = SIMULATED | {"SIM_OPEN_FAILS": str(is_broken), "SIM_LOG": str(run / "card.log")}
     run.stop_after_a_sweep("--device", "auto", walkers=None, npass=ENDLESS, env=card)
