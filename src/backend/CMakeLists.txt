@@ -26,8 +26,8 @@ function(be_small_kernels simd vector_bytes narrower)
             BE_KERNEL_BYTES=${vector_bytes} BE_KERNEL_DOUBLE=${is_double}
             BE_KERNEL_COMPLEX=${is_complex} BE_KERNEL_NARROWER=${next})
         target_compile_options(${name} PRIVATE ${ARGN} ${sanitized_kernel})
-        # Clang takes minutes to instrument each, and no reader calls them.
-        if(BE_SANITIZE STREQUAL fuzzer)
+        # Each takes long to instrument. No reader calls them, and they share no state.
+        if(BE_SANITIZE MATCHES "^(fuzzer|thread)$")
             target_compile_options(${name} PRIVATE -fno-sanitize=all)
         endif()
         target_sources(be_backend PRIVATE $<TARGET_OBJECTS:${name}>)

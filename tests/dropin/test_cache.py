@@ -40,6 +40,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.long
 def test_first_runs_calibrate_once_and_say_so(fresh):
     with ThreadPoolExecutor() as pool:
         outcomes = list(pool.map(lambda _: fresh.run(WORK), range(3)))
@@ -96,6 +97,7 @@ def test_a_blas_not_met_before_needs_no_calibration(machine):
     assert outcome.counts() == {"dgemm": 12}
 
 
+@pytest.mark.long
 def test_calibrate_keeps_each_blas_apart(machine):
     system = machine.profile_path("blas")
     before = system.read_bytes()
