@@ -4,7 +4,7 @@ be_layer(be_backend plugin.c kernels/call.c cpu/arguments.c cpu/blas.c cpu/copy.
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # Checks of scopes and pointers keep a kernel's accumulators out of registers, which makes it three
-# times as slow again. ASan still sees each access to an operand.
+# times as slow again. ASan's bounds checks remain.
 if(BE_SANITIZE)
     set(sanitized_kernel -O2 -fno-sanitize-address-use-after-scope
         -fno-sanitize=alignment,null,object-size,pointer-overflow)
