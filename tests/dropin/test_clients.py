@@ -8,7 +8,7 @@ import sys
 import pytest
 from harness import CLIENTS, ONE_BLAS_THREAD
 
-pytestmark = pytest.mark.peers
+pytestmark = pytest.mark.long
 
 SCIPY_TESTS = ["blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu"]
 

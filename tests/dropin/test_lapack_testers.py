@@ -12,7 +12,7 @@ ENVIRONMENT = {
     **ONE_BLAS_THREAD,
 }
 
-pytestmark = pytest.mark.peers
+pytestmark = pytest.mark.long
 
 
 def with_values(text, count_line, *rows):

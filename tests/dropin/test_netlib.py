@@ -11,7 +11,7 @@ FEW_SIZES = [0, 1, 14, 65]
 # Nine pairs of transposes, two values of alpha besides zero, and three of beta.
 PRODUCTS_PER_SHAPE = 9 * 2 * 3
 
-pytestmark = pytest.mark.peers
+pytestmark = pytest.mark.long
 
 
 def settings(name, sizes):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.peers
+pytestmark = pytest.mark.long
 
 ROOT = Path(__file__).parents[2]
 PRODUCT = "14 32\n32 77\n"

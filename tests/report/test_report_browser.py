@@ -38,7 +38,7 @@ VOCABULARY = """[...new Set([...document.querySelectorAll('*')].flatMap(node =>
 
 MARKUP = "'\"><em title=x>&amp;</em></title></style></text>]]><!-- %s%n"
 
-pytestmark = pytest.mark.peers
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")
