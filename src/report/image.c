@@ -9,6 +9,7 @@ enum {
     MARGIN = 24,
     AXIS_WIDTH = 68,
     AXIS_HEIGHT = 44,
+    PLOT_WIDTH = WIDTH - 2 * MARGIN - AXIS_WIDTH,
     PLOT_HEIGHT = 360,
     LINE_HEIGHT = 19,
     LINE_BYTES = 100,
@@ -66,8 +67,7 @@ void be_image_write(be_plot *plot, const char *title, be_text (*source)(const js
             WIDTH, height, WIDTH, height, title);
     fprintf(out, "<style>\n%s</style>\n", be_style_plots);
     be_emit(out,
-            "<rect x='.5' y='.5' width='%d' height='%d' rx='10' "
-            "style='fill:var(--card);stroke:var(--rule)'/>\n"
+            "<rect class='card' x='.5' y='.5' width='%d' height='%d' rx='10'/>\n"
             "<text x='%d' y='%d' style='font-size:18px;font-weight:600'>%s</text>\n",
             WIDTH - 1, height - 1, MARGIN, MARGIN + 14, title);
     for (int i = 0; i < (int)json_array_size(lines); i++) {
@@ -77,8 +77,8 @@ void be_image_write(be_plot *plot, const char *title, be_text (*source)(const js
     }
     write_legend(out, legend, legend_top);
     be_emit(out, "<svg x='%d' y='%d' width='%d' height='%d'>\n", MARGIN + AXIS_WIDTH, plot_top,
-            WIDTH - 2 * MARGIN - AXIS_WIDTH, PLOT_HEIGHT);
-    be_plot_draw(plot);
+            PLOT_WIDTH, PLOT_HEIGHT);
+    be_plot_draw(plot, PLOT_WIDTH, PLOT_HEIGHT);
     be_emit(out, "</svg>\n</svg>\n");
     json_decref(legend);
     json_decref(lines);

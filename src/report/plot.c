@@ -23,6 +23,7 @@ typedef struct {
     const be_plot *plot;
     FILE *out;
     be_axis x, y;
+    int width, height; /* Of the box in which lines are drawn. */
 } frame;
 
 void be_plot_mark(be_plot *plot, const json_t *row, const char *label)
@@ -101,13 +102,19 @@ static void draw_axes(const frame *area)
             area->plot->figure->x.heading, area->plot->figure->y.heading);
 }
 
-/* A polyline takes no percentages, so it is drawn in a stretched box of 100 by 100. */
-static void begin_line(FILE *out, const char *style, int dash)
+/* A polyline takes no percentages, so it is drawn in a box that is stretched to fit. */
+static void begin_line(const frame *area, const char *style, int dash)
 {
-    be_emit(out,
-            "<svg viewBox='0 0 100 100' preserveAspectRatio='none'><polyline class='%s dash%d' "
+    be_emit(area->out,
+            "<svg viewBox='0 0 %d %d' preserveAspectRatio='none'><polyline class='%s dash%d' "
             "points='",
-            style, dash);
+            area->width, area->height, style, dash);
+}
+
+static void line_to(const frame *area, double x, double y)
+{
+    be_emit(area->out, "%g,%g ", across(area, x) * area->width / 100,
+            down(area, y) * area->height / 100);
 }
 
 static void draw_roof(const frame *area, const struct be_plot_roof *roof)
@@ -115,10 +122,9 @@ static void draw_roof(const frame *area, const struct be_plot_roof *roof)
     const double start = fmax(pow(10, area->x.from), pow(10, area->y.from) / roof->slope);
     const double end = pow(10, area->x.to);
     const double corners[] = {start, fmax(start, fmin(roof->ceiling / roof->slope, end)), end};
-    begin_line(area->out, "roof", 0);
+    begin_line(area, "roof", 0);
     for (int i = 0; i < BE_COUNT(corners); i++)
-        be_emit(area->out, "%g,%g ", across(area, corners[i]),
-                down(area, fmin(roof->slope * corners[i], roof->ceiling)));
+        line_to(area, corners[i], fmin(roof->slope * corners[i], roof->ceiling));
     be_emit(area->out, "'/></svg>\n");
 }
 
@@ -164,11 +170,10 @@ static void draw_curve(const frame *area, const json_t *rows, int style)
         if (!count)
             continue;
         be_emit(area->out, "<g class='curve hue%d'>", style % BE_HUES);
-        begin_line(area->out, "line", file % DASHES);
+        begin_line(area, "line", file % DASHES);
         for (size_t i = 0; i < count && !figure->unjoined; i++)
-            be_emit(area->out, "%g,%g ",
-                    across(area, be_field_number(json_array_get(own, i), figure->x.key)),
-                    down(area, be_field_number(json_array_get(own, i), figure->y.key)));
+            line_to(area, be_field_number(json_array_get(own, i), figure->x.key),
+                    be_field_number(json_array_get(own, i), figure->y.key));
         be_emit(area->out, "'/></svg>\n");
         const bool dash_tells = count > 1 && page->count <= DASHES;
         for (size_t i = 0; i < count; i++)
@@ -232,12 +237,16 @@ static curves find_curves(const be_plot *plot)
     return found;
 }
 
-void be_plot_draw(const be_plot *plot)
+void be_plot_draw(const be_plot *plot, int width, int height)
 {
     const be_figure *figure = plot->figure;
     json_t *drawn = be_figure_drawn(figure, plot->rows);
-    const frame area = {plot, plot->page->out, fit(figure, drawn, &figure->x, 2 * NARROW_TICKS),
-                        fit(figure, drawn, &figure->y, BE_AXIS_MOST_TICKS)};
+    const frame area = {.plot = plot,
+                        .out = plot->page->out,
+                        .x = fit(figure, drawn, &figure->x, 2 * NARROW_TICKS),
+                        .y = fit(figure, drawn, &figure->y, BE_AXIS_MOST_TICKS),
+                        .width = width,
+                        .height = height};
     const curves found = find_curves(plot);
     draw_axes(&area);
     for (int i = 0; i < plot->roof_count; i++)
@@ -314,7 +323,7 @@ void be_plot_write(const be_plot *plot)
             "</ul>\n<div class='plot' style='padding-top:%dpx'><svg role='img' "
             "aria-label='%s against %s'>\n",
             be_plot_headroom(plot), plot->figure->y.heading, plot->figure->x.heading);
-    be_plot_draw(plot);
+    be_plot_draw(plot, 100, 100);
     be_emit(out, "</svg></div>\n");
     json_decref(legend);
 }

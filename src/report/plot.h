@@ -31,8 +31,9 @@ void be_plot_roof(be_plot *plot, double slope, double ceiling);
 void be_plot_write(const be_plot *plot);
 
 /* For a caller that lays them out itself: the content of an <svg> as large as the area between the
- * axes. The ticks lie outside it, and the marks take be_plot_headroom pixels above it. */
-void be_plot_draw(const be_plot *plot);
+ * axes. The ticks lie outside it, and the marks take be_plot_headroom pixels above it. Give that
+ * area's size in pixels if it is fixed: only browsers keep a stretched line's thickness. */
+void be_plot_draw(const be_plot *plot, int width, int height);
 int be_plot_headroom(const be_plot *plot);
 
 /* A legend's entries, as a list of objects with a "label", which the caller owns; and an

@@ -1,32 +1,41 @@
 #include "report/style.h"
 
+/* The plots' colours are spelt out in each rule: viewers other than browsers know no variables, and
+ * would paint an image black. */
+#define GROUNDS_AND_INKS(ground, card, ink, soft, rule, edge, tag)                                 \
+    ":root{--ground:" ground ";--card:" card ";--ink:" ink ";--soft:" soft ";--rule:" rule         \
+    ";--edge:" edge ";--tag:" tag "}\n"                                                            \
+    "text{fill:" ink "}.ring{stroke:" ink "}.tick{fill:" soft "}.pointer{stroke:" soft "}"         \
+    ".card,.hollow{fill:" card "}.halo{stroke:" card "}.card,.grid{stroke:" rule "}"               \
+    ".edge,.roof{stroke:" edge "}\n"
+
 /* The hues are Okabe and Ito's for colour-blind readers, in the order of be_hue; on a dark ground
  * they are lighter. */
+#define LIGHT                                                                                      \
+    GROUNDS_AND_INKS("#f4f5f7", "#fff", "#1c2128", "#59636e", "#e1e4e8", "#b6bdc6", "#fff1c2")     \
+    ".hue0{color:#454c56}.hue1{color:#d55e00}.hue2{color:#0072b2}.hue3{color:#cc79a7}"             \
+    ".hue4{color:#009e73}.hue5{color:#e69f00}.hue6{color:#56b4e9}\n"
+#define DARK                                                                                       \
+    GROUNDS_AND_INKS("#0d1117", "#161b22", "#e6edf3", "#9da7b3", "#2a313b", "#505a67", "#4a3c10")  \
+    ".hue0{color:#d0d7de}.hue1{color:#f0761f}.hue2{color:#3b93e6}.hue3{color:#dd8fba}"             \
+    ".hue4{color:#1fbf92}.hue5{color:#f0d040}.hue6{color:#9bdcff}\n"
+
 const char be_style_plots[] =
-    ":root{--ground:#f4f5f7;--card:#fff;--ink:#1c2128;--soft:#59636e;--rule:#e1e4e8;"
-    "--edge:#b6bdc6;--tag:#fff1c2;--h0:#454c56;--h1:#d55e00;--h2:#0072b2;--h3:#cc79a7;"
-    "--h4:#009e73;--h5:#e69f00;--h6:#56b4e9}\n"
-    "@media(prefers-color-scheme:dark){:root{--ground:#0d1117;--card:#161b22;--ink:#e6edf3;"
-    "--soft:#9da7b3;--rule:#2a313b;--edge:#505a67;--tag:#4a3c10;--h0:#d0d7de;--h1:#f0761f;"
-    "--h2:#3b93e6;--h3:#dd8fba;--h4:#1fbf92;--h5:#f0d040;--h6:#9bdcff}}\n"
     ":root{font-family:system-ui,-apple-system,'Segoe UI',Helvetica,Arial,sans-serif}\n"
-    ".hue0{color:var(--h0)}.hue1{color:var(--h1)}.hue2{color:var(--h2)}.hue3{color:var(--h3)}"
-    ".hue4{color:var(--h4)}.hue5{color:var(--h5)}.hue6{color:var(--h6)}\n"
     "svg{overflow:visible}\n"
-    "text{font-size:13px;fill:var(--ink)}\n"
+    "text{font-size:13px}\n"
     ".middle{text-anchor:middle}.end{text-anchor:end}\n"
-    ".tick{font-size:12px;fill:var(--soft)}\n"
+    ".tick{font-size:12px}\n"
     ".mark{font-size:12px;font-weight:600}\n"
-    ".halo{paint-order:stroke;stroke:var(--card);stroke-width:4px;stroke-linejoin:round}\n"
-    ".grid{stroke:var(--rule)}.edge{fill:none;stroke:var(--edge)}\n"
+    ".halo{paint-order:stroke;stroke-width:4px;stroke-linejoin:round}\n"
+    ".edge{fill:none}\n"
     ".line,.roof{fill:none;stroke-linejoin:round;vector-effect:non-scaling-stroke}\n"
     ".line{stroke:currentColor;stroke-width:2}\n"
-    ".roof{stroke:var(--edge);stroke-width:8;opacity:.6}\n"
+    ".roof{stroke-width:8;opacity:.6}\n"
     ".dash1{stroke-dasharray:7 4}.dash2{stroke-dasharray:2 3}.dash3{stroke-dasharray:10 3 2 3}\n"
     ".point{fill:currentColor;stroke:currentColor;stroke-width:1.2;stroke-linejoin:round}\n"
-    ".hollow{fill:var(--card)}\n"
-    ".pointer{stroke:var(--soft);stroke-dasharray:3 3}\n"
-    ".ring{fill:none;stroke:var(--ink);stroke-width:1.5}\n";
+    ".pointer{stroke-dasharray:3 3}\n"
+    ".ring{fill:none;stroke-width:1.5}\n" LIGHT "@media(prefers-color-scheme:dark){\n" DARK "}\n";
 
 const char be_style_page[] =
     ":root{color-scheme:light dark;-webkit-text-size-adjust:100%}*{box-sizing:border-box}\n"

@@ -40,13 +40,23 @@ def conclusions(figure):
     return [plain(text) for text in re.findall("<p class='conclusion'>(.*?)</p>", figure, re.S)]
 
 
+def polylines(markup):
+    """Each line's box, and its corners in percent of that box."""
+    pattern = r"viewBox='0 0 (\d+) (\d+)'[^>]*><polyline[^>]*points='([^']*)'"
+    found = re.findall(pattern, markup)
+    assert len(found) == markup.count("<polyline")
+    for width, height, points in found:
+        pairs = (point.split(",") for point in points.split())
+        corners = [(100 * float(x) / int(width), 100 * float(y) / int(height)) for x, y in pairs]
+        yield (width, height), corners
+
+
 def assert_sound(page):
     """No number is NaN or infinite, and everything is placed inside its plot."""
     markup = page.read_text().split("</style>")[1]
     assert not re.search(r"\b(nan|inf)\b", markup, re.I)
     places = re.findall(r"[':](-?[\d.e+]+)%", markup)
-    for points in re.findall("points='([^']*)'", markup):
-        places += points.replace(",", " ").split()
+    places += [place for _, corners in polylines(markup) for corner in corners for place in corner]
     assert all(0 <= float(place) <= 100 for place in places)
     for figure in figures(page).values():
         assert conclusions(figure)

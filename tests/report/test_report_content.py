@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 import report_samples as samples
-from report_tools import assert_sound, conclusions, figures, plain, render
+from report_tools import assert_sound, conclusions, figures, plain, polylines, render
 
 CONCLUSIONS = {
     "Break-even double": "With copies at each call, the card beats the CPU from n = 512. "
@@ -203,3 +203,16 @@ def test_the_image_is_the_break_even_plot_with_its_machine(build, tmp_path):
     assert "Some card · Some CPU, 4 threads · Some BLAS" in text
     assert "break-even at 512" in text
     assert_sound(image)
+
+
+def test_the_image_needs_no_browser(build, tmp_path):
+    """Image viewers paint CSS variables black, and thicken a line that is stretched."""
+    markup = render(build, tmp_path, samples.bench(), kind="svg").read_text()
+    assert "var(" not in markup
+    area = re.search(r"<svg x='\d+' y='\d+' width='(\d+)' height='(\d+)'>", markup).groups()
+    boxes, corners = zip(*polylines(markup), strict=True)
+    assert set(boxes) == {area}
+    points = re.findall("<svg x='([^']*)%' y='([^']*)%'><path", markup)
+    assert [place for line in corners for corner in line for place in corner] == pytest.approx(
+        [float(place) for point in points for place in point], abs=0.01
+    )
