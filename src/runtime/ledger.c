@@ -2,20 +2,26 @@
 
 #include "base/numbers.h"
 #include "base/shared_memory.h"
+#include "base/threads.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
 static const char variable[] = "BREAKEVEN_ACCOUNT";
 
-enum { DESK_COUNT = 1024 };
+enum { SLOT_COUNT = 1024 };
 
 typedef struct {
-    _Atomic int64_t count, nanoseconds, saved_nanoseconds, nested_saved_nanoseconds;
-    _Atomic int64_t outer_nanoseconds; /* of the calls that are not nested */
+    _Atomic int64_t count;
+    _Atomic int64_t all, nested; /* these and the rest in ticks */
+    _Atomic int64_t measured, predicted, nested_measured, nested_predicted;
 } tally;
+
+/* A tiny product saves only a few nanoseconds. */
+static const double tick_seconds = 1e-10;
 
 typedef struct {
     tally timed[BE_ROW_COUNT], first[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
@@ -26,16 +32,17 @@ typedef struct {
     _Alignas(64) pthread_mutex_t occupant;
     atomic_bool ready;
     be_counts counts;
-} desk;
+} thread_slot;
 
 /* Pages that nobody touches take no memory. */
 struct be_ledger {
     atomic_bool is_used[BE_FAMILY_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note;
     be_error note;
-    atomic_int desks_made;
+    _Atomic int64_t overhead_ticks, interception_ticks;
+    atomic_int slots_made;
     page pages[BE_FAMILY_COUNT][BE_TYPE_COUNT];
-    desk desks[DESK_COUNT];
+    thread_slot slots[SLOT_COUNT];
 };
 
 unsigned be_row_for(const int64_t sizes[3], be_outcome outcome)
@@ -77,41 +84,41 @@ be_ledger *be_ledger_join(void)
     return NULL;
 }
 
-static bool occupy(desk *place)
+static bool occupy(thread_slot *slot)
 {
-    const int result = pthread_mutex_trylock(&place->occupant);
-    return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(&place->occupant) == 0);
+    const int result = pthread_mutex_trylock(&slot->occupant);
+    return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(&slot->occupant) == 0);
 }
 
-static int desks_in(const be_ledger *ledger)
+static int slots_in(const be_ledger *ledger)
 {
-    return (int)be_clamp(atomic_load(&ledger->desks_made), 0, DESK_COUNT);
+    return (int)be_clamp(atomic_load(&ledger->slots_made), 0, SLOT_COUNT);
 }
 
 be_counts *be_ledger_claim(be_ledger *ledger)
 {
-    for (int i = 0; i < desks_in(ledger); i++)
-        if (atomic_load(&ledger->desks[i].ready) && occupy(&ledger->desks[i]))
-            return &ledger->desks[i].counts;
+    for (int i = 0; i < slots_in(ledger); i++)
+        if (atomic_load(&ledger->slots[i].ready) && occupy(&ledger->slots[i]))
+            return &ledger->slots[i].counts;
     const int index =
-        desks_in(ledger) < DESK_COUNT ? atomic_fetch_add(&ledger->desks_made, 1) : DESK_COUNT;
-    if (index >= DESK_COUNT)
+        slots_in(ledger) < SLOT_COUNT ? atomic_fetch_add(&ledger->slots_made, 1) : SLOT_COUNT;
+    if (index >= SLOT_COUNT)
         return NULL;
-    desk *place = &ledger->desks[index];
+    thread_slot *slot = &ledger->slots[index];
     pthread_mutexattr_t kind;
     pthread_mutexattr_init(&kind);
     pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-    /* Where the kernel has no robust mutexes, the desk is simply never used again. */
-    if (pthread_mutex_init(&place->occupant, &kind) == 0 && occupy(place))
-        atomic_store(&place->ready, true);
+    /* Where the kernel has no robust mutexes, the slot is simply never used again. */
+    if (pthread_mutex_init(&slot->occupant, &kind) == 0 && occupy(slot))
+        atomic_store(&slot->ready, true);
     pthread_mutexattr_destroy(&kind);
-    return &place->counts;
+    return &slot->counts;
 }
 
-static int64_t nanoseconds_of(double seconds)
+static int64_t ticks_of(double seconds)
 {
-    return seconds > -1e6 && seconds < 1e6 ? (int64_t)(seconds * 1e9) : 0;
+    return seconds > -1e6 && seconds < 1e6 ? llround(seconds / tick_seconds) : 0;
 }
 
 void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking)
@@ -123,10 +130,24 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
     if (!ledger->is_used[place.family][place.type])
         ledger->is_used[place.family][place.type] = true;
     sum->count++;
-    sum->nanoseconds += nanoseconds_of(booking.seconds);
-    sum->saved_nanoseconds += nanoseconds_of(booking.saved_seconds);
-    sum->nested_saved_nanoseconds += nanoseconds_of(booking.nested_saved_seconds);
-    sum->outer_nanoseconds += booking.is_nested ? 0 : nanoseconds_of(booking.seconds);
+    sum->all += ticks_of(booking.seconds);
+    sum->nested += booking.is_nested ? ticks_of(booking.seconds) : 0;
+    sum->measured += ticks_of(booking.saved.measured);
+    sum->predicted += ticks_of(booking.saved.predicted);
+    sum->nested_measured += ticks_of(booking.nested_saved.measured);
+    sum->nested_predicted += ticks_of(booking.nested_saved.predicted);
+}
+
+void be_ledger_add_overhead(be_ledger *ledger, double seconds)
+{
+    ledger->overhead_ticks += ticks_of(seconds);
+}
+
+void be_ledger_set_interception(be_ledger *ledger, double seconds)
+{
+    const int64_t ticks = be_max(1, ticks_of(seconds));
+    if (ledger->interception_ticks == 0 || ticks < ledger->interception_ticks)
+        ledger->interception_ticks = ticks;
 }
 
 void be_ledger_note(be_ledger *ledger, const char *text)
@@ -176,8 +197,8 @@ static uint64_t count_untimed(const be_ledger *ledger, be_account_place place)
     uint64_t count = 0;
     if (place.row / BE_OUTCOME_COUNT < BE_SMALL_CLASSES &&
         (outcome == BE_WENT_SMALL || outcome == BE_WENT_CPU))
-        for (int i = 0; i < desks_in(ledger); i++)
-            count += *be_counter_of((be_counts *)&ledger->desks[i].counts, place);
+        for (int i = 0; i < slots_in(ledger); i++)
+            count += *be_counter_of((be_counts *)&ledger->slots[i].counts, place);
     return count;
 }
 
@@ -194,16 +215,21 @@ static void add_up_row(const be_ledger *ledger, be_account_place place, be_accou
     const int64_t later = (int64_t)untimed - first->count;
     const double weight = typical->count > 0 ? (double)later / (double)typical->count : 0;
 #define SECONDS(field)                                                                             \
-    (((double)(timed->field + first->field) + weight * (double)typical->field) * 1e-9)
+    (((double)(timed->field + first->field) + weight * (double)typical->field) * tick_seconds)
     be_account_row line = {.count = untimed + (uint64_t)timed->count,
-                           .seconds = SECONDS(nanoseconds),
-                           .saved_seconds = SECONDS(saved_nanoseconds),
+                           .seconds = SECONDS(all),
+                           .nested_seconds = SECONDS(nested),
+                           .saved = {SECONDS(measured), SECONDS(predicted)},
                            .sampled = later > sampled->count};
     /* A sample of a routine hardly ever holds a sample of the calls that it makes. */
-    line.nested_saved_seconds = line.sampled ? 0 : SECONDS(nested_saved_nanoseconds);
+    if (!line.sampled)
+        line.nested_saved = (be_saving){SECONDS(nested_measured), SECONDS(nested_predicted)};
+#undef SECONDS
     name_row(&line, place);
-    account->blas_seconds += SECONDS(outer_nanoseconds);
-    account->saved_seconds += line.saved_seconds;
+    account->blas_seconds += line.seconds - line.nested_seconds;
+    account->overhead_seconds +=
+        (double)untimed * (double)ledger->interception_ticks * tick_seconds;
+    account->saved = be_add_savings(account->saved, 1, line.saved);
     if (account->count < BE_MOST_ACCOUNT_ROWS)
         account->rows[account->count++] = line;
 }
@@ -215,30 +241,46 @@ static void fit_samples(be_account *account, int threads)
     const double excess = account->blas_seconds - threads * account->wall_seconds;
     double sampled = 0;
     for (int i = 0; i < account->count; i++)
-        sampled += account->rows[i].sampled ? account->rows[i].seconds : 0;
+        if (account->rows[i].sampled)
+            sampled += account->rows[i].seconds - account->rows[i].nested_seconds;
     if (excess <= 0 || sampled <= excess)
         return;
     const double cut = excess / sampled;
     for (be_account_row *row = account->rows; row < account->rows + account->count; row++) {
         if (!row->sampled)
             continue;
-        account->saved_seconds -= cut * row->saved_seconds;
-        row->saved_seconds *= 1 - cut;
         row->seconds *= 1 - cut;
+        row->nested_seconds *= 1 - cut;
     }
     account->blas_seconds -= excess;
+}
+
+/* How many threads were in BLAS side by side. Their savings overlap in wall time. */
+static double concurrency(const be_ledger *ledger)
+{
+    double sum = 0;
+    double most = 0;
+    for (int i = 0; i < slots_in(ledger); i++) {
+        sum += ledger->slots[i].counts.busy_seconds;
+        most = fmax(most, ledger->slots[i].counts.busy_seconds);
+    }
+    return sum > most ? fmin(sum / most, be_usable_cores()) : 1;
 }
 
 void be_ledger_close(const be_ledger *ledger, be_account *account)
 {
     account->count = 0;
-    account->blas_seconds = account->saved_seconds = 0;
+    account->blas_seconds = 0;
+    account->overhead_seconds = (double)ledger->overhead_ticks * tick_seconds;
+    account->saved = (be_saving){0};
     be_describe(&account->gpu_note, "%.500s", ledger->note.message);
-    if (desks_in(ledger) == 0)
+    if (slots_in(ledger) == 0)
         return;
     for (be_family family = 0; family < BE_FAMILY_COUNT; family++)
         for (be_type type = 0; type < BE_TYPE_COUNT; type++)
             for (unsigned row = 0; ledger->is_used[family][type] && row < BE_ROW_COUNT; row++)
                 add_up_row(ledger, (be_account_place){family, type, row}, account);
-    fit_samples(account, desks_in(ledger));
+    fit_samples(account, slots_in(ledger));
+    account->saved.measured -= account->overhead_seconds;
+    account->saved = be_add_savings((be_saving){0}, 1 / concurrency(ledger), account->saved);
 }

@@ -69,6 +69,7 @@ typedef struct {
  * writes them, so it needs no locked instruction. */
 typedef struct {
     _Atomic uint64_t of[BE_FAMILY_COUNT][BE_TYPE_COUNT][2 * BE_SMALL_CLASSES];
+    _Atomic double busy_seconds; /* in all of its calls, roughly */
 } be_counts;
 
 BE_ALWAYS_INLINE _Atomic uint64_t *be_counter_of(be_counts *counts, be_account_place place)
@@ -92,16 +93,35 @@ be_ledger *be_ledger_create(void);
 /* Counts for the calling thread, until it ends in any way. NULL if too many threads have one. */
 be_counts *be_ledger_claim(be_ledger *ledger);
 
+/* Seconds that the program's BLAS would have taken, less those that were taken. They count as
+ * measured only if that BLAS was timed on such a call in this run. */
 typedef struct {
-    double seconds, saved_seconds;
-    double nested_saved_seconds; /* by the calls that it made */
-    bool is_sample;              /* of the calls that a be_counts has counted, itself included */
-    bool is_first;               /* of those; it may bind symbols, and so stands for no other */
-    bool is_nested;              /* so its time is part of another call's too */
+    double measured, predicted;
+} be_saving;
+
+static inline be_saving be_add_savings(be_saving sum, double times, be_saving other)
+{
+    return (be_saving){sum.measured + times * other.measured,
+                       sum.predicted + times * other.predicted};
+}
+
+typedef struct {
+    double seconds;
+    be_saving saved;
+    be_saving nested_saved; /* by the calls that it made */
+    bool is_sample;         /* of the calls that a be_counts has counted, itself included */
+    bool is_first;          /* of those; it may bind symbols, and so stands for no other */
+    bool is_nested;         /* so its time is part of another call's too */
 } be_booking;
 
 /* The rest is thread-safe. */
 void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking);
+
+/* Time that the program has lost to us, and that is in no call's saving. */
+void be_ledger_add_overhead(be_ledger *ledger, double seconds);
+
+/* What we add to each untimed call. The least that any process reports is kept. */
+void be_ledger_set_interception(be_ledger *ledger, double seconds);
 
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);
@@ -111,7 +131,9 @@ typedef struct {
     be_route route;
     char size_class[16];
     uint64_t count;
-    double seconds, saved_seconds, nested_saved_seconds;
+    double seconds;
+    double nested_seconds; /* the part of `seconds` that lies within other rows' calls */
+    be_saving saved, nested_saved;
     bool sampled;
 } be_account_row;
 
@@ -120,7 +142,8 @@ typedef struct {
 enum { BE_MOST_ACCOUNT_ROWS = BE_FAMILY_COUNT * BE_TYPE_COUNT * BE_CLASS_COUNT * 4 };
 
 typedef struct {
-    double wall_seconds, blas_seconds, saved_seconds;
+    double wall_seconds, blas_seconds, overhead_seconds;
+    be_saving saved; /* of wall time: less the overhead, and shared out among threads */
     be_error gpu_note;
     int count;
     be_account_row rows[BE_MOST_ACCOUNT_ROWS];

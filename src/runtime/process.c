@@ -14,7 +14,7 @@
 
 _Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
 _Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
-_Thread_local double be_nested_saved_seconds __attribute__((tls_model("initial-exec")));
+_Thread_local be_saving be_nested_saved __attribute__((tls_model("initial-exec")));
 static _Thread_local bool has_tried_to_claim;
 
 static be_process process;
@@ -149,10 +149,19 @@ void be_claim_counts(void)
 void be_book(be_account_place place, be_booking booking, bool stands_for_many)
 {
     booking.is_nested = be_is_nested();
+    const double calls = stands_for_many ? 1024 : 1;
     if (booking.is_nested)
-        be_nested_saved_seconds += booking.saved_seconds * (stands_for_many ? 1024 : 1);
+        be_nested_saved = be_add_savings(be_nested_saved, calls, booking.saved);
+    else if (be_my_counts)
+        be_my_counts->busy_seconds = be_my_counts->busy_seconds + calls * booking.seconds;
     if (be_this_process()->ledger)
         be_ledger_enter(process.ledger, place, booking);
+}
+
+void be_book_overhead(double seconds)
+{
+    if (be_this_process()->ledger)
+        be_ledger_add_overhead(process.ledger, seconds);
 }
 
 void be_load_profile(const char *blas_identity, be_profile *profile)

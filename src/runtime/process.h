@@ -34,11 +34,14 @@ BE_ALWAYS_INLINE bool be_is_nested(void)
 }
 
 /* What this thread's nested calls have saved so far. */
-extern _Thread_local double be_nested_saved_seconds __attribute__((tls_model("initial-exec")));
+extern _Thread_local be_saving be_nested_saved __attribute__((tls_model("initial-exec")));
 
 /* Enters a call in the ledger, as nested if it is. With `stands_for_many`, it is one of the samples
  * that be_is_sample picks. */
 void be_book(be_account_place place, be_booking booking, bool stands_for_many);
+
+/* Enters time that the program has lost to us, and that is in no call's saving. */
+void be_book_overhead(double seconds);
 
 /* Guards the routers' memories. Hold it briefly, and never across a call out of this library. */
 void be_lock_routers(void);

@@ -55,7 +55,7 @@ assert abs(np.einsum("ik,kj", u * s, v) - a).max() < 1e-11
     assert (watched["count"], watched["route"]) == (1, "cpu")
     assert outcome.report["blas_seconds"] == pytest.approx(watched["seconds"], rel=0.01)
     if route == "gpu":
-        assert watched["nested_saved_seconds"] != 0
+        assert watched["nested_predicted_saved_seconds"] != 0
 
 
 @pytest.mark.parametrize("blas", [{}, REFERENCE_BLAS], ids=["system", "reference"])

@@ -14,7 +14,7 @@ static const be_account_row *row_after(be_family family, int count)
     for (int i = 0; i < count; i++) {
         const double seconds = i == 0 ? 1 : 1e-6;
         if (!be_count_quickly(family, place.type, place.row))
-            be_enter_result(place, (be_booking){seconds, .nested_saved_seconds = seconds / 2},
+            be_enter_result(place, (be_booking){seconds, .nested_saved.measured = seconds / 2},
                             true);
     }
     account.wall_seconds = 1e5;
@@ -39,10 +39,10 @@ static void only_a_row_that_is_all_timed_has_a_nested_saving(void **state)
     (void)state;
     const be_account_row *row = row_after(BE_POTRF, 5);
     assert_false(row->sampled);
-    assert_near(row->nested_saved_seconds, 0.500002, 1e-8);
+    assert_near(row->nested_saved.measured, 0.500002, 1e-8);
     row = row_after(BE_POSV, 5000);
     assert_true(row->sampled);
-    assert_true(row->nested_saved_seconds == 0);
+    assert_true(row->nested_saved.measured == 0);
 }
 
 static void an_interrupted_call_saves_what_the_race_found(void **state)
@@ -55,7 +55,7 @@ static void an_interrupted_call_saves_what_the_race_found(void **state)
     be_heat heat = {&race, &row, .is_raced = true};
     assert_int_equal(be_begin_heat(&heat, BE_ROUTE_CPU), BE_ROUTE_SMALL);
     const be_result result = be_end_heat(&heat, (const int64_t[]){4, 5, 5}, 1e-3, 10);
-    assert_near(result.saved_seconds, 200e-9, 1e-6);
+    assert_near(result.saved.measured, 200e-9, 1e-6);
 }
 
 int main(void)

@@ -62,18 +62,19 @@ static void route(const be_routing *routing, const be_arrival *arrival)
     }
     const bool is_gpu_forced = settings->forced && be_uses_gpu(settings->route) && !is_watched;
     const bool is_small = be_octaves_of(volume) < BE_LARGE_OCTAVES && !is_gpu_forced;
-    const double saved_before = be_nested_saved_seconds;
+    const be_saving saved_before = be_nested_saved;
     be_result result;
     if (is_small && call.family == BE_SYRK && be_has_syrk_cell(call.n, call.k))
         result = route_small_syrk(routing, arrival, &call);
     else if (is_small || is_watched)
         result = (be_result){is_small ? BE_WENT_CPU : BE_STAYED_WATCHED,
-                             be_call_on_host(routing, arrival, NULL), 0};
+                             .seconds = be_call_on_host(routing, arrival, NULL)};
     else
         result = be_route_large_call(routing, arrival, &call);
     be_enter_result((be_account_place){call.family, call.type, be_row_for(volume, result.outcome)},
-                    (be_booking){result.seconds, result.saved_seconds,
-                                 be_nested_saved_seconds - saved_before, .is_sample = false},
+                    (be_booking){result.seconds, result.saved,
+                                 be_add_savings(be_nested_saved, -1, saved_before),
+                                 .is_sample = false},
                     is_small);
 }
 

@@ -120,16 +120,15 @@ be_result be_route_large_call(const be_routing *routing, const be_arrival *arriv
     const be_gpu_state state = be_gather_resources(routing, &plan.resources);
     /* Pivots of the wrong width would be garbage, or overrun their array. */
     if (be_is_lapack(call->family) && !arrival->knows_width)
-        return (be_result){BE_STAYED_DECLINED, be_call_on_host(routing, arrival, NULL), 0};
+        return (be_result){BE_STAYED_DECLINED, .seconds = be_call_on_host(routing, arrival, NULL)};
     be_make_way_for_exit();
     plan.prediction = be_predict_call(&routing->router->profile, call, &plan.resources);
-    be_result result = {settings->forced || settings->deterministic
-                            ? route_by_rule(&plan, state)
-                            : route_by_learning(&plan, state),
-                        0, 0};
+    be_result result = {.outcome = settings->forced || settings->deterministic
+                                       ? route_by_rule(&plan, state)
+                                       : route_by_learning(&plan, state)};
     result.seconds = be_now_seconds() - start;
     if (result.outcome == BE_WENT_GPU)
-        result.saved_seconds = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
+        result.saved.predicted = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
     be_release_when_idle();
     return result;
 }

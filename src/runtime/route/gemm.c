@@ -58,14 +58,14 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     /* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
     be_result result;
     if (!be_gemm_multiplies(call))
-        result =
-            (be_result){BE_STAYED_EMPTY, be_compute_on_host(&routing, BE_ROUTE_SMALL, call), 0};
+        result = (be_result){BE_STAYED_EMPTY,
+                             .seconds = be_compute_on_host(&routing, BE_ROUTE_SMALL, call)};
     else if (is_small(call) && !is_gpu_forced)
         result = route_small(&routing, call);
     else
         result = be_route_large_gemm(&routing, call);
     const be_account_place place = place_of(call, result.outcome);
-    be_enter_result(place, (be_booking){result.seconds, .saved_seconds = result.saved_seconds},
+    be_enter_result(place, (be_booking){result.seconds, .saved = result.saved},
                     place.row != 0 && be_settled_row(router, call) == place.row);
     be_release_when_idle();
 

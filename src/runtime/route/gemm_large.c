@@ -330,6 +330,6 @@ be_result be_route_large_gemm(const be_routing *routing, const be_gemm_call *cal
     }
     result.seconds = be_now_seconds() - start;
     if (be_route_of(result.outcome) != BE_ROUTE_CPU)
-        result.saved_seconds = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
+        result.saved.predicted = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
     return result;
 }

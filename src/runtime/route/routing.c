@@ -49,10 +49,12 @@ be_result be_end_heat(const be_heat *heat, const int64_t sizes[3], double second
     be_unlock_routers();
     /* By the race's best times where it has both, since this call may have been interrupted. */
     const float *best = heat->before.best;
-    const double saved = be_race_speed_up(&heat->before) > 0
-                             ? (best[BE_ROUTE_CPU] - best[BE_ROUTE_SMALL]) * work
-                             : seconds * (speed_up - 1);
-    return (be_result){outcome, seconds, is_small ? saved : 0};
+    be_result result = {outcome, .seconds = seconds};
+    if (is_small && be_race_speed_up(&heat->before) > 0)
+        result.saved.measured = (best[BE_ROUTE_CPU] - best[BE_ROUTE_SMALL]) * work;
+    else if (is_small)
+        result.saved.predicted = seconds * (speed_up - 1);
+    return result;
 }
 
 be_gpu_state be_gather_resources(const be_routing *routing, be_resources *resources)

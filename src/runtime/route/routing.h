@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     be_outcome outcome;
-    double seconds, saved_seconds;
+    double seconds;
+    be_saving saved;
 } be_result;
 
 /* Computes on the small route or the BLAS, in the program's floating-point state, and returns the
