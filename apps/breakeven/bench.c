@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "base/text_stream.h"
 #include "base/threads.h"
 #include "base/words.h"
 #include "bench/harness.h"
@@ -124,8 +125,7 @@ static char *list_suites(int key, const char *text, void *input)
     if (key != ARGP_KEY_HELP_POST_DOC)
         return (char *)text;
     char *list = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&list, &length);
+    FILE *stream = be_open_text(&list);
     if (!stream)
         return NULL;
     fputs("A SUITE is 'all', or one of:", stream);

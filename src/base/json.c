@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/files.h"
+#include "base/text_stream.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -66,15 +67,16 @@ be_status be_json_read(const char *path, int newest_format, int64_t most_bytes, 
 
 be_status be_json_write(const char *path, json_t *root, be_error *error)
 {
-    char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
-    char *line = NULL;
+    char *text = NULL;
+    FILE *out = be_open_text(&text);
+    const bool is_dumped = out && root &&
+                           json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9)) == 0 &&
+                           fputc('\n', out) != EOF;
     json_decref(root);
-    if (!text || asprintf(&line, "%s\n", text) < 0)
-        line = NULL;
     const be_status status =
-        line ? be_replace_file(path, line, error)
-             : BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
-    free(line);
+        out && fclose(out) == 0 && is_dumped
+            ? be_replace_file(path, text, error)
+            : BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
     free(text);
     return status;
 }

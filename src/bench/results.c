@@ -1,6 +1,7 @@
 #include "bench/results.h"
 
 #include "base/files.h"
+#include "base/text_stream.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -102,8 +103,7 @@ static void write_table(FILE *file, const json_t *document)
 be_status be_results_write_csv(const json_t *document, const char *path, be_error *error)
 {
     char *text = NULL;
-    size_t length = 0;
-    FILE *file = open_memstream(&text, &length);
+    FILE *file = be_open_text(&text);
     if (file)
         write_table(file, document);
     const be_status status =

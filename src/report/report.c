@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/numbers.h"
+#include "base/text_stream.h"
 #include "report/page.h"
 #include "report/style.h"
 #include "report/table.h"
@@ -186,8 +187,7 @@ static be_status publish(be_status (*write)(FILE *, const inputs *, be_error *),
     for (int i = 0; status == BE_OK && i < given->count; i++)
         status = check(given->documents[i], given->names[i], error);
     char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
+    FILE *out = be_open_text(&text);
     if (out && status == BE_OK)
         status = write(out, given, error);
     const bool complete = out && !ferror(out);

@@ -38,7 +38,11 @@ static int compare(const void *left, const void *right)
 json_t *be_rows_sort(const json_t *rows, const char *key, bool falling)
 {
     const size_t count = json_array_size(rows);
-    ranked *order = calloc(count + 1, sizeof *order);
+    /* From jansson's allocator, so that a shortage is noticed in the one place. */
+    json_malloc_t allocate = NULL;
+    json_free_t release = NULL;
+    json_get_alloc_funcs(&allocate, &release);
+    ranked *order = allocate((count + 1) * sizeof *order);
     if (!order)
         return NULL;
     for (size_t i = 0; i < count; i++) {
@@ -50,7 +54,7 @@ json_t *be_rows_sort(const json_t *rows, const char *key, bool falling)
     json_t *sorted = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append(sorted, json_array_get(rows, order[i].index));
-    free(order);
+    release(order);
     return sorted;
 }
 

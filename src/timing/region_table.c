@@ -1,5 +1,6 @@
 #include "timing/region_table.h"
 
+#include "base/text_stream.h"
 #include "base/words.h"
 
 #include <stdio.h>
@@ -27,8 +28,7 @@ static void write_line(FILE *out, const be_region *region)
 char *be_region_table(const be_region *first)
 {
     char *text = NULL;
-    size_t bytes = 0;
-    FILE *out = open_memstream(&text, &bytes);
+    FILE *out = be_open_text(&text);
     if (!out)
         return NULL;
     fprintf(out, "%-6s %10s %9s %9s %13s %10s  %s\n", "clock", "count", "time", "each", "compute",

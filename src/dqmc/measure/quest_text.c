@@ -2,6 +2,7 @@
 #include "dqmc/measure/quest_text.h"
 
 #include "base/files.h"
+#include "base/text_stream.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,8 +84,7 @@ static be_status write_file(const be_estimates *estimates, const be_run_facts *f
     if (!be_path_format(&path, "%s.%s", ofile, suffixes[kind]))
         return BE_FAIL(error, BE_ERROR_INPUT, "ofile is too long: %s", ofile);
     char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
+    FILE *stream = be_open_text(&text);
     bool is_whole = stream != NULL;
     if (stream) {
         if (kind == EQUAL_TIME_FILE)

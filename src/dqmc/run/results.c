@@ -2,6 +2,7 @@
 #include "dqmc/run/sitting.h"
 
 #include "base/json.h"
+#include "base/text_stream.h"
 #include "base/words.h"
 #include "dqmc/measure/estimates.h"
 #include "dqmc/run/archive.h"
@@ -218,8 +219,7 @@ static void print(const be_sitting *sitting, const be_estimates *estimates)
 static be_status write_json(const char *path, json_t *root, be_error *error)
 {
     char *text = NULL;
-    size_t bytes = 0;
-    FILE *out = open_memstream(&text, &bytes);
+    FILE *out = be_open_text(&text);
     bool written = out;
     const char *before = "{";
     const char *key = NULL;
