@@ -29,7 +29,7 @@ endif()
 
 if(BE_TESTS)
     include(cmake/Tests.cmake)
-    foreach(subject support backend model runtime dropin library dqmc timer trace bench report)
+    foreach(subject support base backend model runtime dropin library dqmc timer trace bench report)
         add_subdirectory(tests/${subject})
     endforeach()
 endif()

@@ -3,7 +3,15 @@
 
 #include <stdint.h>
 
-/* What can be used without swapping, or meeting a container's limit. */
-int64_t be_host_free_bytes(void);
+/* What this process can still take without swapping, or meeting a ulimit or the limit of any cgroup
+ * that it is in. `sharers` processes, this one included, divide what is not limited for each. */
+int64_t be_host_free_bytes(int sharers);
+
+/* What `ulimit -v` and `ulimit -d` leave, touched or not. INT64_MAX without a limit. */
+int64_t be_address_space_bytes(void);
+
+/* The least that any cgroup has left, with page cache counted as free. INT64_MAX without a
+ * limit. /proc and /sys are looked for under `root`, which is "" but for tests. */
+int64_t be_cgroup_free_bytes(const char *root);
 
 #endif

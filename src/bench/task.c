@@ -22,7 +22,7 @@ double be_task_longest_seconds(const be_bench *bench)
 bool be_task_fits(const be_bench *bench, int64_t bytes, be_error *why_not)
 {
     /* The BLAS, the driver and the user's other programs need some too. */
-    int64_t room = be_host_free_bytes() / 5 * 4;
+    int64_t room = be_host_free_bytes(1) / 5 * 4;
     if (bench->memory_bytes)
         room = be_min(room, bench->memory_bytes);
     if (bytes > room)

@@ -73,7 +73,7 @@ be_status be_cuda_take_card(be_device *device, be_device_info *info)
         status = DRIVER(cuDeviceGetCount, &count);
     /* A machine's ranks take the cards that they can see in turn. */
     if (status == BE_OK)
-        status = DRIVER(cuDeviceGet, &card, count > 0 ? be_local_rank() % count : 0);
+        status = DRIVER(cuDeviceGet, &card, count > 0 ? be_local_rank().rank % count : 0);
     if (status == BE_OK)
         status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, card);
     if (status == BE_OK)

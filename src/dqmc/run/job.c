@@ -25,7 +25,7 @@ be_status be_job_create(be_job *job, const be_input *input, const be_ranks *rank
         blas->info.set_threads(1);
     const be_status status =
         be_measurement_plan_create(&input->model, &input->lattice, input->tdm, &job->plan, error);
-    job->host_bytes = be_host_free_bytes() / 10 * 9 / ranks->place.local_size;
+    job->host_bytes = be_host_free_bytes(ranks->place.local_size) / 10 * 9;
     return status;
 }
 
