@@ -1,13 +1,13 @@
 # The programs find their plug-ins in ../lib and their profiles in ../share, so the folders are
 # fixed, and the tree can be moved.
-set(modules breakeven_files)
+set(modules)
 foreach(name cuda experiments trace hdf5 mpi)
     if(TARGET breakeven_${name})
         list(APPEND modules breakeven_${name})
+        set_target_properties(breakeven_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+        install(TARGETS breakeven_${name} LIBRARY DESTINATION lib)
     endif()
 endforeach()
-set_target_properties(${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ${modules} LIBRARY DESTINATION lib)
 
 # The same names serve find_package and FetchContent.
 set_target_properties(breakeven breakeven_blas PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

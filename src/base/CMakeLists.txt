@@ -2,5 +2,9 @@ be_layer(be_base error.c files.c gemm.c memory.c ranks.c routines.c scalar.c sha
          text_stream.c threads.c words.c
          USES Threads::Threads ${CMAKE_DL_LIBS} m)
 
-# Apart, because the drop-in must not bring jansson into the program's namespace.
 be_layer(be_json json.c USES be_base PkgConfig::JANSSON)
+
+# What runs inside other people's programs links this too, and then needs nothing of jansson.
+file(GLOB sources CONFIGURE_DEPENDS private_json/*.c)
+add_library(be_private_json OBJECT ${sources})
+target_include_directories(be_private_json PRIVATE ${JANSSON_INCLUDE_DIRS})

@@ -1,12 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS card/*.c route/*.c)
-be_layer(be_runtime ledger.c machine.c process.c settings.c ${sources} USES be_model be_backend)
+be_layer(be_runtime ledger.c machine.c process.c settings.c ${sources}
+         USES be_model be_backend be_store)
 
 be_layer(be_store account_json.c named_profile.c profile_json.c store.c USES be_runtime be_json)
 
 add_subdirectory(library)
-
-add_library(breakeven_files MODULE files_module.c)
-target_link_libraries(breakeven_files PRIVATE be_store)
 
 file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json)
 foreach(profile IN LISTS profiles)

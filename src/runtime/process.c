@@ -2,11 +2,11 @@
 
 #include "base/floats.h"
 #include "base/numbers.h"
+#include "runtime/account_json.h"
 #include "runtime/card/shared_gpu.h"
-#include "runtime/files_module.h"
+#include "runtime/store.h"
 #include "timing/clock.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,15 +34,6 @@ static void warn(const char *text, const char *sequel)
 {
     if (!process.settings.quiet)
         dprintf(STDERR_FILENO, "breakeven: %s%s\n", text, sequel);
-}
-
-static const be_files_module *files_module(void)
-{
-    be_path path;
-    void *handle = be_own_library(&path, "libbreakeven_files.so")
-                       ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL)
-                       : NULL;
-    return handle ? dlsym(handle, "be_files_table") : NULL;
 }
 
 void be_process_begin(void)
@@ -73,9 +64,8 @@ void be_process_end(void)
     }
     /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
     if (account && account->count > 0) {
-        be_error error = {"cannot load libbreakeven_files.so"};
-        const be_files_module *files = files_module();
-        if (!files || files->write_account(own_report.path.text, account, NULL, &error) != BE_OK)
+        be_error error;
+        if (be_write_account(own_report.path.text, account, NULL, &error) != BE_OK)
             warn(error.message, "");
     }
     free(account);
@@ -166,12 +156,6 @@ void be_book_overhead(double seconds)
 
 void be_load_profile(const char *blas_identity, be_profile *profile)
 {
-    const be_files_module *files = files_module();
-    if (files) {
-        files->load_machine(&profile->machine, NULL);
-        files->load_blas(blas_identity, &profile->machine, &profile->blas, NULL);
-    } else {
-        be_guess_machine(&profile->machine, (int)sysconf(_SC_NPROCESSORS_ONLN));
-        be_guess_blas(&profile->blas, &profile->machine);
-    }
+    be_load_machine(&profile->machine, NULL);
+    be_load_blas(blas_identity, &profile->machine, &profile->blas, NULL);
 }

@@ -55,8 +55,7 @@ def test_device_is_not_opened_without_need(gpu, words):
     program = steps(f"{words} sleep 100000 inspect")
     plain, outcome = gpu.plain(program, env=ONE_BLAS_THREAD), gpu.run(program, env=ONE_BLAS_THREAD)
     assert re.findall("(?m)^thread (.*)", outcome.stdout) == ["client_steps"]
-    reads_profile = {"libbreakeven_files.so", "libjansson.so.4"} if words else set()
-    assert libraries(outcome) - libraries(plain) - reads_profile == {"libbreakeven_blas.so"}
+    assert libraries(outcome) - libraries(plain) == {"libbreakeven_blas.so"}
     assert gpu.is_card or gpu.device_events() == []
 
 
