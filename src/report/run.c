@@ -8,19 +8,25 @@ static const be_field facts[] = {{"command", "command", BE_AS_LIST},
                                  {"wall_seconds", "wall time", BE_AS_SECONDS},
                                  {"blas_seconds", "in BLAS", BE_AS_SECONDS},
                                  {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
+                                 {"predicted_saved_seconds", "saved (predicted)", BE_AS_SECONDS},
+                                 {"overhead_seconds", "overhead", BE_AS_SECONDS},
                                  {"gpu_note", "GPU", BE_AS_TEXT},
                                  {0}};
 
-static const be_field columns[] = {{"routine", "routine", BE_AS_TEXT},
-                                   {"size_class", "size", BE_AS_TEXT},
-                                   {"route", "route", BE_AS_TEXT},
-                                   {"count", "calls", BE_AS_NUMBER},
-                                   {"seconds", "time", BE_AS_SECONDS},
-                                   {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
-                                   {"nested_saved_seconds", "saved by its calls", BE_AS_SECONDS},
-                                   {"reason", "why on the CPU", BE_AS_TEXT},
-                                   {"sampled", NULL, BE_AS_FLAG},
-                                   {0}};
+static const be_field columns[] = {
+    {"routine", "routine", BE_AS_TEXT},
+    {"size_class", "size", BE_AS_TEXT},
+    {"route", "route", BE_AS_TEXT},
+    {"count", "calls", BE_AS_NUMBER},
+    {"seconds", "time", BE_AS_SECONDS},
+    {"nested_seconds", "of that, within other calls", BE_AS_SECONDS},
+    {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
+    {"predicted_saved_seconds", "saved (predicted)", BE_AS_SECONDS},
+    {"nested_saved_seconds", "saved by its calls", BE_AS_SECONDS},
+    {"nested_predicted_saved_seconds", "saved by its calls (predicted)", BE_AS_SECONDS},
+    {"reason", "why on the CPU", BE_AS_TEXT},
+    {"sampled", NULL, BE_AS_FLAG},
+    {0}};
 
 static const be_bar_part routes[] = {{"#small", "small kernels", BE_ORANGE},
                                      {"#cpu", "the program's BLAS", BE_GREY},
@@ -58,20 +64,41 @@ static be_text share_of_wall_time(const json_t *document)
                     be_quantity(wall, BE_AS_SECONDS).text);
 }
 
+static be_text savings(const json_t *document)
+{
+    const double saved = be_field_number(document, "saved_seconds");
+    const double predicted = be_field_number(document, "predicted_saved_seconds");
+    be_text text = {""};
+    if (be_plottable(fabs(saved)))
+        text = be_textf(" Routing %s an estimated %s.", saved > 0 ? "saved" : "cost",
+                        be_quantity(fabs(saved), BE_AS_SECONDS).text);
+    if (be_plottable(fabs(predicted)))
+        text =
+            be_textf("%s Where the program's BLAS was not timed, the profile predicts a %s of %s.",
+                     text.text, predicted > 0 ? "saving" : "loss",
+                     be_quantity(fabs(predicted), BE_AS_SECONDS).text);
+    return text;
+}
+
+/* A call that another one makes has its time in both rows, and once in blas_seconds. */
 static be_text conclude(const be_evidence *evidence)
 {
     const json_t *top = json_array_get(evidence->rows, 0);
-    const double share = be_field_number(top, "seconds") / be_rows_sum(evidence->rows, "seconds");
-    const double saved = be_field_number(evidence->document, "saved_seconds");
-    const be_text saving = be_textf(" Routing %s an estimated %s.", saved > 0 ? "saved" : "cost",
-                                    be_quantity(fabs(saved), BE_AS_SECONDS).text);
+    const double listed = be_rows_sum(evidence->rows, "seconds");
+    const double blas = be_field_number(evidence->document, "blas_seconds");
+    const double whole = be_plottable(blas) ? blas : listed;
+    const be_text nested =
+        be_textf(" The rows add up to %s more, since a routine's time includes the calls that it "
+                 "makes.",
+                 be_quantity(listed - whole, BE_AS_SECONDS).text);
     return be_textf(
-        "%sThe largest part of the time in BLAS, %s, went to %s at size %s on the %s route.%s",
-        share_of_wall_time(evidence->document).text, be_quantity(share, BE_AS_SHARE).text,
+        "%sThe largest part of the time in BLAS, %s, went to %s at size %s on the %s route.%s%s",
+        share_of_wall_time(evidence->document).text,
+        be_quantity(fmin(1, be_field_number(top, "seconds") / whole), BE_AS_SHARE).text,
         be_text_cut(be_field_text(top, "routine"), 40).text,
         be_text_cut(be_field_text(top, "size_class"), 40).text,
-        be_text_cut(be_field_text(top, "route"), 40).text,
-        be_plottable(fabs(saved)) ? saving.text : "");
+        be_text_cut(be_field_text(top, "route"), 40).text, listed > 1.01 * whole ? nested.text : "",
+        savings(evidence->document).text);
 }
 
 static const be_figure calls = {.title = "Time by routine, size and route",
