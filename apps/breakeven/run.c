@@ -4,6 +4,7 @@
 
 #include "backend/plugin.h"
 #include "base/files.h"
+#include "base/ranks.h"
 #include "calibrate/calibrate.h"
 #include "runtime/account_json.h"
 #include "runtime/settings.h"
@@ -144,6 +145,17 @@ static be_status prepare(const be_settings *settings, be_error *error)
     return preload(error);
 }
 
+/* Ranks that the program starts on other machines cannot reach our ledger, and write their own. */
+static void offer_report_to_ranks(const char *report)
+{
+    be_path absolute;
+    if (report && !be_is_one_of_many(be_world_rank()) && !be_is_stream(report) &&
+        be_path_absolute(&absolute, report))
+        setenv("BREAKEVEN_REPORT", absolute.text, 1);
+    else
+        unsetenv("BREAKEVEN_REPORT");
+}
+
 static int run(int argc, char **argv)
 {
     static const struct argp parser = {.options = options,
@@ -158,9 +170,9 @@ static int run(int argc, char **argv)
     be_settings settings;
     be_error error;
     be_require(be_read_settings(&settings, &error), &error);
-    if (wanted.report)
-        be_require(be_check_writable(wanted.report, &error), &error);
-    unsetenv("BREAKEVEN_REPORT");
+    be_path report;
+    wanted.report = be_prepare_report(wanted.report, &report);
+    offer_report_to_ranks(wanted.report);
 
     const be_status status = prepare(&settings, &error);
     if (status != BE_OK)
@@ -169,15 +181,18 @@ static int run(int argc, char **argv)
     if (be_ledger_publish(&ledger, &error) != BE_OK)
         be_say("%s", error.message);
 
-    const be_ending ending = be_launch(wanted.program);
+    const be_ending ending = be_launch(wanted.program, wanted.report);
     if (ending.started && ledger) {
         static be_account account;
         account.wall_seconds = ending.wall_seconds;
         be_ledger_close(ledger, &account);
         if (!settings.quiet)
             be_print_account(&account);
-        if (wanted.report)
-            be_conclude(be_write_account(wanted.report, &account, wanted.program, &error), &error);
+        if (wanted.report &&
+            be_conclude(be_write_account(wanted.report, &account, wanted.program, &error),
+                        &error) == BE_EXIT_DONE &&
+            !settings.quiet && be_is_one_of_many(be_world_rank()))
+            be_say("the account of rank %d is in %s", be_world_rank().rank, wanted.report);
     }
     return be_end_like(&ending);
 }

@@ -96,8 +96,8 @@ static int trace_main(int argc, char **argv)
     be_parse_arguments(&parser, argc, argv, &wanted);
     if (!wanted.program)
         be_refuse("no program given; use 'breakeven trace -- CUDA_PROGRAM [ARGUMENT...]'");
-    if (wanted.report)
-        be_require(be_check_writable(wanted.report, &error), &error);
+    be_path report;
+    wanted.report = be_prepare_report(wanted.report, &report);
 
     be_error why;
     const char *obstacle = prepare_driver(&why);
@@ -109,7 +109,7 @@ static int trace_main(int argc, char **argv)
         be_say("%s; running the program all the same", obstacle);
 
     const int64_t start_nanoseconds = be_now_nanoseconds();
-    const be_ending ending = be_launch(wanted.program);
+    const be_ending ending = be_launch(wanted.program, wanted.report);
     if (!ending.started)
         return ending.exit_status;
     be_trace trace = be_journal_close(journal);
