@@ -3,10 +3,12 @@
 #include "base/files.h"
 #include "report/report.h"
 
+#include <stdlib.h>
+
 enum { OPTION_HTML = 256, OPTION_SVG };
 
 typedef struct {
-    const char *names[BE_REPORT_MOST_FILES];
+    const char **names;
     int count;
     const char *html, *svg;
 } request;
@@ -22,8 +24,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         asked->svg = argument;
         return 0;
     case ARGP_KEY_ARG:
-        if (asked->count == BE_REPORT_MOST_FILES)
-            be_refuse("a report takes at most %d result files", BE_REPORT_MOST_FILES);
         asked->names[asked->count++] = argument;
         return 0;
     default:
@@ -54,8 +54,10 @@ static int report(int argc, char **argv)
     static const struct argp parser = {
         options, parse, "RESULT.json...",
         .doc = "Plots the results of bench --json, dqmc --json, run --report and trace --report "
-               "on one self-contained page. Several files overlay."};
-    request asked = {0};
+               "on one self-contained page. Several files overlay, and the accounts of a "
+               "job's ranks count as one."};
+    const char *names[argc];
+    request asked = {.names = names};
     be_parse_arguments(&parser, argc, argv, &asked);
     if (!asked.count)
         be_refuse("no result file given; try 'breakeven report RESULT.json --html FILE'");
@@ -66,11 +68,11 @@ static int report(int argc, char **argv)
     if (asked.html && asked.svg && be_same_file(asked.html, asked.svg))
         be_refuse("--html and --svg both name %s", asked.svg);
 
-    json_t *documents[BE_REPORT_MOST_FILES] = {0};
-    be_error error;
-    be_status status = BE_OK;
-    for (int i = 0; status == BE_OK && i < asked.count; i++)
-        status = be_report_read(asked.names[i], &documents[i], &error);
+    json_t **documents = (json_t **)calloc((size_t)asked.count, sizeof(json_t *));
+    be_error error = {"out of memory"};
+    if (!documents)
+        return be_conclude(BE_ERROR_MEMORY, &error);
+    be_status status = be_report_read_all(asked.names, asked.count, documents, &error);
     /* The image comes first: it alone can still be refused, and then nothing has changed. */
     if (status == BE_OK && asked.svg)
         status = be_report_write_image(documents, asked.names, asked.count, asked.svg, &error);
@@ -78,6 +80,7 @@ static int report(int argc, char **argv)
         status = be_report_write(documents, asked.names, asked.count, asked.html, &error);
     for (int i = 0; i < asked.count; i++)
         json_decref(documents[i]);
+    free((void *)documents);
     return be_conclude(status, &error);
 }
 

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/text_stream.h"
 #include "report/page.h"
+#include "report/ranks.h"
 #include "report/style.h"
 #include "report/table.h"
 
@@ -86,6 +87,26 @@ be_status be_report_read(const char *path, json_t **document, be_error *error)
                        error);
 }
 
+static be_status too_many(be_error *error)
+{
+    return BE_FAIL(error, BE_ERROR_INPUT,
+                   "a report takes at most %d result files; one job's ranks count as one",
+                   BE_REPORT_MOST_FILES);
+}
+
+be_status be_report_read_all(const char *const *paths, int count, json_t **documents,
+                             be_error *error)
+{
+    be_status status = BE_OK;
+    for (int i = 0, lettered = 0; status == BE_OK && i < count; i++) {
+        status = be_report_read(paths[i], &documents[i], error);
+        lettered += status == BE_OK && !be_is_account_of_rank(documents[i]);
+        if (lettered > BE_REPORT_MOST_FILES)
+            status = too_many(error);
+    }
+    return status;
+}
+
 static const char *base_name(const char *path)
 {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -98,12 +119,7 @@ static be_page_file file_at(const inputs *given, int index)
     for (int i = 0; i < given->count; i++)
         if (i != index && strcmp(base_name(given->names[i]), base_name(given->names[index])) == 0)
             name = given->names[index];
-    json_t *valid = be_json_text(name);
-    const be_page_file file = {given->documents[index],
-                               be_textf("%s", valid ? json_string_value(valid) : ""),
-                               {(char)('A' + index)}};
-    json_decref(valid);
-    return file;
+    return (be_page_file){given->documents[index], be_textf("%s", name), {(char)('A' + index)}};
 }
 
 static be_page page_of(FILE *out, const inputs *given, const be_page_kind *kind)
@@ -177,19 +193,36 @@ static be_status write_image(FILE *out, const inputs *given, be_error *error)
                    given->names[0], given->count > 1 ? " and the other files" : "");
 }
 
-static be_status publish(be_status (*write)(FILE *, const inputs *, be_error *),
-                         const inputs *given, const char *path, be_error *error)
+typedef be_status writer(FILE *out, const inputs *given, be_error *error);
+
+static be_status write_joined(writer *write, FILE *out, const inputs *given, be_error *error)
+{
+    json_t *documents[BE_REPORT_MOST_FILES];
+    const char *names[BE_REPORT_MOST_FILES];
+    json_t *entries = be_join_ranks(given->documents, given->names, given->count);
+    const int count = (int)json_array_size(entries);
+    for (size_t i = 0; i < (size_t)be_min(count, BE_REPORT_MOST_FILES); i++) {
+        const char *name = json_string_value(json_array_get(json_array_get(entries, i), 0));
+        names[i] = name ? name : "";
+        documents[i] = json_array_get(json_array_get(entries, i), 1);
+    }
+    const be_status status = count == 0 ? BE_FAIL(error, BE_ERROR_INPUT, "no result file given")
+                             : count > BE_REPORT_MOST_FILES
+                                 ? too_many(error)
+                                 : write(out, &(inputs){documents, names, count}, error);
+    json_decref(entries);
+    return status;
+}
+
+static be_status publish(writer *write, const inputs *given, const char *path, be_error *error)
 {
     be_status status = BE_OK;
-    if (given->count < 1 || given->count > BE_REPORT_MOST_FILES)
-        return BE_FAIL(error, BE_ERROR_INPUT, "a report takes 1 to %d result files, not %d",
-                       BE_REPORT_MOST_FILES, given->count);
     for (int i = 0; status == BE_OK && i < given->count; i++)
         status = check(given->documents[i], given->names[i], error);
     char *text = NULL;
     FILE *out = be_open_text(&text);
     if (out && status == BE_OK)
-        status = write(out, given, error);
+        status = write_joined(write, out, given, error);
     const bool complete = out && !ferror(out);
     if (!out || fclose(out) != 0 || !complete)
         status = BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);

@@ -6,12 +6,16 @@
 
 #include <jansson.h>
 
-/* Each file is known by a letter. */
+/* Each file is known by a letter. The accounts of one job's ranks share theirs. */
 enum { BE_REPORT_MOST_FILES = 26 };
 
 /* Reads a file that the functions below accept. The caller owns *document. Whatever is wrong with
  * the file, the status is BE_ERROR_INPUT or BE_ERROR_VERSION. */
 be_status be_report_read(const char *path, json_t **document, be_error *error);
+
+/* Likewise for several. It stops at the first that is bad, or one too many. */
+be_status be_report_read_all(const char *const *paths, int count, json_t **documents,
+                             be_error *error);
 
 /* Writes the page for `count` documents, each the top level of a result file, to `path`. The
  * page and errors call them by `names`, which may be paths. The documents are neither changed nor

@@ -1,10 +1,15 @@
 /* The report of `run`. */
 #include "report/figure.h"
+#include "report/ranks.h"
 #include "report/rows.h"
+#include "report/table.h"
 
 #include <math.h>
 
 static const be_field facts[] = {{"command", "command", BE_AS_LIST},
+                                 {"rank", "rank", BE_AS_NUMBER},
+                                 {"ranks", NULL, BE_AS_NUMBER},
+                                 {"#given", "ranks", BE_AS_TEXT},
                                  {"wall_seconds", "wall time", BE_AS_SECONDS},
                                  {"blas_seconds", "in BLAS", BE_AS_SECONDS},
                                  {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
@@ -108,6 +113,20 @@ static const be_figure calls = {.title = "Time by routine, size and route",
                                 .columns = columns,
                                 .conclude = conclude};
 
+static void write_ranks(const be_page *page, const be_page_file *file)
+{
+    const json_t *accounts = json_object_get(file->document, BE_RANK_ACCOUNTS);
+    if (!json_array_size(accounts))
+        return;
+    be_emit(page->out, "<article>\n<h3>");
+    be_page_letter(page, file->letter);
+    be_emit(page->out,
+            "Ranks</h3>\n<p class='note'>Calls and their times are summed over the "
+            "ranks. The job's wall time is the longest, and its saving their mean.</p>\n");
+    be_html_table(page->out, "Table", accounts, facts + 1);
+    be_emit(page->out, "</article>\n");
+}
+
 static void write_calls(const be_page *page)
 {
     json_t *rows = be_page_rows(page, "calls", derive);
@@ -123,6 +142,8 @@ static void write_calls(const be_page *page)
         be_emit(page->out, "</article>\n");
     }
     be_figure_write(page, &calls, rows);
+    for (const be_page_file *file = page->files; file < page->files + page->count; file++)
+        write_ranks(page, file);
     be_emit(page->out, "</section>\n");
     json_decref(rows);
 }

@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "base/numbers.h"
+#include "base/ranks.h"
 #include "runtime/account_json.h"
 #include "runtime/card/shared_gpu.h"
 #include "runtime/store.h"
@@ -40,12 +41,10 @@ void be_process_begin(void)
 {
     const char *report = be_report_variable();
     be_path here;
-    if (!report)
+    /* Under `run`, only a rank that cannot reach its ledger writes, as on another machine. */
+    if (!report || (getenv("BREAKEVEN_ACCOUNT") && !be_is_one_of_many(be_world_rank())) ||
+        !be_path_absolute(&here, report) || !be_path_for_rank(&own_report.path, here.text))
         return;
-    if (report[0] == '/' || !getcwd(here.text, sizeof here.text))
-        be_path_format(&own_report.path, "%s", report);
-    else
-        be_path_format(&own_report.path, "%s/%s", here.text, report);
     own_report.writer = getpid();
     own_report.began_nanoseconds = be_now_nanoseconds();
     own_report.ledger = process.ledger ? process.ledger : be_ledger_create();
