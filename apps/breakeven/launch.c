@@ -42,11 +42,12 @@ static int wait_for(be_relay *relay, bool keeps_error)
     for (;;) {
         be_relay_signals(relay, is_watching ? look_seconds : 3600);
         int status = 0;
-        /* A signal that we still hold may be the one that continues it. */
-        if (waitpid(relay->program, &status, WNOHANG | (relay->count ? 0 : WUNTRACED)) != 0) {
-            if (!WIFSTOPPED(status))
-                return status;
-            be_relay_stop(relay, WSTOPSIG(status));
+        siginfo_t stop = {0};
+        if (waitpid(relay->program, &status, WNOHANG) != 0)
+            return status;
+        waitid(P_PID, (id_t)relay->program, &stop, WSTOPPED | WNOHANG | WNOWAIT);
+        if (stop.si_pid) {
+            be_relay_stop(relay, stop.si_status);
         } else if (is_watching && be_now_seconds() >= next_look) {
             const bool has_dropped = be_has_dropped_error(relay->program);
             is_watching = !has_dropped || !had_dropped;

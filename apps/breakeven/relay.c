@@ -130,8 +130,12 @@ static bool hand_over_terminal(pid_t group)
     return is_done;
 }
 
-void be_relay_stop(const be_relay *relay, int number)
+void be_relay_stop(be_relay *relay, int number)
 {
+    /* A signal that is still on its way may be the one that continues it. */
+    collect(relay, 0);
+    if (relay->count)
+        return;
     if ((number == SIGTTIN || number == SIGTTOU) && has_left_own_group(relay->program) &&
         hand_over_terminal(relay->program)) {
         killpg(relay->program, SIGCONT);

@@ -23,8 +23,9 @@ void be_relay_signals(be_relay *relay, double seconds);
 /* For when the program has been reaped. Ends the witness. */
 void be_relay_finish(be_relay *relay);
 
-/* Stops us as the program was stopped, for the shell to see, and returns when we are continued. */
-void be_relay_stop(const be_relay *relay, int number);
+/* Stops us as the program was stopped, for the shell to see, and returns when we are continued.
+ * While any signal is held, this does nothing. */
+void be_relay_stop(be_relay *relay, int number);
 
 /* Takes the default action of a blocked signal. */
 void be_suffer_signal(int number);
