@@ -61,6 +61,11 @@ static be_text share_of_wall_time(const json_t *document)
     const double blas = be_field_number(document, "blas_seconds");
     if (!be_plottable(wall) || !be_plottable(blas))
         return (be_text){""};
+    const double of_ranks =
+        be_rows_sum(json_object_get(document, BE_RANK_ACCOUNTS), "wall_seconds");
+    if (blas <= of_ranks)
+        return be_textf("BLAS took %s of the ranks' wall time. ",
+                        be_quantity(blas / of_ranks, BE_AS_SHARE).text);
     if (blas > wall)
         return be_textf("BLAS took %s, summed over threads and processes, in a run of %s. ",
                         be_quantity(blas, BE_AS_SECONDS).text,

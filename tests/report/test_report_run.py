@@ -1,0 +1,63 @@
+"""The page of a run: nested calls, the ranks of a job, and a shortage of memory."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import report_samples as samples
+from report_tools import assert_sound, command, plain, render
+
+
+def page_of_ranks(build, folder, *jobs):
+    """Each job is (stem, the ranks whose files are given, its count of ranks)."""
+    names = []
+    for stem, ranks, count in jobs:
+        for rank in ranks:
+            names.append(f"{stem}.rank{rank}.json")
+            own = {"rank": rank, "ranks": count, "wall_seconds": 10.0 + rank}
+            (folder / names[-1]).write_text(json.dumps(samples.run() | own))
+    result = command(build, folder, "report", *names, "--html=page.html")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert_sound(folder / "page.html")
+    return plain((folder / "page.html").read_text())
+
+
+def test_a_nested_call_counts_once(build, tmp_path):
+    run = samples.run()
+    inner, outer = run["calls"]
+    inner |= {"seconds": 2.0, "nested_seconds": 1.0}
+    outer |= {"routine": "dgesdd", "seconds": 3.0}
+    assert "time in BLAS, 75%, went to dgesdd" in plain(render(build, tmp_path, run).read_text())
+
+
+def test_ranks_add_up_under_one_name(build, tmp_path):
+    text = page_of_ranks(build, tmp_path, ("job", range(40), 40))
+    assert "job.json" in text
+    assert "ranks 40 wall time 49 s in BLAS 160 s saved (estimate) 30 s" in text
+    assert re.search("dgemm 4096-8191 gpu 1,?600 120 s", text)
+    assert "BLAS took 13.6% of the ranks' wall time" in text
+
+
+def test_jobs_stay_apart_and_a_missing_rank_is_told(build, tmp_path):
+    text = page_of_ranks(build, tmp_path, ("one", [0, 1], 2), ("other", [0, 2], 3))
+    assert "ranks 2 wall time 11 s" in text
+    assert "ranks only 2 of 3 wall time 12 s" in text
+
+
+def test_short_of_memory_the_page_is_whole_or_untouched(build, tmp_path):
+    program = build / "bin/breakeven"
+    if b"san.so" in program.read_bytes():
+        pytest.skip("a sanitizer reserves terabytes")
+    rows = [samples.row("vector", "cpu", n, n=n, bytes=n) for n in range(1, 1500)]
+    page = render(build, tmp_path, samples.bench() | {"results": rows})
+    whole = page.read_text()
+    statuses = set()
+    for kib in range(6000, 22000, 500):
+        page.write_text("old")
+        words = ["prlimit", f"--as={kib << 10}", program, "report", "result0.json", "--html", page]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+        statuses.add(done.returncode)
+        assert page.read_text() == ("old" if done.returncode else whole)
+        assert done.returncode != 1 or "out of memory" in done.stderr
+    assert {0, 1} <= statuses <= {0, 1, 127}
