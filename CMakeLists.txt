@@ -11,6 +11,7 @@ set(BE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan; or thread, 
 
 include(cmake/Flags.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Simd.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

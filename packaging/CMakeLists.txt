@@ -1,7 +1,7 @@
 # The programs find their plug-ins in ../lib and their profiles in ../share, so the folders are
 # fixed, and the tree can be moved.
 set(modules)
-foreach(name cuda experiments trace hdf5 mpi)
+foreach(name cuda dqmc_cuda experiments trace hdf5 mpi)
     if(TARGET breakeven_${name})
         list(APPEND modules breakeven_${name})
         set_target_properties(breakeven_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 ORDER = """base model timing trace report backend runtime/card runtime runtime/route runtime/library
-    calibrate interpose dqmc/model dqmc/engine dqmc/measure dqmc/run public bench"""
+    calibrate interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run public bench"""
 LAYERS = ORDER.split()
 
 

@@ -6,12 +6,12 @@
 #ifndef BE_BACKEND_BACKEND_H
 #define BE_BACKEND_BACKEND_H
 
-#include "backend/kernels/call.h"
+#include "backend/kernels/external.h"
 #include "base/error.h"
 #include "base/precision.h"
 #include "base/routines.h"
 
-enum { BE_BACKEND_VERSION = 4, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 5, BE_MARKER_COUNT = 128 };
 
 /* These two markers also note when they were reached. */
 enum { BE_START_MARKER = BE_MARKER_COUNT - 2, BE_END_MARKER };
@@ -75,6 +75,9 @@ typedef struct {
      * leading dimensions are below 2^31. After BE_ERROR_MEMORY or BE_ERROR_UNAVAILABLE the blocks
      * are unchanged, and the device is usable. */
     be_status (*run)(be_device *device, const be_kernel_call *call);
+    /* Likewise, for a kernel that the caller brings. It must last while the call is queued. */
+    be_status (*run_external)(be_device *device, const be_external_kernel *kernel,
+                              const be_kernel_call *call);
     /* The compute queue as a CUDA stream, for timers; NULL if it is none. */
     void *(*compute_stream)(be_device *device);
 

@@ -1,3 +1,3 @@
-foreach(part model engine measure run)
+foreach(part model kernels engine measure run)
     add_subdirectory(${part})
 endforeach()

@@ -1,4 +1,5 @@
 /* The back-end table of the simulated device: the rules of backend.h, and injected faults. */
+#include "backend/cpu/kernels/kernels.h"
 #include "support/sim_parts.h"
 
 #include "base/numbers.h"
@@ -212,13 +213,13 @@ static sim_area find_block(be_block block, int64_t size, int64_t batch)
     return sim_find(true, block.elements, 0, (last + 1) * size, 1);
 }
 
-static be_status run(be_device *device, const be_kernel_call *call)
+static be_status queue_kernel(be_device *device, const be_kernel_traits *traits,
+                              be_host_kernel *on_host, const be_kernel_call *call)
 {
-    const be_kernel_traits *traits = &be_kernels[call->kernel];
     const be_status status = count(device, traits->name);
     if (status != BE_OK)
         return status;
-    sim_work work = {.kind = SIM_KERNEL, .kernel = *call};
+    sim_work work = {.kind = SIM_KERNEL, .kernel = *call, .on_host = on_host};
     for (int i = 0; traits->kinds[i]; i++) {
         work.blocks[i] = call->blocks[i];
         work.sources[i] =
@@ -228,12 +229,23 @@ static be_status run(be_device *device, const be_kernel_call *call)
     if (traits->parameter_bytes > 0)
         memcpy(work.parameters, call->parameters, (size_t)traits->parameter_bytes);
     counters->kernels++;
-    if (call->kernel == be_kernel_product) {
+    if (traits == &be_kernels[be_kernel_product]) {
         counters->gemms++;
         note_rate(device, call->type);
     }
     sim_enqueue(BE_QUEUE_COMPUTE, &work, 0);
     return BE_OK;
+}
+
+static be_status run(be_device *device, const be_kernel_call *call)
+{
+    return queue_kernel(device, &be_kernels[call->kernel], be_cpu_run, call);
+}
+
+static be_status run_external(be_device *device, const be_external_kernel *kernel,
+                              const be_kernel_call *call)
+{
+    return queue_kernel(device, &kernel->traits, kernel->on_host, call);
 }
 
 static void *compute_stream(be_device *device)
@@ -369,6 +381,7 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                reached,
                                                finish,
                                                run,
+                                               run_external,
                                                compute_stream,
                                                elapsed,
                                                is_pinned,

@@ -52,6 +52,7 @@ typedef struct {
     be_scalar alpha, beta;
     be_call routine;
     be_kernel_call kernel;
+    be_host_kernel *on_host;
     be_block blocks[BE_MOST_BLOCKS];
     _Alignas(16) char parameters[BE_MOST_PARAMETER_BYTES];
 } sim_work;

@@ -111,7 +111,7 @@ static void perform(const sim_work *work)
         be_error error;
         call.blocks = work->blocks;
         call.parameters = work->parameters;
-        if (be_cpu_run(&call, &error) != BE_OK)
+        if (work->on_host(&call, &error) != BE_OK)
             sim_abort("%s", error.message);
     }
 }

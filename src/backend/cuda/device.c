@@ -262,6 +262,7 @@ BE_EXPORT const be_backend be_backend_table = {
     .reached = reached,
     .finish = finish,
     .run = be_cuda_run,
+    .run_external = be_cuda_run_external,
     .compute_stream = compute_stream,
     .elapsed = elapsed,
     .is_pinned = is_pinned,

@@ -15,7 +15,6 @@ struct be_device {
     void *workspace; /* NULL until FP64 is emulated */
     size_t workspace_bytes;
     be_error fault;
-    bool goes_back;               /* the direction of the last pass over a batch */
     struct be_launcher *launcher; /* NULL until a kernel of ours runs */
     struct be_solver *solver;     /* NULL until cuSOLVER is needed */
 };

@@ -42,6 +42,7 @@
     X(cuModuleLoadData)                                                                            \
     X(cuModuleGetFunction)                                                                         \
     X(cuFuncSetAttribute)                                                                          \
+    X(cuFuncGetAttribute)                                                                          \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuCtxGetDevice)                                                                              \
     X(cuLaunchKernel)

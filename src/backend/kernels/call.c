@@ -3,11 +3,7 @@
 #define DESCRIBE(name, kinds, parameter_bytes) {#name, kinds, parameter_bytes},
 const be_kernel_traits be_kernels[BE_KERNEL_COUNT] = {BE_KERNELS(DESCRIBE)};
 
-#define CHECK(name, kinds, parameter_bytes)                                                        \
-    _Static_assert(sizeof(kinds) - 1 <= BE_MOST_BLOCKS &&                                          \
-                       (parameter_bytes) <= BE_MOST_PARAMETER_BYTES,                               \
-                   #name " takes too much");
-BE_KERNELS(CHECK)
+BE_KERNELS(BE_CHECK_KERNEL)
 
 int64_t be_kind_bytes(char kind, be_type type)
 {

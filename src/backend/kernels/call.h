@@ -5,11 +5,9 @@
 
 #include "backend/kernels/algebra.h"
 #include "backend/kernels/block.h"
-#include "backend/kernels/measure.h"
-#include "backend/kernels/sweep.h"
 #include "base/gemm.h"
 
-#define BE_KERNELS(X) BE_ALGEBRA_KERNELS(X) BE_SWEEP_KERNELS(X) BE_MEASURE_KERNELS(X)
+#define BE_KERNELS(X) BE_ALGEBRA_KERNELS(X)
 
 #define BE_NUMBER_KERNEL(name, kinds, parameter_bytes) be_kernel_##name,
 typedef enum { BE_KERNELS(BE_NUMBER_KERNEL) BE_KERNEL_COUNT } be_kernel;
@@ -34,6 +32,11 @@ typedef struct {
     const char *kinds;
     int parameter_bytes;
 } be_kernel_traits;
+
+#define BE_CHECK_KERNEL(name, kinds, parameter_bytes)                                              \
+    _Static_assert(sizeof(kinds) - 1 <= BE_MOST_BLOCKS &&                                          \
+                       (parameter_bytes) <= BE_MOST_PARAMETER_BYTES,                               \
+                   #name " takes too much");
 
 extern const be_kernel_traits be_kernels[BE_KERNEL_COUNT];
 

@@ -1,7 +1,7 @@
 /* A batch's memory, and the tables in it. */
 #include "dqmc/engine/batch.h"
-#include "backend/kernels/sweep_rules.h"
 #include "base/numbers.h"
+#include "dqmc/kernels/sweep_rules.h"
 
 #include <stdlib.h>
 
@@ -223,6 +223,7 @@ static be_status furnish(be_walkers *walkers, const be_hubbard *model, be_error 
         if (walkers->is_mirrored)
             put_mirror(walkers, model, table);
         put_identity(walkers);
+        walkers->eliminates = be_can_eliminate(walkers);
         be_reserve_stack(walkers, walkers->settings.interval);
     }
     free(table);

@@ -30,6 +30,7 @@ struct be_walkers {
     int slices, spins;
     double dtau;
     bool on_card, is_symmetric;
+    bool eliminates;  /* whether the GPU does all of an LU's work on a graph in one kernel */
     bool is_mirrored; /* spin down is the particle-hole image of spin up */
     int options;      /* BE_OPPOSITE_SPINS, or 0 */
     be_exponentials hopping;
@@ -98,15 +99,15 @@ static inline be_block be_rows_of(be_block block, int64_t first, int64_t count)
     return be_part(block, sizeof(double), first, 0, count, block.columns);
 }
 
-static inline void be_run(const be_walkers *walkers, be_kernel kernel, int options, int64_t batch,
-                          const be_block *blocks, const void *parameters)
+static inline void be_run(const be_walkers *walkers, be_dqmc_kernel kernel, int options,
+                          int64_t batch, const be_block *blocks, const void *parameters)
 {
-    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = kernel,
-                                                           .type = BE_DOUBLE,
-                                                           .options = options,
-                                                           .batch = batch,
-                                                           .blocks = blocks,
-                                                           .parameters = parameters});
+    be_processor_run_own(walkers->processor, kernel,
+                         &(be_kernel_call){.type = BE_DOUBLE,
+                                           .options = options,
+                                           .batch = batch,
+                                           .blocks = blocks,
+                                           .parameters = parameters});
 }
 
 static inline void be_copy_matrices(const be_walkers *walkers, be_block to, be_block from)
@@ -151,6 +152,8 @@ void be_turn(const be_walkers *walkers, be_block to, be_block from);
 /* The slices are cut evenly into the fewest stretches that are no longer than `interval`. */
 int be_stretch_count(int slices, int interval);
 be_range be_stretch(int slices, int interval, int number);
+
+bool be_can_eliminate(const be_walkers *walkers);
 
 int64_t be_graph_bytes(const be_walkers *walkers);
 void be_release_stack(be_walkers *walkers);

@@ -2,7 +2,7 @@
 #ifndef BE_DQMC_ENGINE_HOPPING_H
 #define BE_DQMC_ENGINE_HOPPING_H
 
-#include "backend/kernels/sweep.h"
+#include "dqmc/kernels/sweep.h"
 #include "dqmc/model/hubbard.h"
 
 /* The exponentials of K, by the multiple of dtau that they take. */

@@ -4,6 +4,7 @@
 #include "backend/cuda/events.h"
 #include "backend/plugin.h"
 #include "base/numbers.h"
+#include "dqmc/engine/modules.h"
 #include "timing/regions.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ struct be_processor {
     const be_backend *backend; /* NULL for the CPU */
     be_device *device;
     be_device_info info;
+    be_external_kernel kernels[BE_DQMC_KERNEL_COUNT];
     be_status status;
     be_error error;
     bool is_profiling;
@@ -23,8 +25,13 @@ struct be_processor {
 be_status be_processor_open_cpu(be_processor **processor, be_error *error)
 {
     *processor = calloc(1, sizeof **processor);
-    if (*processor && ((*processor)->regions = be_account_create()))
+    if (*processor && ((*processor)->regions = be_account_create())) {
+#define DESCRIBE(name, kinds, parameter_bytes)                                                     \
+    {{#name, kinds, parameter_bytes}, be_cpu_##name, NULL},
+        static const be_external_kernel kernels[] = {BE_DQMC_KERNELS(DESCRIBE)};
+        memcpy((*processor)->kernels, kernels, sizeof kernels);
         return BE_OK;
+    }
     free(*processor);
     *processor = NULL;
     return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
@@ -43,6 +50,18 @@ static be_clock clock_of(const be_processor *card)
     return (be_clock){0};
 }
 
+/* Only a device that is CUDA's has a stream, and needs the simulator's plug-in. */
+static be_status load_kernels(be_processor *card, be_error *error)
+{
+    if (!card->backend->compute_stream(card->device))
+        return BE_OK;
+    const be_dqmc_cuda *table =
+        be_load_module("dqmc_cuda", BE_DQMC_CUDA_VERSION, "nvidia-cuda-toolkit", error);
+    for (int i = 0; table && i < BE_DQMC_KERNEL_COUNT; i++)
+        card->kernels[i].on_cuda = table->kernels[i];
+    return table ? BE_OK : BE_ERROR_UNAVAILABLE;
+}
+
 be_status be_processor_open_card(be_processor **processor, be_error *error)
 {
     be_status status = be_processor_open_cpu(processor, error);
@@ -53,6 +72,8 @@ be_status be_processor_open_card(be_processor **processor, be_error *error)
         be_backend_may_work(error) ? be_backend_load(&card->backend, error) : BE_ERROR_UNAVAILABLE;
     if (status == BE_OK)
         status = card->backend->open(&card->device, &card->info, error);
+    if (status == BE_OK)
+        status = load_kernels(card, error);
     if (status == BE_OK) {
         card->clock = clock_of(card);
         return BE_OK;
@@ -157,6 +178,31 @@ void be_processor_run(be_processor *processor, const be_kernel_call *call)
     else if (enter(processor))
         leave(processor, processor->backend->run(processor->device, call));
     be_processor_end(processor, name);
+}
+
+void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
+                          const be_kernel_call *call)
+{
+    if (processor->status != BE_OK)
+        return;
+    const be_external_kernel *own = &processor->kernels[kernel];
+    be_processor_begin(processor, own->traits.name, 0, 0);
+    if (!processor->backend)
+        processor->status = own->on_host(call, &processor->error);
+    else if (enter(processor))
+        leave(processor, processor->backend->run_external(processor->device, own, call));
+    be_processor_end(processor, own->traits.name);
+}
+
+bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
+                          const be_kernel_call *call)
+{
+    if (!processor->backend || !enter(processor))
+        return false;
+    const be_status status =
+        processor->backend->run_external(processor->device, &processor->kernels[kernel], call);
+    leave(processor, status == BE_ERROR_UNAVAILABLE ? BE_OK : status);
+    return status == BE_OK;
 }
 
 void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,

@@ -6,6 +6,7 @@
 #define BE_DQMC_ENGINE_PROCESSOR_H
 
 #include "backend/backend.h"
+#include "dqmc/kernels/kernels.h"
 
 #include <breakeven/timer.h>
 
@@ -31,8 +32,15 @@ void be_processor_release(be_processor *processor, void *memory);
 void be_processor_put(be_processor *processor, void *target, const void *source, int64_t bytes);
 void be_processor_get(be_processor *processor, void *target, const void *source, int64_t bytes);
 
-/* Queues the kernel, on the card; runs it, on the CPU. */
+/* Queues the kernel, on the GPU; runs it, on the CPU. The first takes the back end's kernels. */
 void be_processor_run(be_processor *processor, const be_kernel_call *call);
+void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
+                          const be_kernel_call *call);
+
+/* Whether a GPU has the resources for a call of those shapes. Its `batch` is 0, and nothing runs.
+ */
+bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
+                          const be_kernel_call *call);
 
 /* C = alpha A B + beta C, and a be_formula of up to three inputs, in double precision. */
 void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,

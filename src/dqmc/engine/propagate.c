@@ -17,13 +17,13 @@ static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int o
         hops ? factors : (be_block){0},
         walkers->growth,
         be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
-    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = be_kernel_sweep_propagate,
-                                                           .type = BE_DOUBLE,
-                                                           .options = options | walkers->options,
-                                                           .batch = walkers->count,
-                                                           .alpha = {alpha},
-                                                           .blocks = blocks,
-                                                           .parameters = &walkers->hopping.shape});
+    be_processor_run_own(walkers->processor, be_kernel_sweep_propagate,
+                         &(be_kernel_call){.type = BE_DOUBLE,
+                                           .options = options | walkers->options,
+                                           .batch = walkers->count,
+                                           .alpha = {alpha},
+                                           .blocks = blocks,
+                                           .parameters = &walkers->hopping.shape});
 }
 
 static void multiply_dense(const be_walkers *walkers, be_step step, be_block to, be_block from)

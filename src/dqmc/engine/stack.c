@@ -58,21 +58,33 @@ static be_block lower(be_block basis)
     return be_rows_of(basis, basis.columns, basis.columns);
 }
 
+static void run_algebra(const be_walkers *walkers, be_kernel kernel, int options,
+                        const be_block *blocks)
+{
+    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = kernel,
+                                                           .type = BE_DOUBLE,
+                                                           .options = options,
+                                                           .batch = be_matrices(walkers),
+                                                           .blocks = blocks});
+}
+
 /* determinant = that of U, times `first` and `second`. */
 static void factorise(const be_walkers *walkers, be_block matrix, be_block determinant,
                       be_block first, be_block second)
 {
-    be_run(walkers, be_kernel_lu, 0, be_matrices(walkers),
-           (const be_block[]){matrix, walkers->pivots, walkers->info}, NULL);
+    run_algebra(walkers, be_kernel_lu, 0,
+                (const be_block[]){matrix, walkers->pivots, walkers->info});
     be_run(walkers, be_kernel_sweep_pivots, 0, be_matrices(walkers),
            (const be_block[]){walkers->rows, determinant, matrix, walkers->pivots, first, second},
            NULL);
 }
 
-/* The card has kernels that do all of an LU's work on a graph at once, while it is small. */
-static bool eliminates(const be_walkers *walkers)
+bool be_can_eliminate(const be_walkers *walkers)
 {
-    return walkers->on_card && walkers->sites <= BE_MOST_ELIMINATED;
+    const be_block blocks[be_blocks_of_sweep_eliminate] = {walkers->tall};
+    return walkers->sites <= BE_MOST_ELIMINATED &&
+           be_processor_can_run(walkers->processor, be_kernel_sweep_eliminate,
+                                &(be_kernel_call){.type = BE_DOUBLE, .blocks = blocks});
 }
 
 static be_block order_of(const be_walkers *walkers)
@@ -105,7 +117,7 @@ static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slice
         be_begin(walkers, "products of slices", (double)part.count * be_propagation_cubes(walkers),
                  4);
         const bool is_kept = !is_final || i < count - 1;
-        if (!is_kept || !eliminates(walkers))
+        if (!is_kept || !walkers->eliminates)
             be_copy_matrices(walkers, upper(tall), upper(graph.basis));
         be_propagate(walkers, goes_up ? BE_TIMES_B : BE_TIMES_B_TURNED, lower(tall),
                      lower(graph.basis), part);
@@ -114,7 +126,7 @@ static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slice
             return (be_graph){tall, graph.determinant};
 
         be_begin(walkers, "stabilisation", 5.0 / 3, 8);
-        if (eliminates(walkers)) {
+        if (walkers->eliminates) {
             eliminate(walkers, 0, spare, upper(graph.basis), lower(tall), graph.determinant,
                       walkers->identity.determinant);
         } else {
@@ -191,23 +203,22 @@ static void complete(const be_walkers *walkers, be_block result, double beta, do
                      be_block v, be_block error)
 {
     const be_block blocks[] = {result, error, walkers->tall, order_of(walkers), be_transposed(v)};
-    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = be_kernel_sweep_complement,
-                                                           .type = BE_DOUBLE,
-                                                           .batch = be_matrices(walkers),
-                                                           .alpha = {alpha},
-                                                           .beta = {beta},
-                                                           .blocks = blocks});
+    be_processor_run_own(walkers->processor, be_kernel_sweep_complement,
+                         &(be_kernel_call){.type = BE_DOUBLE,
+                                           .batch = be_matrices(walkers),
+                                           .alpha = {alpha},
+                                           .beta = {beta},
+                                           .blocks = blocks});
 }
 
 /* x = b inverse(old' fresh), after `join`. */
 static void solve(const be_walkers *walkers, be_block x, be_block b)
 {
     const be_block order = order_of(walkers);
-    const int64_t batch = be_matrices(walkers);
     const be_block system[] = {be_transposed(x), walkers->other_g};
-    be_run(walkers, be_kernel_permute_columns, 0, batch, (const be_block[]){x, b, order}, NULL);
-    be_run(walkers, be_kernel_solve_triangle, BE_UNIT_DIAGONAL, batch, system, NULL);
-    be_run(walkers, be_kernel_solve_triangle, BE_UPPER, batch, system, NULL);
+    run_algebra(walkers, be_kernel_permute_columns, 0, (const be_block[]){x, b, order});
+    run_algebra(walkers, be_kernel_solve_triangle, BE_UNIT_DIAGONAL, system);
+    run_algebra(walkers, be_kernel_solve_triangle, BE_UPPER, system);
 }
 
 static void renew(const be_walkers *walkers, be_block complement, be_block error)
@@ -238,7 +249,7 @@ void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, 
     const be_graph fresh = cross(walkers, interval, stretch, goes_up);
     const be_graph old = graph_at(walkers, interval, stretch + goes_up);
     be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
-    if (eliminates(walkers)) {
+    if (walkers->eliminates) {
         join_by_elimination(walkers, fresh, old, walkers->determinant);
         complete(walkers, walkers->g, 1, -1, lower(old.basis), error);
     } else {
@@ -280,7 +291,7 @@ void be_recompute_unequal(be_walkers *walkers, int interval, int stretch)
     const be_graph fresh = cross(walkers, interval, stretch, true);
     const be_graph old = graph_at(walkers, interval, stretch + 1);
     be_begin(walkers, "recomputation", 44.0 / 3, 29);
-    (eliminates(walkers) ? recompute_unequal_by_elimination : recompute_unequal_by_lu)(walkers,
+    (walkers->eliminates ? recompute_unequal_by_elimination : recompute_unequal_by_lu)(walkers,
                                                                                        fresh, old);
     be_processor_end(walkers->processor, "recomputation");
     keep(walkers, interval, stretch, true);
@@ -316,6 +327,6 @@ void be_weigh(be_walkers *walkers)
     for (int i = 0; i < count; i++)
         graph =
             extend(walkers, graph, be_stretch(walkers->slices, interval, i), true, i == count - 1);
-    (eliminates(walkers) ? join_by_elimination : join)(walkers, graph, walkers->identity,
+    (walkers->eliminates ? join_by_elimination : join)(walkers, graph, walkers->identity,
                                                        walkers->proposed_determinant);
 }

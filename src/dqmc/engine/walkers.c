@@ -1,6 +1,6 @@
 /* What the chains hold between sweeps: their fields and their state. */
-#include "backend/kernels/sweep_rules.h"
 #include "dqmc/engine/batch.h"
+#include "dqmc/kernels/sweep_rules.h"
 
 #include <math.h>
 #include <stdlib.h>

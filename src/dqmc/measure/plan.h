@@ -5,7 +5,7 @@
 #ifndef BE_DQMC_MEASURE_PLAN_H
 #define BE_DQMC_MEASURE_PLAN_H
 
-#include "backend/kernels/measure.h"
+#include "dqmc/kernels/measure.h"
 #include "dqmc/model/lattice.h"
 
 /* Goes up whenever the meaning of a row changes. */

@@ -137,16 +137,15 @@ static be_block terms_at(const be_sampler *sampler, int64_t first, int64_t count
     return be_part(sampler->tables[TERMS], INTEGER_BYTES, 0, first, BE_TERM_INTEGERS, count);
 }
 
-static void run(be_sampler *sampler, be_kernel kernel, const be_greens *greens, double alpha,
+static void run(be_sampler *sampler, be_dqmc_kernel kernel, const be_greens *greens, double alpha,
                 const be_block *blocks, const be_pair_parameters *parameters)
 {
-    const be_kernel_call call = {.kernel = kernel,
-                                 .type = BE_DOUBLE,
+    const be_kernel_call call = {.type = BE_DOUBLE,
                                  .batch = greens->count,
                                  .alpha = {alpha},
                                  .blocks = blocks,
                                  .parameters = parameters};
-    be_processor_run(sampler->processor, &call);
+    be_processor_run_own(sampler->processor, kernel, &call);
 }
 
 static void add_terms(be_sampler *sampler, const be_greens *greens, be_block sums, int first_term,

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "dqmc/run/modules.h"
+#include "dqmc/engine/modules.h"
 
 #include <errno.h>
 #include <fcntl.h>

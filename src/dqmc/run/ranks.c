@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "dqmc/run/modules.h"
+#include "dqmc/engine/modules.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -17,6 +17,8 @@ foreach(device sim cuda)
     target_compile_definitions(test_walkers_${device} PRIVATE DEVICE="${device}")
 endforeach()
 if(TARGET breakeven_cuda)
+    # A program finds the simulator's plug-in in ../lib.
+    file(CREATE_LINK ../lib ${PROJECT_BINARY_DIR}/tests/lib SYMBOLIC)
     add_dependencies(test_green breakeven_cuda)
     add_dependencies(test_sweep_cuda breakeven_cuda)
     add_dependencies(test_walkers_cuda breakeven_cuda)

@@ -1,7 +1,7 @@
 #include "dense_chain.h"
 
 #include "backend/cpu/kernels/kernels.h"
-#include "backend/kernels/sweep_rules.h"
+#include "dqmc/kernels/sweep_rules.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -26,8 +26,9 @@ static be_status launch(be_device *device, const char *name, be_element_argument
     given->per_column = be_divisor_of(per_column);
     given->columns = be_divisor_of(columns);
     given->threads = per_column * columns * batch;
-    const be_launch how = {be_image_elements, name,
-                           be_divide_up(given->threads, BE_ELEMENT_THREADS), BE_ELEMENT_THREADS, 0};
+    const be_kernel_launch how = {be_image_elements, name,
+                                  be_divide_up(given->threads, BE_ELEMENT_THREADS),
+                                  BE_ELEMENT_THREADS, 0};
     return be_cuda_launch(device, how, given);
 }
 
@@ -96,6 +97,7 @@ be_status be_cuda_sort(be_device *device, const be_kernel_call *call)
     const be_member_arguments given = {.blocks = {call->blocks[0], call->blocks[1]},
                                        .parts = (int)be_divide_up(count, threads)};
     return be_cuda_launch(
-        device, (be_launch){be_image_elements, "sort", given.parts * call->batch, threads, 0},
+        device,
+        (be_kernel_launch){be_image_elements, "sort", given.parts * call->batch, threads, 0},
         &given);
 }

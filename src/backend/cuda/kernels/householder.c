@@ -22,7 +22,7 @@ static be_status householder(be_device *device, const be_kernel_call *call, cons
     const be_member_arguments given = {.blocks = {a, call->blocks[1]}, .parts = 1};
     const int warps = (int)be_clamp(a.columns / 4, 1, BE_MOST_QR_THREADS / 32);
     return be_cuda_launch(
-        device, (be_launch){be_image_householder, name, call->batch, 32 * warps, 0}, &given);
+        device, (be_kernel_launch){be_image_householder, name, call->batch, 32 * warps, 0}, &given);
 }
 
 be_status be_cuda_qr(be_device *device, const be_kernel_call *call)

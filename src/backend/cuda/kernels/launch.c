@@ -9,7 +9,8 @@ typedef struct {
     const void *key;
     CUmodule module;
     CUfunction function;
-    int shared_bytes; /* the most that it has been allowed */
+    int shared_room;  /* the dynamic shared memory that its static share leaves */
+    int shared_bytes; /* the most of that which it has been allowed */
 } slot;
 
 struct be_launcher {
@@ -76,33 +77,53 @@ static slot *slot_for(struct be_launcher *launcher, const void *key)
 }
 
 /* A card too old for the image, or a driver too old for its PTX, is still good for cuBLAS. */
-static be_status load(be_device *device, const be_launch *launch, slot *kernel)
-{
-    slot *image = slot_for(device->launcher, launch->image);
-    be_status status =
-        image->module ? BE_OK : DRIVER(cuModuleLoadData, &image->module, launch->image);
-    if (status == BE_OK)
-        status = DRIVER(cuModuleGetFunction, &kernel->function, image->module, launch->name);
-    return status == BE_ERROR_DEVICE ? BE_ERROR_UNAVAILABLE : status;
-}
-
-be_status be_cuda_launch(be_device *device, be_launch launch, const void *argument)
+static be_status load(be_device *device, const be_kernel_launch *launch, slot **loaded)
 {
     be_status status = make_launcher(device);
     if (status != BE_OK)
         return status;
-    if (launch.blocks > INT32_MAX || launch.shared_bytes > device->launcher->limits.shared_bytes)
+    slot *kernel = *loaded = slot_for(device->launcher, launch->name);
+    if (kernel->function)
+        return BE_OK;
+    slot *image = slot_for(device->launcher, launch->image);
+    CUfunction function = NULL;
+    int static_bytes = 0;
+    status = image->module ? BE_OK : DRIVER(cuModuleLoadData, &image->module, launch->image);
+    if (status == BE_OK)
+        status = DRIVER(cuModuleGetFunction, &function, image->module, launch->name);
+    if (status == BE_OK)
+        status = DRIVER(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                        function);
+    if (status != BE_OK)
+        return status == BE_ERROR_DEVICE ? BE_ERROR_UNAVAILABLE : status;
+    kernel->function = function;
+    kernel->shared_room = device->launcher->limits.shared_bytes - static_bytes;
+    return BE_OK;
+}
+
+static be_status shared_room(be_device *device, be_kernel_launch launch, int *bytes)
+{
+    slot *kernel = NULL;
+    const be_status status = load(device, &launch, &kernel);
+    *bytes = status == BE_OK ? kernel->shared_room : 0;
+    return status;
+}
+
+be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void *argument)
+{
+    slot *kernel = NULL;
+    be_status status = load(device, &launch, &kernel);
+    if (status != BE_OK)
+        return status;
+    if (launch.blocks > INT32_MAX || launch.shared_bytes > kernel->shared_room)
         return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the work is too large for %s",
                        launch.name);
-    slot *kernel = slot_for(device->launcher, launch.name);
-    if (!kernel->function)
-        status = load(device, &launch, kernel);
-    if (status == BE_OK && launch.shared_bytes > kernel->shared_bytes) {
+    if (launch.shared_bytes > kernel->shared_bytes) {
         status = DRIVER(cuFuncSetAttribute, kernel->function,
                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared_bytes);
         kernel->shared_bytes = status == BE_OK ? launch.shared_bytes : kernel->shared_bytes;
     }
-    if (status != BE_OK)
+    if (status != BE_OK || launch.blocks == 0)
         return status;
     void *arguments[] = {(void *)argument};
     return be_cuda_check(device,
@@ -118,4 +139,19 @@ be_status be_cuda_run(be_device *device, const be_kernel_call *call)
 #define LIST(name, kinds, parameter_bytes) be_cuda_##name,
     static be_status (*const kernels[])(be_device *, const be_kernel_call *) = {BE_KERNELS(LIST)};
     return kernels[call->kernel](device, call);
+}
+
+be_status be_cuda_run_external(be_device *device, const be_external_kernel *kernel,
+                               const be_kernel_call *call)
+{
+    if (!kernel->on_cuda)
+        return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "%s was built without CUDA",
+                       kernel->traits.name);
+    const be_status status = make_launcher(device);
+    if (status != BE_OK)
+        return status;
+    const be_cuda_queue queue = {
+        device,         &device->fault, device->launcher->limits.multiprocessors,
+        be_cuda_launch, shared_room,    be_cuda_scratch};
+    return kernel->on_cuda(&queue, call);
 }

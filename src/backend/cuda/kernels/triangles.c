@@ -35,8 +35,8 @@ static be_block some_pivots(be_block pivots, int64_t first, int64_t count)
 
 static void leaf(sequence *work, const char *name, int64_t threads, be_member_arguments given)
 {
-    const be_launch how = {be_image_triangles, name, given.parts * work->call->batch,
-                           (int)be_round_up(threads, 32), 0};
+    const be_kernel_launch how = {be_image_triangles, name, given.parts * work->call->batch,
+                                  (int)be_round_up(threads, 32), 0};
     if (work->status == BE_OK)
         note(work, be_cuda_launch(work->device, how, &given));
 }

@@ -1,9 +1,9 @@
 /* What the sweep's launchers hand to their kernels. C and CUDA C++ both read this file. */
-#ifndef BE_BACKEND_CUDA_KERNELS_SWEEP_ARGUMENTS_H
-#define BE_BACKEND_CUDA_KERNELS_SWEEP_ARGUMENTS_H
+#ifndef BE_DQMC_KERNELS_CUDA_SWEEP_ARGUMENTS_H
+#define BE_DQMC_KERNELS_CUDA_SWEEP_ARGUMENTS_H
 
 #include "backend/kernels/block.h"
-#include "backend/kernels/sweep.h"
+#include "dqmc/kernels/sweep.h"
 
 enum { BE_SWEEP_THREADS = 256, BE_PROPAGATE_THREADS = 128 };
 

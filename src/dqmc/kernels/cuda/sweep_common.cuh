@@ -1,8 +1,8 @@
 /* What the sweep's kernels share. */
-#ifndef BE_BACKEND_CUDA_KERNELS_SWEEP_COMMON_CUH
-#define BE_BACKEND_CUDA_KERNELS_SWEEP_COMMON_CUH
+#ifndef BE_DQMC_KERNELS_CUDA_SWEEP_COMMON_CUH
+#define BE_DQMC_KERNELS_CUDA_SWEEP_COMMON_CUH
 
-#include "backend/cuda/kernels/sweep_arguments.h"
+#include "dqmc/kernels/cuda/sweep_arguments.h"
 
 /* Unrolled in full, so that the arrays it indexes can live in registers. */
 #define foreach(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)

@@ -1,5 +1,5 @@
-#ifndef BE_DQMC_RUN_MODULES_H
-#define BE_DQMC_RUN_MODULES_H
+#ifndef BE_DQMC_ENGINE_MODULES_H
+#define BE_DQMC_ENGINE_MODULES_H
 
 #include "base/error.h"
 

@@ -1,7 +1,7 @@
 /* The kernels that stand between the factorisations of a recomputation. */
-#include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/sweep_loops.h"
 #include "base/numbers.h"
+#include "dqmc/kernels/cpu/sweep_loops.h"
+#include "dqmc/kernels/kernels.h"
 
 #include <math.h>
 #include <string.h>

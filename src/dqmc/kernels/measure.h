@@ -3,8 +3,8 @@
  * A member is a walker. Each kernel adds to that walker's sums, weighted by its sign, in an order
  * that the rest of the batch does not change. `signs` holds the signs of both spins. Tables are
  * packed, and serve all members. Green's functions have a row step of 1. */
-#ifndef BE_BACKEND_KERNELS_MEASURE_H
-#define BE_BACKEND_KERNELS_MEASURE_H
+#ifndef BE_DQMC_KERNELS_MEASURE_H
+#define BE_DQMC_KERNELS_MEASURE_H
 
 #include <stdint.h>
 

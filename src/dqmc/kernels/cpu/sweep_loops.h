@@ -1,6 +1,6 @@
 /* The vectorised inner loops of the sweep's kernels. */
-#ifndef BE_BACKEND_CPU_KERNELS_SWEEP_LOOPS_H
-#define BE_BACKEND_CPU_KERNELS_SWEEP_LOOPS_H
+#ifndef BE_DQMC_KERNELS_CPU_SWEEP_LOOPS_H
+#define BE_DQMC_KERNELS_CPU_SWEEP_LOOPS_H
 
 #include "backend/cpu/kernels/simd.h"
 

@@ -1,11 +1,11 @@
 /* The random numbers and the Metropolis rules, which the CPU and the card must share for their
  * chains to agree. C and CUDA C++ both read this file. */
-#ifndef BE_BACKEND_KERNELS_SWEEP_RULES_H
-#define BE_BACKEND_KERNELS_SWEEP_RULES_H
+#ifndef BE_DQMC_KERNELS_SWEEP_RULES_H
+#define BE_DQMC_KERNELS_SWEEP_RULES_H
 
 #include "backend/kernels/block.h"
 #include "backend/kernels/order.h"
-#include "backend/kernels/sweep.h"
+#include "dqmc/kernels/sweep.h"
 
 #include <Random123/philox.h>
 #include <math.h>

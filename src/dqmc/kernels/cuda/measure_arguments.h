@@ -1,8 +1,8 @@
 /* What the kernels of the measurements take. C and CUDA C++ both read this file. */
-#ifndef BE_BACKEND_CUDA_KERNELS_MEASURE_ARGUMENTS_H
-#define BE_BACKEND_CUDA_KERNELS_MEASURE_ARGUMENTS_H
+#ifndef BE_DQMC_KERNELS_CUDA_MEASURE_ARGUMENTS_H
+#define BE_DQMC_KERNELS_CUDA_MEASURE_ARGUMENTS_H
 
-#include "backend/kernels/measure_terms.h"
+#include "dqmc/kernels/measure_terms.h"
 
 enum { BE_MEASURE_THREADS = 128, BE_MEASURE_BLOCKS = 12 };
 

@@ -3,8 +3,8 @@
  * A block of threads holds a panel of columns in its registers, and takes it past each finished
  * panel in turn. Those have an identity in their pivots' rows, so that is one product each, and no
  * triangle is ever solved. A warp holds 32 `depth` rows of 8 `pieces` columns. */
-#include "backend/cuda/kernels/sweep_common.cuh"
-#include "backend/cuda/kernels/sweep_mma.cuh"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
+#include "dqmc/kernels/cuda/sweep_mma.cuh"
 
 constexpr int WARPS = BE_SWEEP_THREADS / 32;
 constexpr uint16_t NO_PLACE = UINT16_MAX;

@@ -1,8 +1,9 @@
 /* The kernels that decide flips, and bring them into G. */
 #include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/sweep_loops.h"
-#include "backend/kernels/sweep_rules.h"
 #include "base/numbers.h"
+#include "dqmc/kernels/cpu/sweep_loops.h"
+#include "dqmc/kernels/kernels.h"
+#include "dqmc/kernels/sweep_rules.h"
 
 #include <stdlib.h>
 

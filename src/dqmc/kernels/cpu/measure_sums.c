@@ -1,7 +1,7 @@
 /* The simulation's measurements. */
-#include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/measure_loops.h"
-#include "backend/kernels/measure_terms.h"
+#include "dqmc/kernels/cpu/measure_loops.h"
+#include "dqmc/kernels/kernels.h"
+#include "dqmc/kernels/measure_terms.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "dqmc/run/modules.h"
+#include "dqmc/engine/modules.h"
 
 #include "base/files.h"
 

@@ -1,8 +1,8 @@
 /* Takes a few vectors at a time through all the slices, so that they stay in the nearest cache. */
-#include "backend/cpu/kernels/kernels.h"
-#include "backend/cpu/kernels/sweep_loops.h"
-#include "backend/kernels/sweep_rules.h"
 #include "base/numbers.h"
+#include "dqmc/kernels/cpu/sweep_loops.h"
+#include "dqmc/kernels/kernels.h"
+#include "dqmc/kernels/sweep_rules.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "backend/cpu/kernels/sweep_loops.h"
+#include "dqmc/kernels/cpu/sweep_loops.h"
 
-#include "backend/kernels/sweep.h"
+#include "dqmc/kernels/sweep.h"
 
 #define BE_KERNEL_DOUBLE 1
 #include "backend/cpu/vector.h"

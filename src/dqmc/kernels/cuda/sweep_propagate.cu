@@ -1,8 +1,8 @@
 /* A warp holds one vector in its registers, as an ny x nx sheet, and takes it through all the
  * slices. Rows of a matrix pass through shared memory, so that neighbours are read together. */
-#include "backend/cuda/kernels/sweep_common.cuh"
-#include "backend/cuda/kernels/sweep_mma.cuh"
-#include "backend/kernels/sweep_rules.h"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
+#include "dqmc/kernels/cuda/sweep_mma.cuh"
+#include "dqmc/kernels/sweep_rules.h"
 
 constexpr int WARPS = BE_PROPAGATE_THREADS / 32;
 constexpr int IN_FLIGHT = 16;

@@ -3,9 +3,9 @@
  * A block of threads holds a walker's squares in its registers, 16 rows of one spin to a warp. They
  * go by groups of 8 sites: the first warp decides a group from its own 8 x 8 piece, and two
  * products then bring those flips into the whole square, as `sweep_update` would. */
-#include "backend/cuda/kernels/sweep_common.cuh"
-#include "backend/cuda/kernels/sweep_mma.cuh"
-#include "backend/kernels/sweep_rules.h"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
+#include "dqmc/kernels/cuda/sweep_mma.cuh"
+#include "dqmc/kernels/sweep_rules.h"
 
 template <int spins, int pieces> struct table {
     static constexpr int MOST = 8 * pieces;

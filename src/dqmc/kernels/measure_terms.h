@@ -1,10 +1,10 @@
 /* Wick's theorem for one pair of sites, and where its terms go. C and CUDA C++ both read this. */
-#ifndef BE_BACKEND_KERNELS_MEASURE_TERMS_H
-#define BE_BACKEND_KERNELS_MEASURE_TERMS_H
+#ifndef BE_DQMC_KERNELS_MEASURE_TERMS_H
+#define BE_DQMC_KERNELS_MEASURE_TERMS_H
 
 #include "backend/kernels/block.h"
-#include "backend/kernels/measure.h"
 #include "backend/kernels/order.h"
+#include "dqmc/kernels/measure.h"
 
 /* The places of the blocks in a call. */
 enum { BE_BLOCK_SUMS, BE_BLOCK_SIGNS, BE_BLOCK_GREENS };

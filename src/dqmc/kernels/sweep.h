@@ -6,8 +6,8 @@
  * `fields` is sites x slices. `growth` is sites x 2, exp(lambda) and exp(-lambda), with a row step
  * of 0 if all sites are alike. A determinant is 2 x 1: the logarithm of its size, and its sign.
  * Matrices have a row step of 1, unless a kernel says otherwise. */
-#ifndef BE_BACKEND_KERNELS_SWEEP_H
-#define BE_BACKEND_KERNELS_SWEEP_H
+#ifndef BE_DQMC_KERNELS_SWEEP_H
+#define BE_DQMC_KERNELS_SWEEP_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
-#include "backend/cpu/kernels/measure_loops.h"
+#include "dqmc/kernels/cpu/measure_loops.h"
 
-#include "backend/kernels/measure_terms.h"
+#include "dqmc/kernels/measure_terms.h"
 
 #define BE_KERNEL_DOUBLE 1
 #include "backend/cpu/vector.h"

@@ -1,5 +1,5 @@
 /* The kernels that stand between the factorisations of a recomputation. */
-#include "backend/cuda/kernels/sweep_common.cuh"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
 
 constexpr int COLUMNS = BE_STACK_COLUMNS;
 

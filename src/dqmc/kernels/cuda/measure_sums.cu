@@ -1,6 +1,6 @@
 /* The simulation's measurements. Every sum goes through a fixed tree of shuffles. */
 #include "backend/cuda/kernels/common.cuh"
-#include "backend/cuda/kernels/measure_arguments.h"
+#include "dqmc/kernels/cuda/measure_arguments.h"
 
 #define KERNEL(name)                                                                               \
     extern "C" __global__ void __launch_bounds__(BE_MEASURE_THREADS)                               \

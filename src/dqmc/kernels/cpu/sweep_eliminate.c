@@ -1,5 +1,5 @@
 /* What the card's elimination kernels do, in plain loops. The CPU itself does better with LU. */
-#include "backend/cpu/kernels/kernels.h"
+#include "dqmc/kernels/kernels.h"
 
 #include <math.h>
 

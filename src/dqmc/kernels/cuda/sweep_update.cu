@@ -1,6 +1,6 @@
 /* The kernel that brings a square's flips into G. A block of threads takes a tile of columns. */
-#include "backend/cuda/kernels/sweep_common.cuh"
-#include "backend/cuda/kernels/sweep_mma.cuh"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
+#include "dqmc/kernels/cuda/sweep_mma.cuh"
 
 constexpr int WARPS = BE_SWEEP_THREADS / 32;
 constexpr int LEAD = 2;

@@ -2,8 +2,8 @@
  *
  * Lane 4 g + t holds entries (g, 2t) and (g, 2t + 1) of each 8 x 8 piece. Since the order of a sum
  * is free, a result in that layout serves as an operand again without any shuffle. */
-#ifndef BE_BACKEND_CUDA_KERNELS_SWEEP_MMA_CUH
-#define BE_BACKEND_CUDA_KERNELS_SWEEP_MMA_CUH
+#ifndef BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
+#define BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
 
 #if __CUDA_ARCH__ >= 800
 

@@ -1,10 +1,10 @@
 /* The measurements of one walker, for each instruction set. */
-#ifndef BE_BACKEND_CPU_KERNELS_MEASURE_LOOPS_H
-#define BE_BACKEND_CPU_KERNELS_MEASURE_LOOPS_H
+#ifndef BE_DQMC_KERNELS_CPU_MEASURE_LOOPS_H
+#define BE_DQMC_KERNELS_CPU_MEASURE_LOOPS_H
 
 #include "backend/cpu/kernels/simd.h"
 #include "backend/kernels/block.h"
-#include "backend/kernels/measure.h"
+#include "dqmc/kernels/measure.h"
 
 enum { BE_WIDEST_BYTES = 64, BE_WIDEST_LANES = BE_WIDEST_BYTES / sizeof(double) };
 

@@ -1,7 +1,7 @@
 /* Launches the sweep's kernels. */
-#include "backend/cuda/kernels/launch.h"
-#include "backend/cuda/kernels/sweep_arguments.h"
 #include "base/numbers.h"
+#include "dqmc/kernels/cuda/sweep_arguments.h"
+#include "dqmc/kernels/kernels.h"
 
 #include <string.h>
 
@@ -19,25 +19,25 @@ static bool is_paired(be_block block, uintptr_t element_bytes)
 }
 
 /* For the kernels that cannot do without: whether the first `count` blocks are. */
-static bool are_paired(be_device *device, const be_kernel_call *call, int count)
+static bool are_paired(const be_cuda_queue *queue, const be_kernel_call *call, int count)
 {
     bool are_all = true;
     for (int i = 0; i < count; i++)
         are_all &= is_paired(call->blocks[i], sizeof(double));
     if (!are_all)
-        be_describe(&device->fault, "%s needs columns that start at multiples of 16 bytes",
-                    be_kernels[call->kernel].name);
+        be_describe(queue->fault, "the flips need columns that start at multiples of 16 bytes");
     return are_all;
 }
 
 /* Passes over a batch take its two ends in turn, so that each starts with what the last has left in
  * the cache. */
-static bool turn_round(be_device *device)
+static bool turn_round(void)
 {
-    return device->goes_back = !device->goes_back;
+    static _Thread_local bool goes_back;
+    return goes_back = !goes_back;
 }
 
-be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_propagate(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     static const char *const names[][2] = {
         {"propagate_columns_1", "propagate_rows_1"}, {"propagate_columns_2", "propagate_rows_2"},
@@ -55,92 +55,89 @@ be_status be_cuda_sweep_propagate(be_device *device, const be_kernel_call *call)
                                     .shape = *(const be_kronecker *)call->parameters,
                                     .alpha = call->alpha[0],
                                     .options = call->options,
-                                    .goes_back = turn_round(device),
+                                    .goes_back = turn_round(),
 
                                     .spins = blocks[1].rows > 0 ? 2 : 1,
                                     .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
     const int64_t matrices = call->batch * given.spins;
-    be_launch launch = {be_image_sweep_propagate, "propagate_diagonal", 0, BE_PROPAGATE_THREADS, 0};
+    be_kernel_launch launch = {be_image_sweep_propagate, "propagate_diagonal", 0,
+                               BE_PROPAGATE_THREADS, 0};
     if (given.factors.rows == 0) {
         given.per_matrix = (int)(by_rows ? sites : vectors);
         launch.blocks = matrices * given.per_matrix;
-        return be_cuda_launch(device, launch, &given);
+        return queue->launch(queue->device, launch, &given);
     }
 
-    be_card_limits limits;
-    const be_status status = be_cuda_limits(device, &limits);
-    if (status != BE_OK)
-        return status;
     given.is_paired = given.shape.nx % 2 == 0 && is_paired(given.fields, 1);
     for (int i = 0; i < 4 && !by_rows; i++)
         given.is_paired &= is_paired(blocks[i], sizeof(double));
     const int pieces = (int)be_divide_up(be_max(given.shape.nx, given.shape.ny), 8);
     const bool are_shared = pieces <= BE_MOST_SHARED_PIECES;
+    launch.name = names[are_shared ? pieces - 1 : (pieces + 3) / 2][by_rows];
+    int room = 0;
+    const be_status status = queue->shared_room(queue->device, launch, &room);
+    if (status != BE_OK)
+        return status;
     const int factor_bytes =
         are_shared ? (given.shape.has_spectrum ? 4 : 2) * pieces * pieces * 512 : 0;
     const int vector_bytes = given.stride * (int)sizeof(double);
 
     /* As many vectors to a block as still leave each multiprocessor several blocks. */
-    const int64_t share = matrices * vectors / (8 * (int64_t)limits.multiprocessors);
+    const int64_t share = matrices * vectors / (8 * (int64_t)queue->multiprocessors);
     given.per_block = 1 << be_log2((uint64_t)be_clamp(share, 4, 32));
     given.width = (int)be_min(given.per_block, sites <= 128 ? 32 : sites <= 400 ? 16 : 8);
-    while (given.width > 1 && factor_bytes + given.width * vector_bytes > limits.shared_bytes)
+    while (given.width > 1 && factor_bytes + given.width * vector_bytes > room)
         given.width /= 2;
     given.per_matrix = (int)be_divide_up(vectors, given.per_block);
-    launch.name = names[are_shared ? pieces - 1 : (pieces + 3) / 2][by_rows];
     launch.blocks = matrices * given.per_matrix;
     launch.shared_bytes = factor_bytes + given.width * vector_bytes;
-    return be_cuda_launch(device, launch, &given);
+    return queue->launch(queue->device, launch, &given);
 }
 
-static be_flip_arguments flip_arguments(const be_kernel_call *call)
+static be_flip_arguments flip_arguments(const be_kernel_call *call, size_t blocks)
 {
     be_flip_arguments given = {
         .draw = *(const be_draw *)call->parameters, .options = call->options, .batch = call->batch};
-    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    memcpy(given.blocks, call->blocks, blocks * sizeof(be_block));
     return given;
 }
 
-be_status be_cuda_sweep_decide(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_decide(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     static const char *const names[][2] = {{"decide_1_1", "decide_2_1"},
                                            {"decide_1_2", "decide_2_2"},
                                            {"decide_1_3", "decide_2_3"},
                                            {"decide_1_4", "decide_2_4"}};
-    if (!are_paired(device, call, 4))
+    if (!are_paired(queue, call, 4))
         return BE_ERROR_INPUT;
-    be_flip_arguments given = flip_arguments(call);
-    given.goes_back = turn_round(device);
+    be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_decide);
+    given.goes_back = turn_round();
     const int bands = (int)be_divide_up(given.blocks[0].rows, 16);
     const int spins = given.blocks[1].rows > 0 ? 2 : 1;
-    return be_cuda_launch(device,
-                          (be_launch){be_image_sweep_decide, names[bands - 1][spins - 1],
-                                      call->batch, 32 * bands * spins, 0},
-                          &given);
+    return queue->launch(queue->device,
+                         (be_kernel_launch){be_image_sweep_decide, names[bands - 1][spins - 1],
+                                            call->batch, 32 * bands * spins, 0},
+                         &given);
 }
 
-be_status be_cuda_sweep_global(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_global(const be_cuda_queue *queue, const be_kernel_call *call)
 {
-    const be_flip_arguments given = flip_arguments(call);
-    return be_cuda_launch(
-        device,
-        (be_launch){be_image_sweep_decide, "move_globally", be_divide_up(call->batch, 32), 32, 0},
-        &given);
+    const be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_global);
+    return queue->launch(queue->device,
+                         (be_kernel_launch){be_image_sweep_decide, "move_globally",
+                                            be_divide_up(call->batch, 32), 32, 0},
+                         &given);
 }
 
-be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_update(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block *blocks = call->blocks;
-    if (!are_paired(device, call, 3))
+    if (!are_paired(queue, call, 3))
         return BE_ERROR_INPUT;
-    be_card_limits limits;
-    const be_status status = be_cuda_limits(device, &limits);
-    if (status != BE_OK)
-        return status;
     const int64_t size = blocks[0].rows;
     const int64_t tiles = be_divide_up(size, BE_UPDATE_COLUMNS);
     /* Each band repeats its tile's preparation, so rows are cut only to fill the card. */
-    const int64_t bands = be_divide_up(3 * (int64_t)limits.multiprocessors, call->batch * tiles);
+    const int64_t bands = be_divide_up(3 * (int64_t)queue->multiprocessors, call->batch * tiles);
     const int64_t band_rows = be_round_up(be_divide_up(size, bands), 16 * BE_SWEEP_THREADS / 32);
     const be_update_arguments given = {.to = blocks[0],
                                        .from = blocks[1],
@@ -151,25 +148,26 @@ be_status be_cuda_sweep_update(be_device *device, const be_kernel_call *call)
                                        .tiles = (int)tiles,
                                        .bands = (int)be_divide_up(size, band_rows),
                                        .band_rows = (int)band_rows,
-                                       .goes_back = turn_round(device)};
-    return be_cuda_launch(device,
-                          (be_launch){be_image_sweep_update, "update",
-                                      call->batch * tiles * given.bands, BE_SWEEP_THREADS,
-                                      BE_UPDATE_COLUMNS * given.stride * (int)sizeof(double)},
-                          &given);
+                                       .goes_back = turn_round()};
+    return queue->launch(queue->device,
+                         (be_kernel_launch){be_image_sweep_update, "update",
+                                            call->batch * tiles * given.bands, BE_SWEEP_THREADS,
+                                            BE_UPDATE_COLUMNS * given.stride * (int)sizeof(double)},
+                         &given);
 }
 
-static be_stack_arguments stack_arguments(const be_kernel_call *call, int64_t groups)
+static be_stack_arguments stack_arguments(const be_kernel_call *call, size_t blocks, int64_t groups)
 {
     be_stack_arguments given = {.alpha = call->alpha[0],
                                 .beta = call->beta[0],
                                 .options = call->options,
                                 .groups = (int)groups};
-    memcpy(given.blocks, call->blocks, strlen(be_kernels[call->kernel].kinds) * sizeof(be_block));
+    memcpy(given.blocks, call->blocks, blocks * sizeof(be_block));
     return given;
 }
 
-static be_status launch_panels(be_device *device, const be_kernel_call *call, bool is_complement)
+static be_status launch_panels(const be_cuda_queue *queue, const be_kernel_call *call,
+                               bool is_complement)
 {
     static const char *const names[][2] = {{"eliminate_1", "complement_1"},
                                            {"eliminate_2", "complement_2"},
@@ -177,60 +175,64 @@ static be_status launch_panels(be_device *device, const be_kernel_call *call, bo
     const int64_t size = call->blocks[0].columns;
     if (size > BE_MOST_ELIMINATED ||
         !is_paired(call->blocks[is_complement ? 2 : 0], sizeof(double)))
-        return BE_FAIL(&device->fault, BE_ERROR_INPUT,
+        return BE_FAIL(queue->fault, BE_ERROR_INPUT,
                        "elimination takes up to %d columns, which start at multiples of 16 bytes",
                        BE_MOST_ELIMINATED);
     const int depth = (int)be_divide_up(2 * size, BE_SWEEP_THREADS);
     const int threads = (int)be_round_up(be_divide_up(2 * size, depth), 32);
     const be_stack_arguments given =
-        stack_arguments(call, is_complement ? be_divide_up(size, 8L * BE_PANEL_PIECES(depth)) : 1);
+        stack_arguments(call,
+                        is_complement ? (size_t)be_blocks_of_sweep_complement
+                                      : (size_t)be_blocks_of_sweep_eliminate,
+                        is_complement ? be_divide_up(size, 8L * BE_PANEL_PIECES(depth)) : 1);
     const int staged_bytes = threads * depth * BE_PIECE_STRIDE * (int)sizeof(double);
-    return be_cuda_launch(device,
-                          (be_launch){be_image_sweep_eliminate, names[depth - 1][is_complement],
-                                      call->batch * given.groups, threads,
-                                      is_complement ? 0 : staged_bytes},
-                          &given);
-}
-
-be_status be_cuda_sweep_eliminate(be_device *device, const be_kernel_call *call)
-{
-    return launch_panels(device, call, false);
-}
-
-be_status be_cuda_sweep_complement(be_device *device, const be_kernel_call *call)
-{
-    return launch_panels(device, call, true);
-}
-
-/* With a thread for each of `rows`, as far as a block goes. */
-static be_status launch_stack(be_device *device, const be_kernel_call *call, const char *name,
-                              int64_t groups, int64_t rows, int64_t shared_bytes)
-{
-    const be_stack_arguments given = stack_arguments(call, groups);
-    const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
-    return be_cuda_launch(
-        device,
-        (be_launch){be_image_sweep_stack, name, call->batch * groups, threads, (int)shared_bytes},
+    return queue->launch(
+        queue->device,
+        (be_kernel_launch){be_image_sweep_eliminate, names[depth - 1][is_complement],
+                           call->batch * given.groups, threads, is_complement ? 0 : staged_bytes},
         &given);
 }
 
-be_status be_cuda_sweep_pivots(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_eliminate(const be_cuda_queue *queue, const be_kernel_call *call)
+{
+    return launch_panels(queue, call, false);
+}
+
+be_status be_cuda_sweep_complement(const be_cuda_queue *queue, const be_kernel_call *call)
+{
+    return launch_panels(queue, call, true);
+}
+
+/* With a thread for each of `rows`, as far as a block goes. */
+static be_status launch_stack(const be_cuda_queue *queue, const be_kernel_call *call,
+                              const char *name, size_t blocks, int64_t groups, int64_t rows,
+                              int64_t shared_bytes)
+{
+    const be_stack_arguments given = stack_arguments(call, blocks, groups);
+    const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
+    return queue->launch(queue->device,
+                         (be_kernel_launch){be_image_sweep_stack, name, call->batch * groups,
+                                            threads, (int)shared_bytes},
+                         &given);
+}
+
+be_status be_cuda_sweep_pivots(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block lu = call->blocks[2];
-    return launch_stack(device, call, "read_pivots", 1, lu.columns,
+    return launch_stack(queue, call, "read_pivots", be_blocks_of_sweep_pivots, 1, lu.columns,
                         (lu.rows + lu.columns) * (int64_t)sizeof(uint16_t));
 }
 
-be_status be_cuda_sweep_basis(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_basis(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block r = call->blocks[0];
-    return launch_stack(device, call, "form_basis", be_divide_up(r.columns, BE_STACK_COLUMNS),
-                        r.rows, 0);
+    return launch_stack(queue, call, "form_basis", be_blocks_of_sweep_basis,
+                        be_divide_up(r.columns, BE_STACK_COLUMNS), r.rows, 0);
 }
 
-be_status be_cuda_sweep_renew(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sweep_renew(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block g = call->blocks[0];
-    return launch_stack(device, call, "renew", be_divide_up(g.columns, BE_STACK_COLUMNS), g.rows,
-                        0);
+    return launch_stack(queue, call, "renew", be_blocks_of_sweep_renew,
+                        be_divide_up(g.columns, BE_STACK_COLUMNS), g.rows, 0);
 }

@@ -1,0 +1,15 @@
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+file(GLOB kernels CONFIGURE_DEPENDS cpu/*.c)
+file(GLOB vectorised CONFIGURE_DEPENDS cpu/simd/*.c)
+be_layer(be_dqmc_kernels ${kernels} USES be_backend)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${BE_SANITIZED_KERNEL}")
+be_add_vectorised(be_dqmc_kernels ${vectorised})
+
+if(BE_HAVE_CUDA)
+    file(GLOB launchers CONFIGURE_DEPENDS cuda/*.c)
+    file(GLOB images CONFIGURE_DEPENDS cuda/*.cu)
+    add_library(breakeven_dqmc_cuda MODULE ${launchers})
+    be_embed_kernels(breakeven_dqmc_cuda ${images})
+    target_link_libraries(breakeven_dqmc_cuda PRIVATE be_base)
+endif()

@@ -1,0 +1,30 @@
+/* The simulator's own kernels. For each NAME in the lists, the CPU has be_cpu_NAME, and the plug-in
+ * libbreakeven_dqmc_cuda.so has be_cuda_NAME. A call's `kernel` is not read. */
+#ifndef BE_DQMC_KERNELS_KERNELS_H
+#define BE_DQMC_KERNELS_KERNELS_H
+
+#include "backend/kernels/external.h"
+#include "dqmc/kernels/measure.h"
+#include "dqmc/kernels/sweep.h"
+
+#define BE_DQMC_KERNELS(X) BE_SWEEP_KERNELS(X) BE_MEASURE_KERNELS(X)
+
+#define BE_NUMBER_DQMC_KERNEL(name, kinds, parameter_bytes) be_kernel_##name,
+typedef enum { BE_DQMC_KERNELS(BE_NUMBER_DQMC_KERNEL) BE_DQMC_KERNEL_COUNT } be_dqmc_kernel;
+
+#define BE_DECLARE_DQMC_KERNEL(name, kinds, parameter_bytes)                                       \
+    be_host_kernel be_cpu_##name;                                                                  \
+    be_cuda_kernel be_cuda_##name;                                                                 \
+    enum { be_blocks_of_##name = sizeof(kinds) - 1 };
+BE_DQMC_KERNELS(BE_DECLARE_DQMC_KERNEL)
+BE_DQMC_KERNELS(BE_CHECK_KERNEL)
+
+enum { BE_DQMC_CUDA_VERSION = 1 };
+
+/* The plug-in exports one of these, `be_dqmc_cuda_table`. */
+typedef struct {
+    int version;
+    be_cuda_kernel *kernels[BE_DQMC_KERNEL_COUNT];
+} be_dqmc_cuda;
+
+#endif
