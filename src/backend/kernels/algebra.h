@@ -20,7 +20,8 @@
     /* (T, R, d, order): column order[j] of T is column j of the upper triangle of R, with row i   \
      * divided by d[i]. An entry of `order` that names no column is passed over. Double. */        \
     X(divide_permute, "dddi", 0)                                                                   \
-    /* (A, pivots, info): LAPACK's getrf. A and the pivots are column-major. */                    \
+    /* (A, pivots, info): LAPACK's getrf. A and the pivots are column-major. This and              \
+     * `solve_triangle` also take complex doubles. */                                              \
     X(lu, "tii", 0)                                                                                \
     /* (B, pivots): swaps row i of B with row pivots[i] - 1, for each i in turn; with              \
      * BE_BACKWARDS, from the last. A pivot that names no row is passed over. */                   \

@@ -25,7 +25,7 @@ static const char no_lapack[] =
 
 static be_blas blas;
 static void *lapack;
-static be_routine *routines[ROUTINE_COUNT][2];
+static be_routine *routines[ROUTINE_COUNT][BE_TYPE_COUNT];
 
 static void open_blas(void)
 {
@@ -42,17 +42,18 @@ const be_blas *be_system_blas(void)
 
 static void open_lapack(void)
 {
-    static const char *const names[ROUTINE_COUNT][2] = {{"sgetrf_", "dgetrf_"},
-                                                        {"spotrf_", "dpotrf_"},
-                                                        {"sgeqrf_", "dgeqrf_"},
-                                                        {"sorgqr_", "dorgqr_"},
-                                                        {"strsm_", "dtrsm_"}};
+    static const char *const names[ROUTINE_COUNT][BE_TYPE_COUNT] = {
+        {"sgetrf_", "dgetrf_", [BE_COMPLEX_DOUBLE] = "zgetrf_"},
+        {"spotrf_", "dpotrf_"},
+        {"sgeqrf_", "dgeqrf_"},
+        {"sorgqr_", "dorgqr_"},
+        {"strsm_", "dtrsm_", [BE_COMPLEX_DOUBLE] = "ztrsm_"}};
     lapack = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
     if (!lapack)
         lapack = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     for (int i = 0; lapack && i < ROUTINE_COUNT; i++)
-        for (be_type type = BE_FLOAT; type <= BE_DOUBLE; type++)
-            routines[i][type] = be_find_routine(lapack, names[i][type]);
+        for (be_type type = BE_FLOAT; type < BE_TYPE_COUNT; type++)
+            routines[i][type] = names[i][type] ? be_find_routine(lapack, names[i][type]) : NULL;
 }
 
 static void need_lapack(void)

@@ -41,6 +41,9 @@ enum {
     BE_MOST_QR_THREADS = 512
 };
 
+/* Complex doubles take twice the registers, so their leaves and panels are half as wide. */
+#define BE_LEAF_FOR(element_bytes) ((element_bytes) > 8 ? BE_LEAF / 2 : BE_LEAF)
+
 /* Each member has `parts` thread blocks. */
 typedef struct {
     be_block blocks[3];

@@ -41,7 +41,14 @@ static void leaf(sequence *work, const char *name, int64_t threads, be_member_ar
         note(work, be_cuda_launch(work->device, how, &given));
 }
 
-#define NAME(stem) BE_IN_PRECISION(work->call->type, stem)
+#define NAME(stem)                                                                                 \
+    (work->call->type == BE_COMPLEX_DOUBLE ? stem "_complex"                                       \
+                                           : BE_IN_PRECISION(work->call->type, stem))
+
+static int64_t leaf_width(const sequence *work)
+{
+    return BE_LEAF_FOR(be_element_bytes(work->call->type));
+}
 
 static void nested(sequence *work, be_kernel_call call)
 {
@@ -81,7 +88,7 @@ static void solve(sequence *work, be_block b, be_block t, int options)
 {
     const int64_t n = t.rows;
     const bool is_upper = options & BE_UPPER;
-    if (n <= BE_LEAF) {
+    if (n <= leaf_width(work)) {
         leaf(work, NAME("solve"), be_min(b.columns, BE_LEAF_COLUMNS),
              (be_member_arguments){.blocks = {is_upper ? reversed(work, b, false) : b,
                                               is_upper ? reversed(work, t, true) : t},
@@ -89,7 +96,7 @@ static void solve(sequence *work, be_block b, be_block t, int options)
                                    .options = options});
         return;
     }
-    const int64_t half = first_half(n, BE_LEAF);
+    const int64_t half = first_half(n, leaf_width(work));
     const be_range halves[2] = {{0, half}, {half, n - half}};
     const be_range early = halves[is_upper];
     const be_range late = halves[!is_upper];
@@ -125,7 +132,7 @@ static void factor_lu(sequence *work, be_block a, be_block pivots, int64_t offse
     int level = 0;
     while (a.rows > (BE_MOST_THREADS / 2) << level)
         level++;
-    const int64_t width = BE_LEAF >> level;
+    const int64_t width = leaf_width(work) >> level;
     if (a.columns <= be_min(width, a.rows)) {
         leaf(work, panels[level], be_divide_up(a.rows, level > 1 ? 1 << (level - 1) : 1),
              (be_member_arguments){

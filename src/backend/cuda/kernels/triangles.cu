@@ -1,61 +1,73 @@
 /* The leaves of the recursive LU, Cholesky and triangular solve. Each keeps a row or a column in
  * one thread's registers, so its loops are unrolled in full. */
 #include "backend/cuda/kernels/common.cuh"
+#include "backend/kernels/complex.cuh"
 
 #include <math.h>
 
+/* The entry NAME_complex, beside those of BE_IN_BOTH_PRECISIONS. */
+#define IN_COMPLEX(name, most_threads, body, ...)                                                  \
+    extern "C" __global__ void __launch_bounds__(most_threads)                                     \
+        name##_complex(be_member_arguments given)                                                  \
+    {                                                                                              \
+        body<be_complex, ##__VA_ARGS__>(given);                                                    \
+    }
+
 /* Visits a tile so that neighbouring threads take neighbours in memory. */
-template <typename visitor> __device__ inline void over_tile(const be_block &b, visitor visit)
+template <int leaf, typename visitor>
+__device__ inline void over_tile(const be_block &b, visitor visit)
 {
     const bool by_columns = b.row_step == 1 || b.row_step == -1;
 #pragma unroll 8
-    for (int turn = 0; turn < BE_LEAF; turn++)
-        visit(by_columns ? threadIdx.x % BE_LEAF : turn,
-              by_columns ? threadIdx.x / BE_LEAF * BE_LEAF + turn : threadIdx.x);
+    for (int turn = 0; turn < leaf; turn++)
+        visit(by_columns ? threadIdx.x % leaf : turn,
+              by_columns ? threadIdx.x / leaf * leaf + turn : threadIdx.x);
 }
 
 /* (B, L): B = inverse(L) B, with a column of B for each thread. */
 template <typename real> __device__ inline void solve(const be_member_arguments &given)
 {
-    __shared__ __align__(16) real triangle[BE_LEAF][BE_LEAF];
-    __shared__ real tile[BE_LEAF_COLUMNS][BE_LEAF + 1];
+    constexpr int leaf = BE_LEAF_FOR(sizeof(real));
+    __shared__ __align__(16) real triangle[leaf][leaf];
+    __shared__ real tile[BE_LEAF_COLUMNS][leaf + 1];
     const be_block &b = given.blocks[0];
     const int64_t member = blockIdx.x / given.parts;
     const int64_t first = blockIdx.x % given.parts * int64_t{BE_LEAF_COLUMNS};
     const int n = b.rows;
-    for (int entry = threadIdx.x; entry < BE_LEAF * n; entry += blockDim.x) {
-        const int i = entry % BE_LEAF;
-        const int j = entry / BE_LEAF;
+    for (int entry = threadIdx.x; entry < leaf * n; entry += blockDim.x) {
+        const int i = entry % leaf;
+        const int j = entry / leaf;
         const bool is_read = i < n && (i > j || (i == j && !(given.options & BE_UNIT_DIAGONAL)));
         const real value = is_read ? BE_AT(real, given.blocks[1], member, i, j) : 1;
         triangle[j][i] = i == j ? 1 / value : value;
     }
-    over_tile(b, [&](int i, int j) {
+    over_tile<leaf>(b, [&](int i, int j) {
         tile[j][i] = i < n && first + j < b.columns ? BE_AT(real, b, member, i, first + j) : 0;
     });
     __syncthreads();
-    real x[BE_LEAF];
+    real x[leaf];
 #pragma unroll
-    for (int i = 0; i < BE_LEAF; i++)
+    for (int i = 0; i < leaf; i++)
         x[i] = tile[threadIdx.x][i];
 #pragma unroll
-    for (int j = 0; j < BE_LEAF; j++) {
+    for (int j = 0; j < leaf; j++) {
         if (j >= n)
             break;
         x[j] *= triangle[j][j];
         tile[threadIdx.x][j] = x[j];
 #pragma unroll
-        for (int i = j + 1; i < BE_LEAF; i++)
+        for (int i = j + 1; i < leaf; i++)
             x[i] -= triangle[j][i] * x[j];
     }
     __syncthreads();
-    over_tile(b, [&](int i, int j) {
+    over_tile<leaf>(b, [&](int i, int j) {
         if (i < n && first + j < b.columns)
             BE_AT(real, b, member, i, first + j) = tile[j][i];
     });
 }
 
 BE_IN_BOTH_PRECISIONS(solve, be_member_arguments, BE_LEAF_COLUMNS, solve)
+IN_COMPLEX(solve, BE_LEAF_COLUMNS, solve)
 
 /* The leaf at offset 0 comes first. `bad` counts from 1, and is 0 if all went well. */
 __device__ inline void report(const be_block &info, int64_t member, int offset, int bad)
@@ -156,7 +168,7 @@ __device__ inline void panel(const be_member_arguments &given)
         bid own = none;
 #pragma unroll
         for (int r = 0; r < depth; r++) {
-            const bid next = {(uint64_t)__double_as_longlong(fabs((double)rows[r][k])), places[r]};
+            const bid next = {(uint64_t)__double_as_longlong(be_pivot_size(rows[r][k])), places[r]};
             if (next.row >= k && next.row < m &&
                 (r == 0 || next.magnitude > own.magnitude ||
                  (next.magnitude == own.magnitude && next.row < own.row)))
@@ -204,6 +216,10 @@ BE_IN_BOTH_PRECISIONS(panel_32, be_member_arguments, BE_MOST_THREADS / 2, panel,
 BE_IN_BOTH_PRECISIONS(panel_16, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 2, 1)
 BE_IN_BOTH_PRECISIONS(panel_8, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 4, 2)
 BE_IN_BOTH_PRECISIONS(panel_4, be_member_arguments, BE_MOST_THREADS, panel, BE_LEAF / 8, 4)
+IN_COMPLEX(panel_32, BE_MOST_THREADS / 2, panel, BE_LEAF / 2, 1)
+IN_COMPLEX(panel_16, BE_MOST_THREADS, panel, BE_LEAF / 4, 1)
+IN_COMPLEX(panel_8, BE_MOST_THREADS, panel, BE_LEAF / 8, 2)
+IN_COMPLEX(panel_4, BE_MOST_THREADS, panel, BE_LEAF / 16, 4)
 
 /* The row that swap number i exchanges with row first_row + i. */
 __device__ inline int partner_of(const be_member_arguments &given, int64_t member, int i)
@@ -253,3 +269,4 @@ template <typename real> __device__ inline void swap_rows(const be_member_argume
 }
 
 BE_IN_BOTH_PRECISIONS(swap_rows, be_member_arguments, 2 * BE_MOST_SWAPS, swap_rows)
+IN_COMPLEX(swap_rows, 2 * BE_MOST_SWAPS, swap_rows)
