@@ -81,7 +81,8 @@ static void factorise(const be_walkers *walkers, be_block matrix, be_block deter
 
 bool be_can_eliminate(const be_walkers *walkers)
 {
-    const be_block blocks[be_blocks_of_sweep_eliminate] = {walkers->tall};
+    const be_block blocks[be_blocks_of_sweep_eliminate] = {
+        be_packed(NULL, 2 * walkers->sites, walkers->sites)};
     return walkers->sites <= BE_MOST_ELIMINATED &&
            be_processor_can_run(walkers->processor, be_kernel_sweep_eliminate,
                                 &(be_kernel_call){.type = BE_DOUBLE, .blocks = blocks});
