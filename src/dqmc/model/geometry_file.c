@@ -45,6 +45,16 @@ static be_label read_label(be_section *section)
     return label;
 }
 
+/* For a row whose last number nothing else checks: one too many before it would take its place. */
+static void end_row(be_section *section)
+{
+    if (be_row_has_spare_number(section))
+        be_section_fail(
+            section,
+            "this row of #%s has a number too many; it takes %s, and a comment starts with #",
+            section->name, section->form);
+}
+
 static void read_dimensions(geometry_reader *reader, be_section *section)
 {
     if (be_need_row(section, "the number of periodic directions"))
@@ -201,6 +211,7 @@ static void read_hamiltonian(geometry_reader *reader, be_section *section)
         for (int spin = 0; spin < BE_SPINS; spin++)
             hop.t[spin] = be_row_real(section);
         const double u = be_row_real(section);
+        end_row(section);
         if (stays(hop.reach)) {
             be_orbital *orbital = &geometry->orbitals[hop.reach.from];
             for (int spin = 0; spin < BE_SPINS; spin++)
@@ -299,6 +310,7 @@ static void read_phase_rows(geometry_reader *reader, be_section *section, int si
         const be_vector position = be_row_vector(section, 3);
         if (!place_phase(geometry, position, be_row_real(section), own) && !stray)
             stray = section->line;
+        end_row(section);
     }
     int missing = 0;
     while (missing < sites && !isnan(geometry->phases[missing]))
@@ -385,12 +397,12 @@ static void read_wave(be_geometry *geometry, be_section *section)
         if (strcmp(label.text, geometry->wave_labels[i].text) == 0)
             be_section_fail(section, "there is already a wave named %s", label.text);
     geometry->wave_labels[geometry->wave_count++] = label;
-    double length = 0, extra = 0;
+    double length = 0;
     for (int i = 0; i < geometry->bond_count; i++) {
         weights[i] = be_row_real(section);
         length = hypot(length, weights[i]);
     }
-    if (be_row_has_more(section) && !be_read_real(be_row_word(section), &extra))
+    if (be_row_has_spare_number(section))
         be_section_fail(section, "this wave has more weights than the %d bonds that #PAIR names",
                         geometry->bond_count);
     if (length == 0)
@@ -434,6 +446,8 @@ be_status be_geometry_read(const char *path, be_geometry *geometry, be_notes *no
     for (int i = 0; status == BE_OK && i < BE_SECTIONS; i++) {
         if (sections[i].header)
             readers[i](&reader, &sections[i]);
+        if (i <= BE_SECTION_SUPER)
+            be_section_end(&sections[i]);
         status = sections[i].status;
     }
     be_supercell_destroy(reader.supercell);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "dqmc/model/hubbard.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -130,11 +131,21 @@ static const char *read_twist(const char *text, bool *antiperiodic)
     return fault ? "must be up to three twists of 0 or 1, with commas between them" : NULL;
 }
 
+/* Only for these keys would anyone mean thousands. */
+static const char *read_whole(be_key key, const char *text, int64_t *value)
+{
+    const bool may_be_large = key == BE_KEY_NWARM || key == BE_KEY_NPASS || key == BE_KEY_TAUSK ||
+                              key == BE_KEY_NBIN || key == BE_KEY_L || key == BE_KEY_SEED;
+    if (may_be_large && be_may_have_thousands(text))
+        return "is ambiguous; write it without decimals or a thousands separator";
+    return be_read_whole(text, value);
+}
+
 static const char *read_seed(const char *text, uint64_t *seed)
 {
     int64_t whole = 0;
     if (text[strspn(text, "0123456789")]) {
-        const char *fault = be_read_whole(text, &whole);
+        const char *fault = read_whole(BE_KEY_SEED, text, &whole);
         *seed = (uint64_t)whole;
         return !fault && whole < 0 ? "must not be negative" : fault;
     }
@@ -143,30 +154,39 @@ static const char *read_seed(const char *text, uint64_t *seed)
     return errno ? "is too large for 64 bits" : NULL;
 }
 
-static const char *read_path(char *text, const char **path)
+static bool is_quote(char letter)
 {
-    const size_t length = strlen(text);
-    if (length >= PATH_MAX - 32)
-        return "is too long for a path";
-    if (length > 2 && strchr("'\"", text[0]) && text[length - 1] == text[0]) {
-        text[length - 1] = '\0';
-        text++;
-    }
-    *path = text;
+    return letter == '"' || letter == '\'';
+}
+
+static const char *unquote(char **text)
+{
+    const size_t length = strlen(*text);
+    if (strncmp(*text, "\xe2\x80", 2) == 0 && ((*text)[2] & 0xF8) == 0x98)
+        return "has typeset quotes; write plain ones, or none";
+    if (!is_quote(**text))
+        return NULL;
+    if (length <= 2 || (*text)[length - 1] != **text)
+        return "must have a value between two quotes, or no quote";
+    (*text)[length - 1] = '\0';
+    ++*text;
     return NULL;
 }
 
 static be_status read_value(be_keys *keys, be_key key, char *text, be_error *error)
 {
     be_key_value *value = &keys->of[key];
-    const char *name = table[key].name, *fault = NULL;
+    const char *name = table[key].name, *fault = unquote(&text);
+    if (fault)
+        return BE_REFUSE(error, value->place, "%s = %.60s %s", name, text, fault);
     int64_t whole = 0;
     switch (table[key].kind) {
     case PATH:
-        fault = read_path(text, &value->text);
+        value->text = text;
+        fault = strlen(text) >= PATH_MAX - 32 ? "is too long for a path" : NULL;
         break;
     case WHOLE:
-        fault = be_read_whole(text, &whole);
+        fault = read_whole(key, text, &whole);
         value->number = (double)whole;
         if (!fault && (value->number < table[key].least || value->number > table[key].most))
             return BE_REFUSE(error, value->place, "%s = %.60s must be from %.0f to %.0f", name,
@@ -250,6 +270,32 @@ static be_status assign(key_reader *reader, char *line, be_origin origin, be_pla
     return read_value(reader->keys, key, text, error);
 }
 
+/* A # between the quotes of a value belongs to it. */
+static char *comment_in(char *line)
+{
+    char *value = line + strcspn(line, "=#");
+    value += *value == '=' ? 1 + strspn(value + 1, " \t") : 0;
+    char *closing = is_quote(*value) ? strchr(value + 1, *value) : NULL;
+    return strchrnul(closing ? closing : value, '#');
+}
+
+static be_status read_line(key_reader *reader, char *line, be_place place, be_error *error)
+{
+    char *comment = comment_in(line);
+    if (comment == line)
+        return BE_OK;
+    const bool touches_value =
+        *comment && isgraph((unsigned char)comment[-1]) && !is_quote(comment[-1]);
+    *comment = '\0';
+    const be_status status = assign(reader, be_trim(line), BE_FROM_FILE, place, error);
+    for (be_key key = 0; status == BE_OK && touches_value && key < BE_KEYS; key++)
+        if (table[key].kind == PATH && strcasecmp(line, table[key].name) == 0)
+            be_note(reader->notes,
+                    "%s: %s is %.60s, since # starts a comment; quote a name with # in it",
+                    place.text, table[key].name, reader->keys->of[key].text);
+    return status;
+}
+
 static be_status read_file(key_reader *reader, const char *path, be_error *error)
 {
     const be_text *file = &reader->keys->file;
@@ -258,12 +304,8 @@ static be_status read_file(key_reader *reader, const char *path, be_error *error
         if (strncmp(file->lines[i], "#HAMILT", strlen("#HAMILT")) == 0)
             return BE_REFUSE(error, be_place_in(path, i + 1), "%s",
                              "this is a geometry file; name it as gfile in an input file");
-    for (int i = 0; status == BE_OK && i < file->count; i++) {
-        file->lines[i][strcspn(file->lines[i], "#")] = '\0';
-        if (*file->lines[i])
-            status = assign(reader, be_trim(file->lines[i]), BE_FROM_FILE, be_place_in(path, i + 1),
-                            error);
-    }
+    for (int i = 0; status == BE_OK && i < file->count; i++)
+        status = read_line(reader, file->lines[i], be_place_in(path, i + 1), error);
     return status;
 }
 

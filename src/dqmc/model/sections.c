@@ -76,7 +76,52 @@ typedef struct {
     int current; /* a section, or END outside all */
     int gap;     /* the first line of the section that is not a row, or 0 */
     bool noted;
+    be_near_header near[BE_SECTIONS];
 } scanner;
+
+/* It stays a comment, since it may well be one. */
+static void remember_near_header(scanner *scan, const char *text, int line)
+{
+    const char *word = text + strspn(text, "# \t");
+    const size_t length = strcspn(word, " \t:");
+    be_near_header found = {line, .is_alone = !word[length + strspn(word + length, " \t:")]};
+    snprintf(found.word, sizeof found.word, "%.*s", (int)length, word);
+    for (int i = 0; i < BE_SECTIONS && (found.is_alone || word == text + 1); i++) {
+        found.meant = names[i];
+        if ((strncasecmp(word, names[i], strlen(names[i])) == 0 ||
+             be_slips(found.word, names[i]) <= 1) &&
+            !scan->near[i].is_alone)
+            scan->near[i] = found;
+    }
+}
+
+static be_status blame(const char *path, const be_near_header *near, be_error *error)
+{
+    return BE_REFUSE(error, be_place_in(path, near->line),
+                     "unknown section '#%s'; did you mean #%s?", near->word, near->meant);
+}
+
+static be_status refuse_absent(const scanner *scan, int section, be_error *error)
+{
+    if (scan->near[section].line)
+        return blame(scan->path, &scan->near[section], error);
+    return BE_REFUSE(error, be_place_in(scan->path, 0), "there is no #%s section%s", names[section],
+                     section == BE_SECTION_HAMILT ? "; QUEST's older table format is not read"
+                                                  : "");
+}
+
+static void name_suspects(const scanner *scan)
+{
+    for (int meant = 0; meant < BE_SECTIONS; meant++) {
+        const be_near_header *near = &scan->near[meant];
+        for (int i = 0; i < BE_SECTIONS && !scan->sections[meant].header; i++) {
+            be_section *around = &scan->sections[i];
+            if (around->header < near->line && near->line < around->end &&
+                (!around->suspect.line || near->line < around->suspect.line))
+                around->suspect = *near;
+        }
+    }
+}
 
 static void take_row(scanner *scan, int line)
 {
@@ -109,6 +154,8 @@ static be_status scan_line(scanner *scan, char *text, int line, be_error *error)
         const int disabled = header_in_comment(text);
         if (disabled != NO_HEADER && disabled != scan->current)
             header = END;
+        else if (text[0] == '#')
+            remember_near_header(scan, text, line);
     }
     text[strcspn(text, "#")] = '\0';
     if (header == NO_HEADER) {
@@ -150,9 +197,8 @@ be_status be_find_sections(const char *path, be_text *text, be_section sections[
     }
     for (int i = BE_SECTION_HAMILT; i >= 0; i--)
         if (!sections[i].header)
-            return BE_REFUSE(error, be_place_in(path, 0), "there is no #%s section%s", names[i],
-                             i == BE_SECTION_HAMILT ? "; QUEST's older table format is not read"
-                                                    : "");
+            return refuse_absent(&scan, i, error);
+    name_suspects(&scan);
     return BE_OK;
 }
 
@@ -170,7 +216,22 @@ void be_section_fail(be_section *section, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
-    section->status = BE_REFUSE(section->error, be_section_place(section), "%s", cause.message);
+    const be_near_header *suspect = &section->suspect;
+    const bool is_below = suspect->line && section->line > suspect->line;
+    if (is_below)
+        be_append(&cause, "; line %d is a comment, and does not start #%s", suspect->line,
+                  suspect->meant);
+    section->status =
+        is_below && suspect->is_alone
+            ? blame(section->path, suspect, section->error)
+            : BE_REFUSE(section->error, be_section_place(section), "%s", cause.message);
+}
+
+void be_section_end(be_section *section)
+{
+    if (section->status == BE_OK && section->suspect.is_alone &&
+        section->line < section->suspect.line)
+        section->status = blame(section->path, &section->suspect, section->error);
 }
 
 /* Commas may separate words, as in Fortran, so a decimal comma must be caught first. */
@@ -227,6 +288,12 @@ const char *be_row_word(be_section *section)
     if (*section->rest)
         *section->rest++ = '\0';
     return word;
+}
+
+bool be_row_has_spare_number(be_section *section)
+{
+    double number = 0;
+    return be_row_has_more(section) && !be_read_real(be_row_word(section), &number);
 }
 
 static void check_word(be_section *section, const char *word, const char *fault)

@@ -19,6 +19,14 @@ typedef enum {
     BE_SECTIONS
 } be_section_name;
 
+/* A comment like "#Phases", where the file has no section of that name. */
+typedef struct {
+    int line; /* 0 for none */
+    char word[24];
+    const char *meant;
+    bool is_alone; /* on its line */
+} be_near_header;
+
 /* A cursor. The first fault in it sticks: later reads give zeros, and there are no more rows. */
 typedef struct {
     const char *path, *name;
@@ -27,7 +35,8 @@ typedef struct {
     int header, end; /* its rows lie between these lines; header is 0 if the section is absent */
     int rows;
     int line;
-    char *rest; /* of the current row */
+    char *rest;             /* of the current row */
+    be_near_header suspect; /* among its rows; a fault below it may be its doing */
     be_error *error;
     be_status status;
 } be_section;
@@ -46,6 +55,12 @@ be_place be_section_place(const be_section *section);
 
 void be_section_fail(be_section *section, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Comes after the last row that is wanted. Fails if the rest seem meant for another section. */
+void be_section_end(be_section *section);
+
+/* Reads on, and says whether a number follows. */
+bool be_row_has_spare_number(be_section *section);
 
 bool be_row_has_more(be_section *section);
 const char *be_row_word(be_section *section);

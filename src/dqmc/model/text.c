@@ -125,6 +125,13 @@ bool be_has_decimal_comma(const char *word, int length)
     return comma && isdigit((unsigned char)comma[1]) && after_number(word, ',') == word + length;
 }
 
+bool be_may_have_thousands(const char *word)
+{
+    const char *start = after_sign(word), *mark = start + strspn(start, digits);
+    return *start != '0' && mark > start && mark - start <= 3 && *mark && strchr(".,", *mark) &&
+           strspn(mark + 1, digits) == 3 && (!mark[4] || mark[4] == *mark);
+}
+
 static const char *read_number(const char *word, double *value)
 {
     const size_t length = strlen(word);
@@ -152,9 +159,6 @@ const char *be_read_real(const char *word, double *value)
 
 const char *be_read_whole(const char *word, int64_t *value)
 {
-    const char *mark = strpbrk(word, ".,");
-    if (mark && strspn(mark + 1, digits) == 3 && (!mark[4] || mark[4] == *mark))
-        return "is not a whole number; write it without a decimal comma or a thousands separator";
     double number = 0;
     const char *fault = read_number(word, &number);
     if (fault)

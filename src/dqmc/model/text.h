@@ -39,6 +39,9 @@ char *be_trim(char *text);
 /* Whether the first `length` characters are one number with a comma for its point, like 0,5. */
 bool be_has_decimal_comma(const char *word, int length);
 
+/* Whether it is like 5.000 or 5,000, which some write for 5 and others for 5000. */
+bool be_may_have_thousands(const char *word);
+
 /* These read a whole word by Fortran's rules. They return NULL, or what is wrong with it as the end
  * of a sentence: "is not a number". */
 const char *be_read_real(const char *word, double *value);

@@ -33,6 +33,8 @@ SPELLINGS = {
     "comments": lambda text: text.replace("\n", " # 1,5 = é\n#phase two\n#NN hops\n"),
     "lower case": str.lower,
     "fortran": lambda text: re.sub(r"(\d\.\d+)", r"\1D+00", text),
+    "three decimals": lambda text: re.sub(r"(?m)(?<![^ \n])(-?[0-6])(?![^ \n])", r"\1.000", text),
+    "comments like headers": lambda text: text.replace("\n0  0 ", "\n#Pairs\n0  0 "),
     "no ending": lambda text: text.replace("#END", "").rstrip(),
 }
 
@@ -95,6 +97,10 @@ def test_the_settings_are_an_input_for_the_same_run(tmp_path, name):
         ("mu=1 t=2", "mu_dn=2 t_up=1", "mu_up=1 mu_dn=2 t_up=1 t_dn=2"),
         ("mu=1 mu_up=1", "", "mu_dn=1"),
         ("U=1 U=2.0,2.0 npass=1e4 ofile='b'", "", "U=2 npass=10000 ofile=b"),
+        ("nx=6.000 nwarm=0.000 npass=5000.000", "", "nx=6 nwarm=0 npass=5000"),
+        ("ofile=\"r#1\" HSFout='a\"#'#b'", "", 'ofile=r#1 HSFout=a"#'),
+        ("ofile=it's#ours'", "HSFout=r#1", "ofile=it's HSFout=r#1"),
+        ("nx='6'", "", "nx=6"),
         ("ntry=99", "", "ntry=16"),
         ("HSF=-1", "HSFin=old", "HSF=1 HSFin=old"),
     ],
@@ -119,6 +125,10 @@ def test_keys_combine(tmp_path, text, overrides, expected):
         ("mu = 2,2", "decimal comma"),
         ("U = 4.0, -4.0", "must be one number"),
         ("npass = 5.000", "thousands separator"),
+        ("nwarm = 1,000", "thousands separator"),
+        ('ofile = "r#1', "between two quotes"),
+        ('ofile = ""', "between two quotes"),
+        ("ofile = “r”", "typeset quotes"),
         ("dtau = -0.1", "dtau = -0.1 must be positive"),
         ("U = nan", "is not a number"),
         ("U = 0x10", "is not a number"),
@@ -151,6 +161,11 @@ def test_a_bad_key_is_refused_with_its_line(tmp_path, lines, cause):
     message = refusal(write(tmp_path / "a.in", f"# first\n\n{lines}\n"))
     assert "a.in:3: " in message
     assert cause in message
+
+
+def test_a_name_that_a_comment_cuts_gets_a_note(tmp_path):
+    (note,) = load(write(tmp_path / "a.in", "nx = 4#wide\nofile = r#1"))["notes"]
+    assert "a.in:2: ofile is r, since # starts a comment" in note
 
 
 def test_a_bad_file_is_refused(tmp_path):
@@ -207,6 +222,19 @@ def edited(folder, old, new):
         ("c6 ", "r6 ", ":20: 'r6' is no operation"),
         ("0  0  1\n", "0 0 0\n", ":20: the axis of this operation has no length"),
         ("#PHASE", "#PHSAE", ":22: unknown section '#PHSAE'; did you mean #PHASE?"),
+        ("#PHASE", "#Phases", ":22: unknown section '#Phases'; did you mean #PHASE?"),
+        ("#SYMM", "# Symmetries:\n#", ":19: unknown section '#Symmetries'; did you mean #SYMM?"),
+        (
+            "#SYMM",
+            "#Symmetry",
+            ":20: 'c6' is not a number; this row of #HAMILT takes a b dx dy dz "
+            "t_up t_dn U; line 19 is a comment, and does not start #SYMM",
+        ),
+        ("#HAMILT", "#Hamiltonian", ":13: unknown section '#Hamiltonian'; did you mean #HAMILT?"),
+        ("#ORB", "#Bond\n0 1 1 0 0\n#ORB", ":10: unknown section '#Bond'; did you mean #BONDS?"),
+        ("0     4\n#SYMM", "0 0 4\n#SYMM", ":18: this row of #HAMILT has a number too many"),
+        ("0  -1\n", "0 0 -1\n", ":26: this row of #PHASE has a number too many"),
+        ("0  3\n", "0 3.500\n", ":9: '3.500' is not a whole number"),
         ("#PHASE", "#ORB", ":22: #ORB already began on line 10"),
         ("#HAMILT", "#", ": there is no #HAMILT section"),
         ("0  0   # bond 2", "0 1 #", ":22: (1, 0, 1) leads from orbital 0 to no site"),
