@@ -81,6 +81,9 @@ static int calibrate(int argc, char **argv)
         printf("No GPU was measured: %s.\n", gaps.gpu.message);
     if (gaps.blas.message[0])
         printf("No BLAS was measured: %s\n", gaps.blas.message);
+    if (gaps.was_busy)
+        puts("The machine was busy, so guesses stand in for some timings. Calibrate again when it "
+             "is idle.");
     printf("Stored in %s\n", path.text);
     return BE_EXIT_DONE;
 }

@@ -1,9 +1,12 @@
 #include "describe.h"
 
+#include "base/threads.h"
 #include "base/words.h"
 #include "model/advice.h"
+#include "model/trust.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void print_rates(const char *label, const be_gemm_curves *curves, be_precision precision)
 {
@@ -46,6 +49,26 @@ static void print_link(const be_gpu_profile *gpu)
     }
     printf("\nStarting the GPU takes %s, and a launch %s.\n",
            be_say_seconds(gpu->start_seconds).text, be_say_seconds(gpu->launch_seconds).text);
+}
+
+be_status be_open_idle_blas(be_blas *blas, be_error *error)
+{
+    /* Under ulimit -v, OpenBLAS's workers would wait for their memory for ever, and exit for them.
+     */
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    return be_blas_open(NULL, blas, error);
+}
+
+void be_print_profile_flaws(const be_profile *profile)
+{
+    const be_machine_profile *machine = &profile->machine;
+    const int cores = machine->usable_cores ? machine->usable_cores : profile->blas.threads;
+    if (be_is_too_narrow(cores, be_usable_cores()))
+        printf("\nThe profile was measured on %d of these %d cores. Run 'breakeven calibrate'.\n",
+               cores, be_usable_cores());
+    else if (machine->is_provisional)
+        puts("\nParts of the profile are guesses. Run 'breakeven calibrate' when the machine is "
+             "idle.");
 }
 
 void be_print_profile(const be_profile *profile)

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "describe.h"
 #include "explain_print.h"
 
 #include "backend/cpu/blas.h"
@@ -72,7 +73,7 @@ static be_status load_own_profile(be_profile *profile, be_error *error)
         status = be_load_machine(&profile->machine, error);
     be_blas blas = {0};
     if (status == BE_OK) {
-        be_blas_open(NULL, &blas, NULL);
+        be_open_idle_blas(&blas, NULL);
         be_load_blas(blas.info.identity, &profile->machine, &profile->blas, NULL);
     }
     return status;
@@ -126,6 +127,8 @@ static int explain(int argc, char **argv)
     question->resources.pinned = wanted.pinned ? BE_ALL_PINNED : 0;
     const be_advice advice = be_advise(&profile, question);
     be_print_advice(&profile, question, &advice);
+    if (!wanted.profile)
+        be_print_profile_flaws(&profile);
     fflush(stdout);
     return wanted.json
                ? be_conclude(be_write_advice(wanted.json, &profile, question, &advice, &error),

@@ -42,6 +42,7 @@ static void print_stored(const char *blas_identity)
         puts("         This BLAS has not been measured, so each run learns it from its calls.");
     putchar('\n');
     be_print_profile(&profile);
+    be_print_profile_flaws(&profile);
 }
 
 static int info(int argc, char **argv)
@@ -57,7 +58,7 @@ static int info(int argc, char **argv)
     be_blas blas = {0};
     be_error error;
     printf("BLAS     %s\n",
-           be_blas_open(NULL, &blas, &error) == BE_OK ? blas.info.identity : error.message);
+           be_open_idle_blas(&blas, &error) == BE_OK ? blas.info.identity : error.message);
     print_gpu(&machine);
     print_stored(blas.info.identity);
     return BE_EXIT_DONE;

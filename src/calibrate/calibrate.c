@@ -3,26 +3,36 @@
 #include "backend/cpu/blas.h"
 #include "backend/cpu/small.h"
 #include "backend/plugin.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/threads.h"
+#include "base/words.h"
 #include "calibrate/survey.h"
+#include "model/trust.h"
 #include "runtime/machine.h"
 #include "runtime/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 /* Square products on all threads decide the most, and take the longest to reach their full rate. */
 enum { SMALL_UNITS = 1, ONE_THREAD_UNITS = 2, ALL_THREADS_UNITS = 8 };
 
+/* The input takes twice as much. */
+static int64_t output_pool_bytes(bool quick)
+{
+    const int64_t free_bytes = be_host_free_bytes(1);
+    int64_t bytes = quick ? 64 * BE_MIB : 512 * BE_MIB;
+    while (bytes > free_bytes / 12 && bytes > 4 * BE_MIB)
+        bytes /= 2;
+    return bytes;
+}
+
 static bool make_pools(bool quick, be_pools *pools)
 {
-    const int64_t memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    pools->output_bytes = quick ? 64 * BE_MIB : 512 * BE_MIB;
-    while (pools->output_bytes > memory_bytes / 16 && pools->output_bytes > 4 * BE_MIB)
-        pools->output_bytes /= 2;
+    pools->output_bytes = output_pool_bytes(quick);
     pools->input_bytes = 2 * pools->output_bytes;
     pools->input = malloc((size_t)pools->input_bytes);
     pools->output = malloc((size_t)pools->output_bytes);
@@ -68,7 +78,7 @@ static bool can_vary_threads(const be_blas *blas)
 /* All threads come last, since a BLAS's workers spin on after a call. */
 static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile *profile)
 {
-    const be_multiplier multiplier = {.run = multiply_by_blas, .context = blas};
+    be_multiplier multiplier = {.run = multiply_by_blas, .context = blas};
     snprintf(profile->identity, sizeof profile->identity, "%s", blas->info.identity);
     profile->threads = be_usable_cores();
     if (can_vary_threads(blas)) {
@@ -78,13 +88,22 @@ static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile 
             return false;
         blas->info.set_threads(profile->threads);
         profile->threads = (int)be_max(1, blas->info.get_threads());
+        for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+            for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++)
+                profile->all_threads.of[type][shape] = be_guess_threaded(
+                    &profile->one_thread.of[type][shape], shape, profile->threads);
+    } else if (profile->threads == 1) {
+        profile->all_threads = profile->one_thread;
     }
+    multiplier.is_threaded = true;
     if (!be_survey_products(survey, "the BLAS", multiplier, &survey->host, ALL_THREADS_UNITS,
                             &profile->all_threads))
         return false;
     be_survey_grid(survey, "the BLAS", multiplier, profile);
     if (!can_vary_threads(blas))
         profile->one_thread = profile->all_threads;
+    /* The scheduler does not see a hypervisor take a core away. */
+    survey->has_guessed |= be_drop_outliers(profile);
     return true;
 }
 
@@ -109,23 +128,36 @@ static be_status measure(be_survey *survey, const be_blas *blas, be_profile *pro
     machine->measured = survey_small(survey, machine);
     be_guess_blas(&profile->blas, machine);
     profile->blas.measured = blas && survey_blas(survey, blas, &profile->blas);
+    machine->usable_cores = be_usable_cores();
+    machine->is_provisional = survey->has_guessed || (gpu_units > 0 && !machine->gpu.measured);
+    gaps->was_busy = survey->has_guessed;
     if (!machine->measured || (blas && !profile->blas.measured))
         return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot calibrate: the clock does not advance");
     return BE_OK;
 }
 
-/* Finds out before measuring whether the result could be kept. */
-static be_status check_store(be_profile *profile, be_error *error)
+/* OpenBLAS maps 128 MiB for each thread, and where that is refused it tries again for ever. A
+ * thread also has a stack, and may get an arena of 64 MiB from malloc. */
+static be_status check_address_space(bool quick, be_error *error)
 {
-    be_path path;
-    be_status status = be_store_prepare(&path, error);
-    if (status == BE_OK)
-        status = be_store_path(NULL, &path, error);
-    if (status == BE_OK && be_check_writable(path.text, error) != BE_OK)
-        return BE_ERROR_SYSTEM;
-    if (status == BE_OK && be_load_machine(&profile->machine, error) == BE_ERROR_VERSION)
-        return BE_ERROR_VERSION;
-    return status;
+    struct rlimit stack = {0};
+    getrlimit(RLIMIT_STACK, &stack);
+    const int64_t stack_bytes = stack.rlim_cur < 1024 * BE_GIB ? (int64_t)stack.rlim_cur : 0;
+    const int64_t needed_bytes = 512 * BE_MIB + 3 * output_pool_bytes(quick) +
+                                 be_usable_cores() * (192 * BE_MIB + stack_bytes);
+    const int64_t left_bytes = be_address_space_bytes();
+    if (left_bytes >= needed_bytes)
+        return BE_OK;
+    return BE_FAIL(
+        error, BE_ERROR_MEMORY,
+        "cannot calibrate: that takes %s of address space, and ulimit -v or -d leaves %s",
+        be_say_bytes((double)needed_bytes).text, be_say_bytes((double)left_bytes).text);
+}
+
+be_status be_check_calibration(bool quick, be_error *error)
+{
+    const be_status status = check_address_space(quick, error);
+    return status == BE_OK ? be_store_check_room(error) : status;
 }
 
 be_status be_calibrate(const be_calibration *calibration, be_profile *profile, be_gaps *gaps,
@@ -133,9 +165,11 @@ be_status be_calibrate(const be_calibration *calibration, be_profile *profile, b
 {
     be_blas blas;
     *gaps = (be_gaps){0};
-    be_status status = check_store(profile, error);
+    be_status status = be_check_calibration(calibration->quick, error);
     if (status != BE_OK)
         return status;
+    if (be_load_machine(&profile->machine, error) == BE_ERROR_VERSION)
+        return BE_ERROR_VERSION;
     const bool has_blas = be_blas_open(calibration->blas, &blas, &gaps->blas) == BE_OK;
     if (!has_blas && calibration->blas)
         return BE_FAIL(error, BE_ERROR_INPUT, "%s", gaps->blas.message);

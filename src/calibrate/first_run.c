@@ -1,5 +1,8 @@
 #include "calibrate/calibrate.h"
 
+#include "base/numbers.h"
+#include "base/threads.h"
+#include "model/trust.h"
 #include "runtime/store.h"
 #include "timing/clock.h"
 
@@ -7,16 +10,20 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A hung driver, or a stopped process that holds the lock, must not keep the program waiting. */
 enum { LONGEST_SECONDS = 60 };
+
+enum { MOST_SETBACKS = 6 };
 
 typedef struct {
     bool has_ended;
@@ -76,34 +83,6 @@ static bool take_turn(int lock)
     return true;
 }
 
-static bool is_worth_replacing(be_status status)
-{
-    return status == BE_ERROR_UNAVAILABLE || status == BE_ERROR_INPUT;
-}
-
-static be_status calibrate_in_turn(const char *path, const char *lock_path, void (*announce)(void),
-                                   be_error *error)
-{
-    be_path folder;
-    if (be_store_prepare(&folder, error) != BE_OK || be_check_writable(path, error) != BE_OK)
-        return BE_ERROR_SYSTEM;
-    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock < 0)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot lock %s: %s", path, strerror(errno));
-    be_status status = take_turn(lock)
-                           ? be_load_machine(&profile.machine, error)
-                           : BE_FAIL(error, BE_ERROR_SYSTEM, "another process holds %s", lock_path);
-    if (is_worth_replacing(status)) {
-        if (announce)
-            announce();
-        status = calibrate_apart(error);
-    }
-    close(lock);
-    return status;
-}
-
-/* Parsing a profile would double what `run` adds to a program's start. So the lock file keeps the
- * stamp of the last one that was found sound. */
 typedef struct {
     char text[96];
 } stamp;
@@ -119,35 +98,150 @@ static stamp stamp_of(const char *path)
     return mark;
 }
 
-static bool exchange_stamp(const char *lock_path, stamp *mark, bool is_write)
+/* What the lock file holds. Parsing a profile would double what `run` adds to a program's start, so
+ * the note describes the last one that was found sound. */
+typedef struct {
+    stamp sound;
+    int32_t usable_cores, is_provisional;
+    /* Of the attempts in a row that failed or gave a provisional profile, and of the last one. */
+    int64_t setbacks, time;
+    uint64_t limits;
+} note;
+
+typedef struct {
+    be_path path, lock_path;
+    note kept;
+    be_status status; /* of loading the profile */
+} cache;
+
+static bool exchange_note(cache *store, bool is_write)
 {
+    struct rlimit limit;
+    if (is_write && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(note))
+        return false;
     const int file =
-        open(lock_path, O_CLOEXEC | O_NONBLOCK | (is_write ? O_WRONLY | O_CREAT : O_RDONLY), 0600);
+        open(store->lock_path.text,
+             O_CLOEXEC | O_NONBLOCK | (is_write ? O_WRONLY | O_CREAT : O_RDONLY), 0600);
     if (file < 0)
         return false;
     const ssize_t bytes =
-        is_write ? write(file, mark, sizeof *mark) : read(file, mark, sizeof *mark);
+        is_write ? write(file, &store->kept, sizeof(note)) : read(file, &store->kept, sizeof(note));
     close(file);
-    return bytes == sizeof *mark;
+    return bytes == sizeof(note);
+}
+
+static uint64_t hash_limits(void)
+{
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_CPU, RLIMIT_NPROC};
+    uint64_t values[1 + BE_COUNT(resources)] = {(uint64_t)be_usable_cores()};
+    struct rlimit limit;
+    for (int i = 0; i < BE_COUNT(resources); i++)
+        values[1 + i] = getrlimit(resources[i], &limit) == 0 ? limit.rlim_cur : 0;
+    return be_hash((const char *)values, sizeof values);
+}
+
+static void record_setback(note *kept)
+{
+    kept->setbacks = be_clamp(kept->setbacks, 0, MOST_SETBACKS - 1) + 1;
+    kept->time = time(NULL);
+    kept->limits = hash_limits();
+}
+
+static void inspect(cache *store, be_error *error)
+{
+    note *kept = &store->kept;
+    const stamp current = stamp_of(store->path.text);
+    if (!exchange_note(store, false))
+        *kept = (note){0};
+    store->status = BE_OK;
+    if (current.text[0] && memcmp(&current, &kept->sound, sizeof current) == 0)
+        return;
+    store->status = be_load_machine(&profile.machine, error);
+    if (store->status != BE_OK) {
+        /* Whoever removes or damages a profile gets a new one at once. */
+        if (kept->sound.text[0])
+            *kept = (note){0};
+        return;
+    }
+    kept->sound = current;
+    kept->usable_cores = profile.machine.usable_cores;
+    kept->is_provisional = profile.machine.is_provisional;
+    if (kept->is_provisional)
+        record_setback(kept);
+    else
+        kept->setbacks = 0;
+    exchange_note(store, true);
+}
+
+static bool is_due(const cache *store)
+{
+    const note *kept = &store->kept;
+    be_calibration_facts facts = {.has_profile = store->status == BE_OK,
+                                  .is_provisional = kept->is_provisional,
+                                  .measured_cores = kept->usable_cores,
+                                  .usable_cores = be_usable_cores(),
+                                  .setbacks = (int)be_clamp(kept->setbacks, 0, MOST_SETBACKS),
+                                  .seconds_since = difftime(time(NULL), kept->time),
+                                  .had_same_limits = kept->limits == hash_limits()};
+    if (facts.is_provisional)
+        getloadavg(&facts.load, 1);
+    const bool is_replaceable = store->status == BE_OK || store->status == BE_ERROR_UNAVAILABLE ||
+                                store->status == BE_ERROR_INPUT;
+    return is_replaceable && be_is_calibration_due(&facts);
+}
+
+/* For when no calibration is due. */
+static be_status conclude(const cache *store, be_error *error)
+{
+    if (store->status == BE_OK || store->kept.setbacks == 0)
+        return store->status;
+    return BE_FAIL(error, store->status,
+                   "the last calibration failed, and 'breakeven calibrate' tries again");
+}
+
+static be_status calibrate_and_note(cache *store, void (*announce)(void), be_error *error)
+{
+    if (announce)
+        announce();
+    const be_status status = calibrate_apart(error);
+    if (status == BE_OK) {
+        inspect(store, error);
+        return store->status;
+    }
+    record_setback(&store->kept);
+    exchange_note(store, true);
+    return status;
+}
+
+static be_status calibrate_in_turn(cache *store, void (*announce)(void), be_error *error)
+{
+    const char *lock_path = store->lock_path.text;
+    if (be_check_calibration(true, error) != BE_OK)
+        return BE_ERROR_SYSTEM;
+    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot lock %s: %s", lock_path, strerror(errno));
+    be_status status = BE_FAIL(error, BE_ERROR_SYSTEM, "another process holds %s", lock_path);
+    if (take_turn(lock)) {
+        inspect(store, error);
+        status =
+            is_due(store) ? calibrate_and_note(store, announce, error) : conclude(store, error);
+    }
+    close(lock);
+    return status;
 }
 
 be_status be_calibrate_if_new(void (*announce)(void), be_error *error)
 {
-    be_path path;
-    be_path lock_path;
-    if (be_store_path(NULL, &path, error) != BE_OK)
+    cache store;
+    if (be_store_path(NULL, &store.path, error) != BE_OK)
         return BE_ERROR_SYSTEM;
-    if (!be_path_format(&lock_path, "%s.lock", path.text))
+    if (!be_path_format(&store.lock_path, "%s.lock", store.path.text))
         return BE_FAIL(error, BE_ERROR_SYSTEM, "the path of the cache is too long");
-    stamp current = stamp_of(path.text);
-    stamp sound;
-    if (exchange_stamp(lock_path.text, &sound, false) &&
-        memcmp(&current, &sound, sizeof sound) == 0)
-        return BE_OK;
-    const be_status status = be_load_machine(&profile.machine, error);
-    if (status == BE_OK)
-        exchange_stamp(lock_path.text, &current, true);
-    return is_worth_replacing(status)
-               ? calibrate_in_turn(path.text, lock_path.text, announce, error)
-               : status;
+    inspect(&store, error);
+    if (!is_due(&store))
+        return conclude(&store, error);
+    const be_status status = calibrate_in_turn(&store, announce, error);
+    /* A profile that could not be bettered is still there. */
+    return store.status == BE_OK ? BE_OK : status;
 }

@@ -3,12 +3,17 @@
 #include "backend/plugin.h"
 #include "base/numbers.h"
 #include "base/threads.h"
+#include "calibrate/waiting.h"
 #include "runtime/card/pipeline.h"
 #include "timing/clock.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum { SQUARE_UNITS = 2 };
+
+/* A launch takes about 10 us. Processes that share a GPU take turns of a millisecond or more. */
+static const double longest_launch_seconds = 500e-6;
 
 double be_gpu_units(void)
 {
@@ -91,9 +96,10 @@ static bool survey_precision(be_survey *survey, be_gpu *gpu, const be_pools *car
     const be_status status = gpu->backend->set_precision(gpu->device, precision);
     if (status != BE_OK)
         return status == BE_ERROR_UNAVAILABLE;
-    *is_measured = be_survey_products(
-        survey, precision == BE_PRECISION_TF32 ? "TF32" : "emulated FP64",
-        (be_multiplier){multiply, gpu, precision}, card, SQUARE_UNITS, &profile->other);
+    *is_measured =
+        be_survey_products(survey, precision == BE_PRECISION_TF32 ? "TF32" : "emulated FP64",
+                           (be_multiplier){multiply, gpu, .precision = precision}, card,
+                           SQUARE_UNITS, &profile->other);
     return gpu->backend->finish(gpu->device) == BE_OK &&
            gpu->backend->set_precision(gpu->device, BE_PRECISION_NATIVE) == BE_OK;
 }
@@ -105,11 +111,13 @@ static bool survey_card(be_survey *survey, be_gpu *gpu, be_gpu_profile *profile)
     profile->memory_bytes = gpu->info.memory_bytes;
     profile->threads = be_staging_threads(be_usable_cores());
     if (!make_pools(survey, gpu, &card) ||
-        !be_survey_products(survey, "the GPU", (be_multiplier){multiply, gpu, BE_PRECISION_NATIVE},
-                            &card, SQUARE_UNITS, &profile->resident))
+        !be_survey_products(survey, "the GPU",
+                            (be_multiplier){multiply, gpu, .precision = BE_PRECISION_NATIVE}, &card,
+                            SQUARE_UNITS, &profile->resident))
         return false;
     profile->launch_seconds = profile->resident.of[BE_FLOAT][BE_SQUARE].points[0].seconds;
-    if (!survey_links(survey, gpu, &card, profile))
+    if (profile->launch_seconds > longest_launch_seconds ||
+        !survey_links(survey, gpu, &card, profile))
         return false;
     /* These come last, so that a fault in either loses nothing else. */
     profile->other = profile->resident;
@@ -123,20 +131,22 @@ be_status be_survey_gpu(be_survey *survey, be_gpu_profile *profile, be_error *er
 {
     static be_gpu gpu;
     const be_backend *backend = NULL;
-    const double start = be_now_seconds();
+    const double start = be_now_seconds() - be_thread_waited_seconds();
     be_guess_gpu(profile);
     be_status status = be_backend_load(&backend, error);
     if (status == BE_OK)
         status = be_gpu_open(&gpu, backend, error);
     if (status != BE_OK)
         return status;
-    profile->start_seconds = be_now_seconds() - start;
+    profile->start_seconds = fmax(be_now_seconds() - be_thread_waited_seconds() - start, 1e-6);
     if (backend->enter(gpu.device) == BE_OK) {
         profile->measured = survey_card(survey, &gpu, profile);
         backend->leave(gpu.device);
     }
     if (profile->measured)
         return BE_OK;
+    const bool is_shared = profile->launch_seconds > longest_launch_seconds;
     be_guess_gpu(profile);
-    return BE_FAIL(error, BE_ERROR_DEVICE, "%s", backend->fault(gpu.device));
+    return BE_FAIL(error, BE_ERROR_DEVICE, "%s",
+                   is_shared ? "another process keeps it busy" : backend->fault(gpu.device));
 }

@@ -1,61 +1,108 @@
 #include "calibrate/survey.h"
 
 #include "base/numbers.h"
+#include "calibrate/waiting.h"
 #include "model/predict.h"
+#include "model/trust.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
 #include <math.h>
 #include <stddef.h>
 
+enum { MOST_TRIES = 5 };
+
 typedef struct {
-    be_curve *curve;
+    be_survey *survey;
+    bool is_threaded;
     double allowance_seconds, deadline;
-    double *spare_seconds;
+    be_curve *curve;
+    be_curve guess;
+    double lost_seconds; /* of the allowance, to timings that were thrown away */
+    bool is_cut_short;
 } sketch;
 
-static sketch begin(be_survey *survey, const char *subject, double units)
+static sketch begin(be_survey *survey, const char *subject, double units, bool is_threaded)
 {
     if (survey->calibration->progress)
         survey->calibration->progress(survey->units_done / survey->units_in_all, subject);
     survey->units_done += units;
     const double allowance = units * survey->unit_seconds;
-    return (sketch){NULL, allowance, be_now_seconds() + allowance, &survey->spare_seconds};
+    return (sketch){survey, is_threaded, allowance, .deadline = be_now_seconds() + allowance};
 }
 
-static sketch begin_curve(be_survey *survey, const char *subject, double units, be_curve *curve)
+static void begin_curve(sketch *drawing, be_curve *curve)
 {
-    sketch drawing = begin(survey, subject, units);
-    drawing.curve = curve;
+    drawing->curve = curve;
+    drawing->guess = *curve;
     curve->count = 0;
-    return drawing;
+}
+
+/* False if it has no point. */
+static bool end_curve(const sketch *drawing)
+{
+    if (drawing->is_cut_short || be_is_disturbed(drawing->allowance_seconds, drawing->lost_seconds))
+        drawing->survey->has_guessed |= be_complete_curve(drawing->curve, &drawing->guess);
+    return drawing->curve->count > 0;
 }
 
 /* A point takes at least two runs, the first to warm up. */
 static bool has_time_for(const sketch *drawing, double work)
 {
-    return drawing->curve->count == 0 ||
-           be_now_seconds() + 2 * be_curve_seconds(drawing->curve, work) < drawing->deadline;
+    return !drawing->is_cut_short &&
+           (drawing->curve->count == 0 ||
+            be_now_seconds() + 2 * be_curve_seconds(drawing->curve, work) < drawing->deadline);
 }
 
+/* Moves the deadline as far as the survey has time to spare, and returns the rest of `seconds`. */
+static double excuse(sketch *drawing, double seconds)
+{
+    const double excused = fmin(fmax(seconds, 0), drawing->survey->spare_seconds);
+    drawing->survey->spare_seconds -= excused;
+    drawing->deadline += excused;
+    return seconds - excused;
+}
+
+/* NaN if `run` gave up, and infinite if the timing was disturbed. */
+static double time_undisturbed(const sketch *drawing, bool (*run)(void *), void *argument,
+                               be_patience patience)
+{
+    double (*const waited)(void) =
+        drawing->is_threaded ? be_process_waited_seconds : be_thread_waited_seconds;
+    const double waited_before = waited();
+    const double start = be_now_seconds();
+    const double seconds = be_measure(run, argument, patience).seconds;
+    const double elapsed = be_now_seconds() - start;
+    return !isnan(seconds) && be_is_disturbed(elapsed, waited() - waited_before) ? INFINITY
+                                                                                 : seconds;
+}
+
+/* False if `run` gave up. */
 static bool add_point(sketch *drawing, double work, bool (*run)(void *), void *argument)
 {
     const be_patience patience = {.least_seconds = drawing->allowance_seconds / 200,
                                   .most_seconds = drawing->allowance_seconds / 30,
                                   .noise = 0.03};
     be_curve *curve = drawing->curve;
-    const double start = be_now_seconds();
-    const double seconds = be_measure(run, argument, patience).seconds;
-    if (!be_curve_add(curve, work, seconds))
-        return false;
-    /* A first run may load a kernel, which must not cut the curve short. */
-    const double delay = be_now_seconds() - start - patience.most_seconds - 3 * seconds;
-    const double excused = fmin(fmax(delay, 0), *drawing->spare_seconds);
-    *drawing->spare_seconds -= excused;
-    drawing->deadline += excused;
-    /* More work cannot take less time. If it seems to, the smaller run was disturbed. */
-    for (int i = curve->count - 1; i > 0; i--)
-        curve->points[i - 1].seconds = fmin(curve->points[i - 1].seconds, curve->points[i].seconds);
+    for (int tries = 0; tries < MOST_TRIES && has_time_for(drawing, work); tries++) {
+        const double start = be_now_seconds();
+        const double seconds = time_undisturbed(drawing, run, argument, patience);
+        const double elapsed = be_now_seconds() - start;
+        if (isinf(seconds)) {
+            drawing->lost_seconds += excuse(drawing, elapsed);
+            continue;
+        }
+        if (!be_curve_add(curve, work, seconds))
+            return false;
+        /* A first run may load a kernel, which must not cut the curve short. */
+        excuse(drawing, elapsed - patience.most_seconds - 3 * seconds);
+        /* More work cannot take less time. If it seems to, the smaller run was disturbed. */
+        for (int i = curve->count - 1; i > 0; i--)
+            curve->points[i - 1].seconds =
+                fmin(curve->points[i - 1].seconds, curve->points[i].seconds);
+        return true;
+    }
+    drawing->is_cut_short = true;
     return true;
 }
 
@@ -99,7 +146,7 @@ static bool survey_shape(sketch *drawing, be_multiplier multiplier, const be_poo
                                              shape == BE_THIN_K ? BE_THIN_SIZE : size)};
         const double flops = be_gemm_flops(&trial.call);
         if (!lay_out(pools, &trial.call) || !has_time_for(drawing, flops))
-            return drawing->curve->count > 0;
+            return end_curve(drawing);
         if (!add_point(drawing, flops, run_product, &trial))
             return false;
     }
@@ -118,8 +165,9 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
             continue;
         for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++) {
             sketch drawing =
-                begin_curve(survey, subject, shape == BE_SQUARE ? square_units : BE_THIN_UNITS,
-                            &curves->of[type][shape]);
+                begin(survey, subject, shape == BE_SQUARE ? square_units : BE_THIN_UNITS,
+                      multiplier.is_threaded);
+            begin_curve(&drawing, &curves->of[type][shape]);
             if (!survey_shape(&drawing, multiplier, pools, type, shape))
                 return false;
         }
@@ -151,7 +199,7 @@ static void survey_grid(const sketch *drawing, be_multiplier multiplier, const b
         if (predicted > drawing->allowance_seconds / 60 || be_now_seconds() > drawing->deadline ||
             !lay_out(pools, &trial.call))
             continue;
-        const double ratio = be_measure(run_product, &trial, patience).seconds / predicted;
+        const double ratio = time_undisturbed(drawing, run_product, &trial, patience) / predicted;
         /* Beyond this, the run was disturbed. */
         if (ratio > 0.125 && ratio < 8)
             grid[point] = log(ratio);
@@ -162,7 +210,7 @@ void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multip
                     be_blas_profile *blas)
 {
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        const sketch drawing = begin(survey, subject, BE_GRID_UNITS);
+        const sketch drawing = begin(survey, subject, BE_GRID_UNITS, multiplier.is_threaded);
         survey_grid(&drawing, multiplier, &survey->host, type, blas);
     }
 }
@@ -182,12 +230,13 @@ static bool run_link(void *argument)
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
                     const void *context, int64_t most_bytes, be_curve *curve)
 {
-    sketch drawing = begin_curve(survey, "the link to the GPU", BE_LINK_UNITS, curve);
+    sketch drawing = begin(survey, "the link to the GPU", BE_LINK_UNITS, true);
+    begin_curve(&drawing, curve);
     link_trial trial = {move, context, 4 * BE_KIB};
     while (trial.bytes <= most_bytes && has_time_for(&drawing, (double)trial.bytes)) {
         if (!add_point(&drawing, (double)trial.bytes, run_link, &trial))
             return false;
         trial.bytes *= trial.bytes < 256 * BE_KIB ? 4 : 2;
     }
-    return curve->count > 0;
+    return end_curve(&drawing);
 }

@@ -17,6 +17,7 @@ typedef struct {
     double unit_seconds;  /* the allowance of the cheapest curve */
     double spare_seconds; /* for delays that say nothing about a curve */
     double units_done, units_in_all;
+    bool has_guessed; /* in place of timings that were disturbed */
 } be_survey;
 
 enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2, BE_GRID_UNITS = 8 };
@@ -29,8 +30,10 @@ typedef struct {
     bool (*run)(const void *context, const be_gemm_call *call);
     const void *context;
     be_precision precision; /* only the types that it serves are surveyed */
+    bool is_threaded;
 } be_multiplier;
 
+/* The curves hold guesses, which take over where other work on the machine spoils the timings. */
 bool be_survey_products(be_survey *survey, const char *subject, be_multiplier multiplier,
                         const be_pools *pools, double square_units, be_gemm_curves *curves);
 
@@ -38,7 +41,7 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
 void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multiplier,
                     be_blas_profile *blas);
 
-/* Times `move` from a few bytes to `most_bytes`. */
+/* Times `move` from a few bytes to `most_bytes`. The curve holds a guess, likewise. */
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
                     const void *context, int64_t most_bytes, be_curve *curve);
 

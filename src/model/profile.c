@@ -85,13 +85,14 @@ static be_curve guess_one_thread(const be_curve *small, be_shape shape)
                               : *small;
 }
 
-static be_curve share_out(const be_curve *alone, double speed_up)
+be_curve be_guess_threaded(const be_curve *one_thread, be_shape shape, int threads)
 {
+    const double speed_up = pow(threads, shape == BE_SQUARE ? 0.85 : 0.6);
     const double hand_over_seconds = 20e-6;
     be_curve shared = {0};
     for (int i = 0; i < 24; i++) {
         const double work = pow(4, i);
-        const double seconds = be_curve_seconds(alone, work);
+        const double seconds = be_curve_seconds(one_thread, work);
         be_curve_add(&shared, work, fmin(seconds, hand_over_seconds + seconds / speed_up));
     }
     return shared;
@@ -105,8 +106,7 @@ void be_guess_blas(be_blas_profile *blas, const be_machine_profile *machine)
         for (be_shape shape = 0; shape < BE_SHAPE_COUNT; shape++) {
             be_curve *alone = &blas->one_thread.of[type][shape];
             *alone = guess_one_thread(&machine->small.of[type][shape], shape);
-            blas->all_threads.of[type][shape] =
-                share_out(alone, pow(machine->cores, shape == BE_SQUARE ? 0.85 : 0.6));
+            blas->all_threads.of[type][shape] = be_guess_threaded(alone, shape, machine->cores);
         }
     }
 }

@@ -65,7 +65,9 @@ const be_gemm_curves *be_card_curves(const be_gpu_profile *gpu, be_precision pre
 typedef struct {
     char cpu[64];
     int cores;
+    int usable_cores; /* by the calibration; 0 if that is not known */
     bool measured;
+    bool is_provisional; /* guesses stand in for what could not be measured undisturbed */
     be_gemm_curves small;
     be_gpu_profile gpu;
 } be_machine_profile;
@@ -80,5 +82,6 @@ typedef struct {
 void be_guess_gpu(be_gpu_profile *gpu);
 void be_guess_machine(be_machine_profile *machine, int cores);
 void be_guess_blas(be_blas_profile *blas, const be_machine_profile *machine);
+be_curve be_guess_threaded(const be_curve *one_thread, be_shape shape, int threads);
 
 #endif

@@ -57,8 +57,11 @@ static json_t *gpu_to_json(const be_gpu_profile *gpu)
 
 json_t *be_machine_to_json(const be_machine_profile *machine)
 {
-    return json_pack("{so si so so*}", "cpu", be_json_text(machine->cpu), "cores", machine->cores,
-                     "small", products_to_json(&machine->small, BE_PRECISION_NATIVE), "gpu",
+    return json_pack("{so si so* sb so so*}", "cpu", be_json_text(machine->cpu), "cores",
+                     machine->cores, "usable_cores",
+                     machine->usable_cores ? json_integer(machine->usable_cores) : NULL,
+                     "provisional", machine->is_provisional, "small",
+                     products_to_json(&machine->small, BE_PRECISION_NATIVE), "gpu",
                      machine->gpu.measured ? gpu_to_json(&machine->gpu) : NULL);
 }
 
@@ -177,6 +180,9 @@ be_status be_machine_from_json(const char *path, json_t *object, be_machine_prof
     reader in = {path, error, BE_OK};
     be_guess_machine(machine, read_threads(&in, object, "cores"));
     read_text(&in, object, "cpu", machine->cpu, sizeof machine->cpu);
+    if (json_object_get(object, "usable_cores"))
+        machine->usable_cores = read_threads(&in, object, "usable_cores");
+    machine->is_provisional = json_is_true(json_object_get(object, "provisional"));
     read_products(&in, object, "small", BE_PRECISION_NATIVE, &machine->small);
     if (json_object_get(object, "gpu"))
         read_gpu(&in, json_object_get(object, "gpu"), &machine->gpu);

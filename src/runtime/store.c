@@ -1,6 +1,7 @@
 #include "runtime/store.h"
 
 #include "base/numbers.h"
+#include "model/trust.h"
 #include "runtime/machine.h"
 #include "runtime/profile_json.h"
 
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 typedef struct {
@@ -69,6 +71,27 @@ be_status be_store_prepare(be_path *folder, be_error *error)
     return status;
 }
 
+be_status be_store_check_room(be_error *error)
+{
+    static char ballast[256 * BE_KIB]; /* more than both profiles take */
+    be_path path;
+    be_path trial;
+    be_status status = be_store_prepare(&path, error);
+    if (status == BE_OK)
+        status = be_store_path(NULL, &path, error);
+    if (status != BE_OK || be_check_writable(path.text, error) != BE_OK)
+        return BE_ERROR_SYSTEM;
+    /* To write past this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof ballast)
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot store a profile: ulimit -f is too low");
+    if (!be_path_format(&trial, "%s.trial", path.text))
+        return BE_FAIL(error, BE_ERROR_SYSTEM, "the path of the cache is too long");
+    status = be_replace_bytes(trial.text, ballast, sizeof ballast, error);
+    unlink(trial.text);
+    return status;
+}
+
 static be_status read_entry(const char *blas_identity, entry *found, json_t **root, be_error *error)
 {
     *root = NULL;
@@ -114,6 +137,8 @@ be_status be_load_blas(const char *identity, const be_machine_profile *machine,
     if (status != BE_OK) {
         be_guess_blas(blas, machine);
         snprintf(blas->identity, sizeof blas->identity, "%s", identity);
+    } else if (be_drop_outliers(blas)) {
+        blas->measured = false;
     }
     return status;
 }
