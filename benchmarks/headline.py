@@ -18,6 +18,7 @@ from simulation import cooling, whole_runs
 from timing import (
     BREAKEVEN,
     BUILD,
+    PRODUCTS,
     START_GPU,
     Result,
     flops,
@@ -215,6 +216,36 @@ def overhead() -> Result:
     return {"forwarded": text.splitlines(), "process_seconds": medians}
 
 
+def saved() -> Result:
+    """The account's saving against the difference in wall time, as medians of pairs of runs."""
+    cases = [(square(n), calls, 9) for n, calls in ((2, 10**7), (4, 10**7), (8, 5 * 10**6))]
+    cases += [(square(16), 10**6, 9)]
+    if "none usable" not in output_of([BREAKEVEN, "info"]):
+        cases += [(square(2048), 150, 3), (square(4096), 24, 3), (square(8192), 4, 3)]
+    result: Result = {}
+    print(f"{'seconds':32}{'plain':>8}{'gained':>8}{'saved':>8}{'error':>8}{'predicted':>11}")
+    with tempfile.NamedTemporaryFile() as report:
+        for name, calls, rounds in cases:
+            program = [PRODUCTS, f"--calls={calls}", name]
+            ways = {"plain": program, "served": [*under("--report", report.name), *program]}
+            pairs = []
+            for _ in range(rounds):
+                (plain,), (served,) = time_in_turn(ways, 1).values()
+                account = json.loads(Path(report.name).read_text())
+                claims = account["saved_seconds"], account["predicted_saved_seconds"]
+                pairs.append((plain, plain - served, *claims))
+            plain, gained, claimed, predicted = map(statistics.median, zip(*pairs, strict=True))
+            error = claimed / gained - 1
+            label = f"{calls} of {name}"
+            print(
+                f"{label:32}{plain:8.3f}{gained:8.3f}{claimed:8.3f}{error:8.0%}{predicted:11.3f}"
+                f"{'' if abs(error) <= 0.3 else '  not within 30%'}"
+            )
+            keys = "plain", "gained", "saved", "predicted"
+            result[label] = [dict(zip(keys, pair, strict=True)) for pair in pairs]
+    return result
+
+
 STAGES: dict[str, Callable[[], Result]] = {
     stage.__name__: stage
     for stage in (
@@ -225,6 +256,7 @@ STAGES: dict[str, Callable[[], Result]] = {
         small,
         prepared,
         overhead,
+        saved,
         routines,
         wheels,
         linalg,

@@ -6,6 +6,7 @@
  * A shape is s or d, then m, n and k: d:4096x4096x8. An option holds for the shapes after it.
  *     --seconds=S    time each shape for about that long (0.2)
  *     --warm=S       untimed calls first, for that long; at least one (0)
+ *     --calls=N      make exactly that many calls, in place of those two; 0 undoes it
  *     --fresh        give every call a newly allocated C
  *     --after-cpu    precede every call with a threaded product by the BLAS itself
  *     --plain        undo those two
@@ -32,6 +33,7 @@ enum { MOST_SAMPLES = 101, CHECKED_ENTRIES = 24, FILLERS = 8 };
 
 typedef struct {
     double seconds, warm_seconds;
+    long calls;
     bool fresh, after_cpu;
 } options;
 
@@ -166,15 +168,18 @@ static void time_shape(const char *name, const be_gemm_call *call, const options
 {
     double last = 0;
     double spent = 0;
-    do {
+    while (!wanted->calls && (spent == 0 || spent < wanted->warm_seconds)) {
         last = time_calls(call, wanted, 1, false);
         spent += last;
-    } while (spent < wanted->warm_seconds);
+    }
     const bool is_batched = !wanted->fresh && !wanted->after_cpu;
-    const long calls = is_batched ? 1 + (long)(wanted->seconds / MOST_SAMPLES / last) : 1;
+    const long calls = wanted->calls ? wanted->calls
+                       : is_batched  ? 1 + (long)(wanted->seconds / MOST_SAMPLES / last)
+                                     : 1;
     double samples[MOST_SAMPLES];
     int count = 0;
-    for (spent = 0; count < MOST_SAMPLES && spent < wanted->seconds; count++) {
+    for (spent = 0; count < (wanted->calls ? 1 : MOST_SAMPLES) && spent < wanted->seconds;
+         count++) {
         samples[count] = time_calls(call, wanted, calls, count == 0);
         spent += samples[count] * (double)calls;
     }
@@ -229,6 +234,8 @@ int main(int argc, char **argv)
             wanted.seconds = number;
         } else if (parse_number(*word, "--warm=", &number)) {
             wanted.warm_seconds = number;
+        } else if (parse_number(*word, "--calls=", &number) && number < 1e15) {
+            wanted.calls = (long)number;
         } else if (parse_number(*word, "--pause=", &number)) {
             nanosleep(&(struct timespec){(time_t)number, (long)(fmod(number, 1) * 1e9)}, NULL);
         } else if (strcmp(*word, "--fresh") == 0) {

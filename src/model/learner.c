@@ -14,6 +14,8 @@ static const double near_miss[BE_ROUTE_COUNT] = {
 static const double conceivable = 12;
 /* A trial that is this far behind ends early. */
 static const double hopeless = 5;
+/* A BLAS that is this much slower than one core of ours is not a tuned one. */
+static const double far_behind = 3;
 /* A first run pays for cold caches, sleeping threads and lazily loaded kernels, so it is believed
  * only if it took longer than those can explain. */
 static const double warm_up_seconds = 0.25;
@@ -57,28 +59,19 @@ static be_kind *find_kind(be_learner *learner, uint64_t key)
     return kind;
 }
 
-static float lower_median(const float *values, int count)
+static double expect(const be_kind *kind, be_route route, double log_bias, double predicted)
 {
-    float sorted[BE_MEMORY_LENGTH] = {0};
-    for (int i = 0; i < count; i++) {
-        int place = i;
-        for (; place > 0 && sorted[place - 1] > values[i]; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = values[i];
-    }
-    return sorted[(count - 1) / 2];
-}
-
-static double expect(const be_route_memory *memory, double log_bias, double predicted)
-{
-    const float *ratios = memory->ratios;
-    if (memory->count >= 2)
-        return predicted * lower_median(ratios, memory->count);
+    const be_route_memory *memory = &kind->routes[route];
+    if (memory->ratios.count >= 2)
+        return predicted * be_recent_median(&memory->ratios);
     const double prior = predicted * (memory->hint > 0 ? memory->hint : exp(log_bias));
-    if (memory->count == 0)
+    if (memory->ratios.count == 0)
         return prior;
-    const double seen = predicted * ratios[0];
-    return fmin(seen, fmax(prior, seen - warm_up_seconds));
+    const double seen = predicted * memory->ratios.values[0];
+    /* The small kernels have no threads to wake, and nothing to load. */
+    const double warm_up =
+        route == BE_ROUTE_SMALL ? fmin(seen / 2, warm_up_seconds) : warm_up_seconds;
+    return fmin(seen, fmax(prior, seen - warm_up));
 }
 
 /* A shared product without its fixed costs, if the two sides take `cpu` and `gpu` times as long as
@@ -110,7 +103,7 @@ static void expect_hybrid(const be_learner *learner, const be_kind *kind,
     choice->split.gpu_share =
         be_tilt_share(choice->predicted_share, kind->tilt > 0 ? kind->tilt : cpu / gpu);
     choice->expected[BE_ROUTE_HYBRID] =
-        expect(&kind->routes[BE_ROUTE_HYBRID],
+        expect(kind, BE_ROUTE_HYBRID,
                learner->log_bias[choice->family][choice->type][BE_ROUTE_HYBRID] +
                    log(choice->composed_seconds / predicted),
                predicted);
@@ -135,7 +128,7 @@ static bool is_trial_due(const be_learner *learner, const be_route_memory *memor
         return false;
     /* A near miss gets one early look. A route that the profile favours, or that has done better
      * before, may only have met a bad moment, and gets looks ever further apart. */
-    const bool is_near_miss = memory->count < 3 && memory->trials == 0 &&
+    const bool is_near_miss = memory->ratios.count < 3 && memory->trials == 0 &&
                               choice->expected[route] <= near_miss[route] * best;
     const bool is_favoured = choice->predicted[route] < 0.9 * choice->predicted[choice->best];
     const bool was_better =
@@ -149,25 +142,49 @@ static bool is_trial_due(const be_learner *learner, const be_route_memory *memor
     return cost <= 0.25 * curiosity * best * memory->calls_since;
 }
 
+static void order_probe(const be_learner *learner, be_choice *choice, be_route route)
+{
+    const double best = choice->expected[choice->best];
+    const double allowed = fmin(learner->credit_seconds, fmax(best, ample_probe_seconds)) / 2;
+    choice->probe = route;
+    choice->probe_seconds = allowed * choice->predicted[route] / choice->expected[route];
+}
+
+/* The small kernels have one core, and seldom beat a BLAS on a large call. So the BLAS goes first,
+ * and then they must beat its best time. Only a BLAS that is far behind is not waited for. */
+static bool may_small_win(const be_kind *kind, const be_choice *choice)
+{
+    const be_recent *blas = &kind->routes[BE_ROUTE_CPU].ratios;
+    const double small = choice->expected[BE_ROUTE_SMALL];
+    if (blas->count >= 2)
+        return small <
+               near_miss[BE_ROUTE_SMALL] * be_recent_least(blas) * choice->predicted[BE_ROUTE_CPU];
+    return far_behind * small < choice->expected[BE_ROUTE_CPU];
+}
+
 static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_route route)
 {
     be_route_memory *memory = &kind->routes[route];
     const double best = choice->expected[choice->best];
     if (memory->calls_since < INT32_MAX)
         memory->calls_since++;
-    if (kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route)) {
+    const bool is_due = kind->trial_calls_left == 0 && is_trial_due(learner, memory, choice, route);
+    if (is_due && route == BE_ROUTE_SMALL && choice->expected[route] > near_miss[route] * best) {
+        /* One core that is this far behind gets no real call until a probe says otherwise. */
+        memory->trials += memory->trials < MOST_TRIALS;
+        memory->calls_since = 0;
+        order_probe(learner, choice, route);
+    } else if (is_due) {
         kind->trial = route;
         memory->trials += memory->trials < MOST_TRIALS;
         kind->trial_calls_left = trial_calls(choice, route);
         /* Forgetting lets a route win that has since recovered. */
         memory->hint = (float)(choice->expected[route] / choice->predicted[route]);
-        memory->count = 0;
-    } else if (route != BE_ROUTE_HYBRID && memory->count == 0 && memory->hint == 0 &&
+        memory->ratios.count = 0;
+    } else if (route != BE_ROUTE_HYBRID && memory->ratios.count == 0 && memory->hint == 0 &&
                choice->probe_seconds == 0 && memory->calls_since % CALLS_BEFORE_PROBE == 0 &&
                choice->expected[route] <= conceivable * best && learner->credit_seconds > 0) {
-        const double allowed = fmin(learner->credit_seconds, fmax(best, ample_probe_seconds)) / 2;
-        choice->probe = route;
-        choice->probe_seconds = allowed * choice->predicted[route] / choice->expected[route];
+        order_probe(learner, choice, route);
     }
 }
 
@@ -175,7 +192,7 @@ static void consider(be_learner *learner, be_kind *kind, be_choice *choice, be_r
 static be_route second_opinion(const be_kind *kind, const be_choice *choice)
 {
     for (be_route route = 0; choice->best == BE_ROUTE_HYBRID && route < BE_ROUTE_HYBRID; route++)
-        if (kind->routes[route].count == 1 &&
+        if (kind->routes[route].ratios.count == 1 &&
             choice->predicted[route] < choice->expected[BE_ROUTE_HYBRID])
             return route;
     return choice->best;
@@ -189,9 +206,11 @@ be_choice be_choose_for(be_learner *learner, be_family family, const be_gemm_cal
     be_choice choice = {.key = key_of(call, resources) | (uint64_t)family << 56,
                         .family = family,
                         .type = call->type,
+                        .work = (double)call->m * (double)call->n * (double)call->k,
                         .predicted_share = prediction->split.gpu_share,
                         .split = prediction->split};
     be_kind *kind = find_kind(learner, choice.key);
+    choice.is_blas_timed = be_baseline_seconds(&kind->baseline, 1) > 0;
     double offered[BE_ROUTE_COUNT];
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
         choice.predicted[route] = predicted[route];
@@ -202,16 +221,19 @@ be_choice be_choose_for(be_learner *learner, be_family family, const be_gemm_cal
             expect_hybrid(learner, kind, prediction, &choice);
         else
             choice.expected[route] =
-                expect(&kind->routes[route], learner->log_bias[family][call->type][route],
-                       predicted[route]);
+                expect(kind, route, learner->log_bias[family][call->type][route], predicted[route]);
         offered[route] = !be_uses_gpu(route) || gpu_on_offer ? choice.expected[route] : INFINITY;
     }
+    const double small = offered[BE_ROUTE_SMALL];
+    if (!may_small_win(kind, &choice))
+        offered[BE_ROUTE_SMALL] = INFINITY;
     choice.best = be_fastest_route(offered);
+    choice.best_on_host = be_fastest_on_host(offered);
     choice.route = second_opinion(kind, &choice);
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
-        if (route != choice.best && !isinf(offered[route]))
+        if (route != choice.best && !isinf(route == BE_ROUTE_SMALL ? small : offered[route]))
             consider(learner, kind, &choice, route);
-    const bool is_hopeless = kind->routes[kind->trial].count == BE_MEMORY_LENGTH &&
+    const bool is_hopeless = kind->routes[kind->trial].ratios.count == BE_MEMORY_LENGTH &&
                              choice.expected[kind->trial] > hopeless * choice.expected[choice.best];
     if (is_hopeless)
         kind->trial_calls_left = 0;
@@ -250,25 +272,24 @@ static void spend(be_learner *learner, be_route route, double seconds)
 
 void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds)
 {
-    be_route_memory *memory = &find_kind(learner, choice->key)->routes[route];
+    be_kind *kind = find_kind(learner, choice->key);
+    be_route_memory *memory = &kind->routes[route];
     const double predicted = choice->predicted[route];
-    for (int i = BE_MEMORY_LENGTH - 1; i > 0; i--)
-        memory->ratios[i] = memory->ratios[i - 1];
-    memory->ratios[0] = (float)(fmax(seconds, 1e-9) / predicted);
+    const bool is_new = memory->ratios.count < BE_MEMORY_LENGTH;
+    be_recent_add(&memory->ratios, fmax(seconds, 1e-9) / predicted);
     memory->calls_since = 0;
-    const bool is_new = memory->count < BE_MEMORY_LENGTH;
-    memory->count += is_new;
 
     /* Each kind has a few votes, however often it is called. A program that never repeats a size
      * must learn too, so a first run counts, but not for more than twice what was expected. */
     const double believed =
-        memory->count == 1
+        memory->ratios.count == 1
             ? fmin(seconds, 2 * choice->expected[route])
-            : expect(memory, learner->log_bias[choice->family][choice->type][route], predicted);
-    if (memory->count == BE_MEMORY_LENGTH &&
+            : expect(kind, route, learner->log_bias[choice->family][choice->type][route],
+                     predicted);
+    if (memory->ratios.count == BE_MEMORY_LENGTH &&
         (memory->lowest == 0 || believed < memory->lowest * predicted))
         memory->lowest = (float)(believed / predicted);
-    if (route == choice->best && memory->count == BE_MEMORY_LENGTH)
+    if (route == choice->best && memory->ratios.count == BE_MEMORY_LENGTH)
         memory->trials = 0;
     if (is_new)
         move_bias(learner, choice, route,
@@ -278,6 +299,45 @@ void be_learn(be_learner *learner, const be_choice *choice, be_route route, doub
     earn(learner, seconds);
     if (route == choice->route && route != choice->best)
         spend(learner, route, fmax(0, seconds - choice->expected[choice->best]));
+}
+
+be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times)
+{
+    be_kind *kind = find_kind(learner, choice->key);
+    be_baseline *baseline = &kind->baseline;
+    if (times.route != BE_ROUTE_CPU)
+        return be_saving_of(baseline, &kind->routes[times.route].unmeasured, choice->work,
+                            times.seconds, choice->expected[BE_ROUTE_CPU]);
+    if (times.blas_seconds > 0 && !times.is_disturbed) {
+        be_recent_add(&baseline->whole, times.blas_seconds / choice->work);
+        return (be_saving){.measured = times.blas_seconds - times.seconds};
+    }
+    if (times.blas_seconds > 0)
+        be_baseline_add_part(baseline, choice->work, times.blas_seconds);
+    const double plain = be_baseline_seconds(baseline, choice->work);
+    return (be_saving){.measured = plain > 0 ? fmin(plain - times.seconds, 0) : 0};
+}
+
+void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds)
+{
+    be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
+}
+
+bool be_claim_spot_check(be_learner *learner, be_type type, const be_prediction *prediction)
+{
+    if (learner->is_spot_checked[type] || be_fastest_route(prediction->seconds) == BE_ROUTE_CPU)
+        return false;
+    learner->is_spot_checked[type] = true;
+    return true;
+}
+
+/* A BLAS that seems slower than its profile may only have been asleep, and its calls will show. */
+void be_learn_spot_check(be_learner *learner, be_type type, double ratio)
+{
+    for (be_family family = 0; far_behind * ratio < 1 && family < BE_FAMILY_COUNT; family++) {
+        double *bias = &learner->log_bias[family][type][BE_ROUTE_CPU];
+        *bias = fmin(*bias, log(ratio));
+    }
 }
 
 void be_recall_split(be_learner *learner, const be_gemm_call *call, const be_resources *resources,
@@ -300,7 +360,11 @@ void be_learn_split(be_learner *learner, const be_choice *choice, double even_sh
 void be_learn_probe(be_learner *learner, const be_choice *choice, double ratio,
                     double spent_seconds)
 {
-    find_kind(learner, choice->key)->routes[choice->probe].hint = (float)ratio;
+    be_route_memory *memory = &find_kind(learner, choice->key)->routes[choice->probe];
+    memory->hint = (float)ratio;
+    /* A probe fits the caches better than the call, so it overrules only times far worse. */
+    if (memory->ratios.count > 0 && far_behind * ratio < be_recent_median(&memory->ratios))
+        memory->ratios.count = 0;
     spend(learner, choice->probe, spent_seconds);
 }
 

@@ -9,21 +9,23 @@
 
 #include "base/routines.h"
 #include "model/predict.h"
+#include "model/saving.h"
 
-enum { BE_KIND_COUNT = 2048, BE_MEMORY_LENGTH = 5 };
+enum { BE_KIND_COUNT = 2048 };
 
 typedef struct {
-    float ratios[BE_MEMORY_LENGTH]; /* the newest first */
-    float hint;                     /* from a probe, or 0 */
-    float lowest;                   /* the least ratio that it has held for a while, or 0 */
-    int count;
+    be_recent ratios;
+    float hint;      /* from a probe, or 0 */
+    float lowest;    /* the least ratio that it has held for a while, or 0 */
     int trials;      /* lost in a row */
     int calls_since; /* of this kind, since this route was last looked at */
+    be_unmeasured unmeasured;
 } be_route_memory;
 
 typedef struct {
     uint64_t key;
     be_route_memory routes[BE_ROUTE_COUNT];
+    be_baseline baseline;
     be_route trial;
     int trial_calls_left;
     float tilt; /* from the predicted split to the one that has proved even, or 0 */
@@ -32,6 +34,7 @@ typedef struct {
 typedef struct {
     be_kind kinds[BE_KIND_COUNT];
     double log_bias[BE_FAMILY_COUNT][BE_TYPE_COUNT][BE_ROUTE_COUNT];
+    bool is_spot_checked[BE_TYPE_COUNT];
     double credit_seconds;
     double blas_credit_seconds; /* the same, were the BLAS the only route that is looked at */
     double forgone_seconds;     /* what a started GPU would have saved */
@@ -41,13 +44,16 @@ typedef struct {
     uint64_t key;
     be_family family;
     be_type type;
+    double work;        /* m n k */
+    bool is_blas_timed; /* on this kind of call */
     double predicted[BE_ROUTE_COUNT];
     double predicted_share;
     double composed_seconds; /* of the hybrid route, from what is expected of its two sides */
     double expected[BE_ROUTE_COUNT]; /* as corrected */
     be_route best;                   /* of the routes on offer */
-    be_route route;                  /* to take now; not `best` during a trial */
-    be_split split;                  /* as corrected, for the hybrid route */
+    be_route best_on_host;
+    be_route route; /* to take now; not `best` during a trial */
+    be_split split; /* as corrected, for the hybrid route */
     /* If probe_seconds > 0, time a smaller product on route `probe`, on scratch memory, twice, and
      * hand the second time to be_learn_probe. It may be predicted to take up to probe_seconds. */
     be_route probe;
@@ -65,6 +71,25 @@ be_choice be_choose_for(be_learner *learner, be_family family, const be_gemm_cal
 
 /* The call took `seconds` on `route`, which need not be the one chosen. */
 void be_learn(be_learner *learner, const be_choice *choice, be_route route, double seconds);
+
+/* What a call took, for the account. */
+typedef struct {
+    be_route route;
+    double seconds;      /* in all, with our own work */
+    double blas_seconds; /* of that, if the BLAS was given the whole call at once; else 0 */
+    bool is_disturbed;   /* by the GPU's start */
+} be_call_times;
+
+/* What the call has saved, which on the BLAS's own route is nothing or less. */
+be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
+
+/* The BLAS took `seconds` for a slice of the call, which holds that `share` of its work. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds);
+
+/* True once for each type: when a prediction first favours another route than the BLAS. Then time
+ * one product on the BLAS, and hand over the ratio of that to its predicted time. */
+bool be_claim_spot_check(be_learner *learner, be_type type, const be_prediction *prediction);
+void be_learn_spot_check(be_learner *learner, be_type type, double ratio);
 
 /* For a call that is shared whatever the times say: fills in the choice's split, and what
  * be_learn_split needs. */

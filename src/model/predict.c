@@ -199,3 +199,9 @@ be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT])
         return BE_ROUTE_HYBRID;
     return seconds[other] < 0.97 * seconds[BE_ROUTE_CPU] ? other : BE_ROUTE_CPU;
 }
+
+be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT])
+{
+    return be_fastest_route(
+        (const double[]){seconds[BE_ROUTE_CPU], seconds[BE_ROUTE_SMALL], INFINITY, INFINITY});
+}

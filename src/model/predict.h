@@ -81,4 +81,7 @@ double be_link_seconds(const be_gpu_profile *gpu, bool is_pinned, be_direction d
  */
 be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT]);
 
+/* Of the BLAS and the small kernels, likewise. */
+be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT]);
+
 #endif

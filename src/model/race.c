@@ -1,8 +1,13 @@
 #include "model/race.h"
 
+#include "base/numbers.h"
+
+#include <math.h>
+
 /* A kind of call that comes only a few times is not worth a race. A turn lasts several calls, so
  * that each side runs with its code in the cache and its branches learnt. */
 enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4, MOST_DOUBTS = 3 };
+enum { EARLY_REHEARSALS = 3 };
 
 double be_race_speed_up(const be_race *race)
 {
@@ -34,6 +39,7 @@ void be_race_record(be_race *race, be_route route, double seconds, double flops)
 {
     const double cost = seconds / flops;
     if (race->settled) {
+        race->samples++;
         watch_winner(race, route, seconds, cost);
         return;
     }
@@ -45,4 +51,36 @@ void be_race_record(be_race *race, be_route route, double seconds, double flops)
     const bool clear = race->runs[BE_ROUTE_CPU] >= CLEAR_RUNS &&
                        race->runs[BE_ROUTE_SMALL] >= CLEAR_RUNS && (speed_up > 3 || speed_up < 0.3);
     race->settled = clear || race->calls >= LAST_CALL;
+}
+
+/* The first few samples of a settled race are each followed by one, and then one in 64. */
+int be_race_rehearsal_calls(const be_race *race, double work)
+{
+    const double tiny_seconds = 1e-6;
+    const float *best = race->best;
+    const double seconds = fminf(best[BE_ROUTE_CPU], best[BE_ROUTE_SMALL]) * work;
+    if (!race->settled || seconds > tiny_seconds ||
+        (race->rehearsals >= EARLY_REHEARSALS && race->samples % 64 != 0))
+        return 0;
+    const double slower = fmaxf(best[BE_ROUTE_CPU], best[BE_ROUTE_SMALL]) * work;
+    return (int)be_clamp((int64_t)(2 * tiny_seconds / slower), 2, 32);
+}
+
+void be_race_record_rehearsal(be_race *race, double saved_seconds)
+{
+    if (race->rehearsals < EARLY_REHEARSALS)
+        race->rehearsals++;
+    race->saved_seconds += ((float)saved_seconds - race->saved_seconds) / (float)race->rehearsals;
+}
+
+be_saving be_race_saving(const be_race *race, be_route route, double work, double seconds,
+                         double speed_up)
+{
+    if (race->rehearsals > 0)
+        return (be_saving){.measured = race->saved_seconds};
+    if (route != BE_ROUTE_SMALL)
+        return (be_saving){0};
+    if (be_race_speed_up(race) == 0)
+        return (be_saving){.predicted = seconds * (speed_up - 1)};
+    return (be_saving){.measured = (race->best[BE_ROUTE_CPU] - race->best[BE_ROUTE_SMALL]) * work};
 }

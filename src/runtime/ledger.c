@@ -39,7 +39,7 @@ struct be_ledger {
     atomic_bool is_used[BE_FAMILY_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note;
     be_error note;
-    _Atomic int64_t overhead_ticks, interception_ticks;
+    _Atomic int64_t overhead_ticks;
     atomic_int slots_made;
     page pages[BE_FAMILY_COUNT][BE_TYPE_COUNT];
     thread_slot slots[SLOT_COUNT];
@@ -143,13 +143,6 @@ void be_ledger_add_overhead(be_ledger *ledger, double seconds)
     ledger->overhead_ticks += ticks_of(seconds);
 }
 
-void be_ledger_set_interception(be_ledger *ledger, double seconds)
-{
-    const int64_t ticks = be_max(1, ticks_of(seconds));
-    if (ledger->interception_ticks == 0 || ticks < ledger->interception_ticks)
-        ledger->interception_ticks = ticks;
-}
-
 void be_ledger_note(be_ledger *ledger, const char *text)
 {
     if (!atomic_exchange(&ledger->has_note, true))
@@ -227,8 +220,6 @@ static void add_up_row(const be_ledger *ledger, be_account_place place, be_accou
 #undef SECONDS
     name_row(&line, place);
     account->blas_seconds += line.seconds - line.nested_seconds;
-    account->overhead_seconds +=
-        (double)untimed * (double)ledger->interception_ticks * tick_seconds;
     account->saved = be_add_savings(account->saved, 1, line.saved);
     if (account->count < BE_MOST_ACCOUNT_ROWS)
         account->rows[account->count++] = line;

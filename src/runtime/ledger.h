@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/routines.h"
 #include "model/predict.h"
+#include "model/saving.h"
 
 #include <stdatomic.h>
 
@@ -93,18 +94,6 @@ be_ledger *be_ledger_create(void);
 /* Counts for the calling thread, until it ends in any way. NULL if too many threads have one. */
 be_counts *be_ledger_claim(be_ledger *ledger);
 
-/* Seconds that the program's BLAS would have taken, less those that were taken. They count as
- * measured only if that BLAS was timed on such a call in this run. */
-typedef struct {
-    double measured, predicted;
-} be_saving;
-
-static inline be_saving be_add_savings(be_saving sum, double times, be_saving other)
-{
-    return (be_saving){sum.measured + times * other.measured,
-                       sum.predicted + times * other.predicted};
-}
-
 typedef struct {
     double seconds;
     be_saving saved;
@@ -119,9 +108,6 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
 
 /* Time that the program has lost to us, and that is in no call's saving. */
 void be_ledger_add_overhead(be_ledger *ledger, double seconds);
-
-/* What we add to each untimed call. The least that any process reports is kept. */
-void be_ledger_set_interception(be_ledger *ledger, double seconds);
 
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);

@@ -1,10 +1,11 @@
 """Calibration happens once, and no state of the cache stops the program."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import NETLIB, REFERENCE_BLAS, steps
+from harness import NETLIB, REFERENCE_BLAS, sanitizer_runtime, steps
 
 WORK = steps("multiply 8 10 multiply 200 2")
 KINDS = ["machine", "blas"]
@@ -86,6 +87,100 @@ def test_an_unwritable_cache_does_not_stop_the_program(fresh):
     assert outcome.counts() == {"dgemm": 12}
     assert str(fresh.cache) in outcome.stderr
     assert fresh.preload(WORK).stderr == ""
+
+
+def run_after(machine, prelude, *words):
+    """Runs breakeven from a shell that has first done `prelude`."""
+    words = words or ["run", "--", "true"]
+    script = f'{prelude}; exec "$@"'
+    return machine.plain(["sh", "-c", script, "sh", machine.build / "bin/breakeven", *words], None)
+
+
+@pytest.mark.parametrize("limit", ["-v 300000", "-d 300000", "-f 1"])
+def test_a_limit_that_calibration_cannot_meet_is_found_at_once(fresh, limit):
+    if sanitizer_runtime():
+        pytest.skip("a sanitizer cannot start under such limits")
+    outcome = run_after(fresh, f"ulimit {limit}")
+    assert outcome.status == 0
+    assert "ulimit" in outcome.stderr
+    assert "calibrating" not in outcome.stderr
+    assert "ulimit" in run_after(fresh, f"ulimit {limit}", "calibrate").only_line()
+    assert run_after(fresh, f"ulimit {limit}", "info").status == 0
+    assert list(fresh.cache.rglob("*.json")) == []
+
+
+def test_a_full_disk_is_found_before_measuring(machine):
+    path = machine.profile_path("machine")
+    path.unlink()
+    path.with_suffix(".json.trial").symlink_to("/dev/full")
+    outcome = machine.run(WORK)
+    assert outcome.counts() == {"dgemm": 12}
+    assert "No space left" in outcome.stderr
+    assert "calibrating" not in outcome.stderr
+
+
+@pytest.mark.long
+def test_a_calibration_that_fails_is_not_repeated_by_every_run(fresh):
+    first, second = (run_after(fresh, "ulimit -c 0; ulimit -t 1") for _ in range(2))
+    assert (first.status, second.status) == (0, 0)
+    assert "did not finish" in first.stderr
+    assert "calibrating" not in second.stderr
+    assert "breakeven calibrate" in second.stderr
+
+
+@pytest.mark.long
+def test_a_profile_from_one_busy_core_serves_only_until_there_are_more(fresh):
+    cores = os.sched_getaffinity(0)
+    if len(cores) < 2:
+        pytest.skip("needs two cores")
+    bind = ["taskset", "-c", min(cores)]
+    bound_run = [*bind, fresh.build / "bin/breakeven", "run", "--", "true"]
+
+    def stored(kind):
+        return json.loads(fresh.profile_path(kind).read_text())[kind]
+
+    with fresh.start([*bind, "sh", "-c", "while :; do :; done"]):
+        assert "calibrating" in fresh.plain(bound_run).stderr
+    assert stored("machine")["usable_cores"] == 1
+    assert "calibrating" not in fresh.plain(bound_run).stderr
+    assert "on 1 of these" in fresh.command("info").stdout
+    assert "calibrating" in fresh.run(WORK).stderr
+    assert stored("machine")["usable_cores"] == len(cores)
+    assert "calibrating" not in fresh.plain(bound_run).stderr
+
+
+def slow_down(machine, names, factor):
+    """Makes the profile say that the BLAS takes `factor` times as long."""
+    path = machine.profile_path("blas")
+    profile = json.loads(path.read_text())
+    for name in names:
+        for curves in profile["blas"][name].values():
+            for shape, points in curves.items():
+                curves[shape] = [[work, seconds * factor] for work, seconds in points]
+    path.write_text(json.dumps(profile))
+
+
+def test_stored_outliers_are_not_believed(machine):
+    def predicted():
+        machine.command("explain", "dgemm", 2048, 2048, 2048, "--json", "answer.json")
+        return json.loads((machine.folder / "answer.json").read_text())["seconds"]["cpu"]
+
+    sound = predicted()
+    slow_down(machine, ["all_threads"], 8500)
+    assert predicted() < 10 * sound
+
+
+def test_a_wrong_profile_neither_misleads_nor_counts_as_saved(machine):
+    slow_down(machine, ["one_thread", "all_threads"], 100000)
+    outcome = machine.run(steps("multiply 600 2"))
+    assert outcome.counts() == {"dgemm": 2}
+    assert "open" not in machine.device_events()
+    assert outcome.report["saved_seconds"] + outcome.report["predicted_saved_seconds"] < 10
+
+    machine.route = "small"
+    report = machine.run(steps("multiply 4 5000 multiply 600 1")).report
+    assert report["saved_seconds"] == 0
+    assert report["predicted_saved_seconds"] > 10
 
 
 def test_no_home_does_not_stop_the_program(fresh):

@@ -182,6 +182,73 @@ static void a_costly_look_at_the_gpu_does_not_hide_a_faster_blas(void **state)
     assert_int_equal(repeat_kind(&learner, BE_SYMM, 270e-6, near_tie), BE_ROUTE_CPU);
 }
 
+/* The calls of one kind that take the small route, where it takes 45 ms and the BLAS 3.4. The
+ * BLAS's first call has its threads to start. */
+static int small_calls(double predicted_blas, double predicted_small, double first_seconds)
+{
+    static be_learner learner;
+    learner = (be_learner){0};
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 64, 4096, 4096);
+    const be_prediction predicted = {
+        .seconds = {predicted_blas, predicted_small, INFINITY, INFINITY}};
+    const double seconds[] = {[BE_ROUTE_CPU] = 3.4e-3, [BE_ROUTE_SMALL] = 45e-3};
+    int count = 0;
+    for (int i = 0; i < 20000; i++) {
+        const be_choice choice = be_choose(&learner, &call, &resources, &predicted, false);
+        const bool is_small = choice.route == BE_ROUTE_SMALL;
+        count += is_small;
+        be_learn(&learner, &choice, choice.route,
+                 i == 0 && !is_small ? first_seconds : seconds[choice.route]);
+        if (choice.probe_seconds > 0)
+            be_learn_probe(&learner, &choice,
+                           seconds[choice.probe] / choice.predicted[choice.probe], 2e-3);
+    }
+    return count;
+}
+
+static void the_small_route_is_not_tried_where_it_cannot_win(void **state)
+{
+    (void)state;
+    assert_int_equal(small_calls(3.4e-3, 45e-3, 3.4e-3), 0);
+    assert_int_equal(small_calls(3.4e-3, 45e-3, 0.1), 0);
+    assert_int_equal(small_calls(0.1, 45e-3, 3.4e-3), 0);
+    assert_int_equal(small_calls(0.1, 45e-3, 0.1), 0);
+    assert_int_equal(small_calls(30e-3, 20e-3, 3.4e-3), 0);
+    /* Only a call can show that our own kernels are not as their profile says. */
+    assert_int_equal(small_calls(3.4e-3, 1e-3, 3.4e-3), 1);
+}
+
+static void a_spot_check_heals_a_profile_before_the_first_call(void **state)
+{
+    (void)state;
+    for (int64_t n = 128; n <= 4096; n *= 2) {
+        world *place = make_world(desktop_sheet);
+        const be_gemm_call call = be_gemm_plain(BE_DOUBLE, n, n, n);
+        distort(place->belief, BE_ROUTE_CPU, 8500);
+        const be_prediction belief = be_predict(place->belief, &call, &resources);
+        assert_true(be_claim_spot_check(&place->learner, BE_DOUBLE, &belief));
+        assert_false(be_claim_spot_check(&place->learner, BE_DOUBLE, &belief));
+        be_learn_spot_check(&place->learner, BE_DOUBLE, 1.0 / 8500);
+        const be_choice solver =
+            be_choose_for(&place->learner, BE_GETRF, &call, &resources, &belief, true);
+        assert_near(solver.expected[BE_ROUTE_CPU], true_seconds(place, &call, BE_ROUTE_CPU), 1e-6);
+        for (int i = 0; i < 5; i++)
+            assert_true(play(place, &call) < 1.12);
+        free_world(place);
+    }
+}
+
+static void a_blas_that_is_far_behind_is_not_waited_for(void **state)
+{
+    (void)state;
+    static be_learner learner;
+    const be_gemm_call call = be_gemm_plain(BE_DOUBLE, 2048, 2048, 2048);
+    const be_prediction predicted = {.seconds = {8, 0.4, INFINITY, INFINITY}};
+    be_learn_spot_check(&learner, BE_DOUBLE, 0.8);
+    assert_int_equal(be_choose(&learner, &call, &resources, &predicted, false).route,
+                     BE_ROUTE_SMALL);
+}
+
 static void a_hybrid_that_a_wrong_profile_hides_is_found(void **state)
 {
     (void)state;
@@ -303,6 +370,9 @@ int main(void)
         cmocka_unit_test(looking_at_losing_routes_costs_at_most_two_percent),
         cmocka_unit_test(a_busy_gpu_is_left_and_taken_up_again),
         cmocka_unit_test(a_costly_look_at_the_gpu_does_not_hide_a_faster_blas),
+        cmocka_unit_test(the_small_route_is_not_tried_where_it_cannot_win),
+        cmocka_unit_test(a_spot_check_heals_a_profile_before_the_first_call),
+        cmocka_unit_test(a_blas_that_is_far_behind_is_not_waited_for),
         cmocka_unit_test(a_hybrid_that_a_wrong_profile_hides_is_found),
         cmocka_unit_test(a_hybrid_that_loses_is_not_kept),
         cmocka_unit_test(a_split_follows_what_proves_even_but_not_one_bad_call),

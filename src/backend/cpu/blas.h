@@ -32,6 +32,7 @@ enum { BE_CBLAS_ROW_MAJOR = 101, BE_CBLAS_COLUMN_MAJOR = 102, BE_CBLAS_NO_TRANSP
 typedef struct {
     be_routine *routine;
     bool cblas;
+    be_routine *entry; /* the drop-in's that stands in for it, or NULL */
 } be_blas_gemm;
 
 /* Works for either integer width, provided that the sizes fit it. */

@@ -4,6 +4,7 @@
 #include "model/predict_call.h"
 #include "runtime/card/idle.h"
 #include "runtime/card/shared_gpu.h"
+#include "runtime/route/rehearsal.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -19,6 +20,7 @@ typedef struct {
     be_resources resources;
     be_prediction prediction;
     be_choice choice;
+    be_call_times times;
 } decision;
 
 static double gain_of(const decision *plan)
@@ -70,7 +72,9 @@ static be_gpu_state choose_and_prepare(decision *plan, be_gpu_state state)
 
 static be_outcome route_by_learning(decision *plan, be_gpu_state state)
 {
+    be_spot_check(plan->routing, plan->call->type, &plan->resources, &plan->prediction);
     state = choose_and_prepare(plan, state);
+    plan->times.is_disturbed = state == BE_GPU_STARTING;
     const be_choice *choice = &plan->choice;
     be_outcome outcome = be_why_not_gpu(choice, &plan->prediction, state);
     const double start = be_now_seconds();
@@ -78,7 +82,7 @@ static be_outcome route_by_learning(decision *plan, be_gpu_state state)
         outcome = be_call_on_gpu(plan->routing, plan->arrival, plan->call, plan->resources,
                                  gain_of(plan));
     else
-        be_call_on_host(plan->routing, plan->arrival, NULL);
+        plan->times.blas_seconds = be_call_on_host(plan->routing, plan->arrival, NULL);
     /* Problems that the card declines cost both sides' time, and so teach it to leave them alone.
      */
     if (choice->route != BE_ROUTE_GPU || outcome == BE_WENT_GPU || outcome == BE_STAYED_DECLINED) {
@@ -123,12 +127,10 @@ be_result be_route_large_call(const be_routing *routing, const be_arrival *arriv
         return (be_result){BE_STAYED_DECLINED, .seconds = be_call_on_host(routing, arrival, NULL)};
     be_make_way_for_exit();
     plan.prediction = be_predict_call(&routing->router->profile, call, &plan.resources);
-    be_result result = {.outcome = settings->forced || settings->deterministic
-                                       ? route_by_rule(&plan, state)
-                                       : route_by_learning(&plan, state)};
-    result.seconds = be_now_seconds() - start;
-    if (result.outcome == BE_WENT_GPU)
-        result.saved.predicted = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
+    const be_outcome outcome = settings->forced || settings->deterministic
+                                   ? route_by_rule(&plan, state)
+                                   : route_by_learning(&plan, state);
+    plan.times.seconds = be_now_seconds() - start;
     be_release_when_idle();
-    return result;
+    return be_conclude_large(routing, &plan.choice, outcome, plan.times);
 }

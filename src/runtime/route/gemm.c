@@ -2,6 +2,7 @@
 #include "runtime/route/routing.h"
 
 #include "runtime/card/idle.h"
+#include "runtime/route/rehearsal.h"
 
 #include <errno.h>
 
@@ -34,9 +35,14 @@ static be_result route_small(const be_routing *routing, const be_gemm_call *call
     const be_route expected =
         settings->forced ? settings->route : be_fastest_route(prediction.seconds);
     const be_route route = be_begin_heat(&heat, routing->blas->routine ? expected : BE_ROUTE_SMALL);
-    return be_end_heat(&heat, (const int64_t[]){call->m, call->n, call->k},
-                       be_compute_on_host(routing, route, call),
-                       prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL]);
+    const be_result result =
+        be_end_heat(&heat, (const int64_t[]){call->m, call->n, call->k},
+                    be_compute_on_host(routing, route, call),
+                    prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL]);
+    const int calls = be_race_rehearsal_calls(&heat.before, (double)(call->m * call->n * call->k));
+    if (calls > 0 && routing->blas->entry)
+        be_rehearse_tiny(routing, call, calls, heat.race);
+    return result;
 }
 
 static be_account_place place_of(const be_gemm_call *call, be_outcome outcome)
@@ -47,6 +53,10 @@ static be_account_place place_of(const be_gemm_call *call, be_outcome outcome)
 
 void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_call *call)
 {
+    if (be_is_rehearsing) {
+        router->kernels[call->type](call);
+        return;
+    }
     const int program_errno = errno;
     be_float_state program_floats = be_floats_hold();
     const be_settings *settings = &be_this_process()->settings;

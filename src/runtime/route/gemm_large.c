@@ -3,6 +3,7 @@
 
 #include "base/threads.h"
 #include "runtime/card/hybrid.h"
+#include "runtime/route/rehearsal.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -14,21 +15,16 @@ typedef struct {
     be_resources resources;
     be_prediction prediction;
     be_choice choice;
+    be_call_times times;
 } decision;
-
-static be_route best_on_host(const decision *plan)
-{
-    const double *expected = plan->choice.expected;
-    const double seconds[BE_ROUTE_COUNT] = {expected[0], expected[1], INFINITY, INFINITY};
-    return plan->routing->settings->forced ? BE_ROUTE_CPU : be_fastest_route(seconds);
-}
 
 static void compute_part(const void *context, const be_gemm_call *part)
 {
     const decision *plan = context;
     /* OpenBLAS unmaps its buffers at exit, under any thread that is still using them. */
     be_compute_on_host(plan->routing,
-                       be_another_thread_exits() ? BE_ROUTE_SMALL : best_on_host(plan), part);
+                       be_another_thread_exits() ? BE_ROUTE_SMALL : plan->choice.best_on_host,
+                       part);
 }
 
 static void compute_share(const void *context, const be_gemm_call *part)
@@ -108,7 +104,8 @@ static be_outcome compute_together(const decision *plan, const be_gemm_call *cal
     return status == BE_OK ? BE_WENT_HYBRID : be_outcome_of_failure(status);
 }
 
-/* Works through slices of C on the CPU until the card is up, and gives it the rest. */
+/* Works through slices of C on the CPU until the card is up, and gives it the rest. If the BLAS has
+ * not been timed, the first slice comes before the start, which would disturb it. */
 static be_outcome compute_while_starting(const decision *plan, const be_gemm_call *call)
 {
     const double slice_seconds = 0.05;
@@ -117,9 +114,11 @@ static be_outcome compute_while_starting(const decision *plan, const be_gemm_cal
     const int64_t total = by_columns ? call->n : call->m;
     const double share = slice_seconds / plan->choice.expected[plan->choice.best];
     const int64_t width = be_round_up((int64_t)(fmin(share, 1) * (double)total) + 1, narrowest);
+    if (plan->choice.is_blas_timed || total < 2 * width)
+        be_shared_gpu_start_soon();
     for (be_range slice = {0, 0}; slice.first < total; slice.first += slice.count) {
         const int64_t left = total - slice.first;
-        const bool is_up = be_shared_gpu_state() != BE_GPU_STARTING;
+        const bool is_up = be_shared_gpu_state() > BE_GPU_STARTING;
         slice.count = is_up || left < 2 * width ? left : width;
         const be_gemm_call part =
             be_gemm_part(call, by_columns ? (be_range){0, call->m} : slice,
@@ -127,7 +126,14 @@ static be_outcome compute_while_starting(const decision *plan, const be_gemm_cal
         double seconds = 0;
         if (is_up)
             return compute_on_gpu(plan, &part, slice_seconds, &seconds);
+        const double start = be_now_seconds();
         compute_part(plan, &part);
+        be_lock_routers();
+        if (plan->choice.best_on_host == BE_ROUTE_CPU)
+            be_learn_slice(&plan->routing->router->learner, &plan->choice,
+                           (double)slice.count / (double)total, be_now_seconds() - start);
+        be_unlock_routers();
+        be_shared_gpu_start_soon();
     }
     return BE_STAYED_STARTING;
 }
@@ -135,13 +141,8 @@ static be_outcome compute_while_starting(const decision *plan, const be_gemm_cal
 /* NaN if the card was not to be had. */
 static double time_probe(const decision *plan, const be_gemm_call *probe)
 {
-    if (plan->choice.probe != BE_ROUTE_GPU) {
-        /* The program must not see the flags or the traps of a product that it never asked for. */
-        be_float_state quiet = be_floats_get();
-        be_routing aside = *plan->routing;
-        aside.program_floats = &quiet;
-        return be_compute_on_host(&aside, plan->choice.probe, probe);
-    }
+    if (plan->choice.probe != BE_ROUTE_GPU)
+        return be_rehearse(plan->routing, plan->choice.probe, probe, 1);
     double seconds = 0;
     return try_gpu(plan, probe, 0, &seconds).status == BE_OK ? seconds : NAN;
 }
@@ -180,14 +181,15 @@ static be_outcome route_by_learning(decision *plan, const be_gemm_call *call, be
                              state == BE_GPU_READY);
     const bool should_start = state == BE_GPU_COLD && be_buy_start(router, choice);
     be_unlock_routers();
-    if (should_start) {
-        be_shared_gpu_start_soon();
+    if (should_start)
         state = BE_GPU_STARTING;
-    }
-    const double here = choice->expected[best_on_host(plan)];
+    const double here = choice->expected[plan->choice.best_on_host];
     const double gain = here - choice->expected[BE_ROUTE_GPU];
     if (state == BE_GPU_STARTING && gain > 0.1)
         return compute_while_starting(plan, call);
+    if (should_start)
+        be_shared_gpu_start_soon();
+    plan->times.is_disturbed = state == BE_GPU_STARTING;
 
     double seconds = 0;
     be_sharing sharing = {0};
@@ -205,6 +207,7 @@ static be_outcome route_by_learning(decision *plan, const be_gemm_call *call, be
             return outcome;
     } else {
         seconds = be_compute_on_host(plan->routing, choice->route, call);
+        plan->times.blas_seconds = seconds;
     }
     be_lock_routers();
     be_learn(&router->learner, choice, choice->route, seconds);
@@ -257,6 +260,8 @@ static be_route rule_for(decision *plan, const be_gemm_call *call)
     const be_settings *settings = plan->routing->settings;
     predict(plan, call);
     memcpy(plan->choice.expected, plan->prediction.seconds, sizeof plan->choice.expected);
+    plan->choice.best_on_host =
+        settings->forced ? BE_ROUTE_CPU : be_fastest_on_host(plan->prediction.seconds);
     return settings->forced ? settings->route : be_fastest_route(plan->prediction.seconds);
 }
 
@@ -319,17 +324,16 @@ be_result be_route_large_gemm(const be_routing *routing, const be_gemm_call *cal
     decision plan = {.routing = routing};
     const be_gpu_state state = be_gather_resources(routing, &plan.resources);
 
-    be_result result = {0};
+    be_outcome outcome;
     if (settings->forced || settings->deterministic) {
-        result.outcome = route_by_rule(&plan, call, state);
+        outcome = route_by_rule(&plan, call, state);
     } else {
         if (state == BE_GPU_READY && is_worth_asking(call))
             plan.resources.pinned = ask_if_pinned(call, 0);
         predict(&plan, call);
-        result.outcome = route_by_learning(&plan, call, state);
+        be_spot_check(routing, call->type, &plan.resources, &plan.prediction);
+        outcome = route_by_learning(&plan, call, state);
     }
-    result.seconds = be_now_seconds() - start;
-    if (be_route_of(result.outcome) != BE_ROUTE_CPU)
-        result.saved.predicted = plan.choice.expected[BE_ROUTE_CPU] - result.seconds;
-    return result;
+    plan.times.seconds = be_now_seconds() - start;
+    return be_conclude_large(routing, &plan.choice, outcome, plan.times);
 }

@@ -4,11 +4,22 @@
 
 #include <math.h>
 
+static double seconds_between(int64_t start_nanoseconds, int64_t end_nanoseconds)
+{
+    const double seconds = (double)(end_nanoseconds - start_nanoseconds) * 1e-9;
+    return fmax(seconds - be_this_process()->clock_seconds, 1e-9);
+}
+
+double be_seconds_since(int64_t start_nanoseconds)
+{
+    return seconds_between(start_nanoseconds, be_now_nanoseconds());
+}
+
 double be_end_host_work(const be_routing *routing, int64_t start_nanoseconds)
 {
     const int64_t end = be_now_nanoseconds();
     *routing->program_floats = be_floats_hold();
-    return fmax((double)(end - start_nanoseconds) * 1e-9 - be_this_process()->clock_seconds, 1e-9);
+    return seconds_between(start_nanoseconds, end);
 }
 
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call)
@@ -47,13 +58,29 @@ be_result be_end_heat(const be_heat *heat, const int64_t sizes[3], double second
     if (*heat->row != settled_row)
         *heat->row = settled_row;
     be_unlock_routers();
-    /* By the race's best times where it has both, since this call may have been interrupted. */
-    const float *best = heat->before.best;
-    be_result result = {outcome, .seconds = seconds};
-    if (is_small && be_race_speed_up(&heat->before) > 0)
-        result.saved.measured = (best[BE_ROUTE_CPU] - best[BE_ROUTE_SMALL]) * work;
-    else if (is_small)
-        result.saved.predicted = seconds * (speed_up - 1);
+    return (be_result){outcome, seconds,
+                       be_race_saving(&heat->before, heat->route, work, seconds, speed_up)};
+}
+
+be_result be_conclude_large(const be_routing *routing, const be_choice *choice, be_outcome outcome,
+                            be_call_times times)
+{
+    const be_settings *settings = routing->settings;
+    be_result result = {outcome, .seconds = times.seconds};
+    times.route = be_route_of(outcome);
+    if (settings->forced || settings->deterministic) {
+        /* A rule gives all the calls of a kind one route, so there is nothing to compare. */
+        if (times.route != BE_ROUTE_CPU)
+            result.saved.predicted = choice->expected[BE_ROUTE_CPU] - times.seconds;
+        return result;
+    }
+    be_lock_routers();
+    result.saved = be_learn_saving(&routing->router->learner, choice, times);
+    be_unlock_routers();
+    if (times.route == BE_ROUTE_CPU) {
+        be_book_overhead(-result.saved.measured);
+        result.saved.measured = 0;
+    }
     return result;
 }
 

@@ -25,6 +25,9 @@ typedef struct {
  * seconds that it took. */
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call);
 
+/* Less what the clock itself adds. */
+double be_seconds_since(int64_t start_nanoseconds);
+
 /* Takes the floating-point state back from the program, and returns the seconds since `start`. */
 double be_end_host_work(const be_routing *routing, int64_t start_nanoseconds);
 
@@ -44,6 +47,10 @@ be_result be_end_heat(const be_heat *heat, const int64_t sizes[3], double second
 
 /* What a large call may use, and the state of the card for it. */
 be_gpu_state be_gather_resources(const be_routing *routing, be_resources *resources);
+
+/* The result of a large call. `times` need not name the route. */
+be_result be_conclude_large(const be_routing *routing, const be_choice *choice, be_outcome outcome,
+                            be_call_times times);
 
 /* Under be_lock_routers, with a cold card. Whether the start is due, and is now taken as paid. */
 bool be_buy_start(be_router *router, const be_choice *choice);
