@@ -13,7 +13,7 @@
 typedef struct be_processor be_processor;
 
 /* The CPU's kernels call the system's BLAS, which the caller should hold to one thread. Opening the
- * card is slow, and takes the first that CUDA_VISIBLE_DEVICES shows. */
+ * card is slow, and a machine's ranks take those that CUDA shows in turn. */
 be_status be_processor_open_cpu(be_processor **processor, be_error *error);
 be_status be_processor_open_card(be_processor **processor, be_error *error);
 

@@ -4,11 +4,7 @@
 #include "base/threads.h"
 #include "dqmc/engine/modules.h"
 
-#include <glob.h>
 #include <stdlib.h>
-#include <string.h>
-
-static const char visible_cards[] = "CUDA_VISIBLE_DEVICES";
 
 be_ranks be_ranks_alone(void)
 {
@@ -28,32 +24,6 @@ static long launched_ranks(void)
     return 0;
 }
 
-be_error be_card_of_rank(const char *cards, int local_rank)
-{
-    int count = 1;
-    for (const char *comma = strchr(cards, ','); comma && comma[1]; comma = strchr(comma + 1, ','))
-        count++;
-    for (int skipped = 0; skipped < local_rank % count; skipped++)
-        cards += strcspn(cards, ",") + 1;
-    be_error card;
-    be_describe(&card, "%.*s", (int)strcspn(cards, ","), cards);
-    return card;
-}
-
-static void take_card(int local_rank)
-{
-    const char *cards = getenv(visible_cards);
-    glob_t devices;
-    if (cards) {
-        setenv(visible_cards, be_card_of_rank(cards, local_rank).message, 1);
-    } else if (glob("/dev/nvidia[0-9]*", 0, NULL, &devices) == 0) {
-        be_error card;
-        be_describe(&card, "%zu", (size_t)local_rank % devices.gl_pathc);
-        setenv(visible_cards, card.message, 1);
-        globfree(&devices);
-    }
-}
-
 be_status be_ranks_join(be_ranks *ranks, be_error *error)
 {
     *ranks = be_ranks_alone();
@@ -70,7 +40,6 @@ be_status be_ranks_join(be_ranks *ranks, be_error *error)
                        "%ld ranks were started, but MPI sees one; use the launcher of the MPI that "
                        "breakeven was built with, or --no-mpi for separate runs",
                        launched);
-    take_card(ranks->place.local_rank);
     return BE_OK;
 }
 

@@ -14,8 +14,7 @@ typedef struct {
 
 be_ranks be_ranks_alone(void);
 
-/* Starts MPI if a launcher has started several ranks. Sets CUDA_VISIBLE_DEVICES to this rank's
- * card, so it comes before any other thread starts. Once for a process. */
+/* Starts MPI if a launcher has started several ranks. Once for a process. */
 be_status be_ranks_join(be_ranks *ranks, be_error *error);
 void be_ranks_leave(be_ranks *ranks);
 
@@ -29,8 +28,5 @@ be_status be_ranks_agree(const be_ranks *ranks, be_status status, be_error *erro
 
 /* Part `index` of `whole`, cut into `parts` that differ by 1 at most. Part 0 is a longest one. */
 be_range be_even_part(be_range whole, int64_t parts, int64_t index);
-
-/* The entry of a list like CUDA_VISIBLE_DEVICES that falls to a rank, in turn. */
-be_error be_card_of_rank(const char *cards, int local_rank);
 
 #endif

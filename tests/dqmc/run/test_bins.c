@@ -91,22 +91,11 @@ static void parts_tile_the_whole(void **state)
     }
 }
 
-static void ranks_take_the_visible_cards_in_turn(void **state)
-{
-    (void)state;
-    assert_string_equal(be_card_of_rank("2,5,GPU-ab", 0).message, "2");
-    assert_string_equal(be_card_of_rank("2,5,GPU-ab", 2).message, "GPU-ab");
-    assert_string_equal(be_card_of_rank("2,5,GPU-ab", 4).message, "5");
-    assert_string_equal(be_card_of_rank("1,", 1).message, "1");
-    assert_string_equal(be_card_of_rank("", 3).message, "");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bins_are_unbroken_and_nearly_equal),
         cmocka_unit_test(npass_is_rounded_up_no_further_than_it_must),
-        cmocka_unit_test(parts_tile_the_whole),
-        cmocka_unit_test(ranks_take_the_visible_cards_in_turn)};
+        cmocka_unit_test(parts_tile_the_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,7 +34,6 @@ static void start(be_rank_place *place)
     MPI_Comm_rank(MPI_COMM_WORLD, &place->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &place->size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    MPI_Comm_rank(machine, &place->local_rank);
     MPI_Comm_size(machine, &place->local_size);
     place->cores = share_of_cores(machine);
     MPI_Comm_free(&machine);

@@ -6,12 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BE_MPI_VERSION = 1 };
+enum { BE_MPI_VERSION = 2 };
 
 typedef struct {
     int rank, size;
-    int local_rank, local_size; /* among the ranks on this machine */
-    int cores;                  /* this rank's share of those that it may run on */
+    int local_size; /* the ranks on this machine */
+    int cores;      /* this rank's share of those that it may run on */
 } be_rank_place;
 
 typedef struct {
