@@ -19,6 +19,7 @@ DQMC = {
     "energy": ("U = 1.1e6", "limit"),
     "bytes": ("#" * (4 << 20) + "\nnx = 4", "4 MiB"),
     "memory": ("nx = 48\nny = 48\nL = 100000", "memory"),
+    "largest lattice": ("nx = 128\nny = 128\nU = 4\nL = 100000", "too large for memory"),
     "cells": (geometry(cells=10**9), "16384"),
     "orbitals": (geometry(cells=1, orbitals=4097), "limit"),
     "many orbitals": (geometry(cells=1, orbitals=200000), "limit"),
@@ -38,12 +39,12 @@ READERS = {
 }
 
 
-def refusal(build, folder, *words):
+def refusal(build, folder, *words, most_bytes=256 << 20):
     command = build / "bin/breakeven"
     caps = ["--cpu=5"]
     # AddressSanitizer reserves terabytes.
     if b"libasan" not in command.read_bytes():
-        caps.append(f"--as={256 << 20}")
+        caps.append(f"--as={most_bytes}")
     done = subprocess.run(
         ["prlimit", *caps, command, *words], cwd=folder, capture_output=True, text=True
     )
@@ -57,6 +58,28 @@ def test_the_simulators_input(build, tmp_path, case):
     (tmp_path / "a.geom").write_text(text)
     (tmp_path / "a.in").write_text("gfile = a.geom" if text.startswith("#NDIM") else text)
     assert cause in refusal(build, tmp_path, "dqmc", "a.in")
+
+
+def test_a_lattice_is_refused_before_its_pairs_are_listed(build, tmp_path):
+    (tmp_path / "a.in").write_text(DQMC["largest lattice"][0])
+    assert "with one walker" in refusal(build, tmp_path, "dqmc", "a.in", most_bytes=4 << 30)
+
+
+@pytest.mark.parametrize("limit", ["as", "data"])
+def test_under_any_ulimit_a_simulation_finishes_or_is_refused(build, tmp_path, limit):
+    """OpenBLAS spins where it cannot map a buffer, and each thread needs one."""
+    command = build / "bin/breakeven"
+    if b"san.so" in command.read_bytes():
+        pytest.skip("a sanitizer reserves terabytes")
+    (tmp_path / "a.in").write_text("nx = 6\nny = 6\nU = 4\nL = 4\nnwarm = 2\nnpass = 20\ntausk = 1")
+    statuses = set()
+    for mebibytes in [*range(100, 400, 25), 600, 1000]:
+        caps = ["prlimit", "--cpu=5", f"--{limit}={mebibytes << 20}"]
+        words = [*caps, command, "dqmc", "a.in", "--device=cpu", "--walkers=4"]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+        statuses.add(done.returncode)
+        assert done.returncode == 0 or "memory" in done.stderr
+    assert statuses == {0, 2}
 
 
 @pytest.mark.parametrize("reader", ["report", "profile"])

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* What OpenBLAS maps for each thread. Where that is refused, it tries again for ever. */
+#define BE_BLAS_BUFFER_BYTES (INT64_C(129) << 20)
+
 /* What this process can still take without swapping, or meeting a ulimit or the limit of any cgroup
  * that it is in. `sharers` processes, this one included, divide what is not limited for each. */
 int64_t be_host_free_bytes(int sharers);

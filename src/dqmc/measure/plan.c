@@ -51,21 +51,30 @@ be_status be_measurement_plan_create(const be_hubbard *model, const be_lattice *
         made->lattice = lattice;
         made->at_unequal_times = at_unequal_times;
         made->pair_count = (int64_t)lattice->sites * (lattice->sites + 1) / 2;
-        made->pairs = malloc((size_t)made->pair_count * sizeof *made->pairs);
         made->starts = calloc((size_t)lattice->class_count + 1, sizeof *made->starts);
         made->class_weights = calloc((size_t)lattice->class_count, sizeof *made->class_weights);
     }
-    if (!made || !made->pairs || !made->starts || !made->class_weights ||
-        !be_plan_operators(made)) {
+    if (!made || !made->starts || !made->class_weights || !be_plan_operators(made)) {
         be_measurement_plan_destroy(made);
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for measuring %d sites",
                        lattice->sites);
     }
-    sort_pairs(made);
     made->lanes = 1;
     while (made->lanes < MOST_LANES && made->lanes < made->pair_count / lattice->class_count)
         made->lanes *= 2;
     *plan = made;
+    return BE_OK;
+}
+
+be_status be_measurement_plan_complete(be_measurement_plan *plan, be_error *error)
+{
+    if (plan->pairs)
+        return BE_OK;
+    plan->pairs = malloc((size_t)plan->pair_count * sizeof *plan->pairs);
+    if (!plan->pairs)
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the pairs of %d sites",
+                       plan->lattice->sites);
+    sort_pairs(plan);
     return BE_OK;
 }
 

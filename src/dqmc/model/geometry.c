@@ -1,3 +1,5 @@
+#include "base/memory.h"
+#include "base/words.h"
 #include "dqmc/model/parts.h"
 #include "dqmc/model/text.h"
 
@@ -113,6 +115,13 @@ be_status be_geometry_build(const be_geometry *geometry, const double *mu, be_hu
     static const bool periodic[3] = {false, false, false};
     *model = (be_hubbard){0};
     *lattice = (be_lattice){0};
+    const double sites = (double)be_steps_volume(&geometry->super) * geometry->orbital_count;
+    const double hopping_bytes = sites * sites * sizeof(double);
+    if (hopping_bytes > (double)be_address_space_bytes())
+        return BE_FAIL(error, BE_ERROR_INPUT,
+                       "the lattice is too large for memory: the hopping of %.0f sites takes %s, "
+                       "which 'ulimit -v' or 'ulimit -d' does not allow",
+                       sites, be_say_bytes(hopping_bytes).text);
     be_symmetries symmetries = {0};
     const bool built =
         build_sites(geometry, lattice) && build_links(geometry, lattice) &&

@@ -1,6 +1,7 @@
 #include "dqmc/model/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void fill_extent(const be_geometry *geometry, int cells, int *extent)
 {
@@ -34,6 +35,32 @@ static bool spins_hop_alike(const be_geometry *geometry)
     return true;
 }
 
+/* Links may cancel each other, so the hopping decides which of them count. */
+static bool find_sides(const be_lattice *lattice, be_hubbard *model)
+{
+    const int64_t n = model->sites;
+    be_pair *sets = calloc((size_t)n, sizeof *sets);
+    model->sides = sets ? malloc((size_t)n) : NULL;
+    if (!model->sides) {
+        free(sets);
+        return false;
+    }
+    for (int site = 0; site < n; site++)
+        sets[site] = (be_pair){site, 1};
+    for (const be_link *link = lattice->links; link < lattice->links + lattice->link_count; link++)
+        if (model->hopping[BE_SPIN_UP][link->from + n * link->to] != 0 ||
+            model->hopping[BE_SPIN_DOWN][link->from + n * link->to] != 0)
+            be_set_join(sets, link->from, link->to, -1);
+    for (int site = 0; site < n; site++)
+        model->sides[site] = be_set_leader(sets, site).sign;
+    free(sets);
+    if (memchr(model->sides, 0, (size_t)n)) {
+        free(model->sides);
+        model->sides = NULL;
+    }
+    return true;
+}
+
 bool be_build_hubbard(const be_geometry *geometry, const be_lattice *lattice, const double *mu,
                       be_hubbard *model)
 {
@@ -54,7 +81,7 @@ bool be_build_hubbard(const be_geometry *geometry, const be_lattice *lattice, co
             model->mu[spin][site] =
                 mu[spin] - geometry->orbitals[site % lattice->orbitals].energy[spin];
     }
-    return true;
+    return find_sides(lattice, model);
 }
 
 void be_hubbard_free(be_hubbard *model)
@@ -65,31 +92,13 @@ void be_hubbard_free(be_hubbard *model)
     free(model->mu[BE_SPIN_UP]);
     free(model->mu[BE_SPIN_DOWN]);
     free(model->u);
+    free(model->sides);
     *model = (be_hubbard){0};
 }
 
 bool be_hubbard_is_bipartite(const be_hubbard *model, int8_t *sides)
 {
-    enum { WAITING = 2 }; /* times the side, until the site's neighbours have been given theirs */
-    const int64_t n = model->sites;
-    for (int64_t i = 0; i < n; i++)
-        sides[i] = 0;
-    for (int64_t done = 0; done < n; done++) {
-        int64_t site = -1;
-        for (int64_t i = n - 1; i >= 0; i--)
-            if (abs(sides[i]) == WAITING || (!sides[i] && (site < 0 || !sides[site])))
-                site = i;
-        const int side = sides[site] < 0 ? -1 : 1;
-        sides[site] = (int8_t)side;
-        for (int64_t i = 0; i < n; i++) {
-            if (model->hopping[BE_SPIN_UP][i + n * site] == 0 &&
-                model->hopping[BE_SPIN_DOWN][i + n * site] == 0)
-                continue;
-            if (sides[i] * side > 0)
-                return false;
-            if (!sides[i])
-                sides[i] = (int8_t)(-side * WAITING);
-        }
-    }
-    return true;
+    if (model->sides)
+        memcpy(sides, model->sides, (size_t)model->sites);
+    return model->sides;
 }

@@ -23,6 +23,7 @@ typedef struct {
     double *hopping[BE_SPINS];
     double *mu[BE_SPINS]; /* by site: the chemical potential less the site's energy */
     double *u;            /* by site; no two have opposite signs, but some may be 0 */
+    int8_t *sides;        /* what be_hubbard_is_bipartite gives, or NULL */
 
     /* Cells along each direction, 1 where there is none: site = orbital + orbitals * (x + extent[0]
      * * (y + extent[1] * z)). A tilted cell has {cells, 1, 1}. This says how sites are numbered,

@@ -3,6 +3,7 @@
 #include "backend/cpu/kernels/kernels.h"
 #include "base/memory.h"
 #include "dqmc/measure/sampler.h"
+#include "dqmc/run/address_limit.h"
 
 be_status be_job_create(be_job *job, const be_input *input, const be_ranks *ranks, int threads,
                         be_error *error)
@@ -20,13 +21,15 @@ be_status be_job_create(be_job *job, const be_input *input, const be_ranks *rank
                                  .unequal_times = input->tdm},
                     .ranks = ranks,
                     .threads = threads};
+    be_status status =
+        be_measurement_plan_create(&input->model, &input->lattice, input->tdm, &job->plan, error);
+    if (status != BE_OK || (status = be_fit_address_limit(job, error)) != BE_OK)
+        return status;
     const be_blas *blas = be_system_blas();
     if (blas->info.set_threads)
         blas->info.set_threads(1);
-    const be_status status =
-        be_measurement_plan_create(&input->model, &input->lattice, input->tdm, &job->plan, error);
     job->host_bytes = be_host_free_bytes(ranks->place.local_size) / 10 * 9;
-    return status;
+    return BE_OK;
 }
 
 void be_job_free(be_job *job)

@@ -309,6 +309,16 @@ static be_status estimate(const be_sitting *sitting, be_estimates **estimates, b
     return status;
 }
 
+static bool has_run_short;
+
+/* The command's own allocator would end it here, before the last checkpoint. */
+static void *allocate_or_note(size_t bytes)
+{
+    void *memory = malloc(bytes);
+    has_run_short |= !memory;
+    return memory;
+}
+
 be_status be_sitting_publish(be_sitting *sitting, be_error *error)
 {
     be_estimates *estimates = NULL;
@@ -316,10 +326,16 @@ be_status be_sitting_publish(be_sitting *sitting, be_error *error)
     if (status != BE_OK)
         return status;
     print(sitting, estimates);
+    json_malloc_t allocate = NULL;
+    json_free_t release = NULL;
+    json_get_alloc_funcs(&allocate, &release);
+    json_set_alloc_funcs(allocate_or_note, free);
     json_t *root = create_document(sitting, estimates);
-    status = root ? write_files(sitting, estimates, root, error)
-                  : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the results");
+    status = root && !has_run_short
+                 ? write_files(sitting, estimates, root, error)
+                 : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the results");
     json_decref(root);
+    json_set_alloc_funcs(allocate, release);
     be_estimates_destroy(estimates);
     return status;
 }

@@ -26,6 +26,8 @@ static const char *checkpoint_path(const be_sitting *sitting)
 
 static be_status check_ranks(const be_job *job, const be_run_wishes *wishes, be_error *error)
 {
+    if (job->ranks->place.size == 1)
+        return BE_OK;
     be_trait traits[BE_TRAIT_COUNT];
     be_describe_run(job, traits);
     uint64_t own[BE_TRAIT_COUNT + 5] = {

@@ -56,6 +56,8 @@ be_status be_squad_create(be_squad *squad, const be_job *job, be_run_state *stat
         (be_squad){job, state, kind == BE_ON_GPU ? job->card : NULL, .most_batch = shape.batch};
     if (!shape.batch)
         return BE_FAIL(error, BE_ERROR_MEMORY, "not one walker fits into memory");
+    if (be_measurement_plan_complete(job->plan, error) != BE_OK)
+        return BE_ERROR_MEMORY;
     const int count = (int)be_min(shape.workers, share_of(squad).count);
     if (!count)
         return BE_OK;
