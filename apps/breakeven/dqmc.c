@@ -33,9 +33,8 @@ typedef struct {
     bool is_quiet, shuns_mpi;
 } request;
 
-static atomic_int asked_by_signal, stopping_signal;
+static atomic_int asked_by_signal;
 
-/* A number with s, m, h or d, in seconds if it has none; or H:MM:SS. */
 static void choose_start(be_run_wishes *wishes, be_start_wish start)
 {
     if (wishes->start != BE_RESUME_UNFINISHED && wishes->start != start)
@@ -126,9 +125,9 @@ static void on_signal(int number)
     if (number == SIGUSR1)
         return;
     const int64_t now = be_now_nanoseconds();
-    if (atomic_exchange(&stopping_signal, number) == 0)
-        first_nanoseconds = now;
-    else if (number == SIGINT && now - first_nanoseconds > 1000000000)
+    int64_t first = 0;
+    if (!atomic_compare_exchange_strong(&first_nanoseconds, &first, now) && number == SIGINT &&
+        now - first > 1000000000)
         die_of(number);
 }
 
@@ -140,6 +139,12 @@ static void catch_signals(void)
     sigaction(SIGINT, &caught, NULL);
     sigaction(SIGTERM, &caught, NULL);
     sigaction(SIGUSR1, &caught, NULL);
+    /* Schedulers warn with these. nohup has the hang-up ignored, and so it stays. */
+    static const int warnings[] = {SIGHUP, SIGUSR2, SIGXCPU};
+    struct sigaction inherited;
+    for (int i = 0; i < BE_COUNT(warnings); i++)
+        if (sigaction(warnings[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(warnings[i], &caught, NULL);
     sigaction(SIGPIPE, &ignored, NULL);
     sigaction(SIGXFSZ, &ignored, NULL);
 }
@@ -201,7 +206,8 @@ static int dqmc(int argc, char **argv)
     static const struct argp parser = {
         options, parse, "INPUT",
         .doc = "Simulates the Hubbard model by determinant quantum Monte Carlo, from an input file "
-               "in QUEST's format.\vSIGINT and SIGTERM stop the run with a checkpoint; SIGUSR1 "
+               "in QUEST's format.\vSIGINT, SIGTERM and SIGHUP stop the run with a checkpoint; "
+               "SIGUSR1 "
                "writes one, and the run goes on. Under mpirun, walkers spread over the ranks."};
     request asked = {.wishes = {.checkpoint_seconds = 600,
                                 .limit_seconds = INFINITY,
@@ -225,9 +231,6 @@ static int dqmc(int argc, char **argv)
     be_ranks_leave(&ranks);
     if (status != BE_OK || is_finished)
         return exit_status;
-    /* So that a shell's loop around the command stops too. */
-    if (stopping_signal && ranks.place.size == 1)
-        die_of(stopping_signal);
     return ranks.place.rank == 0 ? EXIT_STOPPED : BE_EXIT_DONE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -246,6 +247,29 @@ static bool write_draft(const char *draft, const char *target, const void *bytes
     return close_after(file, write_all(file, bytes, count) && fsync(file) == 0 &&
                                  (is_named || linkat(AT_FDCWD, name.text, AT_FDCWD, draft,
                                                      AT_SYMLINK_FOLLOW) == 0));
+}
+
+void be_remove_drafts(const char *path)
+{
+    be_path target;
+    be_path folder;
+    int descriptor = -1;
+    if (!follow_links(&target, &descriptor, path) ||
+        !be_path_format(&folder, "%.*s.", folder_length(target.text), target.text))
+        return;
+    const char *name = target.text + folder_length(target.text);
+    const size_t length = strlen(name);
+    DIR *list = opendir(folder.text);
+    for (const struct dirent *entry = NULL; list && (entry = readdir(list));) {
+        if (strncmp(entry->d_name, name, length) != 0 || entry->d_name[length] != '.')
+            continue;
+        const char *thread = entry->d_name + length + 1;
+        const size_t digits = strspn(thread, "0123456789");
+        if (digits > 0 && strcmp(thread + digits, ".tmp") == 0)
+            unlinkat(dirfd(list), entry->d_name, 0);
+    }
+    if (list)
+        closedir(list);
 }
 
 be_status be_replace_file(const char *path, const char *text, be_error *error)

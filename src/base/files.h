@@ -42,6 +42,9 @@ be_status be_check_writable(const char *path, be_error *error);
 be_status be_replace_file(const char *path, const char *text, be_error *error);
 be_status be_replace_bytes(const char *path, const void *bytes, size_t count, be_error *error);
 
+/* Removes what those two have left of `path` when they were killed. No other may be writing it. */
+void be_remove_drafts(const char *path);
+
 /* Reads the first line of a file into `line`, without its newline. Empty if there is none. */
 void be_read_line(const char *path, char *line, int size);
 

@@ -1,5 +1,5 @@
 be_layer(be_dqmc_run address_limit.c archive.c bins.c checkpoint.c choice.c fields.c gang.c
-         job.c loop.c outputs.c ranks.c results.c run.c sitting.c squad.c state.c
+         job.c loop.c outputs.c ranks.c results.c run.c sitting.c squad.c standby.c state.c
          trials.c tuning.c worker.c
          USES be_dqmc_measure be_dqmc_engine be_dqmc_model be_timing be_json)
 

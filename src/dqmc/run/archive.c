@@ -226,6 +226,13 @@ void be_archive_put_json(be_archive *archive, const char *path, const json_t *va
     }
 }
 
+void be_archive_discard(be_archive *archive)
+{
+    if (archive->file >= 0)
+        hdf5->close(archive->file);
+    archive->file = -1;
+}
+
 be_status be_archive_close(be_archive *archive, be_error *error)
 {
     size_t bytes = 0;
@@ -233,8 +240,7 @@ be_status be_archive_close(be_archive *archive, be_error *error)
     if (archive->writing && archive->status == BE_OK &&
         !(image = hdf5->image(archive->file, SEAL_BYTES + 1, &bytes)))
         fail(archive, "the end");
-    if (archive->file >= 0)
-        hdf5->close(archive->file);
+    be_archive_discard(archive);
     if (image) {
         seal(archive->kind, image, bytes, image + bytes);
         archive->status =

@@ -44,4 +44,7 @@ void be_archive_put_json(be_archive *archive, const char *path, const json_t *va
 /* Replaces the file atomically, if the archive was created and nothing has failed. */
 be_status be_archive_close(be_archive *archive, be_error *error);
 
+/* Closes it, and writes nothing. */
+void be_archive_discard(be_archive *archive);
+
 #endif

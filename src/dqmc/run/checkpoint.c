@@ -1,7 +1,5 @@
 #include "dqmc/run/checkpoint.h"
 
-#include "dqmc/run/archive.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,8 +170,8 @@ static void transfer_state(be_archive *archive, const be_job *job, be_run_state 
                                                {BE_MOST_TUNING_STEPS, BE_ROW_HEAD}});
 }
 
-be_status be_checkpoint_write(const char *path, const be_job *job, be_run_state *state,
-                              bool is_finished, be_error *error)
+be_archive be_checkpoint_draft(const char *path, const be_job *job, be_run_state *state,
+                               bool is_finished)
 {
     be_checkpoint_facts facts = {state->fields.walkers, state->chain.sweeps, job->settings.seed,
                                  .is_finished = is_finished};
@@ -183,7 +181,7 @@ be_status be_checkpoint_write(const char *path, const be_job *job, be_run_state 
     transfer_facts(&archive, &facts, &(int64_t){BE_ROW_VERSION});
     transfer_traits(&archive, traits);
     transfer_state(&archive, job, state);
-    return be_archive_close(&archive, error);
+    return archive;
 }
 
 static void compare(be_error *difference, be_trait stored, uint64_t wanted)
@@ -204,9 +202,11 @@ be_status be_checkpoint_inspect(const char *path, const be_job *job, int64_t wal
     be_trait stored[BE_TRAIT_COUNT];
     int64_t row_version = 0;
     *facts = (be_checkpoint_facts){0};
+    be_archive archive = be_archive_open(path, kind, FORMAT);
+    if (archive.status != BE_OK)
+        return be_archive_close(&archive, error);
     be_describe_run(job, wanted);
     memcpy(stored, wanted, sizeof stored);
-    be_archive archive = be_archive_open(path, kind, FORMAT);
     transfer_facts(&archive, facts, &row_version);
     transfer_traits(&archive, stored);
     for (int i = 0; i < BE_TRAIT_COUNT; i++)

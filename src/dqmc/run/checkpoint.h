@@ -3,6 +3,7 @@
 #ifndef BE_DQMC_RUN_CHECKPOINT_H
 #define BE_DQMC_RUN_CHECKPOINT_H
 
+#include "dqmc/run/archive.h"
 #include "dqmc/run/state.h"
 
 /* The name of a setting that decides the chains, and its value, or a hash if it has many. */
@@ -36,7 +37,8 @@ be_status be_checkpoint_read(const char *path, const be_job *job, be_run_state *
 be_status be_checkpoint_read_fields(const char *path, const be_fields *fields, int64_t *found,
                                     be_error *error);
 
-be_status be_checkpoint_write(const char *path, const be_job *job, be_run_state *state,
-                              bool is_finished, be_error *error);
+/* In memory, until be_archive_close writes it. */
+be_archive be_checkpoint_draft(const char *path, const be_job *job, be_run_state *state,
+                               bool is_finished);
 
 #endif

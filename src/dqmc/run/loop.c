@@ -3,6 +3,7 @@
  * result may depend on it. */
 #include "dqmc/run/sitting.h"
 
+#include "dqmc/run/standby.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -12,15 +13,19 @@ static const double round_seconds = 0.2;
 /* A turn starts with a third of a sweep, which several sweeps should share, but not for ever. */
 static const double longest_round_seconds = 10;
 enum { SWEEPS_IN_TURN = 16 };
+/* Longer rounds than this get a standby checkpoint, which may take that share of the time. */
+static const double long_round_seconds = 0.25, standby_share = 0.01;
 
 /* What the ranks tell each other after a round. The largest counts. */
-enum { FAILED, TO_STOP, TO_SAVE, SECONDS, TAKES_TURNS, NEWS };
+enum { FAILED, TO_STOP, TO_SAVE, IS_EARLY_TO_KEEP, SECONDS, TAKES_TURNS, NEWS };
 
 typedef struct {
     be_sitting *sitting;
     int tuning_step; /* of the last round, or -1 */
     int64_t pace;    /* the most sweeps in the next round */
     double saved_at, saving_seconds;
+    be_standby *standby;
+    double next_keeping;
 } loop;
 
 /* The next sweep at which sums must be handed in: mu moves, or a stretch ends, or the series is
@@ -87,6 +92,7 @@ static be_status save_and_go_on(loop *running, be_error *error)
     const double start = be_now_seconds();
     const be_status status = make_whole(running, error);
     be_error fault;
+    be_standby_forget(running->standby);
     if (status == BE_OK && be_is_first_rank(sitting) &&
         be_sitting_save(sitting, false, &fault) != BE_OK)
         be_tell(sitting, sitting->wishes->audience.warn,
@@ -96,17 +102,31 @@ static be_status save_and_go_on(loop *running, be_error *error)
     return status;
 }
 
+static be_status keep_on_standby(loop *running, be_error *error)
+{
+    const double start = be_now_seconds();
+    const be_status status = make_whole(running, error);
+    if (status != BE_OK || !be_is_first_rank(running->sitting))
+        return status;
+    if (!running->standby)
+        running->standby = be_standby_create(running->sitting);
+    be_standby_keep(running->standby);
+    running->next_keeping = start + (be_now_seconds() - start) / standby_share;
+    return BE_OK;
+}
+
 static void gather_news(const loop *running, be_status status, double seconds, double *news)
 {
     const be_sitting *sitting = running->sitting;
     const be_run_wishes *wishes = sitting->wishes;
-    const int asked = atomic_exchange(wishes->asked, 0);
+    const int asked = atomic_fetch_and(wishes->asked, ~BE_ASK_CHECKPOINT);
     const double now = be_now_seconds();
     const double next_chance = now + 2 * (seconds + running->saving_seconds);
     news[FAILED] = status != BE_OK;
     news[TO_STOP] = (asked & BE_ASK_STOP) || next_chance - wishes->started > wishes->limit_seconds;
     news[TO_SAVE] = (asked & BE_ASK_CHECKPOINT) ||
                     (sitting->has_hdf5 && now - running->saved_at >= wishes->checkpoint_seconds);
+    news[IS_EARLY_TO_KEEP] = now < running->next_keeping;
     news[SECONDS] = seconds;
     news[TAKES_TURNS] = sitting->squad.count && sitting->squad.workers[0].turns > 1;
     be_ranks_largest(sitting->job.ranks, news, NEWS);
@@ -139,9 +159,11 @@ static be_status play_round(loop *running, bool *is_stopped, be_error *error)
     const int64_t boundary = next_boundary(running);
     const be_round round = {be_min(running->pace, boundary - state->chain.sweeps),
                             &sitting->job.schedule, running->tuning_step >= 0};
+    be_standby_arm(running->standby);
     be_status status = be_squad_sweep(&sitting->squad, &round, error);
     double news[NEWS];
     gather_news(running, status, be_now_seconds() - start, news);
+    be_standby_disarm(running->standby);
     if (news[FAILED] != 0)
         return be_ranks_agree(sitting->job.ranks, status, error);
     if (state->chain.sweeps == boundary)
@@ -156,7 +178,14 @@ static be_status play_round(loop *running, bool *is_stopped, be_error *error)
     running->pace = next_pace(news, round.sweeps);
     show_progress(sitting);
     *is_stopped = news[TO_STOP] != 0 || state->chain.sweeps == sitting->last_sweep;
-    return news[TO_SAVE] != 0 && !*is_stopped ? save_and_go_on(running, error) : BE_OK;
+    if (*is_stopped)
+        return BE_OK;
+    if (news[TO_SAVE] != 0)
+        return save_and_go_on(running, error);
+    const double next_seconds = news[SECONDS] * (double)running->pace / (double)round.sweeps;
+    return sitting->has_hdf5 && next_seconds > long_round_seconds && news[IS_EARLY_TO_KEEP] == 0
+               ? keep_on_standby(running, error)
+               : BE_OK;
 }
 
 be_status be_sitting_sweep(be_sitting *sitting, be_error *error)
@@ -165,6 +194,7 @@ be_status be_sitting_sweep(be_sitting *sitting, be_error *error)
     be_status status = BE_OK;
     for (bool is_stopped = false; status == BE_OK && !is_stopped;)
         status = play_round(&running, &is_stopped, error);
+    be_standby_destroy(running.standby);
     if (be_is_first_rank(sitting))
         sitting->wishes->audience.progress(NULL);
     return status == BE_OK ? make_whole(&running, error) : status;

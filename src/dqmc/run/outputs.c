@@ -1,7 +1,9 @@
 #include "dqmc/run/outputs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static be_status check_file(const char *const *paths, int index, int count, int output_count,
                             be_error *error)
@@ -30,6 +32,8 @@ be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_
             return BE_FAIL(error, BE_ERROR_INPUT, "ofile is too long");
         paths[count] = outputs->paths[count].text;
     }
+    if (!be_path_format(&outputs->lock_path, "%s.checkpoint.lock", input->ofile.text))
+        return BE_FAIL(error, BE_ERROR_INPUT, "ofile is too long");
     if (wishes->json_path)
         paths[count++] = wishes->json_path;
     if (input->fields_out.text[0])
@@ -42,6 +46,52 @@ be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_
     for (int i = 0; status == BE_OK && i < output_count; i++)
         status = check_file(paths, i, count, output_count, error);
     return status;
+}
+
+static bool is_still_named(int file, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(file, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/* fcntl's locks hold between the machines of a cluster, which flock's often do not. */
+be_status be_outputs_lock(be_outputs *outputs, be_error *error)
+{
+    const char *path = outputs->lock_path.text;
+    /* A run that ends removes the file, perhaps after we have opened it. */
+    while (!outputs->is_locked) {
+        outputs->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
+        if (outputs->lock < 0)
+            return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot create %s: %m", path);
+        if (fcntl(outputs->lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
+            const bool is_taken = errno == EAGAIN || errno == EACCES;
+            be_describe(error, "cannot lock %s: %m", path);
+            close(outputs->lock);
+            if (is_taken)
+                return BE_FAIL(error, BE_ERROR_INPUT,
+                               "another run is using this ofile, and has locked %s; give each run "
+                               "its own, with --set ofile=NAME",
+                               path);
+            unlink(path);
+            return BE_ERROR_UNAVAILABLE;
+        }
+        outputs->is_locked = is_still_named(outputs->lock, path);
+        if (!outputs->is_locked)
+            close(outputs->lock);
+    }
+    for (int i = 0; i < BE_OUTPUT_FILES; i++)
+        be_remove_drafts(outputs->paths[i].text);
+    return BE_OK;
+}
+
+void be_outputs_unlock(be_outputs *outputs)
+{
+    if (!outputs->is_locked)
+        return;
+    unlink(outputs->lock_path.text);
+    close(outputs->lock);
+    outputs->is_locked = false;
 }
 
 /* A link stays, and is written through: it is how a user sends one file elsewhere. */

@@ -16,13 +16,21 @@ enum {
 
 typedef struct {
     be_path paths[BE_OUTPUT_FILES];
-    bool owns_checkpoint, owns_results;
+    be_path lock_path;
+    int lock;
+    bool is_locked, owns_checkpoint, owns_results;
 } be_outputs;
 
 /* Names them, and refuses with BE_ERROR_INPUT if any output cannot be written, or would take the
  * place of an input or of another output. */
 be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_run_wishes *wishes,
                            be_error *error);
+
+/* Keeps other runs from these names until be_outputs_unlock or our death, and removes the drafts
+ * that a killed one has left. BE_ERROR_INPUT if another run has them, and BE_ERROR_UNAVAILABLE if
+ * there can be no lock. */
+be_status be_outputs_lock(be_outputs *outputs, be_error *error);
+void be_outputs_unlock(be_outputs *outputs);
 
 /* Comes before each write of the checkpoint, or of the results. Tells `note` what it has renamed.
  */

@@ -68,6 +68,18 @@ static be_status find_checkpoint(const be_sitting *sitting, beginning *start, be
     return BE_OK;
 }
 
+static be_status take_outputs(be_sitting *sitting, be_error *error)
+{
+    be_status status =
+        be_outputs_check(&sitting->outputs, sitting->job.input, sitting->wishes, error);
+    if (status != BE_OK ||
+        (status = be_outputs_lock(&sitting->outputs, error)) != BE_ERROR_UNAVAILABLE)
+        return status;
+    be_tell(sitting, sitting->wishes->audience.warn, "%s; start no other run with this ofile",
+            error->message);
+    return BE_OK;
+}
+
 static be_status look_around(be_sitting *sitting, beginning *start, be_error *error)
 {
     const be_run_wishes *wishes = sitting->wishes;
@@ -77,7 +89,7 @@ static be_status look_around(be_sitting *sitting, beginning *start, be_error *er
                        "%s: density tunes mu during warm-up, so nwarm = %" PRId64
                        " must be at least %d",
                        wishes->input_path, input->nwarm, BE_LEAST_TUNING_WARM_UP);
-    const be_status status = be_outputs_check(&sitting->outputs, input, wishes, error);
+    const be_status status = take_outputs(sitting, error);
     if (status != BE_OK)
         return status;
     const struct timespec now = be_deadline(0);
@@ -262,6 +274,7 @@ be_status be_dqmc_run(const be_input *input, const be_run_wishes *wishes, const 
         status = prepare(&sitting, error);
     if (status == BE_OK)
         status = carry_out(&sitting, is_finished, error);
+    be_outputs_unlock(&sitting.outputs);
     be_squad_free(&sitting.squad);
     be_state_free(&sitting.state);
     be_job_free(&sitting.job);

@@ -46,7 +46,7 @@ typedef struct {
     double checkpoint_seconds; /* between checkpoints */
     double limit_seconds;      /* since `started`; may be infinite */
     double started;            /* by be_now_seconds */
-    atomic_int *asked;         /* BE_ASK_ bits; the run clears those that it has seen */
+    atomic_int *asked;         /* BE_ASK_ bits; the run clears BE_ASK_CHECKPOINT */
     be_audience audience;
 } be_run_wishes;
 

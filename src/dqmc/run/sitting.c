@@ -44,6 +44,7 @@ be_status be_sitting_save(be_sitting *sitting, bool is_finished, be_error *error
         be_outputs_claim(&sitting->outputs, false, sitting->wishes->audience.note, error);
     if (status != BE_OK)
         return status;
-    return be_checkpoint_write(sitting->outputs.paths[BE_CHECKPOINT_FILE].text, &sitting->job,
-                               &sitting->state, is_finished, error);
+    be_archive checkpoint = be_checkpoint_draft(sitting->outputs.paths[BE_CHECKPOINT_FILE].text,
+                                                &sitting->job, &sitting->state, is_finished);
+    return be_archive_close(&checkpoint, error);
 }

@@ -1,5 +1,7 @@
 """When checkpoints are made, which are refused, and that nothing is lost."""
 
+import os
+import pty
 import re
 import shutil
 import signal
@@ -27,7 +29,7 @@ def sweep_in(text, word):
     return int(re.search(rf"{word} .*?at sweep (\d+)", text)[1])
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU])
 def test_sigusr1_saves_and_goes_on_and_the_others_save_and_stop(run, number):
     process = run.start(npass=ENDLESS)
     assert "3 walkers on" in process.stderr.readline()
@@ -37,12 +39,63 @@ def test_sigusr1_saves_and_goes_on_and_the_others_save_and_stop(run, number):
         time.sleep(0.005)
     first = run.files().get(CHECKPOINT)
     process.send_signal(number)
-    stopped = sweep_in(run.wait(process, -number).stderr, "stopped")
+    stopped = sweep_in(run.wait(process, 3).stderr, "stopped")
     assert first not in (None, run.files()[CHECKPOINT])
     # A smaller npass gives the results so far.
     results = run.finish(npass=1).results
     assert results["resumed_at_sweep"] == stopped
     assert results["npass"] >= 3 * (stopped - 20)
+
+
+def test_under_nohup_a_hang_up_stops_nothing(run):
+    process = run.start("--checkpoint-every", "0.01", launcher=["nohup"], npass=ENDLESS)
+    run.await_checkpoint(process)
+    process.send_signal(signal.SIGHUP)
+    for _ in range(3):
+        run.await_checkpoint(process)
+    process.terminate()
+    run.wait(process, 3)
+
+
+@pytest.mark.long
+def test_sigterm_saves_without_waiting_for_a_long_sweep(run):
+    """On a terminal, the progress shows when the first sweep has ended."""
+    large = {"nx": 24, "ny": 24, "L": 60, "tdm": 0, "ntry": 0, "walkers": 1}
+    screen, terminal = pty.openpty()
+    process = run.start(stderr=terminal, **large)
+    os.close(terminal)
+
+    def await_words(words):
+        shown = b""
+        while words not in shown:
+            shown += os.read(screen, 1)
+
+    try:
+        await_words(b"warming up")
+        process.terminate()
+        await_words(b"holds sweep 1;")
+    finally:
+        process.kill()
+        os.close(screen)
+    run.wait(process, -signal.SIGKILL)
+    (run / "run.checkpoint.lock").unlink()
+    assert "which is unfinished: its U differs" in run.refuse(U=5, **large)
+
+
+def test_one_ofile_serves_one_run_at_a_time_and_a_kill_frees_it(run):
+    process = run.start("--checkpoint-every", "0.01", npass=ENDLESS)
+    try:
+        run.await_checkpoint(process)
+        for options in ([], ["--restart"], ["--no-mpi", "--set", "U=5"]):
+            assert "another run is using this ofile" in run.end(2, *options).stderr
+        run.finish(ofile="other")
+    finally:
+        process.kill()
+    run.wait(process, -signal.SIGKILL)
+    for name in (f"{CHECKPOINT}.123.tmp", "run.out.4.tmp", "run.out.mine.tmp"):
+        (run / name).touch()
+    assert run.finish(npass=1).results["resumed_at_sweep"] > 0
+    assert [name for name in run.files() if name.endswith(("tmp", "lock"))] == ["run.out.mine.tmp"]
 
 
 @pytest.mark.parametrize("limit", ["0.3", "0.005m", "0:00:01"])
