@@ -136,15 +136,15 @@ static be_status measure(be_survey *survey, const be_blas *blas, be_profile *pro
     return BE_OK;
 }
 
-/* OpenBLAS maps 128 MiB for each thread, and where that is refused it tries again for ever. A
- * thread also has a stack, and may get an arena of 64 MiB from malloc. */
+/* Besides its buffer in the BLAS, a thread has a stack, and may get 64 MiB from malloc. */
 static be_status check_address_space(bool quick, be_error *error)
 {
     struct rlimit stack = {0};
     getrlimit(RLIMIT_STACK, &stack);
     const int64_t stack_bytes = stack.rlim_cur < 1024 * BE_GIB ? (int64_t)stack.rlim_cur : 0;
-    const int64_t needed_bytes = 512 * BE_MIB + 3 * output_pool_bytes(quick) +
-                                 be_usable_cores() * (192 * BE_MIB + stack_bytes);
+    const int64_t needed_bytes =
+        512 * BE_MIB + 3 * output_pool_bytes(quick) +
+        be_usable_cores() * (BE_BLAS_BUFFER_BYTES + 64 * BE_MIB + stack_bytes);
     const int64_t left_bytes = be_address_space_bytes();
     if (left_bytes >= needed_bytes)
         return BE_OK;
