@@ -52,6 +52,7 @@ static const library *library_of(const be_provider *provider)
     added->handle = provider->handle;
     if (provider->handle)
         be_blas_inspect(provider->handle, provider->routine, &added->info);
+    dlerror();
     added->router = be_router_create(&added->info);
     PUSH(&libraries, added);
     return added;
