@@ -67,14 +67,13 @@ static double excuse(sketch *drawing, double seconds)
 static double time_undisturbed(const sketch *drawing, bool (*run)(void *), void *argument,
                                be_patience patience)
 {
-    double (*const waited)(void) =
-        drawing->is_threaded ? be_process_waited_seconds : be_thread_waited_seconds;
-    const double waited_before = waited();
+    be_waits before;
+    be_read_waits(drawing->is_threaded, &before);
     const double start = be_now_seconds();
     const double seconds = be_measure(run, argument, patience).seconds;
     const double elapsed = be_now_seconds() - start;
-    return !isnan(seconds) && be_is_disturbed(elapsed, waited() - waited_before) ? INFINITY
-                                                                                 : seconds;
+    return !isnan(seconds) && be_is_disturbed(elapsed, be_longest_wait_since(&before)) ? INFINITY
+                                                                                       : seconds;
 }
 
 /* False if `run` gave up. */
@@ -230,7 +229,8 @@ static bool run_link(void *argument)
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),
                     const void *context, int64_t most_bytes, be_curve *curve)
 {
-    sketch drawing = begin(survey, "the link to the GPU", BE_LINK_UNITS, true);
+    /* The threads that copy take over each other's pieces, so one that wakes late does no harm. */
+    sketch drawing = begin(survey, "the link to the GPU", BE_LINK_UNITS, false);
     begin_curve(&drawing, curve);
     link_trial trial = {move, context, 4 * BE_KIB};
     while (trial.bytes <= most_bytes && has_time_for(&drawing, (double)trial.bytes)) {

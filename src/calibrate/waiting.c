@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,17 +21,41 @@ double be_thread_waited_seconds(void)
     return read_waiting("/proc/thread-self/schedstat");
 }
 
-double be_process_waited_seconds(void)
+void be_read_waits(bool is_of_process, be_waits *waits)
 {
+    waits->is_of_process = is_of_process;
+    waits->count = 0;
+    if (!is_of_process) {
+        waits->threads[0].id = 0;
+        waits->threads[waits->count++].seconds = be_thread_waited_seconds();
+        return;
+    }
     DIR *threads = opendir("/proc/self/task");
     if (!threads)
-        return 0;
-    double seconds = 0;
-    be_path path;
-    for (const struct dirent *entry = readdir(threads); entry; entry = readdir(threads))
-        if (entry->d_name[0] != '.' &&
-            be_path_format(&path, "/proc/self/task/%s/schedstat", entry->d_name))
-            seconds += read_waiting(path.text);
+        return;
+    for (const struct dirent *entry = readdir(threads);
+         entry && waits->count < BE_MOST_WATCHED_THREADS; entry = readdir(threads)) {
+        const long id = strtol(entry->d_name, NULL, 10);
+        be_path path;
+        if (id > 0 && be_path_format(&path, "/proc/self/task/%ld/schedstat", id)) {
+            waits->threads[waits->count].id = id;
+            waits->threads[waits->count++].seconds = read_waiting(path.text);
+        }
+    }
     closedir(threads);
-    return seconds;
+}
+
+double be_longest_wait_since(const be_waits *before)
+{
+    be_waits now;
+    be_read_waits(before->is_of_process, &now);
+    double longest = 0;
+    for (int i = 0; i < now.count; i++) {
+        double seconds = now.threads[i].seconds;
+        for (int j = 0; j < before->count; j++)
+            if (before->threads[j].id == now.threads[i].id)
+                seconds -= before->threads[j].seconds;
+        longest = fmax(longest, seconds);
+    }
+    return longest;
 }

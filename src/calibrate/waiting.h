@@ -2,10 +2,27 @@
 #ifndef BE_CALIBRATE_WAITING_H
 #define BE_CALIBRATE_WAITING_H
 
+#include <stdbool.h>
+
 /* So far, by the kernel's scheduler statistics; 0 where it keeps none. */
 double be_thread_waited_seconds(void);
 
-/* Likewise, summed over the threads that the process has now. */
-double be_process_waited_seconds(void);
+enum { BE_MOST_WATCHED_THREADS = 1024 };
+
+/* The same for the calling thread, or for each thread of the process. */
+typedef struct {
+    bool is_of_process;
+    int count;
+    struct {
+        long id;
+        double seconds;
+    } threads[BE_MOST_WATCHED_THREADS];
+} be_waits;
+
+void be_read_waits(bool is_of_process, be_waits *waits);
+
+/* The most that one of them has waited since. A sum would grow with the number of threads, even on
+ * an idle machine, as each takes a moment to wake. */
+double be_longest_wait_since(const be_waits *before);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "model/profile.h"
 
-/* Whether a timing is spoilt by the time that its threads, taken together, waited for a core. */
+/* Whether a timing is spoilt by the time that one of its threads waited for a core. */
 bool be_is_disturbed(double elapsed_seconds, double waited_seconds);
 
 /* For a curve that a disturbance has cut short, and that may be empty. If it ends too early to show
