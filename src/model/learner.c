@@ -318,8 +318,13 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
     return (be_saving){.measured = plain > 0 ? fmin(plain - times.seconds, 0) : 0};
 }
 
-void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds)
+/* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
+ * multiplying by 50 to 100 columns, so a slice of 256 would overstate the call by a third. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
+                    double seconds)
 {
+    const double packing_columns = 64;
+    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
     be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
 }
 

@@ -83,8 +83,9 @@ typedef struct {
 /* What the call has saved, which on the BLAS's own route is nothing or less. */
 be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
 
-/* The BLAS took `seconds` for a slice of the call, which holds that `share` of its work. */
-void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds);
+/* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
+                    double seconds);
 
 /* True once for each type: when a prediction first favours another route than the BLAS. Then time
  * one product on the BLAS, and hand over the ratio of that to its predicted time. */

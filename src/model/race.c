@@ -9,6 +9,9 @@
 enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4, MOST_DOUBTS = 3 };
 enum { EARLY_REHEARSALS = 3 };
 
+/* Below this, a call timed alone says more about the caches than about the route. */
+static const double tiny_seconds = 1e-6;
+
 double be_race_speed_up(const be_race *race)
 {
     return race->runs[BE_ROUTE_CPU] && race->runs[BE_ROUTE_SMALL]
@@ -27,10 +30,8 @@ be_route be_race_route(const be_race *race, be_route expected)
 
 static void watch_winner(be_race *race, be_route route, double seconds, double cost)
 {
-    /* Below this, a call timed alone says more about the caches than about the route. */
-    const double least_seconds = 1e-6;
     const double rival = race->best[route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU];
-    race->doubts = seconds > least_seconds && cost > 1.2 * rival ? race->doubts + 1 : 0;
+    race->doubts = seconds > tiny_seconds && cost > 1.2 * rival ? race->doubts + 1 : 0;
     if (race->doubts == MOST_DOUBTS)
         *race = (be_race){0};
 }
@@ -53,13 +54,16 @@ void be_race_record(be_race *race, be_route route, double seconds, double flops)
     race->settled = clear || race->calls >= LAST_CALL;
 }
 
+static bool is_tiny(const be_race *race, double work)
+{
+    return fminf(race->best[BE_ROUTE_CPU], race->best[BE_ROUTE_SMALL]) * work < tiny_seconds;
+}
+
 /* The first few samples of a settled race are each followed by one, and then one in 64. */
 int be_race_rehearsal_calls(const be_race *race, double work)
 {
-    const double tiny_seconds = 1e-6;
     const float *best = race->best;
-    const double seconds = fminf(best[BE_ROUTE_CPU], best[BE_ROUTE_SMALL]) * work;
-    if (!race->settled || seconds > tiny_seconds ||
+    if (!race->settled || !is_tiny(race, work) ||
         (race->rehearsals >= EARLY_REHEARSALS && race->samples % 64 != 0))
         return 0;
     const double slower = fmaxf(best[BE_ROUTE_CPU], best[BE_ROUTE_SMALL]) * work;
@@ -82,5 +86,6 @@ be_saving be_race_saving(const be_race *race, be_route route, double work, doubl
         return (be_saving){0};
     if (be_race_speed_up(race) == 0)
         return (be_saving){.predicted = seconds * (speed_up - 1)};
-    return (be_saving){.measured = (race->best[BE_ROUTE_CPU] - race->best[BE_ROUTE_SMALL]) * work};
+    const double saved = (race->best[BE_ROUTE_CPU] - race->best[BE_ROUTE_SMALL]) * work;
+    return is_tiny(race, work) ? (be_saving){.predicted = saved} : (be_saving){.measured = saved};
 }

@@ -31,7 +31,8 @@ int be_race_rehearsal_calls(const be_race *race, double work);
 void be_race_record_rehearsal(be_race *race, double saved_seconds);
 
 /* Of a call that took `seconds`. That may have been interrupted, so it counts only until both sides
- * have run, with the `speed_up` that is predicted of the small kernels. */
+ * have run, with the `speed_up` that is predicted of the small kernels. The saving of a tiny call
+ * counts as measured only after a rehearsal. */
 be_saving be_race_saving(const be_race *race, be_route route, double work, double seconds,
                          double speed_up);
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     be_call_times times;
-    double slice_seconds; /* of a tenth of the call, or 0 */
+    double slice_seconds; /* of 352 columns, which take a tenth of the call's time; or 0 */
     be_saving saved;
 } step;
 
@@ -27,7 +27,7 @@ static void play(const step *steps, int count)
         const be_choice choice =
             be_choose(&learner, &call, &(be_resources){.blas_threads = 1}, &predicted, true);
         if (next->slice_seconds > 0)
-            be_learn_slice(&learner, &choice, 0.1, next->slice_seconds);
+            be_learn_slice(&learner, &choice, 352, 4096, next->slice_seconds);
         assert_saving(be_learn_saving(&learner, &choice, next->times), next->saved);
     }
 }
@@ -73,6 +73,8 @@ static void a_tiny_call_saves_what_was_last_found_of_it(void **state)
     be_race_record(&race, BE_ROUTE_CPU, 3, 10);
     assert_saving(be_race_saving(&race, BE_ROUTE_SMALL, 10, 99, 4), (be_saving){2, 0});
     assert_saving(be_race_saving(&race, BE_ROUTE_CPU, 10, 99, 4), (be_saving){0, 0});
+    const be_saving tiny = be_race_saving(&race, BE_ROUTE_SMALL, 1e-6, 99, 4);
+    assert_true(tiny.measured == 0 && tiny.predicted > 0);
     be_race_record_rehearsal(&race, -1);
     be_race_record_rehearsal(&race, -2);
     assert_saving(be_race_saving(&race, BE_ROUTE_CPU, 10, 99, 4), (be_saving){-1.5, 0});

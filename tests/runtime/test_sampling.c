@@ -55,7 +55,7 @@ static void an_interrupted_call_saves_what_the_race_found(void **state)
     be_heat heat = {&race, &row, .is_raced = true};
     assert_int_equal(be_begin_heat(&heat, BE_ROUTE_CPU), BE_ROUTE_SMALL);
     const be_result result = be_end_heat(&heat, (const int64_t[]){4, 5, 5}, 1e-3, 10);
-    assert_near(result.saved.measured, 200e-9, 1e-6);
+    assert_near(result.saved.predicted, 200e-9, 1e-6);
 }
 
 int main(void)

@@ -130,8 +130,8 @@ static be_outcome compute_while_starting(const decision *plan, const be_gemm_cal
         compute_part(plan, &part);
         be_lock_routers();
         if (plan->choice.best_on_host == BE_ROUTE_CPU)
-            be_learn_slice(&plan->routing->router->learner, &plan->choice,
-                           (double)slice.count / (double)total, be_now_seconds() - start);
+            be_learn_slice(&plan->routing->router->learner, &plan->choice, slice.count, total,
+                           be_now_seconds() - start);
         be_unlock_routers();
         be_shared_gpu_start_soon();
     }
