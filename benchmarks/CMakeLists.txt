@@ -5,7 +5,7 @@ list(FILTER sources EXCLUDE REGEX "/prepared\\.c$")
 foreach(source IN LISTS sources)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(benchmark_${name} "${source}")
-    target_link_libraries(benchmark_${name} PRIVATE be_timing be_base ${BE_SYSTEM_BLAS})
+    target_link_libraries(benchmark_${name} PRIVATE be_timing be_backend ${BE_SYSTEM_BLAS})
 endforeach()
 # It finds its routines by name.
 find_library(BE_SYSTEM_LAPACK lapack REQUIRED)

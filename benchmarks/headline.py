@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from programs import behind, linalg, routines, short_script, wheels
+from programs import behind, binding, linalg, routines, short_script, wheels
 from simulation import cooling, whole_runs
 
 from timing import (
@@ -256,6 +256,7 @@ STAGES: dict[str, Callable[[], Result]] = {
         small,
         prepared,
         overhead,
+        binding,
         saved,
         routines,
         wheels,

@@ -99,7 +99,7 @@ static void wake_blas(void)
     static matrix c = {.seed = 400};
     static be_fortran_gemm *own;
     if (!own)
-        own = (be_fortran_gemm *)dlsym(dlopen("libblas.so.3", RTLD_NOW), "dgemm_");
+        own = (be_fortran_gemm *)be_find_routine(dlopen("libblas.so.3", RTLD_NOW), "dgemm_");
     be_gemm_call call = be_gemm_plain(BE_DOUBLE, 512, 512, 512);
     call.a = call.b = provide(&a, BE_DOUBLE, call.m * call.k);
     call.c = provide(&c, BE_DOUBLE, call.m * call.n);

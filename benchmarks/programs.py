@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+import shutil
 import signal
 import statistics
 import subprocess
@@ -155,4 +156,25 @@ def short_script() -> Result:
         added = statistics.median(map(operator.sub, samples["breakeven"], samples["plain"]))
         print(f"n = {n}: {plain:.3f} s plain, {added * 1e3:+.1f} ms under run")
         result[str(n)] = samples
+    return result
+
+
+def binding() -> Result:
+    """What binding adds to the start of programs that load many libraries, in pairs."""
+    preload = ["env", f"LD_PRELOAD={BUILD / 'lib' / 'libbreakeven_blas.so'}"]
+    programs = {
+        "SciPy": [sys.executable, "-c", "import scipy.linalg, scipy.optimize, scipy.sparse"],
+        "Octave": ["octave-cli", "--norc", "--no-history", "--eval", "1;"],
+    }
+    result: Result = {}
+    for name, program in programs.items():
+        if not shutil.which(program[0]):
+            print(f"{name}: skipped, since it is not installed")
+            continue
+        samples = time_in_turn({"plain": ["env", *program], "bound": [*preload, *program]}, 61)
+        added = map(operator.sub, samples["bound"], samples["plain"])
+        low, middle, high = (1e3 * seconds for seconds in statistics.quantiles(added))
+        plain = statistics.median(samples["plain"])
+        print(f"{name}: {plain:.3f} s plain, {middle:+.1f} ms ({low:+.1f} to {high:+.1f}) bound")
+        result[name] = samples
     return result

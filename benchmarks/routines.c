@@ -43,7 +43,7 @@ static bool time_routine(be_case_spec spec)
     const char *name = be_routine_name(spec.family, spec.type);
     char symbol[16];
     snprintf(symbol, sizeof symbol, "%s_", name);
-    const be_callee callee = {be_find_routine(RTLD_DEFAULT, symbol), spec.family,
+    const be_callee callee = {(be_routine *)dlsym(RTLD_DEFAULT, symbol), spec.family,
                               .type = spec.type};
     be_case problem = be_case_make(spec);
     if (!problem.memory || !callee.routine) {

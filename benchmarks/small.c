@@ -48,7 +48,7 @@ static void find_own_entries(void)
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         char name[16];
         snprintf(name, sizeof name, "%s_", be_gemm_name(type));
-        entries[OWN][type] = (be_fortran_gemm *)dlsym(blas, name);
+        entries[OWN][type] = (be_fortran_gemm *)be_find_routine(blas, name);
         if (entries[OWN][type] == entries[INTERPOSED][type])
             errx(2, "there is nothing to compare with; start this under 'breakeven run --'");
     }

@@ -174,7 +174,7 @@ void be_nvblas_measure(const be_bench *bench, be_row *row)
 {
     if (!be_bench_needs_card(bench, row) || !be_row_has_time(row))
         return;
-    if (bench->blas.info.wide) {
+    if (bench->blas.width == BE_ILP64) {
         be_row_skip(row, "NVBLAS cannot pass calls on to a BLAS with 64-bit integers");
         row->absent = true;
         return;

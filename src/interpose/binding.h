@@ -1,83 +1,68 @@
-/* Which real routine stands behind one of our names, for one caller. Thread-safe, without locks. */
+/* Which real routine stands behind each of our entry points. The loader chooses among libraries as
+ * it would without us, so an entry point serves one routine of one library. */
 #ifndef BE_INTERPOSE_BINDING_H
 #define BE_INTERPOSE_BINDING_H
 
 #include "backend/cpu/arguments.h"
 #include "runtime/route/router.h"
 
-/* Never changed or freed. */
-typedef struct be_binding {
-    be_blas_gemm gemm; /* of the same library and kind of name; no routine if there is none */
-    be_router *router; /* NULL if memory is short */
-    bool wide;         /* whether its integers have 64 bits */
-    bool passes_small_calls;
-    be_callee callee; /* no routine, if the process has no library with this name */
-    const struct be_binding *next;
+/* X(slot, ...) for each entry point of a routine. Further libraries that define it run plain. */
+enum { BE_ENTRY_SLOTS = 12 };
+#define BE_EACH_SLOT(X, ...)                                                                       \
+    BE_FOUR_SLOTS(X, 0, 1, 2, 3, __VA_ARGS__)                                                      \
+    BE_FOUR_SLOTS(X, 4, 5, 6, 7, __VA_ARGS__) BE_FOUR_SLOTS(X, 8, 9, 10, 11, __VA_ARGS__)
+#define BE_FOUR_SLOTS(X, a, b, c, d, ...)                                                          \
+    X(a, __VA_ARGS__) X(b, __VA_ARGS__) X(c, __VA_ARGS__) X(d, __VA_ARGS__)
+
+/* How libraries spell a routine's name. */
+typedef struct {
+    const char *vendor, *suffix;
+    bool cblas;
+    bool is_ilp64; /* whether the name itself promises that */
+} be_spelling;
+
+/* A loaded library that defines served routines. */
+typedef struct {
+    const Elf64_Sym *symbol; /* one that we redirected; NULL if this record is free */
+    uint64_t redirected_value;
+    _Atomic(be_router *) router; /* from its first call on */
+} be_library;
+
+typedef struct {
+    /* Set by the first call, which publishes `gemm`, the width and `passes_small_calls` too. */
+    _Atomic(be_router *) router;
+    be_callee callee;
+    be_blas_gemm gemm; /* of the same library and spelling; no routine if there is none */
+    bool knows_width, passes_small_calls;
+    be_routine *entry;
+    const be_spelling *spelling;
+    be_library *library; /* NULL if this slot is free */
 } be_binding;
 
-/* A page of calling code, and what it gets. */
-typedef struct be_caller {
-    uintptr_t page;
-    const be_binding *binding;
-    const struct be_caller *next;
-} be_caller;
+/* The last index says whether the interface is CBLAS. */
+extern __attribute__((visibility("hidden")))
+be_binding be_bindings[BE_ENTRY_SLOTS][BE_FAMILY_COUNT][BE_TYPE_COUNT][2];
 
-enum { BE_CALLER_LISTS = 64, BE_PAGE_BITS = 12 };
+#define BE_LIST_ENTRY(slot, name) (be_routine *)name##_##slot,
 
-typedef struct {
-    /* The same for every caller, when the program started with its BLAS. */
-    _Atomic(const be_binding *) fixed;
-    _Atomic(const be_caller *) callers[BE_CALLER_LISTS];
-    _Atomic(const be_binding *) bindings;
-    atomic_bool has_looked_for_fixed;
-} be_symbol_state;
+/* The entry points that use them. What does not exist is NULL. */
+extern be_routine *const be_gemm_entries[BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
+extern be_routine *const be_routine_entries[BE_FAMILY_COUNT][BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
 
 typedef struct {
-    const char *name;
-    be_family family;
-    be_type type;
-    bool cblas;
-    bool suffixed; /* whether the name itself promises 64-bit integers */
-    be_symbol_state *state;
-} be_symbol;
+    char text[32];
+} be_name;
 
-#define BE_DEFINE_SYMBOL(name, family, type, cblas, suffixed)                                      \
-    static be_symbol_state state_of_##name;                                                        \
-    static const be_symbol symbol_##name = {#name, family, type, cblas, suffixed, &state_of_##name};
+be_name be_spell(const be_spelling *spelling, be_family family, be_type type);
 
-/* X(name, family, type, suffixed, ...) for each name of a routine. The suffix 64_ and the prefix
- * scipy_ are those of NumPy's and SciPy's wheels, and of Julia. */
-#define BE_FORTRAN_NAMES(X, routine, family, type, ...)                                            \
-    X(routine##_, family, type, false, __VA_ARGS__)                                                \
-    X(routine##_64_, family, type, true, __VA_ARGS__)                                              \
-    X(scipy_##routine##_, family, type, false, __VA_ARGS__)                                        \
-    X(scipy_##routine##_64_, family, type, true, __VA_ARGS__)
-#define BE_CBLAS_NAMES(X, routine, family, type, ...)                                              \
-    X(cblas_##routine, family, type, false, __VA_ARGS__)                                           \
-    X(cblas_##routine##64_, family, type, true, __VA_ARGS__)                                       \
-    X(cblas_##routine##_64, family, type, true, __VA_ARGS__)                                       \
-    X(scipy_cblas_##routine, family, type, false, __VA_ARGS__)                                     \
-    X(scipy_cblas_##routine##64_, family, type, true, __VA_ARGS__)
-
-/* NULL if this caller is new. */
-BE_ALWAYS_INLINE const be_binding *be_known_binding(const be_symbol *symbol, const void *caller)
+/* NULL before the first call. */
+BE_ALWAYS_INLINE be_router *be_router_of(be_binding *binding)
 {
-    const be_binding *fixed = atomic_load_explicit(&symbol->state->fixed, memory_order_acquire);
-    if (__builtin_expect(fixed != NULL, 1))
-        return fixed;
-    const uintptr_t page = (uintptr_t)caller >> BE_PAGE_BITS;
-    const be_caller *known =
-        atomic_load_explicit(&symbol->state->callers[page % BE_CALLER_LISTS], memory_order_acquire);
-    while (known && known->page != page)
-        known = known->next;
-    return known ? known->binding : NULL;
+    return atomic_load_explicit(&binding->router, memory_order_acquire);
 }
 
-/* Never NULL. */
-const be_binding *be_bind(const be_symbol *symbol, const void *caller);
-
-/* A loaded library with this name and that width, or NULL. For a call whose arguments show that a
- * tail call has hidden its real caller. */
-const be_binding *be_bind_by_width(const be_symbol *symbol, bool wide);
+/* Asks the library about itself, which has to wait until its constructors have run. Returns the
+ * router, or NULL if memory is short. Thread-safe, and never waits for the loader's lock. */
+be_router *be_complete_binding(be_binding *binding);
 
 #endif

@@ -1,111 +1,123 @@
-#include "interpose/loader.h"
+/* Hears of each library that is loaded. The C runtime gives every library an _init that calls
+ * __gmon_start__, if anything defines that, after relocation and before the library's constructors.
+ * It is the one name that the drop-in exports. A program that is built with -pg has its own, and
+ * the libraries that it loads later then run plain. */
+#include "interpose/redirect.h"
+
+#include "base/numbers.h"
+#include "runtime/card/loader_lock.h"
+#include "runtime/card/shared_gpu.h"
+#include "runtime/process.h"
 
 #include <dlfcn.h>
-#include <link.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
+#include <unistd.h>
 
-static atomic_int initial_objects;
-
-/* The names are copied, since dlopen must not be called from inside dl_iterate_phdr. */
 typedef struct {
-    char **names;
-    int count;
-} object_list;
+    unsigned long long loads, unloads; /* of objects, ever */
+    int64_t count;
+} census;
 
-static int count_object(struct dl_phdr_info *object, size_t size, void *count)
+/* A pass over the objects that have come since the last one. The loader lists those last. */
+typedef struct {
+    int64_t position, first, end;
+    bool has_redirected;
+} pass;
+
+static census known;
+static atomic_flag is_binding = ATOMIC_FLAG_INIT;
+static bool has_begun;
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    (void)object;
     (void)size;
-    ++*(int *)count;
+    census *now = argument;
+    *now = (census){info->dlpi_adds, info->dlpi_subs, now->count + 1};
+    return now->loads == known.loads;
+}
+
+static bool is_new(pass *walk)
+{
+    const int64_t position = walk->position++;
+    return position >= walk->first && position < walk->end;
+}
+
+/* What the program itself defines is its own code, and is left alone. */
+static int redirect_definitions(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    pass *walk = argument;
+    if (is_new(walk) && info->dlpi_name[0]) {
+        const be_object library = be_object_of(info);
+        walk->has_redirected |= be_redirect_definitions(&library);
+    }
     return 0;
 }
 
-void be_loader_begin(void)
-{
-    int count = 0;
-    dl_iterate_phdr(count_object, &count);
-    int unset = 0;
-    atomic_compare_exchange_strong(&initial_objects, &unset, count);
-}
-
-static int list_object(struct dl_phdr_info *object, size_t size, void *argument)
+static int redirect_references(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    object_list *list = argument;
-    char **names = realloc(list->names, (size_t)(list->count + 1) * sizeof *names);
-    if (!names)
-        return 1;
-    list->names = names;
-    list->names[list->count++] = strdup(object->dlpi_name);
+    if (is_new(argument)) {
+        const be_object object = be_object_of(info);
+        be_redirect_references(&object);
+    }
     return 0;
 }
 
-static struct link_map *object_at(const void *address)
+static void bind_new_objects(void)
 {
-    Dl_info info;
-    struct link_map *object = NULL;
-    return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
+    census now = {0};
+    dl_iterate_phdr(count_object, &now);
+    if (now.loads == known.loads)
+        return;
+    /* Inside dlopen we hold the loader's lock already. At the program's start we do not, and this
+     * waits for any other thread that is still relocating what was just counted. */
+    dladdr(&known, &(Dl_info){0});
+    if (known.loads > 0)
+        be_note_constructors();
+    if (now.unloads != known.unloads)
+        be_forget_unloaded();
+    pass walk = {.first = now.count - (int64_t)(now.loads - known.loads), .end = now.count};
+    known = now;
+    dl_iterate_phdr(redirect_definitions, &walk);
+    walk.position = 0;
+    if (walk.has_redirected)
+        dl_iterate_phdr(redirect_references, &walk);
 }
 
-static bool is_drop_in(const char *path)
+__attribute__((noinline)) static void notice_loads(void)
 {
-    const struct link_map *self = object_at(&initial_objects);
-    return strcmp(path, self->l_name) == 0 || strncmp(basename(path), "libbreakeven_blas", 17) == 0;
+    if (atomic_flag_test_and_set(&is_binding))
+        return;
+    const int program_errno = errno;
+    bind_new_objects();
+    atomic_flag_clear(&is_binding);
+    errno = program_errno;
 }
 
-/* Looks in one library and its dependencies. With `must_define`, only the library itself counts. */
-static bool search(const char *path, const char *name, bool must_define, be_provider *provider)
+/* The first notices come before our own constructor: perhaps before the C library's, which sets
+ * `environ`, and before a sanitizer's. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+BE_EXPORT __attribute__((no_sanitize("address", "thread", "undefined"))) void __gmon_start__(void)
 {
-    void *handle = path && path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    be_routine *routine = handle ? be_find_routine(handle, name) : NULL;
-    const struct link_map *home = routine ? object_at((const void *)routine) : NULL;
-    const bool is_found = home && home->l_name[0] && !is_drop_in(home->l_name) &&
-                          (!must_define || strcmp(home->l_name, path) == 0);
-    if (is_found)
-        *provider = (be_provider){routine, dlopen(home->l_name, RTLD_LAZY | RTLD_NOLOAD)};
-    if (handle)
-        dlclose(handle);
-    dlerror();
-    return is_found && provider->handle;
+#ifndef BE_IS_SANITIZED
+    has_begun = has_begun || environ;
+#endif
+    if (has_begun)
+        notice_loads();
 }
 
-/* Goes through the first `limit` objects in the order of loading. One that comes before us may be a
- * wrapper whose call we are serving, so those count only if there is no other. */
-static int scan(const char *name, int limit, bool or_earlier, be_provider *providers, int most)
+__attribute__((constructor)) static void begin(void)
 {
-    object_list list = {0};
-    dl_iterate_phdr(list_object, &list);
-    const struct link_map *self = object_at(&initial_objects);
-    int position = 0;
-    while (position < list.count &&
-           !(list.names[position] && strcmp(list.names[position], self->l_name) == 0))
-        position++;
-    int found = 0;
-    for (int i = position + 1; i < list.count && i < limit && found < most; i++)
-        found += search(list.names[i], name, true, &providers[found]);
-    for (int i = 0; or_earlier && found == 0 && i < position; i++)
-        found += search(list.names[i], name, true, &providers[found]);
-    for (int i = 0; i < list.count; i++)
-        free(list.names[i]);
-    free(list.names);
-    return found;
+    const int program_errno = errno;
+    has_begun = true;
+    be_process_begin();
+    be_shared_gpu_guard_exit();
+    notice_loads();
+    errno = program_errno;
 }
 
-bool be_find_initial_provider(const char *name, be_provider *provider)
+__attribute__((destructor)) static void end(void)
 {
-    be_loader_begin();
-    return scan(name, initial_objects, false, provider, 1) > 0;
-}
-
-bool be_find_provider_for(const void *caller, const char *name, be_provider *provider)
-{
-    const struct link_map *object = object_at(caller);
-    return object && search(object->l_name, name, false, provider);
-}
-
-int be_find_all_providers(const char *name, be_provider *providers, int most)
-{
-    return scan(name, INT32_MAX, true, providers, most);
+    be_process_end();
 }

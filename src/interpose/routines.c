@@ -33,12 +33,13 @@ typedef void *address;
         w##index                                                                                   \
     }
 
-#define FORTRAN(name, family, type, suffixed, count)                                               \
-    BE_DEFINE_SYMBOL(name, family, type, false, suffixed)                                          \
-    BE_EXPORT void name(UP_TO_##count(ADDRESS_PARAMETER))                                          \
+/* OpenBLAS's routines return an int that is 0, and some callers look at it. */
+#define FORTRAN(slot, routine, family, type, count)                                                \
+    static int fortran_##routine##_##slot(UP_TO_##count(ADDRESS_PARAMETER))                        \
     {                                                                                              \
-        be_serve_##family(&symbol_##name, __builtin_return_address(0),                             \
+        be_serve_##family(&be_bindings[slot][family][type][false],                                 \
                           (const be_word[]){UP_TO_##count(ADDRESS_WORD)});                         \
+        return 0;                                                                                  \
     }
 
 /* CBLAS's prototypes go by the count of Fortran's arguments. Integers are declared with 64 bits,
@@ -73,21 +74,20 @@ typedef void *address;
 #define ADDRESS_OF_double(factor) &(factor)
 #define ADDRESS_OF_address(factor) (factor)
 
-#define CBLAS(name, family, type, suffixed, count, ALPHA, BETA)                                    \
-    BE_DEFINE_SYMBOL(name, family, type, true, suffixed)                                           \
-    BE_EXPORT void name(int64_t layout, PARAMETERS_##count(ALPHA, BETA))                           \
+#define CBLAS(slot, routine, family, type, count, ALPHA, BETA)                                     \
+    static void cblas_##routine##_##slot(int64_t layout, PARAMETERS_##count(ALPHA, BETA))          \
     {                                                                                              \
         be_serve_cblas_##family(                                                                   \
-            &symbol_##name, __builtin_return_address(0),                                           \
+            &be_bindings[slot][family][type][true],                                                \
             (const be_word[]){WORDS_##count(ADDRESS_OF_##ALPHA(alpha), ADDRESS_OF_##BETA(beta)),   \
                               {.value = layout}});                                                 \
     }
 
 #define LAPACK(routine, family, type, count, ALPHA, BETA)                                          \
-    BE_FORTRAN_NAMES(FORTRAN, routine, family, type, count)
+    BE_EACH_SLOT(FORTRAN, routine, family, type, count)
 #define BLAS(routine, family, type, count, ALPHA, BETA)                                            \
-    BE_FORTRAN_NAMES(FORTRAN, routine, family, type, count)                                        \
-    BE_CBLAS_NAMES(CBLAS, routine, family, type, count, ALPHA, BETA)
+    BE_EACH_SLOT(FORTRAN, routine, family, type, count)                                            \
+    BE_EACH_SLOT(CBLAS, routine, family, type, count, ALPHA, BETA)
 
 /* A Hermitian result has a real beta, and HERK a real alpha too. */
 #define FACTORS_herk(real) real, real
@@ -113,3 +113,13 @@ typedef void *address;
 BE_LEVEL_3(OF_BLAS)
 BE_LAPACK(OF_LAPACK)
 BE_LAPACK_WATCHED(OF_LAPACK)
+
+#undef LAPACK
+#undef BLAS
+#define LAPACK(routine, family, type, ...)                                                         \
+    [family][type][false] = {BE_EACH_SLOT(BE_LIST_ENTRY, fortran_##routine)},
+#define BLAS(routine, family, type, ...)                                                           \
+    [family][type] = {{BE_EACH_SLOT(BE_LIST_ENTRY, fortran_##routine)},                            \
+                      {BE_EACH_SLOT(BE_LIST_ENTRY, cblas_##routine)}},
+be_routine *const be_routine_entries[BE_FAMILY_COUNT][BE_TYPE_COUNT][2][BE_ENTRY_SLOTS] = {
+    BE_LEVEL_3(OF_BLAS) BE_LAPACK(OF_LAPACK) BE_LAPACK_WATCHED(OF_LAPACK)};

@@ -1,11 +1,10 @@
 #include "interpose/serve.h"
 
+#include "base/overlap.h"
 #include "runtime/card/shared_gpu.h"
 #include "runtime/route/call.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 BE_ALWAYS_INLINE bool is_query(const be_callee *callee, const be_word *words)
 {
@@ -55,12 +54,14 @@ static bool serve_small_syrk(const be_binding *binding, const be_word *words, in
     const unsigned row = atomic_load_explicit(
         &router->syrk_rows[callee->type][be_syrk_cell_of(router, call.trans != 'N', n, k)],
         memory_order_relaxed);
+    const bool is_small = row % BE_OUTCOME_COUNT == BE_WENT_SMALL;
     if (row == 0 || (call.uplo != 'U' && call.uplo != 'L') ||
         (call.trans != 'N' && call.trans != 'T') || call.leading[0] < (call.trans == 'N' ? n : k) ||
         call.leading[2] < n || be_is_zero(callee->type, &call.alpha) ||
+        (is_small && be_syrk_overlaps_quickly(&call)) ||
         !be_count_quickly(BE_SYRK, callee->type, row))
         return false;
-    if (row % BE_OUTCOME_COUNT == BE_WENT_SMALL)
+    if (is_small)
         be_small_syrk(router->kernels[callee->type], &call);
     else
         be_pass_on(callee, words);
@@ -76,81 +77,50 @@ BE_ALWAYS_INLINE bool serve_quickly(const be_binding *binding, const be_callee *
     const int64_t first = be_integer_in(callee, words[description->letters]);
     const int64_t second =
         be_integer_in(callee, words[description->letters + (description->sizes > 1)]);
-    if (BE_UNLIKELY(first <= 0 || second <= 0))
-        return false;
     int64_t volume[3];
     be_volume_of(callee->family, description->arguments[0] == 's' && be_is_from_left(callee, words),
                  first, second, volume);
-    const unsigned octaves = be_octaves_of(volume);
-    if (octaves >= BE_LARGE_OCTAVES || is_query(callee, words))
+    /* Only SYRK has a small route to be kept from. */
+    const be_outcome outcome =
+        callee->family == BE_SYRK ? be_mode_of(binding->router, be_floats_get()) : BE_WENT_CPU;
+    const unsigned row = be_small_row_for(volume, outcome);
+    if (BE_UNLIKELY(second <= 0 || row == 0 || is_query(callee, words)))
         return false;
-    if (callee->family == BE_SYRK && be_has_syrk_cell(first, second))
+    if (callee->family == BE_SYRK && outcome == BE_WENT_CPU && be_has_syrk_cell(first, second))
         return serve_small_syrk(binding, words, first, second);
-    if (!be_count_quickly(callee->family, callee->type,
-                          octaves / 3 * BE_OUTCOME_COUNT + BE_WENT_CPU))
+    if (!be_count_quickly(callee->family, callee->type, row))
         return false;
     be_pass_on(callee, words);
     return true;
 }
 
-/* A tail call can make a caller with 32-bit integers look like one with 64. Then the high halves of
- * some are junk. No real size or leading dimension of these routines is so long. */
-static const be_binding *check_width(const be_symbol *symbol, const be_binding *binding,
-                                     const be_word *words)
+__attribute__((noinline)) static void serve_slowly(be_binding *binding, const be_word *words)
 {
-    if (!binding->wide || symbol->suffixed || symbol->state->fixed)
-        return binding;
-    const char *arguments = be_descriptions[symbol->family].arguments;
-    for (int i = 0; arguments[i]; i++) {
-        if (!strchr("mnkabc", arguments[i]))
-            continue;
-        const int64_t value = be_integer_in(&binding->callee, words[i]);
-        const be_binding *narrow = value != (int32_t)value ? be_bind_by_width(symbol, false) : NULL;
-        if (narrow)
-            return narrow;
-    }
-    return binding;
-}
-
-__attribute__((noinline)) static void serve_slowly(const be_symbol *symbol, const void *caller,
-                                                   const be_word *words)
-{
-    const be_binding *binding = check_width(symbol, be_bind(symbol, caller), words);
     const be_callee *callee = &binding->callee;
-    if (!callee->routine) {
-        /* As the dynamic loader would have, without us. */
-        dprintf(STDERR_FILENO,
-                "breakeven: the program calls %s, but has loaded no library that defines it\n",
-                symbol->name);
-        _exit(127);
-    }
-    const uintptr_t outer = be_forwarded;
-    const bool is_again = !be_is_lapack(callee->family) && outer == be_result_mark(callee, words);
-    be_forwarded = 0;
-    if (is_again || !binding->router || is_query(callee, words) || be_shared_gpu_is_mine())
-        be_pass_words(callee, words);
+    const bool is_again = be_forwarded == be_mark_in(callee->family, words);
+    be_router *router = is_again || be_shared_gpu_is_mine() ? NULL : be_complete_binding(binding);
+    if (!router || is_query(callee, words))
+        be_pass_on(callee, words);
     else
-        be_route_call(&(be_arrival){binding->router, *callee, &binding->gemm, words,
-                                    symbol->suffixed || binding->router->blas.knows_width});
+        be_route_call(&(be_arrival){router, *callee, &binding->gemm, words, binding->knows_width});
 }
 
-/* `family` and `cblas` repeat the symbol's, as constants. */
-BE_ALWAYS_INLINE void serve(be_family family, bool cblas, const be_symbol *symbol,
-                            const void *caller, const be_word *words)
+/* `family` and `cblas` repeat the binding's, as constants. */
+BE_ALWAYS_INLINE void serve(be_family family, bool cblas, be_binding *binding, const be_word *words)
 {
-    const be_binding *binding = be_known_binding(symbol, caller);
-    if (BE_UNLIKELY(!binding || !binding->passes_small_calls || be_forwarded) ||
-        !serve_quickly(
-            binding,
-            &(be_callee){binding->callee.routine, family, symbol->type, cblas, binding->wide},
-            words))
-        serve_slowly(symbol, caller, words);
+    const be_callee *callee = &binding->callee;
+    if (BE_UNLIKELY(!be_router_of(binding) || !binding->passes_small_calls ||
+                    be_forwarded == be_mark_in(family, words)) ||
+        !serve_quickly(binding,
+                       &(be_callee){callee->routine, family, callee->type, cblas, callee->wide},
+                       words))
+        serve_slowly(binding, words);
 }
 
 #define DEFINE(name, family, cblas)                                                                \
-    void name(const be_symbol *symbol, const void *caller, const be_word *words)                   \
+    void name(be_binding *binding, const be_word *words)                                           \
     {                                                                                              \
-        serve(family, cblas, symbol, caller, words);                                               \
+        serve(family, cblas, binding, words);                                                      \
     }
 #define DEFINE_FORTRAN(family, ...) DEFINE(be_serve_BE_##family, BE_##family, false)
 #define DEFINE_CBLAS(family, ...) DEFINE(be_serve_cblas_BE_##family, BE_##family, true)

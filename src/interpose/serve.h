@@ -4,7 +4,7 @@
 
 #include "interpose/binding.h"
 
-typedef void be_server(const be_symbol *symbol, const void *caller, const be_word *words);
+typedef void be_server(be_binding *binding, const be_word *words);
 
 /* One for each family and interface, since general code would cost a tiny call 30 ns more. */
 #define BE_DECLARE_SERVERS(family, ...) be_server be_serve_BE_##family, be_serve_cblas_BE_##family;

@@ -53,7 +53,7 @@ unsigned be_row_for(const int64_t sizes[3], be_outcome outcome)
 
 be_route be_route_of(be_outcome outcome)
 {
-    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_SMALL, BE_ROUTE_GPU};
+    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_GPU, BE_ROUTE_SMALL};
     return outcome < BE_WENT_CPU ? routes[outcome] : BE_ROUTE_CPU;
 }
 
@@ -169,6 +169,7 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
         [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
         [BE_STAYED_OVERLAP] = "the output overlaps an input",
+        [BE_STAYED_LOADING] = "called while a library was being loaded",
         [BE_STAYED_WATCHED] = "only the calls that it makes are served"};
     const int row = (int)place.row;
     const int outcome = row % BE_OUTCOME_COUNT;
@@ -188,8 +189,7 @@ static uint64_t count_untimed(const be_ledger *ledger, be_account_place place)
 {
     const unsigned outcome = place.row % BE_OUTCOME_COUNT;
     uint64_t count = 0;
-    if (place.row / BE_OUTCOME_COUNT < BE_SMALL_CLASSES &&
-        (outcome == BE_WENT_SMALL || outcome == BE_WENT_CPU))
+    if (place.row / BE_OUTCOME_COUNT < BE_SMALL_CLASSES && be_may_be_untimed(outcome))
         for (int i = 0; i < slots_in(ledger); i++)
             count += *be_counter_of((be_counts *)&ledger->slots[i].counts, place);
     return count;

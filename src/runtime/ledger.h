@@ -14,9 +14,11 @@
 /* Where a call went, and why. From BE_WENT_CPU on, all are the CPU route. */
 typedef enum {
     BE_WENT_HYBRID,
-    BE_WENT_SMALL,
     BE_WENT_GPU,
+    BE_WENT_SMALL,
     BE_WENT_CPU, /* too small to need a reason */
+    BE_STAYED_FLOAT_MODE,
+    BE_STAYED_REPRODUCIBLE,
     BE_STAYED_FORCED,
     BE_STAYED_EMPTY,
     BE_STAYED_COPIES,
@@ -31,9 +33,8 @@ typedef enum {
     BE_STAYED_FAULT,
     BE_STAYED_DECLINED,
     BE_STAYED_FAILED_CHECK,
-    BE_STAYED_FLOAT_MODE,
-    BE_STAYED_REPRODUCIBLE,
     BE_STAYED_OVERLAP,
+    BE_STAYED_LOADING,
     BE_STAYED_WATCHED
 } be_outcome;
 
@@ -66,18 +67,22 @@ typedef struct {
     unsigned row;
 } be_account_place;
 
-/* Counts of untimed calls, which are small, and went BE_WENT_SMALL or BE_WENT_CPU. One thread
- * writes them, so it needs no locked instruction. */
+/* The four outcomes that a small call may have without being timed. Their low bits differ. */
+static inline bool be_may_be_untimed(be_outcome outcome)
+{
+    _Static_assert(BE_STAYED_REPRODUCIBLE - BE_WENT_SMALL == 3, "there are four");
+    return outcome >= BE_WENT_SMALL && outcome <= BE_STAYED_REPRODUCIBLE;
+}
+
+/* Counts of untimed calls. One thread writes them, so it needs no locked instruction. */
 typedef struct {
-    _Atomic uint64_t of[BE_FAMILY_COUNT][BE_TYPE_COUNT][2 * BE_SMALL_CLASSES];
+    _Atomic uint64_t of[BE_FAMILY_COUNT][BE_TYPE_COUNT][BE_SMALL_CLASSES][4];
     _Atomic double busy_seconds; /* in all of its calls, roughly */
 } be_counts;
 
 BE_ALWAYS_INLINE _Atomic uint64_t *be_counter_of(be_counts *counts, be_account_place place)
 {
-    _Static_assert(BE_WENT_SMALL == 1 && BE_WENT_CPU == 3, "one bit tells them apart");
-    return &counts->of[place.family][place.type]
-                      [place.row / BE_OUTCOME_COUNT * 2 + (place.row >> 1 & 1)];
+    return &counts->of[place.family][place.type][place.row / BE_OUTCOME_COUNT][place.row % 4];
 }
 
 typedef struct be_ledger be_ledger;

@@ -1,4 +1,4 @@
-"""NumPy's and SciPy's own tests pass under `run`, and Octave and R give the same answers."""
+"""NumPy's and SciPy's own tests pass under `run`, and Octave, R and Julia give the same answers."""
 
 import importlib.util
 import re
@@ -53,8 +53,9 @@ def test_their_own_tests(gpu, modules, seen):
     [
         (["octave-cli", "--norc", "--no-history", CLIENTS / "algebra.m"], "dgetri dgeqrf zgemm"),
         (["Rscript", "--vanilla", CLIENTS / "algebra.R"], "dgesv dtrsm dsyevr"),
+        (["julia", "--startup-file=no", CLIENTS / "algebra.jl"], "dgetri dgetrs zgemm"),
     ],
-    ids=["octave", "r"],
+    ids=["octave", "r", "julia"],
 )
 def test_a_script_gives_the_same_answers(calibrated, route, program, seen):
     if not shutil.which(program[0]):

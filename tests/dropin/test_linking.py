@@ -1,11 +1,21 @@
-"""The drop-in finds the program's own BLAS, however that was loaded."""
+"""Each call reaches the library that it would have reached plain, however that was loaded."""
 
 import itertools
 import json
 import re
+import sys
 
 import pytest
-from harness import BUILD, DROPIN, HELPERS, output_of, steps, through_ctypes
+from harness import (
+    BUILD,
+    CLIENTS,
+    DROPIN,
+    HELPERS,
+    output_of,
+    sanitizer_runtime,
+    steps,
+    through_ctypes,
+)
 
 
 def callers(blas, *widths):
@@ -36,9 +46,61 @@ def test_ctypes_through_a_client_library(routed, kind):
     routed.run_ctypes("callers", kind, "early", *callers("system", "narrow"))
 
 
-def test_lookup_in_the_blas_itself_still_works(calibrated):
-    outcome = calibrated("gpu").run(through_ctypes("own_handle", "libblas.so.3"))
-    assert json.loads(outcome.stdout)["products"]
+def as_plain(machine, *arguments, **options):
+    """Runs a scenario of loading.py, which must see what it sees in a plain run."""
+    program = [sys.executable, CLIENTS / "loading.py", *arguments]
+    outcome, plain = machine.run(program, "--quiet", **options), machine.plain(program, **options)
+    assert (outcome.stdout, outcome.stderr) == (plain.stdout, plain.stderr)
+    return outcome
+
+
+@pytest.mark.parametrize("library", ["narrow", "suffixed"])
+def test_only_the_programs_own_names_exist(machine, library):
+    assert "True" in as_plain(machine, "names", HELPERS / f"libtoy_{library}.so").stdout
+
+
+@pytest.mark.parametrize("binding", ["now", "lazy", "deep"])
+def test_the_loader_chooses_among_libraries(calibrated, binding):
+    if binding == "deep" and sanitizer_runtime():
+        pytest.skip("the sanitizers refuse RTLD_DEEPBIND")
+    libraries = [HELPERS / "libtoy_narrow.so", HELPERS / "libcaller_toy_wide.so"]
+    outcome = as_plain(calibrated("cpu"), "global_first", *libraries, binding)
+    assert outcome.stdout.endswith("0, 5)\n" if binding == "deep" else "5, 0)\n")
+    assert outcome.counts() == {"dgemm": 5}
+
+
+def test_an_unloaded_library_is_forgotten(calibrated):
+    libraries = [HELPERS / f"libtoy_{width}.so" for width in ("narrow", "wide")]
+    assert as_plain(calibrated("cpu"), "reloaded", *libraries).counts() == {"dgemm": 40}
+
+
+def test_libraries_beyond_the_twelfth_run_plain(calibrated):
+    outcome = as_plain(calibrated("cpu"), "many", HELPERS / "libtoy_narrow.so", 14)
+    assert outcome.counts() == {"dgemm": 12}
+
+
+def test_pages_keep_their_protection(machine):
+    outcome = as_plain(machine, "protections", HELPERS / "libcaller_toy_narrow.so")
+    assert "r--p" in outcome.stdout
+
+
+@pytest.mark.threads
+def test_a_constructor_may_call_from_threads(routed):
+    outcome = as_plain(routed, "constructor", HELPERS / "libconstructor.so")
+    assert outcome.counts() == {"dgemm": 12}
+    assert routed.route != "gpu" or outcome.routes["gpu"] == 3
+
+
+def test_routines_return_zero_as_openblas_does(routed):
+    assert as_plain(routed, "returned", "libopenblas.so.0").stdout == "{0}\n"
+
+
+@pytest.mark.parametrize("front", ["plain", "switch"])
+def test_a_call_that_one_library_hands_to_another_counts_once(forced, front):
+    program = [sys.executable, CLIENTS / "same_bits.py", HELPERS / f"libfront_{front}.so"]
+    env = {"FRONT_BACKEND": "libopenblas.so.0", "OPENBLAS_NUM_THREADS": 1}
+    outcome = forced.run([*program, "default", 1], env=env)
+    assert outcome.counts() == dict.fromkeys(["dgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf"], 22)
 
 
 @pytest.mark.parametrize("loading", ["early", "late"])

@@ -19,6 +19,10 @@ def test_flags_errno_and_signals_are_unchanged(routed, exceptions):
     routed.expect(outcome, {"dgemm": 1146})
 
 
+def test_the_rounding_mode_is_unchanged(machine):
+    assert machine.run([TRACES, "rounded"], env=ONE_BLAS_THREAD).routes == {"cpu": 1146}
+
+
 @pytest.mark.parametrize("blas", [{}, REFERENCE_BLAS], ids=["calibrated", "unknown"])
 def test_nor_does_a_bare_preload_change_them(machine, blas):
     machine.preload([TRACES, "trapped"], env={**ONE_BLAS_THREAD, **blas})

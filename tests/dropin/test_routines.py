@@ -2,10 +2,11 @@
 
 import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import pytest
-from harness import HELPERS, LEVEL_3, NETLIB, ROUTINES, through_ctypes
+from harness import CLIENTS, HELPERS, LEVEL_3, NETLIB, ONE_BLAS_THREAD, ROUTINES, through_ctypes
 
 LEVEL_3_GLOB = "?@(symm|hemm|syrk|herk|syr2k|her2k|trmm|trsm)"
 FACTORISATIONS = "?@(getrf|gesv|getri|potrf|posv)"
@@ -105,6 +106,21 @@ def test_mkl(calibrated, route, names):
     flags = [f"--library={os.environ['MKL_LIBRARY']}", f"--names={names}", f"--only={only}"]
     machine = calibrated(route)
     assert_routed(machine, machine.run_routines(*flags, *["--wide"] * ("64" in names)), routines, 1)
+
+
+@pytest.mark.parametrize("variable", ["MKL_LIBRARY", "FLEXIBLAS_LIBRARY", "LBT_LIBRARY"])
+@pytest.mark.parametrize("route", ["cpu", "gpu"])
+def test_a_library_that_loads_another_counts_once(calibrated, route, variable):
+    if not os.getenv(variable):
+        pytest.skip(f"{variable} names no library")
+    program = [sys.executable, CLIENTS / "same_bits.py", os.environ[variable], "default", 1]
+    env = {"LBT_DEFAULT_LIBS": "libopenblas.so.0", **ONE_BLAS_THREAD}
+    machine = calibrated(route)
+    outcome = machine.run(program, env=env)
+    made = dict.fromkeys(["dgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf"], 22)
+    assert outcome.counts(route=route) == outcome.counts() == made
+    assert route == "gpu" or outcome.stdout == machine.plain(program, env=env).stdout
+    assert_routed(machine, machine.run_routines(f"--library={program[2]}", env=env), ROUTINES, 1)
 
 
 @pytest.mark.parametrize("blas", ["blas", "blis-pthread"])

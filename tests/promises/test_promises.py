@@ -70,7 +70,7 @@ def test_the_librarys_functions(build):
     assert exports(build / "lib/libbreakeven.so.0") == names
 
 
-def test_the_drop_ins_names(build):
+def test_the_drop_ins_names(build, tmp_path):
     """A line has routines and, after a colon, the patterns of their names."""
     names = {
         pattern.replace("?", routine)
@@ -78,7 +78,13 @@ def test_the_drop_ins_names(build):
         for routine in routines.split()
         for pattern in patterns.split()
     }
-    assert exports(build / "lib/libbreakeven_blas.so.0") == names
+    assert exports(build / "lib/libbreakeven_blas.so.0") == {"__gmon_start__"}
+    source = "".join(f"int {name}(void) {{ return {i}; }}\n" for i, name in enumerate(names))
+    (tmp_path / "all.c").write_text(source)
+    output("cc", "-shared", "-fPIC", "all.c", "-o", "all.so", cwd=tmp_path)
+    program = [build / "tests/bin/client_owners", tmp_path / "all.so", *names]
+    owners = output(build / "bin/breakeven", "run", "--quiet", "--", *program).splitlines()
+    assert [Path(owner).name for owner in owners] == len(names) * ["libbreakeven_blas.so"]
 
 
 def test_the_flags(build):

@@ -30,12 +30,6 @@ static inline int64_t be_integer_in(const be_callee *callee, be_word word)
 
 enum { BE_CBLAS_UPPER = 121, BE_CBLAS_LEFT = 141 };
 
-/* One past the address of a level-3 routine's result, which is its last matrix. */
-static inline uintptr_t be_result_mark(const be_callee *callee, const be_word *words)
-{
-    return (uintptr_t)words[be_descriptions[callee->family].count - 2].address + 1;
-}
-
 /* For a routine whose first argument is its side. */
 static inline bool be_is_from_left(const be_callee *callee, const be_word *words)
 {

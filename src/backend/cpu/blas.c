@@ -1,6 +1,5 @@
 #include "backend/cpu/blas.h"
 
-#include "base/files.h"
 #include "base/numbers.h"
 
 #include <dlfcn.h>
@@ -35,78 +34,103 @@ void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call)
 
 be_routine *be_find_routine(void *handle, const char *name)
 {
-    return (be_routine *)dlsym(handle, name);
+    be_scope scope;
+    be_scope_of(handle, &scope);
+    return be_find_in_scope(&scope, name);
+}
+
+static be_routine *find_spelled(const be_scope *library, const char *vendor, const char *stem,
+                                const char *suffix)
+{
+    char name[96];
+    snprintf(name, sizeof name, "%s%s%s", vendor, stem, suffix);
+    return be_find_in_scope(library, name);
 }
 
 /* Tries the spellings of `stem` in the builds that rename their symbols. */
-static be_routine *find_renamed(void *handle, const char *stem)
+static be_routine *find_renamed(const be_scope *library, const char *stem)
 {
     static const char *const affixes[][2] = {
         {"", ""}, {"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
-    for (int i = 0; i < BE_COUNT(affixes); i++) {
-        char name[96];
-        snprintf(name, sizeof name, "%s%s%s", affixes[i][0], stem, affixes[i][1]);
-        be_routine *routine = be_find_routine(handle, name);
-        if (routine)
-            return routine;
-    }
-    return NULL;
+    be_routine *routine = NULL;
+    for (int i = 0; i < BE_COUNT(affixes) && !routine; i++)
+        routine = find_spelled(library, affixes[i][0], stem, affixes[i][1]);
+    return routine;
 }
 
-static be_routine *find_search(void *handle)
-{
-    be_routine *routine = be_find_routine(handle, "idamax_");
-    return routine ? routine : be_find_routine(handle, "scipy_idamax_");
-}
-
-/* A length that is 3 in its low half and negative as a whole. The search for the largest element
- * then gives the last of three, or, with no error, nothing. A library that has no such routine
- * counts as narrow, which is right for either width while sizes stay below 2^31. */
-static bool has_wide_integers(void *handle)
+/* IDAMAX gets a length that is 3 in its low half and negative as a whole. It then finds the last
+ * of three elements, or, with no error, nothing. A LAPACK that names no BLAS shows its width in how
+ * much of an integer ILAVER writes. */
+be_integer_width be_blas_width(const be_scope *library, const char *vendor)
 {
     const int64_t length = 3 - (INT64_C(1) << 32);
     const int64_t stride = 1;
     const double values[3] = {1, 2, 3};
-    be_routine *routine = find_search(handle);
+    be_routine *routine = find_spelled(library, vendor, "idamax_", "");
     if (routine)
         return ((int (*)(const void *, const void *, const void *))routine)(&length, values,
-                                                                            &stride) != 3;
-    routine = be_find_routine(handle, "cblas_idamax");
-    return routine &&
-           ((int (*)(int64_t, const void *, int64_t))routine)(length, values, stride) != 2;
+                                                                            &stride) == 3
+                   ? BE_LP64
+                   : BE_ILP64;
+    routine = find_spelled(library, vendor, "cblas_idamax", "");
+    if (routine)
+        return ((int (*)(int64_t, const void *, int64_t))routine)(length, values, stride) == 2
+                   ? BE_LP64
+                   : BE_ILP64;
+    routine = find_spelled(library, vendor, "ilaver_", "");
+    if (!routine)
+        return BE_UNKNOWN_WIDTH;
+    int64_t version[3] = {-1, -1, -1};
+    ((void (*)(void *, void *, void *))routine)(&version[0], &version[1], &version[2]);
+    return version[0] < 0 ? BE_LP64 : BE_ILP64;
 }
 
-static void identify(void *handle, be_routine *gemm, char *identity, int size)
+/* A LAPACK goes by the BLAS that it depends on. */
+static const char *file_of(const be_scope *library)
+{
+    static const char name[] = "dgemm_";
+    for (int i = 0; i < library->count; i++)
+        if (be_find_function(&library->objects[i], name, be_gnu_hash(name)))
+            return library->objects[i].path;
+    return library->count > 0 ? library->objects[0].path : "";
+}
+
+static void identify(const be_scope *library, char *identity, int size)
 {
     /* OpenBLAS names its kernels here, which OPENBLAS_CORETYPE can change. */
-    be_routine *configuration = find_renamed(handle, "openblas_get_config");
+    be_routine *configuration = find_renamed(library, "openblas_get_config");
     if (configuration) {
         snprintf(identity, (size_t)size, "%s", ((const char *(*)(void))configuration)());
         return;
     }
-    Dl_info object;
-    be_path path;
+    char *path = realpath(file_of(library), NULL);
     struct stat file;
-    if (dladdr((void *)gemm, &object) && realpath(object.dli_fname, path.text) &&
-        stat(path.text, &file) == 0)
-        snprintf(identity, (size_t)size, "%.200s (%lld bytes)", path.text, (long long)file.st_size);
+    if (path && stat(path, &file) == 0)
+        snprintf(identity, (size_t)size, "%.200s (%lld bytes)", path, (long long)file.st_size);
     else
         snprintf(identity, (size_t)size, "unknown");
+    free(path);
 }
 
-void be_blas_inspect(void *handle, be_routine *gemm, be_blas_info *info)
+/* MKL's conditional numerical reproducibility, from MKL_CBWR or mkl_cbwr_set. */
+static bool is_reproducible(const be_scope *library)
+{
+    enum { MKL_CBWR_BRANCH = 1, MKL_CBWR_BRANCH_OFF = 1 };
+    be_routine *setting = be_find_in_scope(library, "MKL_CBWR_Get");
+    return setting && ((int (*)(int))setting)(MKL_CBWR_BRANCH) > MKL_CBWR_BRANCH_OFF;
+}
+
+void be_blas_inspect(const be_scope *library, be_blas_info *info)
 {
     static const char *const controls[][2] = {
         {"openblas_get_num_threads", "openblas_set_num_threads"},
         {"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"},
         {"bli_thread_get_num_threads", "bli_thread_set_num_threads"}};
-    *info = (be_blas_info){.wide = has_wide_integers(handle),
-                           .knows_width =
-                               find_search(handle) || be_find_routine(handle, "cblas_idamax")};
-    identify(handle, gemm, info->identity, sizeof info->identity);
+    *info = (be_blas_info){.is_reproducible = is_reproducible(library)};
+    identify(library, info->identity, sizeof info->identity);
     for (int i = 0; i < BE_COUNT(controls) && !info->get_threads; i++) {
-        info->get_threads = (int (*)(void))find_renamed(handle, controls[i][0]);
-        info->set_threads = (void (*)(int64_t))find_renamed(handle, controls[i][1]);
+        info->get_threads = (int (*)(void))find_renamed(library, controls[i][0]);
+        info->set_threads = (void (*)(int64_t))find_renamed(library, controls[i][1]);
     }
 }
 
@@ -120,16 +144,19 @@ be_status be_blas_open(const char *name, be_blas *blas, be_error *error)
                        "no system BLAS; install one with: sudo apt-get install libopenblas0");
     if (!handle)
         return BE_FAIL(error, BE_ERROR_INPUT, "cannot load the BLAS: %s", dlerror());
+    be_scope library;
+    be_scope_of(handle, &library);
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         char stem[16];
         snprintf(stem, sizeof stem, "%s_", be_gemm_name(type));
-        blas->gemm[type] = (be_blas_gemm){.routine = find_renamed(handle, stem)};
+        blas->gemm[type] = (be_blas_gemm){.routine = find_renamed(&library, stem)};
         if (!blas->gemm[type].routine) {
             dlclose(handle);
             return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a BLAS: it has no %s",
                            name ? name : "libblas.so.3", stem);
         }
     }
-    be_blas_inspect(handle, blas->gemm[BE_DOUBLE].routine, &blas->info);
+    be_blas_inspect(&library, &blas->info);
+    blas->width = be_blas_width(&library, "");
     return BE_OK;
 }

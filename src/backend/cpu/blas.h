@@ -2,12 +2,11 @@
 #ifndef BE_BACKEND_CPU_BLAS_H
 #define BE_BACKEND_CPU_BLAS_H
 
+#include "base/elf.h"
 #include "base/error.h"
 #include "base/gemm.h"
 
 #include <stddef.h>
-
-typedef void be_routine(void);
 
 /* Fortran's GEMM. The last two arguments are the hidden lengths of the two strings. */
 typedef void be_fortran_gemm(const char *transa, const char *transb, const void *m, const void *n,
@@ -41,21 +40,25 @@ void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call);
 /* What can be found out about a library. */
 typedef struct {
     char identity[256];           /* the same for the same code and kernels; readable */
-    bool wide;                    /* whether names without a suffix take 64-bit integers */
-    bool knows_width;             /* if not, they count as narrow */
+    bool is_reproducible;         /* the program has asked it for the same bits everywhere */
     int (*get_threads)(void);     /* NULL if the library cannot say */
     void (*set_threads)(int64_t); /* NULL likewise. Only for a process that is ours. */
 } be_blas_info;
 
-/* `handle` comes from dlopen, and `gemm` is one of its routines. */
-void be_blas_inspect(void *handle, be_routine *gemm, be_blas_info *info);
+/* These two call into the library, whose constructors must have run. */
+void be_blas_inspect(const be_scope *library, be_blas_info *info);
 
-/* dlsym for a function. */
+/* Of the names that begin with `vendor` and have no suffix. */
+typedef enum { BE_UNKNOWN_WIDTH, BE_LP64, BE_ILP64 } be_integer_width;
+be_integer_width be_blas_width(const be_scope *library, const char *vendor);
+
+/* dlsym for a function, but never the drop-in's entry point in its place. */
 be_routine *be_find_routine(void *handle, const char *name);
 
 typedef struct {
     be_blas_gemm gemm[BE_TYPE_COUNT];
     be_blas_info info;
+    be_integer_width width;
 } be_blas;
 
 /* Loads a library for good, by path or by soname; NULL means the system's. */

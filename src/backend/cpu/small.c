@@ -2,6 +2,10 @@
 
 #include "backend/cpu/copy.h"
 
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
 /* Each of these is one compilation of small_kernels.c. */
 be_small_gemm be_small_plain_s, be_small_plain_d, be_small_plain_c, be_small_plain_z;
 #ifdef __x86_64__
@@ -57,4 +61,30 @@ be_small_gemm *be_small_kernel(be_simd simd, be_type type)
 #endif
     };
     return kernels[simd][type];
+}
+
+static pthread_key_t panel_key;
+static bool has_panel_key;
+
+static void create_panel_key(void)
+{
+    has_panel_key = pthread_key_create(&panel_key, free) == 0;
+}
+
+/* Not thread-local storage, which is cut from every thread's stack. */
+void *be_small_panel(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_panel_key);
+    void *panel = has_panel_key ? pthread_getspecific(panel_key) : NULL;
+    if (panel || !has_panel_key)
+        return panel;
+    const int program_errno = errno;
+    panel = aligned_alloc(64, BE_SMALL_PANEL_BYTES);
+    if (panel && pthread_setspecific(panel_key, panel) != 0) {
+        free(panel);
+        panel = NULL;
+    }
+    errno = program_errno;
+    return panel;
 }

@@ -1,5 +1,5 @@
-/* The small route: our own GEMM kernels, on the calling thread. They take any valid call, and
- * allocate nothing. They use at most 33 KiB of stack, and at most 9 KiB while k <= 32. */
+/* The small route: our own GEMM kernels, on the calling thread. They take any valid call whose
+ * result shares no memory with its factors, and use at most 9 KiB of stack. */
 #ifndef BE_BACKEND_CPU_SMALL_H
 #define BE_BACKEND_CPU_SMALL_H
 
@@ -17,5 +17,10 @@ typedef void be_small_gemm(const be_gemm_call *call);
 
 /* `simd` must not exceed be_best_simd(). */
 be_small_gemm *be_small_kernel(be_simd simd, be_type type);
+
+/* A packed panel of A lies on the stack if it fits BE_SMALL_STACK_BYTES, or else in this buffer,
+ * which the calling thread keeps until it ends. NULL if memory is short. */
+enum { BE_SMALL_STACK_BYTES = 8192, BE_SMALL_PANEL_BYTES = 32768 };
+void *be_small_panel(void);
 
 #endif

@@ -124,10 +124,36 @@ __attribute__((noinline)) static void multiply_in_place(const be_gemm_call *call
     multiply_panels(call, NULL);
 }
 
+_Static_assert(sizeof(real) * PANEL_LANES * BLOCK_DEPTH <= BE_SMALL_PANEL_BYTES, "a panel fits");
+enum { STACK_DEPTH = BE_SMALL_STACK_BYTES / sizeof(real) / PANEL_LANES };
+
+__attribute__((noinline)) static void multiply_through(const be_gemm_call *call, real *packed)
+{
+    if (!packed)
+        __builtin_unreachable();
+    multiply_panels(call, packed);
+}
+
+/* Without memory for a whole panel, it takes as much of k at a time as the stack holds. */
+__attribute__((noinline)) static void multiply_deep(const be_gemm_call *call, real *on_stack)
+{
+    real *packed = be_small_panel();
+    if (packed) {
+        multiply_through(call, packed);
+        return;
+    }
+    for (int64_t first = 0; first < call->k; first += STACK_DEPTH) {
+        be_gemm_call part = be_gemm_part(call, (be_range){0, call->m}, (be_range){0, call->n},
+                                         (be_range){first, be_min(STACK_DEPTH, call->k - first)});
+        part.beta = first > 0 ? be_one(call->type) : call->beta;
+        multiply_through(&part, on_stack);
+    }
+}
+
 __attribute__((noinline)) static void multiply_packed(const be_gemm_call *call)
 {
-    _Alignas(64) real packed[PANEL_LANES * call->k];
-    multiply_panels(call, packed);
+    _Alignas(64) real on_stack[PANEL_LANES * STACK_DEPTH];
+    (call->k <= STACK_DEPTH ? multiply_through : multiply_deep)(call, on_stack);
 }
 
 BE_ALWAYS_INLINE bool is_shallow(const be_gemm_call *call)

@@ -54,8 +54,10 @@ static drop_in load_drop_in(const be_bench *bench)
     void *handle = be_own_library(&path, "libbreakeven_blas.so")
                        ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL)
                        : NULL;
-    ours.blas.gemm[BE_FLOAT].routine = handle ? be_find_routine(handle, "sgemm_") : NULL;
-    ours.blas.gemm[BE_DOUBLE].routine = handle ? be_find_routine(handle, "dgemm_") : NULL;
+    /* Loading it has redirected the BLAS's own symbols. */
+    void *blas = handle ? dlopen(be_host_blas_file(&bench->blas), RTLD_NOW | RTLD_NOLOAD) : NULL;
+    ours.blas.gemm[BE_FLOAT].routine = blas ? (be_routine *)dlsym(blas, "sgemm_") : NULL;
+    ours.blas.gemm[BE_DOUBLE].routine = blas ? (be_routine *)dlsym(blas, "dgemm_") : NULL;
     if (!ours.blas.gemm[BE_FLOAT].routine || !ours.blas.gemm[BE_DOUBLE].routine)
         be_describe(&ours.obstacle, "cannot load the drop-in: %s", dlerror());
     else if (bench->card)

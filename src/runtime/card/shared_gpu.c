@@ -2,6 +2,7 @@
 
 #include "backend/plugin.h"
 #include "base/threads.h"
+#include "runtime/card/loader_lock.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -105,8 +106,10 @@ static void before_exit(void)
 void be_shared_gpu_guard_exit(void)
 {
     static _Thread_local bool is_guarded;
-    if (!is_guarded)
-        __cxa_thread_atexit_impl(await_start, NULL, &__dso_handle);
+    /* Registering takes the loader's lock. */
+    if (is_guarded || be_constructors_may_run())
+        return;
+    __cxa_thread_atexit_impl(await_start, NULL, &__dso_handle);
     is_guarded = true;
 }
 
@@ -140,7 +143,7 @@ static void *start(void *unused)
 {
     be_error error;
     const be_backend *backend = NULL;
-    is_starter = true;
+    is_starter = be_loads_own_library = true;
     be_status status = be_backend_load(&backend, &error);
     atexit(before_exit);
     if (status == BE_OK && !is_exiting)
@@ -148,7 +151,7 @@ static void *start(void *unused)
     atexit(before_exit);
     if (status != BE_OK)
         note_trouble(error.message);
-    is_starter = false;
+    is_starter = be_loads_own_library = false;
     end_start(status == BE_OK ? BE_GPU_READY : BE_GPU_ABSENT);
     return unused;
 }
@@ -202,12 +205,14 @@ bool be_shared_gpu_has_solver(void)
 static void *load_solver(void *unused)
 {
     be_error error;
+    be_loads_own_library = true;
     if (!is_exiting && gpu.backend->load_solver(&error) == BE_OK) {
         atexit(before_exit);
         has_solver = true;
     } else if (!is_exiting && !atomic_exchange(&lacks_solver, true) && trouble_listener) {
         trouble_listener(error.message);
     }
+    be_loads_own_library = false;
     return unused;
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/route/call_routing.h"
 
+#include "base/overlap.h"
 #include "runtime/card/shared_gpu.h"
+#include "runtime/route/must_forward.h"
 #include "timing/clock.h"
 
 #include <errno.h>
@@ -10,7 +12,7 @@ double be_call_on_host(const be_routing *routing, const be_arrival *arrival, con
     be_floats_set(*routing->program_floats);
     const int64_t start = be_now_nanoseconds();
     if (part) {
-        be_forwarded = (uintptr_t)part->matrices[part->matrices[2] ? 2 : 1] + 1;
+        be_forwarded = be_mark_of(part->family, part->matrices[part->matrices[2] ? 2 : 1]);
         be_pass_call(&arrival->callee, part);
         be_forwarded = 0;
     } else {
@@ -63,19 +65,20 @@ static void route(const be_routing *routing, const be_arrival *arrival)
     const bool is_gpu_forced = settings->forced && be_uses_gpu(settings->route) && !is_watched;
     const bool is_small = be_octaves_of(volume) < BE_LARGE_OCTAVES && !is_gpu_forced;
     const be_saving saved_before = be_nested_saved;
-    be_result result;
-    if (is_small && call.family == BE_SYRK && be_has_syrk_cell(call.n, call.k))
+    be_result result = {.outcome = is_small ? BE_WENT_CPU : BE_STAYED_WATCHED};
+    if (is_watched || (is_small && call.family != BE_SYRK) ||
+        be_must_forward(routing, be_call_overlaps(&call), !is_small, &result.outcome) ||
+        (is_small && !be_has_syrk_cell(call.n, call.k)))
+        result.seconds = be_call_on_host(routing, arrival, NULL);
+    else if (is_small)
         result = route_small_syrk(routing, arrival, &call);
-    else if (is_small || is_watched)
-        result = (be_result){is_small ? BE_WENT_CPU : BE_STAYED_WATCHED,
-                             .seconds = be_call_on_host(routing, arrival, NULL)};
     else
         result = be_route_large_call(routing, arrival, &call);
     be_enter_result((be_account_place){call.family, call.type, be_row_for(volume, result.outcome)},
                     (be_booking){result.seconds, result.saved,
                                  be_add_savings(be_nested_saved, -1, saved_before),
                                  .is_sample = false},
-                    is_small);
+                    is_small && be_may_be_untimed(result.outcome));
 }
 
 void be_route_call(const be_arrival *arrival)
@@ -83,10 +86,10 @@ void be_route_call(const be_arrival *arrival)
     const int program_errno = errno;
     be_float_state program_floats = be_floats_hold();
     be_claim_counts();
-    be_shared_gpu_guard_exit();
     route(&(be_routing){arrival->router, arrival->gemm, &be_this_process()->settings,
                         &program_floats},
           arrival);
+    be_shared_gpu_guard_exit();
     be_floats_set(program_floats);
     errno = program_errno;
 }

@@ -27,6 +27,15 @@ BE_ALWAYS_INLINE unsigned be_syrk_cell_of(const be_router *router, bool is_trans
            router->bands[n];
 }
 
+/* Of a level-3 routine's result, which is its last matrix, or of LAPACK's first array. */
+BE_ALWAYS_INLINE uintptr_t be_mark_in(be_family family, const be_word *words)
+{
+    const be_description *description = &be_descriptions[family];
+    return be_mark_of(family, words[be_is_lapack(family) ? description->letters + description->sizes
+                                                         : description->count - 2]
+                                  .address);
+}
+
 /* Calls the real routine with the call's own arguments. What that calls in turn then counts as
  * nested, or, if it is the same call under another name, not at all. */
 BE_ALWAYS_INLINE void be_pass_on(const be_callee *callee, const be_word *words)
@@ -35,8 +44,7 @@ BE_ALWAYS_INLINE void be_pass_on(const be_callee *callee, const be_word *words)
     const uintptr_t outer = is_lapack && be_is_nested() ? be_outer_frame : 0;
     if (is_lapack)
         be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
-    else
-        be_forwarded = be_result_mark(callee, words);
+    be_forwarded = be_mark_in(callee->family, words);
     /* The compiler folds a constant family only as long as its address stays here. */
     const be_callee copy = *callee;
     if (callee->cblas || !__builtin_constant_p(callee->family))
@@ -45,8 +53,7 @@ BE_ALWAYS_INLINE void be_pass_on(const be_callee *callee, const be_word *words)
         be_pass_to_fortran(callee->routine, callee->family, words);
     if (is_lapack)
         be_outer_frame = outer;
-    else
-        be_forwarded = 0;
+    be_forwarded = 0;
 }
 
 /* Makes the call, valid or not. Leaves errno and the floating-point state as the routine would. */

@@ -1,6 +1,7 @@
 /* The route of a product that has not left by the quick way. */
-#include "runtime/route/routing.h"
+#include "runtime/route/must_forward.h"
 
+#include "base/overlap.h"
 #include "runtime/card/idle.h"
 #include "runtime/route/rehearsal.h"
 
@@ -28,19 +29,19 @@ static be_result route_small(const be_routing *routing, const be_gemm_call *call
 {
     const be_settings *settings = routing->settings;
     const unsigned cell = be_cell_of(routing->router, call);
-    be_heat heat = {
-        &routing->router->races[call->type][cell], &routing->router->rows[call->type][cell],
-        .is_raced = !settings->forced && !settings->deterministic && routing->blas->routine};
+    be_heat heat = {&routing->router->races[call->type][cell],
+                    &routing->router->rows[call->type][cell],
+                    .is_raced = !settings->forced && !settings->deterministic};
     const be_prediction prediction = predict_cell(routing, call);
     const be_route expected =
         settings->forced ? settings->route : be_fastest_route(prediction.seconds);
-    const be_route route = be_begin_heat(&heat, routing->blas->routine ? expected : BE_ROUTE_SMALL);
+    const be_route route = be_begin_heat(&heat, expected);
     const be_result result =
         be_end_heat(&heat, (const int64_t[]){call->m, call->n, call->k},
                     be_compute_on_host(routing, route, call),
                     prediction.seconds[BE_ROUTE_CPU] / prediction.seconds[BE_ROUTE_SMALL]);
     const int calls = be_race_rehearsal_calls(&heat.before, (double)(call->m * call->n * call->k));
-    if (calls > 0 && routing->blas->entry)
+    if (calls > 0)
         be_rehearse_tiny(routing, call, calls, heat.race);
     return result;
 }
@@ -63,20 +64,26 @@ void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_ca
     const be_routing routing = {router, blas, settings, &program_floats};
     const bool is_gpu_forced = settings->forced && be_uses_gpu(settings->route);
     be_claim_counts();
-    be_shared_gpu_guard_exit();
 
-    /* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
-    be_result result;
-    if (!be_gemm_multiplies(call))
+    const bool multiplies = be_gemm_multiplies(call);
+    const bool may_use_gpu = multiplies && (is_gpu_forced || !is_small(call));
+    be_result result = {0};
+    if (be_must_forward(&routing, multiplies && be_gemm_overlaps(call), may_use_gpu,
+                        &result.outcome))
+        result.seconds = be_compute_on_host(&routing, BE_ROUTE_CPU, call);
+    else if (may_use_gpu)
+        result = be_route_large_gemm(&routing, call);
+    else if (multiplies)
+        result = route_small(&routing, call);
+    else /* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
         result = (be_result){BE_STAYED_EMPTY,
                              .seconds = be_compute_on_host(&routing, BE_ROUTE_SMALL, call)};
-    else if (is_small(call) && !is_gpu_forced)
-        result = route_small(&routing, call);
-    else
-        result = be_route_large_gemm(&routing, call);
     const be_account_place place = place_of(call, result.outcome);
+    const bool is_in_mode = result.outcome > BE_WENT_CPU && be_may_be_untimed(result.outcome);
     be_enter_result(place, (be_booking){result.seconds, .saved = result.saved},
-                    place.row != 0 && be_settled_row(router, call) == place.row);
+                    multiplies && is_small(call) &&
+                        (is_in_mode || be_settled_row(router, call) == place.row));
+    be_shared_gpu_guard_exit();
     be_release_when_idle();
 
     be_floats_set(program_floats);

@@ -19,7 +19,7 @@ double be_rehearse(const be_routing *routing, be_route route, const be_gemm_call
             kernel(call);
     } else {
         for (int i = 0; i < calls; i++) {
-            be_forwarded = (uintptr_t)call->c + 1;
+            be_forwarded = be_mark_of(BE_GEMM, call->c);
             be_blas_call(routing->blas, call);
         }
     }

@@ -8,6 +8,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/small.h"
+#include "base/floats.h"
 #include "base/numbers.h"
 #include "model/learner.h"
 #include "model/race.h"
@@ -36,10 +37,17 @@ typedef struct {
     be_learner learner;
 } be_router;
 
-/* One past the address of the C that this thread has handed to a BLAS, or 0. Reference CBLAS passes
- * it on to dgemm_, and that call must not be routed or counted again. */
+/* The mark of the call that this thread is handing to a library, or 0. Reference CBLAS passes that
+ * call on to dgemm_, and MKL to another of its libraries. It must not be routed or counted again.
+ */
 extern _Thread_local uintptr_t be_forwarded
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+/* LAPACK's routines hand their own matrix to other routines, which do count. */
+BE_ALWAYS_INLINE uintptr_t be_mark_of(be_family family, const void *matrix)
+{
+    return (uintptr_t)matrix + 1 + (be_is_lapack(family) ? (uintptr_t)family << 56 : 0);
+}
 
 /* Reads the stored profiles. NULL if memory is short. Release it with free(). */
 be_router *be_router_create(const be_blas_info *blas);
@@ -84,6 +92,23 @@ BE_ALWAYS_INLINE unsigned be_settled_row(const be_router *router, const be_gemm_
                                 memory_order_relaxed);
 }
 
+/* Why no call of this thread may leave the program's own BLAS; BE_WENT_CPU if they may. */
+BE_ALWAYS_INLINE be_outcome be_mode_of(const be_router *router, be_float_state floats)
+{
+    return router->blas.is_reproducible    ? BE_STAYED_REPRODUCIBLE
+           : be_floats_are_default(floats) ? BE_WENT_CPU
+                                           : BE_STAYED_FLOAT_MODE;
+}
+
+/* The row of a call of that volume, or 0 if it is empty or large. */
+BE_ALWAYS_INLINE unsigned be_small_row_for(const int64_t volume[3], be_outcome outcome)
+{
+    const unsigned octaves = be_octaves_of(volume);
+    return volume[0] > 0 && volume[1] > 0 && volume[2] > 0 && octaves < BE_LARGE_OCTAVES
+               ? octaves / 3 * BE_OUTCOME_COUNT + outcome
+               : 0;
+}
+
 /* False, without counting, if the call should be routed after all. */
 BE_ALWAYS_INLINE bool be_count_quickly(be_family family, be_type type, unsigned row)
 {
@@ -98,8 +123,7 @@ BE_ALWAYS_INLINE bool be_count_quickly(be_family family, be_type type, unsigned 
     return true;
 }
 
-/* Computes a valid call. A `blas` without a routine stands for the small kernels. Leaves errno and
- * the floating-point state as the product itself would. */
+/* Computes a valid call. Leaves errno and the floating-point state as the product itself would. */
 void be_route_gemm(be_router *router, const be_blas_gemm *blas, const be_gemm_call *call);
 
 /* Enters a call with bad arguments, which the caller forwards itself. */

@@ -24,15 +24,14 @@ double be_end_host_work(const be_routing *routing, int64_t start_nanoseconds)
 
 double be_compute_on_host(const be_routing *routing, be_route route, const be_gemm_call *call)
 {
-    const uintptr_t outer = be_forwarded;
-    be_forwarded = (uintptr_t)call->c + 1;
+    be_forwarded = be_mark_of(BE_GEMM, call->c);
     be_floats_set(*routing->program_floats);
     const int64_t start = be_now_nanoseconds();
     if (route == BE_ROUTE_SMALL || !routing->blas->routine)
         routing->router->kernels[call->type](call);
     else
         be_blas_call(routing->blas, call);
-    be_forwarded = outer;
+    be_forwarded = 0;
     return be_end_host_work(routing, start);
 }
 

@@ -89,9 +89,7 @@ static be_callee find(be_case_spec spec)
     char name[64];
     snprintf(name, sizeof name, "%.*s%s%s", (int)(mark - given['p']), given['p'],
              be_routine_name(spec.family, spec.type), mark + 1);
-    be_routine *routine = be_find_routine(RTLD_DEFAULT, name);
-    if (!routine)
-        routine = be_find_routine(library, name);
+    be_routine *routine = (be_routine *)dlsym(library, name);
     require(routine != NULL, name);
     return (be_callee){routine, spec.family, spec.type, strstr(name, "cblas") != NULL, spec.wide};
 }

@@ -2,6 +2,7 @@
  * `multiply 64 10 fork multiply 8 1 _exit`. It fails if any product is wrong. */
 #include "exact.h"
 
+#include <fenv.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <link.h>
@@ -63,6 +64,7 @@ static void on_small_stack(const int *numbers)
     pthread_t thread;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, (size_t)numbers[2] * 1024);
+    pthread_attr_setguardsize(&attributes, 1 << 20);
     require(!pthread_create(&thread, &attributes, multiply_each_checked, (void *)numbers),
             "no thread");
     pthread_join(thread, NULL);
@@ -132,6 +134,22 @@ static void print_bits(const int *numbers)
     free(product.a);
 }
 
+static void round_upward(const int *numbers)
+{
+    (void)numbers;
+    fesetround(FE_UPWARD);
+}
+
+/* Size. C is also B. */
+static void in_place(const int *numbers)
+{
+    const exact_product product = exact_create(numbers[0]);
+    const double one = 1;
+    dgemm_("N", "N", numbers, numbers, numbers, &one, product.a, numbers, product.b, numbers, &one,
+           product.b, numbers, 1, 1);
+    free(product.a);
+}
+
 /* The child takes the remaining steps first, and then the parent. */
 static void fork_and_wait(const int *numbers)
 {
@@ -197,6 +215,8 @@ static const struct {
              {"pthread_exit", 0, end_main_thread},
              {"tick", 1, tick},
              {"bits", 1, print_bits},
+             {"upward", 0, round_upward},
+             {"in-place", 1, in_place},
              {"fork", 0, fork_and_wait},
              {"inspect", 0, inspect},
              {"sleep", 1, rest},

@@ -26,24 +26,23 @@ def routines(library, patterns, bits):
 
 
 def names(*triples):
-    """PATH BITS PATTERNS...: every type under each name, found in the whole process."""
+    """PATH BITS PATTERNS...: every type under each name, found in the library's own handle."""
     for path, bits, patterns in zip(*[iter(triples)] * 3, strict=True):
-        ctypes.CDLL(path)
-        for routine in routines(process, patterns, bits):
+        for routine in routines(ctypes.CDLL(path), patterns, bits):
             cases.check_random_products(routine, 20)
 
 
 def tiles(path):
     """Products that are long in one or two directions, with sizes that no tile divides."""
-    ctypes.CDLL(path)
-    for routine in routines(process, "?gemm_ cblas_?gemm", 32):
+    library = ctypes.CDLL(path)
+    for routine in routines(library, "?gemm_ cblas_?gemm", 32):
         for sizes in [(701, 523, 3), (5, 613, 419), (587, 7, 431), (3, 2, 70001), (131, 127, 113)]:
             cases.check_product(routine, sizes)
 
 
 def far_apart(path):
     """Columns 2^31 - 1 elements apart, in memory that is touched only where they lie."""
-    ctypes.CDLL(path)
+    library = ctypes.CDLL(path)
     stride = 2**31 - 1
     memory = mmap.mmap(-1, 4 * 2 * stride + 4096, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
     a, b, c = (np.ndarray((3, 3), np.float32, memory, 64 * i, (4, 4 * stride)) for i in range(3))
@@ -51,14 +50,14 @@ def far_apart(path):
     at_a, at_b, at_c = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c))
     for ops in ("NN", "TT"):
         c[:] = 1
-        routine = cases.Routine(process, "sgemm_", 32)
+        routine = cases.Routine(library, "sgemm_", 32)
         routine(False, ops, (3, 3, 3), 1, at_a, stride, at_b, stride, 1, at_c, stride)
         assert np.array_equal(c, np.einsum("ik,kj" if ops == "NN" else "ki,jk", a, b) + 1)
 
 
 def pinned(path):
     """Matrices in memory that the program has pinned: by the driver, or on the simulated device."""
-    ctypes.CDLL(path)
+    library = ctypes.CDLL(path)
     n, size = 400, ctypes.c_size_t(3 * 8 * 400 * 400)
     if backend := os.getenv("BREAKEVEN_BACKEND"):
         memory = ctypes.create_string_buffer(size.value)
@@ -74,7 +73,7 @@ def pinned(path):
     a[:], b[:] = np.random.default_rng(1).integers(-9, 9, (2, n, n))
     at_a, at_b, at_c = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c))
     c[:] = np.nan
-    routine = cases.Routine(process, "dgemm_", 32)
+    routine = cases.Routine(library, "dgemm_", 32)
     for beta, times in [(0, 1), (2, 3)]:
         routine(False, "NN", (n, n, n), 1, at_a, n, at_b, n, beta, at_c, n)
         assert np.array_equal(c, times * np.einsum("ik,kj", b, a))
@@ -82,9 +81,9 @@ def pinned(path):
 
 def unread(path):
     """With alpha = 0 or k = 0, A and B are not read. With m = 0 or n = 0, nothing is."""
-    ctypes.CDLL(path)
+    library = ctypes.CDLL(path)
     nowhere = ctypes.c_void_p(8)
-    for routine in routines(process, "?gemm_ cblas_?gemm", 32):
+    for routine in routines(library, "?gemm_ cblas_?gemm", 32):
         for alpha, sizes in [(0, (5, 5, 5)), (0, (300, 300, 300)), (1, (5, 5, 0))]:
             n = sizes[0]
             c = np.ones((n, n), cases.TYPES[routine.letter])
@@ -93,14 +92,6 @@ def unread(path):
             assert np.all(c == 2)
         for sizes in [(0, 5, 5), (5, 0, 5)]:
             routine(False, "NN", sizes, 1, nowhere, 5, nowhere, 5, 2, nowhere, 5)
-
-
-def own_handle(path):
-    """Looks the routines up in the BLAS itself, which no preloaded library can intercept."""
-    for routine in routines(ctypes.CDLL(path), "?gemm_ cblas_?gemm", 32):
-        # With alpha = 0 some kernels of OpenBLAS read A and B, which would fault here.
-        for _ in range(3):
-            cases.check_product(routine, [cases.random_size(70) for _ in "mnk"], alpha=-1.5)
 
 
 def callers(kind, loading, *pairs):
@@ -133,11 +124,11 @@ def pivots(*pairs):
 
 def negative_wide_size(path):
     """A size that is bad as a whole, though its low half is 2. C must stay as it is."""
-    ctypes.CDLL(path)
+    library = ctypes.CDLL(path)
     c = np.ones((2, 2))
     at_c = ctypes.c_void_p(c.ctypes.data)
     for name in ("dgemm_", "cblas_dgemm"):
-        routine = cases.Routine(process, name, 64)
+        routine = cases.Routine(library, name, 64)
         routine(False, "NN", (2 - 2**32, 2, 2), 1, c.tobytes(), 2, c.tobytes(), 2, 0, at_c, 2)
     assert np.all(c == 1)
 

@@ -1,4 +1,4 @@
-/* Usage: client_traces clear|raised|trapped
+/* Usage: client_traces clear|raised|trapped|rounded
  * Fails if its BLAS calls, from the first one on, change any state that a program can see. The
  * argument gives the state of the floating-point exceptions. The BLAS must start no threads. */
 #include "exact.h"
@@ -58,12 +58,13 @@ static void multiply_unnoticed(const exact_product *product)
 {
     const int flags = fetestexcept(FE_ALL_EXCEPT);
     const int traps = fegetexcept();
+    const int rounding = fegetround();
     errno = EXDEV;
     exact_multiply(product);
     require(errno == EXDEV, "errno changed");
     require(fetestexcept(FE_ALL_EXCEPT) == flags, "the floating-point flags changed");
     require(fegetexcept() == traps, "the floating-point traps changed");
-    require(fegetround() == FE_TOWARDZERO, "the rounding mode changed");
+    require(fegetround() == rounding, "the rounding mode changed");
     require(!dlerror(), "dlerror has a message");
 }
 
@@ -82,7 +83,7 @@ static void multiply_infinities(void)
 
 int main(int argc, char **argv)
 {
-    require(argc >= 2, "usage: client_traces clear|raised|trapped [infinities]");
+    require(argc >= 2, "usage: client_traces clear|raised|trapped|rounded [infinities]");
     static signal_state before;
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -93,7 +94,8 @@ int main(int argc, char **argv)
     read_signals(&before);
 
     dlerror();
-    fesetround(FE_TOWARDZERO);
+    if (strcmp(argv[1], "rounded") == 0)
+        fesetround(FE_TOWARDZERO);
     feclearexcept(FE_ALL_EXCEPT);
     if (strcmp(argv[1], "raised") == 0)
         feraiseexcept(FE_ALL_EXCEPT);

@@ -1,0 +1,206 @@
+#include "interpose/redirect.h"
+
+#include "interpose/binding.h"
+#include "interpose/patch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The suffix 64_ and the prefix scipy_ are those of NumPy's and SciPy's wheels, and of Julia.
+ * _64 is MKL's. */
+static const be_spelling spellings[] = {{"", "_", .cblas = false},
+                                        {"", "_64_", .is_ilp64 = true},
+                                        {"", "_64", .is_ilp64 = true},
+                                        {"scipy_", "_", .cblas = false},
+                                        {"scipy_", "_64_", .is_ilp64 = true},
+                                        {"", "", .cblas = true},
+                                        {"", "64_", .cblas = true, .is_ilp64 = true},
+                                        {"", "_64", .cblas = true, .is_ilp64 = true},
+                                        {"scipy_", "", .cblas = true},
+                                        {"scipy_", "64_", .cblas = true, .is_ilp64 = true}};
+
+typedef struct {
+    be_name name;
+    uint32_t hash;
+    uint8_t family, type, spelling;
+} served_name;
+
+static served_name names[BE_FAMILY_COUNT * BE_TYPE_COUNT * BE_COUNT(spellings)];
+static int name_count;
+static be_library libraries[4 * BE_ENTRY_SLOTS];
+
+/* A Bloom filter of the real routines' addresses, since a program has many thousand references. */
+enum { FILTER_BITS = 15 };
+static uint8_t filter[(1 << FILTER_BITS) / 8];
+
+static be_routine *const *entries_of(const served_name *served)
+{
+    const bool cblas = spellings[served->spelling].cblas;
+    return served->family == BE_GEMM ? be_gemm_entries[served->type][cblas]
+                                     : be_routine_entries[served->family][served->type][cblas];
+}
+
+static be_binding *binding_of(const served_name *served, int slot)
+{
+    return &be_bindings[slot][served->family][served->type][spellings[served->spelling].cblas];
+}
+
+static void list_names(void)
+{
+    for (int family = 0; family < BE_FAMILY_COUNT; family++)
+        for (int type = 0; type < BE_TYPE_COUNT; type++)
+            for (int spelling = 0; spelling < BE_COUNT(spellings); spelling++) {
+                served_name served = {.family = (uint8_t)family,
+                                      .type = (uint8_t)type,
+                                      .spelling = (uint8_t)spelling};
+                if (!entries_of(&served)[0])
+                    continue;
+                served.name = be_spell(&spellings[spelling], served.family, served.type);
+                served.hash = be_gnu_hash(served.name.text);
+                names[name_count++] = served;
+            }
+}
+
+static bool redirect(be_patcher *patcher, be_library *library, const served_name *served,
+                     Elf64_Sym *symbol)
+{
+    int slot = 0;
+    while (slot < BE_ENTRY_SLOTS && binding_of(served, slot)->library)
+        slot++;
+    if (slot == BE_ENTRY_SLOTS || !be_open_for_writing(patcher, &symbol->st_value, 16))
+        return false;
+    const be_spelling *spelling = &spellings[served->spelling];
+    be_routine *real = be_real_function(patcher->object, symbol);
+    be_binding *binding = binding_of(served, slot);
+    binding->callee = (be_callee){real, served->family, served->type, .cblas = spelling->cblas};
+    binding->entry = entries_of(served)[slot];
+    binding->spelling = spelling;
+    binding->library = library;
+    const uint64_t bit = be_scatter((uintptr_t)real, FILTER_BITS);
+    filter[bit / 8] |= (uint8_t)(1 << bit % 8);
+
+    library->symbol = symbol;
+    library->redirected_value = (uintptr_t)binding->entry - patcher->object->base;
+    be_patch(&symbol->st_size, symbol->st_value);
+    be_patch(&symbol->st_value, library->redirected_value);
+    return true;
+}
+
+/* libblastrampoline and FlexiBLAS only jump to the library that they have loaded, and the program
+ * may change that. Their calls are served when they get there. */
+static bool is_switch(const be_object *library)
+{
+    static const char *const signs[] = {"lbt_forward", "flexiblas_switch"};
+    for (int i = 0; i < BE_COUNT(signs); i++)
+        if (be_find_function(library, signs[i], be_gnu_hash(signs[i])))
+            return true;
+    return false;
+}
+
+bool be_redirect_definitions(const be_object *library)
+{
+    if (name_count == 0)
+        list_names();
+    be_library *record = libraries;
+    while (record < libraries + BE_COUNT(libraries) && record->symbol)
+        record++;
+    if (record == libraries + BE_COUNT(libraries) || is_switch(library))
+        return false;
+    be_patcher patcher = {.object = library};
+    bool has_any = false;
+    for (const served_name *served = names; served < names + name_count; served++) {
+        Elf64_Sym *symbol = be_find_function(library, served->name.text, served->hash);
+        if (symbol && !be_is_redirected(library, symbol))
+            has_any |= redirect(&patcher, record, served, symbol);
+    }
+    be_end_writing(&patcher);
+    return has_any;
+}
+
+/* The name counts too, since a linker may fold two routines into one. NULL if there is none. */
+static be_routine *entry_for(const char *name, uintptr_t real)
+{
+    const uint32_t hash = be_gnu_hash(name);
+    for (const served_name *served = names; served < names + name_count; served++) {
+        if (served->hash != hash || strcmp(served->name.text, name) != 0)
+            continue;
+        for (int slot = 0; slot < BE_ENTRY_SLOTS; slot++) {
+            const be_binding *binding = binding_of(served, slot);
+            if (binding->library && binding->spelling == &spellings[served->spelling] &&
+                (uintptr_t)binding->callee.routine == real)
+                return binding->entry;
+        }
+    }
+    return NULL;
+}
+
+/* A reference may lie in any library's data, between the sanitizers' guards or under another
+ * thread's writes. */
+__attribute__((no_sanitize("address", "thread"))) static uint64_t peek(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static void redirect_relocations(be_patcher *patcher, int64_t table_tag, int64_t size_tag,
+                                 uint64_t first)
+{
+    const be_object *object = patcher->object;
+    const Elf64_Rela *table = be_dynamic_table(object, table_tag);
+    const uint64_t count = table ? be_dynamic_value(object, size_tag) / sizeof *table : 0;
+    for (uint64_t i = first; i < count; i++) {
+        const uint64_t symbol = ELF64_R_SYM(table[i].r_info);
+        if (symbol == STN_UNDEF || table[i].r_offset % sizeof(uint64_t) != 0)
+            continue;
+        uint64_t *reference = be_pointer(object->base + table[i].r_offset);
+        const uint64_t target = peek(reference);
+        const uint64_t bit = be_scatter(target, FILTER_BITS);
+        if (!(filter[bit / 8] >> bit % 8 & 1))
+            continue;
+        be_routine *entry = entry_for(object->strings + object->symbols[symbol].st_name, target);
+        if (entry && be_open_for_writing(patcher, reference, sizeof *reference))
+            be_patch(reference, (uintptr_t)entry);
+    }
+}
+
+void be_redirect_references(const be_object *object)
+{
+    be_patcher patcher = {.object = object};
+    /* The relative relocations, which come first and are most, name no symbol. */
+    redirect_relocations(&patcher, DT_RELA, DT_RELASZ, be_dynamic_value(object, DT_RELACOUNT));
+    if (be_dynamic_value(object, DT_PLTREL) == DT_RELA)
+        redirect_relocations(&patcher, DT_JMPREL, DT_PLTRELSZ, 0);
+    be_end_writing(&patcher);
+}
+
+/* Another library, or the same one loaded anew, may have taken its place. */
+static int holds_library(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    const be_library *library = argument;
+    const be_object object = {info->dlpi_addr, .segments = info->dlpi_phdr,
+                              .segment_count = info->dlpi_phnum};
+    const uint64_t *value = &library->symbol->st_value;
+    const Elf64_Phdr *segment = be_segment_at(&object, PT_LOAD, (uintptr_t)value);
+    return segment && segment->p_flags & PF_R && peek(value) == library->redirected_value;
+}
+
+static void forget(be_library *library)
+{
+    for (const served_name *served = names; served < names + name_count; served++)
+        for (int slot = 0; slot < BE_ENTRY_SLOTS; slot++) {
+            be_binding *binding = binding_of(served, slot);
+            if (binding->library == library) {
+                binding->library = NULL;
+                binding->router = NULL;
+            }
+        }
+    free(atomic_exchange(&library->router, NULL));
+    library->symbol = NULL;
+}
+
+void be_forget_unloaded(void)
+{
+    for (be_library *library = libraries; library < libraries + BE_COUNT(libraries); library++)
+        if (library->symbol && !dl_iterate_phdr(holds_library, library))
+            forget(library);
+}
