@@ -23,7 +23,8 @@ static cublasStatus_t level_3(cublasHandle_t handle, const be_call *call)
 {
     void *routine = be_cuda.level_3[call->family][call->type];
     /* cuBLAS's complex types are aligned more strictly than C's. */
-    _Alignas(16) const be_scalar factors[] = {call->alpha, call->beta};
+    _Alignas(16)
+        const be_scalar factors[] = {call->alpha, be_beta_for_cublas(call->type, &call->beta)};
     const int m = (int)call->m;
     const int n = (int)call->n;
     const int k = (int)call->k;

@@ -13,6 +13,12 @@ be_status be_cuda_perform(be_device *device, const be_call *call);
 #define BE_FILL_OF(call) ((call)->uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER)
 #define BE_MATRIX_OF(call, index) (call)->matrices[index], (int)(call)->leading[index]
 
+/* Some of cuBLAS's kernels take a beta of -0 for a factor, and so read C, which may hold NaN. */
+static inline be_scalar be_beta_for_cublas(be_type type, const void *beta)
+{
+    return be_is_zero(type, beta) ? be_scalar_make(type, 0, 0) : be_read_scalar(type, beta);
+}
+
 static inline cublasOperation_t be_operation_of(const be_call *call)
 {
     return call->trans == 'N'                                ? CUBLAS_OP_N

@@ -1,15 +1,13 @@
 /* Products, by cuBLAS. */
 #include "backend/cuda/kernels/launch.h"
-
-#include <string.h>
+#include "backend/cuda/routines.h"
 
 static be_status multiply(be_device *device, const be_gemm_call *call, const be_gemm_batch *batch)
 {
     static const cublasOperation_t ops[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
     /* cuBLAS's complex types are aligned more strictly than C's. */
-    _Alignas(16) be_scalar factors[2];
-    memcpy(&factors[0], call->alpha, (size_t)be_element_bytes(call->type));
-    memcpy(&factors[1], call->beta, (size_t)be_element_bytes(call->type));
+    _Alignas(16) const be_scalar factors[] = {be_read_scalar(call->type, call->alpha),
+                                              be_beta_for_cublas(call->type, call->beta)};
     const void *alpha = &factors[0];
     const void *beta = &factors[1];
 #define SIZES                                                                                      \
