@@ -24,3 +24,4 @@ endif()
 
 be_test(test_copy test_copy.c USES be_test_support be_backend)
 be_test(test_sim test_sim.c USES be_exams)
+be_test(test_solver_length test_solver_length.c)

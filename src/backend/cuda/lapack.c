@@ -1,6 +1,7 @@
 /* LAPACK's routines, by cuSOLVER. */
 #include "backend/cuda/cusolver.h"
 #include "backend/cuda/routines.h"
+#include "backend/cuda/solver_length.h"
 
 #include "base/numbers.h"
 
@@ -17,10 +18,9 @@ static cusolverEigMode_t job_of(const be_call *call)
 }
 
 /* In elements. */
-static cusolverStatus_t find_length(be_device *device, const be_call *call, int *length)
+static cusolverStatus_t find_length(be_device *device, const be_call *call, int m, int n, int k,
+                                    int *length)
 {
-    const int n = (int)call->n;
-    const int m = call->m ? (int)call->m : n;
     switch (call->family) {
     case BE_GETRF:
     case BE_GESV:
@@ -32,17 +32,28 @@ static cusolverStatus_t find_length(be_device *device, const be_call *call, int 
         return BE_SOLVER(geqrf_bufferSize, m, n, A, length);
     case BE_ORGQR:
     case BE_UNGQR:
-        return BE_SOLVER(orgqr_bufferSize, m, n, (int)call->k, A, call->vector, length);
+        return BE_SOLVER(orgqr_bufferSize, m, n, k, A, call->vector, length);
     case BE_SYEVD:
     case BE_HEEVD:
-        /* Its workspace is a few times n^2, which must not wrap round. */
+        /* Beyond this its own indices into a workspace of a few times n^2 may wrap round. */
         return call->n > 20000 ? CUSOLVER_STATUS_INVALID_VALUE
                                : BE_SOLVER(syevd_bufferSize, job_of(call), BE_FILL_OF(call), n, A,
                                            call->vector, length);
     default:
-        *length = call->family == BE_GETRI ? (int)(call->leading[0] * n) : 0;
+        *length = 0;
         return CUSOLVER_STATUS_SUCCESS;
     }
+}
+
+typedef struct {
+    be_device *device;
+    const be_call *call;
+} question;
+
+static bool ask(const void *context, int m, int n, int k, int *length)
+{
+    const question *about = context;
+    return find_length(about->device, about->call, m, n, k, length) == CUSOLVER_STATUS_SUCCESS;
 }
 
 /* Sets `words` of 32 bits in each element of the diagonal, from that offset on. */
@@ -144,8 +155,12 @@ be_status be_cuda_lapack(be_device *device, const be_call *call, int64_t *bytes)
         return status;
     if (call->work[0])
         return perform(device, call);
-    int length = 0;
-    if (find_length(device, call, &length) != CUSOLVER_STATUS_SUCCESS || length < 0)
+    /* The inverse is formed in a workspace of our own. */
+    const int64_t length = call->family == BE_GETRI
+                               ? call->leading[0] * call->n
+                               : be_solver_length(ask, &(question){device, call},
+                                                  call->m ? call->m : call->n, call->n, call->k);
+    if (length < 0)
         return BE_FAIL(&device->fault, BE_ERROR_MEMORY, "the matrices are too large for %s",
                        be_routine_name(call->family, call->type));
     *bytes = length * be_element_bytes(call->type);
