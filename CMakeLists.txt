@@ -17,7 +17,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-foreach(layer base model timing backend runtime calibrate interpose dqmc trace report bench public)
+foreach(layer base model timing backend check runtime calibrate interpose dqmc trace report bench public)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/breakeven)

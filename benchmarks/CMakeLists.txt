@@ -7,6 +7,8 @@ foreach(source IN LISTS sources)
     add_executable(benchmark_${name} "${source}")
     target_link_libraries(benchmark_${name} PRIVATE be_timing be_backend ${BE_SYSTEM_BLAS})
 endforeach()
+# This one times a part of the GPU route, and so calls that directly.
+target_link_libraries(benchmark_checks PRIVATE be_call_case be_runtime)
 # It finds its routines by name.
 find_library(BE_SYSTEM_LAPACK lapack REQUIRED)
 target_link_libraries(benchmark_routines PRIVATE be_call_case -Wl,--no-as-needed ${BE_SYSTEM_LAPACK})

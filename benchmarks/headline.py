@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from programs import behind, binding, linalg, routines, short_script, wheels
+from programs import behind, binding, checks, linalg, routines, short_script, wheels
 from simulation import cooling, whole_runs
 
 from timing import (
@@ -259,6 +259,7 @@ STAGES: dict[str, Callable[[], Result]] = {
         binding,
         saved,
         routines,
+        checks,
         wheels,
         linalg,
         behind,

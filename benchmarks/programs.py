@@ -43,6 +43,21 @@ def routines() -> Result:
     return {"cpu": cpu, "breakeven": ours}
 
 
+def checks() -> Result:
+    """What the check of a result adds to each solver's call, at n = 4096."""
+    program = str(BUILD / "bin" / "benchmark_checks")
+    result: Result = {}
+    for right_sides, pattern in ("4096", "*"), ("1", "?@(getrs|gesv|potrs|posv)"):
+        lines = output_of([program, "4096", right_sides, pattern]).splitlines()
+        rows = result[right_sides] = [json.loads(line) for line in lines]
+        print(f"Solves have {right_sides} right-hand sides:")
+        for row in rows:
+            plain, added = row["seconds"], row["check_seconds"]
+            print(f"{row['routine']:14}{plain * 1e3:8.2f} ms{added * 1e3:+8.3f} ms", end="")
+            print(f"{added / plain:7.1%}")
+    return result
+
+
 def compare_wheels(*groups: list[str]) -> Result:
     """Each group has a process, in which no two operations may share a routine.
 

@@ -51,6 +51,18 @@ static inline be_scalar be_read_scalar(be_type type, const void *value)
     return scalar;
 }
 
+/* Element `index` of an array. */
+static inline double _Complex be_value_at(be_type type, const void *elements, int64_t index)
+{
+    const be_scalar value =
+        be_read_scalar(type, (const char *)elements + index * be_element_bytes(type));
+    const double parts[] = {be_is_double(type) ? value.doubles[0] : value.floats[0],
+                            be_is_double(type) ? value.doubles[1] : value.floats[1]};
+    double _Complex number;
+    memcpy(&number, parts, sizeof number);
+    return number;
+}
+
 static inline be_scalar be_conjugate(be_type type, be_scalar value)
 {
     if (be_is_double(type))

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS card/*.c route/*.c)
 be_layer(be_runtime ledger.c machine.c process.c settings.c ${sources}
-         USES be_model be_backend be_store)
+         USES be_model be_check be_store)
 
 be_layer(be_store account_json.c named_profile.c profile_json.c store.c USES be_runtime be_json)
 

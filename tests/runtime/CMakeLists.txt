@@ -2,7 +2,7 @@ add_library(be_test_card STATIC card.c)
 target_link_libraries(be_test_card PUBLIC be_runtime be_test_support PkgConfig::CMOCKA)
 
 foreach(candidate sim cuda)
-    foreach(subject offload hybrid)
+    foreach(subject offload hybrid checks)
         be_test(test_${subject}_${candidate} test_${subject}.c USES be_test_card)
         target_compile_definitions(test_${subject}_${candidate} PRIVATE CANDIDATE="${candidate}")
     endforeach()

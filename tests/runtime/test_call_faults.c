@@ -23,6 +23,8 @@ static int fail_at_every_step(be_case_spec spec)
     const be_case problem = be_case_make(spec);
     const be_case expected = be_case_make(spec);
     call_on_host(&expected.call);
+    /* More than the diagonal, the vector and the check's probes. */
+    const int64_t probe_bytes = be_is_lapack(spec.family) ? 160 * spec.n : 0;
     int late_faults = 0;
     be_status status = BE_ERROR_DEVICE;
     for (int64_t step = 1; status != BE_OK; step++) {
@@ -30,10 +32,11 @@ static int fail_at_every_step(be_case_spec spec)
         const int64_t downloaded_bytes = sim->counters.downloaded_bytes;
         sim->settings.fail_at = sim->counters.operations + step;
         status =
-            be_offload_call(&gpu, &problem.call, false, &(be_resources){1, .staging_threads = 2});
+            be_offload_call(&gpu, &problem.call, false, &(be_resources){1, .staging_threads = 2},
+                            &(be_verdict){.check = be_check_of(spec.family)});
         if (status != BE_OK) {
             assert_int_equal(status, BE_ERROR_DEVICE);
-            late_faults += sim->counters.downloaded_bytes - downloaded_bytes > 16 * spec.n + 4;
+            late_faults += sim->counters.downloaded_bytes - downloaded_bytes > probe_bytes;
             call_on_host(&problem.call);
         }
         be_error error;

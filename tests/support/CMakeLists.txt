@@ -1,4 +1,5 @@
-add_library(breakeven_sim MODULE sim.c sim_memory.c sim_queues.c sim_routines.c sim_start.c)
+add_library(breakeven_sim MODULE sim.c sim_memory.c sim_queues.c sim_routines.c sim_start.c
+            sim_wrong.c)
 be_test_only(breakeven_sim)
 target_include_directories(breakeven_sim PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(breakeven_sim PRIVATE be_backend)

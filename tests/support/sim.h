@@ -9,6 +9,17 @@
 
 #include "backend/backend.h"
 
+/* How LAPACK's results are wrong, with info = 0. A routine that has no such way stays right. */
+typedef enum {
+    BE_SIM_RIGHT,
+    BE_SIM_ELEMENT_OFF, /* by 2^-30 of its column's largest, or 2^-4 in single precision */
+    BE_SIM_ELEMENT_NAN,
+    BE_SIM_VECTOR_OFF,       /* a pivot, a tau or an eigenvalue */
+    BE_SIM_OTHER_CONVENTION, /* a true decomposition, but not in LAPACK's order or signs */
+    BE_SIM_COLUMN_REPEATED,
+    BE_SIM_WRONG_COUNT
+} be_sim_wrong;
+
 /* Each is read, when the plug-in is loaded, from SIM_ and its name in capitals, as a plain number
  * such as 4096 or 5e10. Zero means no limit, no fault and no delay. */
 typedef struct {
@@ -26,9 +37,10 @@ typedef struct {
     /* Rates in the other precisions, which are unavailable at zero. They round as ever. */
     double tf32_flops, emulated_flops;
     uint64_t seed;
-    /* A file that gains a line for each "load", "open", "ready", "refused", "solver" and "fault",
-     * for each "trim", which is "empty" if no device memory is left, and for each "tf32" or
-     * "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
+    be_sim_wrong wrong;
+    /* A file that gains a line for each "load", "open", "ready", "refused", "solver", "fault" and
+     * "wrong" result, for each "trim", which is "empty" if no device memory is left, and for each
+     * "tf32" or "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
     const char *log;
 } be_sim_settings;
 
@@ -38,6 +50,7 @@ typedef struct {
     int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
     int64_t tf32_gemms, emulated_gemms;
     double flops; /* of `gemm` */
+    int64_t wrong_results;
     int64_t uploaded_bytes, downloaded_bytes;
     int64_t device_bytes, pinned_bytes; /* allocated now */
     int64_t peak_device_bytes, peak_pinned_bytes;

@@ -73,4 +73,7 @@ be_status sim_load_solver(be_error *error);
 sim_work sim_describe_routine(const be_call *call);
 void sim_perform_routine(const sim_work *work);
 
+/* sim_wrong.c. The call's arrays are where their content is. */
+void sim_spoil_result(const be_call *call);
+
 #endif

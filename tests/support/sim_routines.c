@@ -69,6 +69,7 @@ void sim_perform_routine(const sim_work *work)
     }
     const be_float_state state = be_floats_hold();
     be_pass_call(&callee, &call);
+    sim_spoil_result(&call);
     be_floats_set(state);
     if (call.family == BE_POTRF || call.family == BE_POSV)
         spoil_other_half(&call);

@@ -64,6 +64,7 @@ __attribute__((constructor)) static void read_settings(void)
                           .emulated_flops = setting("SIM_EMULATED_FLOPS", 0),
                           .link_bytes = setting("SIM_LINK_BYTES", 0),
                           .seed = (uint64_t)setting("SIM_SEED", 0),
+                          .wrong = (be_sim_wrong)setting("SIM_WRONG", 0),
                           .log = getenv("SIM_LOG")};
     sim_seed(be_sim_controls.settings.seed);
 }

@@ -6,13 +6,6 @@
 #include <float.h>
 #include <math.h>
 
-static double complex value_at(be_type type, const char *element)
-{
-    const be_scalar value = be_read_scalar(type, element);
-    return be_is_double(type) ? __builtin_complex(value.doubles[0], value.doubles[1])
-                              : __builtin_complex((double)value.floats[0], (double)value.floats[1]);
-}
-
 static bool is_close(double complex value, double complex expected, double tolerance)
 {
     const double size = fabs(creal(expected)) + fabs(cimag(expected));
@@ -37,8 +30,8 @@ static bool matrix_agrees(const be_case *problem, int matrix, const char *expect
             const char *theirs = expected + (ours - problem->memory);
             if (memcmp(ours, theirs, size) == 0)
                 continue;
-            const double complex x = value_at(call->type, ours);
-            const double complex y = value_at(call->type, theirs);
+            const double complex x = be_value_at(call->type, ours, 0);
+            const double complex y = be_value_at(call->type, theirs, 0);
             /* Eigenvectors have a free phase, and without them the triangle is destroyed. */
             if (i < use.rows && (call->jobz == 'N' ? be_is_in_part(use.read, i, j)
                                  : call->jobz ? is_close(cabs(x), cabs(y), 8 * tolerance_of(call))
@@ -61,8 +54,7 @@ static bool vector_agrees(const be_case *problem, const char *expected)
     const int64_t size = be_element_bytes(type);
     const int64_t count = be_vector_letter(call->family) == 'P' ? 0 : be_vector_length(call);
     for (int64_t i = 0; i < count; i++)
-        if (!is_close(value_at(type, ours + i * size), value_at(type, theirs + i * size),
-                      tolerance_of(call)))
+        if (!is_close(be_value_at(type, ours, i), be_value_at(type, theirs, i), tolerance_of(call)))
             return false;
     return memcmp(ours + count * size, theirs + count * size,
                   (size_t)((char *)call->info - ours - count * size)) == 0;

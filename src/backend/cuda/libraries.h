@@ -45,6 +45,7 @@
     X(cuFuncGetAttribute)                                                                          \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuCtxGetDevice)                                                                              \
+    X(cuLaunchCooperativeKernel)                                                                   \
     X(cuLaunchKernel)
 
 #define BE_CUBLAS_FUNCTIONS(X)                                                                     \

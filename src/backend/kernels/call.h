@@ -5,9 +5,10 @@
 
 #include "backend/kernels/algebra.h"
 #include "backend/kernels/block.h"
+#include "backend/kernels/probe.h"
 #include "base/gemm.h"
 
-#define BE_KERNELS(X) BE_ALGEBRA_KERNELS(X)
+#define BE_KERNELS(X) BE_ALGEBRA_KERNELS(X) BE_PROBE_KERNELS(X)
 
 #define BE_NUMBER_KERNEL(name, kinds, parameter_bytes) be_kernel_##name,
 typedef enum { BE_KERNELS(BE_NUMBER_KERNEL) BE_KERNEL_COUNT } be_kernel;

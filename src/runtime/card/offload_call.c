@@ -1,5 +1,6 @@
-/* The operands go up, the card computes, and the results come down into their places. While the
- * card computes, the idle host copies aside what those results will overwrite, and screens it. */
+/* The operands go up, the card computes, a solver's result is checked there, and the results come
+ * down into their places. While the card computes, the idle host copies aside what those results
+ * will overwrite, and screens it. */
 #include "runtime/card/offload_call.h"
 
 #include "base/numbers.h"
@@ -8,6 +9,7 @@
 #include "runtime/card/screen.h"
 #include "timing/clock.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,8 @@ typedef struct {
     int threads;
     char *vector, *diagonal; /* in host memory of our own */
     int64_t vector_size;     /* of an element on the card */
+    const be_check *check;
+    be_checker checker;
 } job;
 
 static bool is_overwritten(be_use use)
@@ -61,6 +65,7 @@ static int64_t lay_out(job *work, char *arena)
     mirror->vector = carve(arena, &bytes, vector_bytes(work));
     mirror->info = carve(arena, &bytes, ALIGNMENT);
     mirror->work[0] = carve(arena, &bytes, mirror->work_lengths[0]);
+    work->checker.device = carve(arena, &bytes, work->check ? be_check_device_bytes(mirror) : 0);
     return bytes;
 }
 
@@ -232,6 +237,63 @@ static be_status inspect(const job *work)
                : status;
 }
 
+static be_status run_kernel(void *context, const be_kernel_call *call)
+{
+    const be_gpu *gpu = context;
+    return gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->run(gpu->device, call);
+}
+
+/* Probes that fit are read and written in staging itself, which spares a copy. */
+static be_status move_probe(be_gpu *gpu, be_direction direction, double *host, be_block block)
+{
+    const be_backend *backend = gpu->backend;
+    const bool is_up = direction == BE_UP;
+    be_status status =
+        gpu->abandoned ? BE_ERROR_UNAVAILABLE : backend->mark(gpu->device, BE_QUEUE_COMPUTE, DONE);
+    if (status == BE_OK)
+        status = backend->await(gpu->device, is_up ? BE_QUEUE_UPLOAD : BE_QUEUE_DOWNLOAD, DONE);
+    if (status != BE_OK)
+        return status;
+    const int64_t size = sizeof *host;
+    if ((char *)host != gpu->staging)
+        return be_move(gpu, direction,
+                       &(be_pair){host, block.elements, block.rows, block.column_step, block.rows,
+                                  block.columns, size, BE_WHOLE},
+                       1);
+    const int64_t bytes = block.rows * size;
+    const int64_t pitch = block.column_step * size;
+    status = is_up ? backend->upload(gpu->device, &(be_copy){block.elements, pitch, host, bytes,
+                                                             bytes, block.columns})
+                   : backend->download(gpu->device, &(be_copy){host, bytes, block.elements, pitch,
+                                                               bytes, block.columns});
+    return status == BE_OK ? backend->finish(gpu->device) : status;
+}
+
+static be_status download_probe(void *context, double *host, be_block block)
+{
+    return move_probe(context, BE_DOWN, host, block);
+}
+
+static be_status upload_probe(void *context, double *host, be_block block)
+{
+    return move_probe(context, BE_UP, host, block);
+}
+
+/* One half of the check. A GPU that cannot run its kernels fails it. */
+static be_status check(job *work, void (*half)(be_checker *))
+{
+    be_gpu *gpu = work->gpu;
+    be_checker *checker = &work->checker;
+    half(checker);
+    if (checker->status == BE_ERROR_DEVICE || (checker->status != BE_OK && gpu->abandoned))
+        return checker->status;
+    if (checker->status != BE_OK && gpu->backend->finish(gpu->device) != BE_OK)
+        return BE_ERROR_DEVICE;
+    if (checker->status == BE_ERROR_UNAVAILABLE)
+        checker->excess = INFINITY;
+    return checker->excess > 1 ? BE_ERROR_INPUT : checker->status;
+}
+
 static be_status land(job *work)
 {
     const be_call *call = work->call;
@@ -261,36 +323,52 @@ static be_status carry_out(job *work, int64_t device_bytes)
     if (!be_has_plain_input(work->call))
         return BE_ERROR_INPUT;
     status = send(work);
+    if (status == BE_OK && work->check)
+        status = check(work, work->check->before);
     if (status == BE_OK)
         status = compute(work);
     if (status == BE_OK && be_is_lapack(work->call->family))
         status = inspect(work);
+    if (status == BE_OK && work->check)
+        status = check(work, work->check->after);
     return status == BE_OK ? land(work) : status;
 }
 
 be_status be_offload_call(be_gpu *gpu, const be_call *call, bool wide,
-                          const be_resources *resources)
+                          const be_resources *resources, be_verdict *verdict)
 {
     const int64_t size = be_element_bytes(call->type);
     const char letter = be_vector_letter(call->family);
     const int64_t count = be_is_lapack(call->family) ? call->n : 0;
+    const bool needs_room = verdict->check && be_check_host_bytes(call) > BE_SLOT_BYTES;
+    const int64_t probe_bytes = needs_room ? be_check_host_bytes(call) : 0;
+    double *room = malloc((size_t)(probe_bytes + 2 * count * size + 1));
+    verdict->excess = 0;
+    if (!room)
+        return BE_ERROR_MEMORY;
     job work = {.gpu = gpu,
                 .call = call,
                 .mirror = *call,
                 .wide = wide,
                 .threads = resources->staging_threads,
-                .vector = malloc((size_t)(2 * count * size + 1)),
+                .check = verdict->check,
+                .vector = (char *)room + probe_bytes,
                 .vector_size = letter == 'P' ? (int64_t)sizeof(int32_t)
                                : letter == 'V' && be_is_complex(call->type) ? size / 2
                                                                             : size};
-    if (!work.vector)
-        return BE_ERROR_MEMORY;
     work.diagonal = work.vector + count * size;
+    work.checker = (be_checker){.link = {gpu, run_kernel, download_probe, upload_probe},
+                                .call = &work.mirror,
+                                .input = call,
+                                .vector = work.vector,
+                                .diagonal = work.diagonal,
+                                .host = needs_room ? room : (double *)gpu->staging};
     be_status status = gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
     if (status == BE_OK) {
         status = carry_out(&work, resources->device_bytes);
         gpu->backend->leave(gpu->device);
     }
-    free(work.vector);
+    verdict->excess = work.checker.excess;
+    free(room);
     return status;
 }

@@ -85,7 +85,7 @@ static be_outcome route_by_learning(decision *plan, be_gpu_state state)
         plan->times.blas_seconds = be_call_on_host(plan->routing, plan->arrival, NULL);
     /* Problems that the card declines cost both sides' time, and so teach it to leave them alone.
      */
-    if (choice->route != BE_ROUTE_GPU || outcome == BE_WENT_GPU || outcome == BE_STAYED_DECLINED) {
+    if (choice->route != BE_ROUTE_GPU || outcome == BE_WENT_GPU || be_was_refused(outcome)) {
         const double seconds = be_now_seconds() - start;
         be_lock_routers();
         be_learn(&plan->routing->router->learner, choice, choice->route, seconds);

@@ -21,13 +21,14 @@ typedef struct {
     be_gpu *gpu;
     const be_call *part;
     be_status status;
+    be_verdict verdict;
 } errand;
 
 static void *offload(void *argument)
 {
     errand *work = argument;
-    work->status =
-        be_offload_call(work->gpu, work->part, work->arrival->callee.wide, &work->resources);
+    work->status = be_offload_call(work->gpu, work->part, work->arrival->callee.wide,
+                                   &work->resources, &work->verdict);
     return NULL;
 }
 
@@ -92,12 +93,17 @@ static void make(errand *work, const be_call *part)
                 make(work, &parts[i]);
             return;
         }
-        work->outcome = be_outcome_of_failure(status);
+        work->outcome = status == BE_ERROR_INPUT && work->verdict.excess > 1
+                            ? BE_STAYED_FAILED_CHECK
+                            : be_outcome_of_failure(status);
     }
     be_make_way_for_exit();
-    /* What the card has declined must not reach it through the calls that it makes in turn. */
+    /* What the card has declined or got wrong must not reach it through the calls that it makes in
+     * turn. */
     const bool shunned = be_shuns_gpu;
-    be_shuns_gpu = work->outcome == BE_STAYED_DECLINED;
+    be_shuns_gpu = be_was_refused(work->outcome);
+    if (be_shuns_gpu)
+        be_why_shunned = work->outcome;
     be_call_on_host(work->routing, work->arrival, part == work->whole ? NULL : part);
     be_shuns_gpu = shunned;
 }
@@ -120,7 +126,8 @@ be_outcome be_call_on_gpu(const be_routing *routing, const be_arrival *arrival, 
                    resources,
                    patience_seconds,
                    .least_bytes = (int64_t)fmin(be_call_card_bytes(call) / 32, BE_GIB),
-                   .outcome = BE_WENT_GPU};
+                   .outcome = BE_WENT_GPU,
+                   .verdict = {.check = be_check_of(call->family)}};
     if (resources.device_bytes > 0)
         work.least_bytes = be_min(work.least_bytes, resources.device_bytes / 32);
     make(&work, call);

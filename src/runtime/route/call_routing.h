@@ -5,6 +5,12 @@
 #include "runtime/route/call.h"
 #include "runtime/route/routing.h"
 
+/* Whether the GPU was tried, and its result dropped. */
+static inline bool be_was_refused(be_outcome outcome)
+{
+    return outcome == BE_STAYED_DECLINED || outcome == BE_STAYED_FAILED_CHECK;
+}
+
 /* Makes the whole call on the CPU, or else that part of it, in the program's floating-point state.
  * Returns the seconds that it took. */
 double be_call_on_host(const be_routing *routing, const be_arrival *arrival, const be_call *part);

@@ -113,11 +113,14 @@ be_outcome be_outcome_without(be_gpu_state state)
     return outcomes[state];
 }
 
+_Thread_local be_outcome be_why_shunned;
+
 be_outcome be_outcome_of_failure(be_status status)
 {
-    return status == BE_ERROR_MEMORY                  ? BE_STAYED_NO_MEMORY
-           : status == BE_ERROR_INPUT || be_shuns_gpu ? BE_STAYED_DECLINED
-                                                      : be_outcome_without(be_shared_gpu_state());
+    return status == BE_ERROR_MEMORY  ? BE_STAYED_NO_MEMORY
+           : status == BE_ERROR_INPUT ? BE_STAYED_DECLINED
+           : be_shuns_gpu             ? be_why_shunned
+                                      : be_outcome_without(be_shared_gpu_state());
 }
 
 be_outcome be_why_not_gpu(const be_choice *choice, const be_prediction *prediction,

@@ -66,4 +66,7 @@ void be_enter_result(be_account_place place, be_booking booking, bool is_settled
 /* Computes a call that multiplies, and that is large or is forced to the GPU. */
 be_result be_route_large_gemm(const be_routing *routing, const be_gemm_call *call);
 
+/* While be_shuns_gpu is set: the reason of the outer call, which the calls that it makes share. */
+extern _Thread_local be_outcome be_why_shunned;
+
 #endif

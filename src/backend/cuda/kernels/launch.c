@@ -109,7 +109,8 @@ static be_status shared_room(be_device *device, be_kernel_launch launch, int *by
     return status;
 }
 
-be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void *argument)
+static be_status queue(be_device *device, be_kernel_launch launch, const void *argument,
+                       bool is_cooperative)
 {
     slot *kernel = NULL;
     be_status status = load(device, &launch, &kernel);
@@ -126,12 +127,27 @@ be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void 
     if (status != BE_OK || launch.blocks == 0)
         return status;
     void *arguments[] = {(void *)argument};
+    if (is_cooperative)
+        return DRIVER(cuLaunchCooperativeKernel, kernel->function, (unsigned)launch.blocks, 1, 1,
+                      (unsigned)launch.threads, 1, 1, (unsigned)launch.shared_bytes,
+                      device->streams[BE_QUEUE_COMPUTE], arguments);
     return be_cuda_check(device,
                          be_cuda.cuLaunchKernel(kernel->function, (unsigned)launch.blocks, 1, 1,
                                                 (unsigned)launch.threads, 1, 1,
                                                 (unsigned)launch.shared_bytes,
                                                 device->streams[BE_QUEUE_COMPUTE], arguments, NULL),
                          launch.name);
+}
+
+be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void *argument)
+{
+    return queue(device, launch, argument, false);
+}
+
+be_status be_cuda_launch_cooperative(be_device *device, be_kernel_launch launch,
+                                     const void *argument)
+{
+    return queue(device, launch, argument, true);
 }
 
 be_status be_cuda_run(be_device *device, const be_kernel_call *call)

@@ -19,6 +19,10 @@ BE_KERNELS(BE_DECLARE_CUDA_KERNEL)
 
 /* These two are as in be_cuda_queue. */
 be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void *argument);
+/* For thread blocks that wait for each other, and so must all run at once. One for each
+ * multiprocessor can. */
+be_status be_cuda_launch_cooperative(be_device *device, be_kernel_launch launch,
+                                     const void *argument);
 be_status be_cuda_scratch(be_device *device, int64_t bytes, void **memory);
 
 typedef struct {

@@ -1,0 +1,174 @@
+/* The simulated device's wrong results, which come with info = 0. */
+#include "support/sim_parts.h"
+
+#include "base/numbers.h"
+
+#include <complex.h>
+#include <math.h>
+
+typedef struct {
+    be_type type;
+    char *elements;
+    int64_t leading;
+    be_use use;
+} array;
+
+static double complex get(array a, int64_t i, int64_t j)
+{
+    return be_value_at(a.type, a.elements, i + j * a.leading);
+}
+
+static void set(array a, int64_t i, int64_t j, double complex value)
+{
+    const int64_t size = be_element_bytes(a.type);
+    const be_scalar scalar = be_scalar_make(a.type, creal(value), cimag(value));
+    memcpy(a.elements + (i + j * a.leading) * size, &scalar, (size_t)size);
+}
+
+static array matrix_of(const be_call *call, int matrix)
+{
+    return (array){call->type, call->matrices[matrix], call->leading[matrix],
+                   be_use_of(call, matrix)};
+}
+
+/* tau or the eigenvalues, as a row. */
+static array vector_of(const be_call *call)
+{
+    const be_type real = be_is_double(call->type) ? BE_DOUBLE : BE_FLOAT;
+    return (array){call->jobz ? real : call->type, call->vector, 1,
+                   .use = {1, be_vector_length(call), BE_NO_PART, BE_WHOLE}};
+}
+
+static int64_t draw(uint64_t *state, int64_t count)
+{
+    be_random(state);
+    return (int64_t)(be_random(state) * (double)count);
+}
+
+/* One of those that the call writes, if there is any. */
+static array draw_result(const be_call *call, uint64_t *state)
+{
+    const array a = matrix_of(call, 0);
+    const array b = matrix_of(call, 1);
+    return !a.use.written || (b.use.written && draw(state, 2)) ? b : a;
+}
+
+/* Adds `share` of the largest element of a column to one of them. */
+static bool shift_element(array a, double share, uint64_t *state)
+{
+    if (!a.use.written)
+        return false;
+    const int64_t j = draw(state, a.use.columns);
+    const int64_t first = a.use.written == BE_LOWER_PART ? j : 0;
+    const int64_t end = a.use.written == BE_UPPER_PART ? j + 1 : a.use.rows;
+    double largest = 0;
+    for (int64_t i = first; i < end; i++)
+        largest = fmax(largest, cabs(get(a, i, j)));
+    const int64_t i = first + draw(state, end - first);
+    set(a, i, j, get(a, i, j) + share * (largest > 0 ? largest : 1));
+    return true;
+}
+
+static bool spoil_vector(const be_call *call, double share, uint64_t *state)
+{
+    if (call->jobz || call->family == BE_GEQRF)
+        return shift_element(vector_of(call), share, state);
+    if (call->family != BE_GETRF && call->family != BE_GESV)
+        return false;
+    /* It may come to name no row. */
+    ((int32_t *)call->vector)[draw(state, be_vector_length(call))] += draw(state, 2) ? 1 : 1 << 30;
+    return true;
+}
+
+static void swap_end_columns(array a)
+{
+    for (int64_t i = 0; a.use.written && i < a.use.rows; i++) {
+        const double complex first = get(a, i, 0);
+        set(a, i, 0, get(a, i, a.use.columns - 1));
+        set(a, i, a.use.columns - 1, first);
+    }
+}
+
+/* Of a square matrix, with the smaller of the last two candidates as a pivot. */
+static void pivot_badly(array a, int32_t *pivots)
+{
+    const int64_t last = a.use.rows - 1;
+    const int64_t step = last - 1;
+    const double complex multiplier = get(a, last, step);
+    const double complex corner = get(a, last, last);
+    for (int64_t j = 0; j < step; j++) {
+        const double complex upper = get(a, step, j);
+        set(a, step, j, get(a, last, j));
+        set(a, last, j, upper);
+    }
+    set(a, step, step, multiplier * get(a, step, step));
+    set(a, step, last, multiplier * get(a, step, last) + corner);
+    set(a, last, step, 1 / multiplier);
+    set(a, last, last, -corner / multiplier);
+    pivots[step] = (int32_t)(step + last + 2 - pivots[step]);
+}
+
+static bool break_convention(const be_call *call)
+{
+    const array a = matrix_of(call, 0);
+    const int64_t last = call->n - 1;
+    if (last == 0 || a.use.rows != call->n)
+        return false;
+    if (call->jobz) {
+        swap_end_columns(vector_of(call));
+        swap_end_columns(a);
+    } else if (call->family == BE_GETRF || call->family == BE_GESV) {
+        pivot_badly(a, call->vector);
+    } else if (call->family == BE_POTRF || call->family == BE_POSV) {
+        set(a, last, last, -get(a, last, last));
+    } else if (call->family == BE_GEQRF && be_is_complex(call->type)) {
+        set(a, last, last, -get(a, last, last));
+        set(vector_of(call), 0, last, 2 - get(vector_of(call), 0, last));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool repeat_column(array a)
+{
+    if (a.use.written != BE_WHOLE || a.use.columns < 2)
+        return false;
+    for (int64_t i = 0; i < a.use.rows; i++)
+        set(a, i, 1, get(a, i, 0));
+    return true;
+}
+
+static bool spoil(const be_call *call, be_sim_wrong kind, uint64_t state)
+{
+    const double share = be_is_double(call->type) ? 0x1p-30 : 0x1p-4;
+    switch (kind) {
+    case BE_SIM_RIGHT:
+    case BE_SIM_WRONG_COUNT:
+        break;
+    case BE_SIM_ELEMENT_OFF:
+        return shift_element(draw_result(call, &state), share, &state);
+    case BE_SIM_ELEMENT_NAN:
+        return shift_element(call->jobz == 'N' ? vector_of(call) : draw_result(call, &state), NAN,
+                             &state);
+    case BE_SIM_VECTOR_OFF:
+        return spoil_vector(call, share, &state);
+    case BE_SIM_OTHER_CONVENTION:
+        return break_convention(call);
+    case BE_SIM_COLUMN_REPEATED:
+        return repeat_column(draw_result(call, &state));
+    }
+    return false;
+}
+
+void sim_spoil_result(const be_call *call)
+{
+    const be_sim_settings *settings = &be_sim_controls.settings;
+    int64_t *count = &be_sim_controls.counters.wrong_results;
+    if (be_is_lapack(call->family) && *(const int32_t *)call->info == 0 &&
+        spoil(call, settings->wrong,
+              settings->seed + (uint64_t)be_sim_controls.counters.operations)) {
+        ++*count;
+        sim_log("wrong");
+    }
+}
