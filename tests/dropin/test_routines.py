@@ -1,4 +1,5 @@
-"""Every routine but GEMM gives the library's own answers, on seeded problems."""
+"""Every routine but GEMM gives each library's own answers, through each of its names, and where
+it is cut to fit or fails. The exam in exam/ judges their accuracy."""
 
 import importlib.util
 import os
@@ -22,11 +23,6 @@ def assert_routed(machine, outcome, routines, count):
     """Nested calls may add to what the program made."""
     taken = outcome.counts(**({"route": "gpu"} if machine.route == "gpu" else {}))
     assert all(taken.get(routine, 0) >= count for routine in routines), taken
-
-
-def test_the_systems_library(routed):
-    outcome = routed.run_routines("--cases=4")
-    assert_routed(routed, outcome, ROUTINES, 4)
 
 
 @pytest.mark.parametrize(
