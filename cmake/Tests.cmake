@@ -9,15 +9,16 @@ function(be_test_only target)
         BUILD_RPATH $ORIGIN)
 endfunction()
 
-# A cmocka program: be_test(NAME SOURCES... [USES LIBRARIES...]). Exit status 77 means skipped.
+# A cmocka program: be_test(NAME SOURCES... [USES LIBRARIES...] [LABELS LABELS...]). Exit status 77
+# means skipped. The label `threads` marks what is worth running under ThreadSanitizer.
 function(be_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 test "" "" USES)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LABELS")
     add_executable(${name} ${test_UNPARSED_ARGUMENTS})
     be_test_only(${name})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(${name} PRIVATE ${test_USES} PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS "${test_LABELS}")
 endfunction()
 
 # A machine with a card may lack cmocka, so the tests take it along.

@@ -12,7 +12,7 @@ import pytest
 pytestmark = pytest.mark.long
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 # Without a language a block is output, or a synopsis. tests/install builds those in CMake.
 LANGUAGES = {"", "sh", "c", "cuda", "ini", "geom", "cmake"}
@@ -81,6 +81,8 @@ def test_commands(shell, build, page, script):
         assert "no NVIDIA card" in shell(script, status=1)
     elif script.startswith("nvcc") and not (build / "lib/libbreakeven_cuda.so").exists():
         pytest.skip("a build without CUDA")
+    elif " julia " in script and not shutil.which("julia"):
+        pytest.skip("julia is not on the PATH")
     elif "pkg-config" in script:
         installing = re.search(r"cmake --install .*", page.read_text())[0]
         assert shell(f"{installing}\n{script}").endswith("32 77\n")

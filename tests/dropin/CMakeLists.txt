@@ -26,6 +26,11 @@ function(dropin_client name)
     target_link_libraries(client_${name} PRIVATE ${BE_SYSTEM_BLAS} Threads::Threads m ${CMAKE_DL_LIBS})
 endfunction()
 
+# Under ASan, harness.py looks for leaks only in the programs that have such a file.
+foreach(program breakeven client_steps client_traces client_bad_arguments client_routines client_owners)
+    file(WRITE ${PROJECT_BINARY_DIR}/tests/bin/${program}.asan "detect_leaks=1\n")
+endforeach()
+
 dropin_client(steps clients/steps.c clients/exact.c)
 dropin_client(traces clients/traces.c clients/exact.c)
 dropin_client(bad_arguments clients/bad_arguments.c)

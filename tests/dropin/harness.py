@@ -112,7 +112,10 @@ class Machine:
         elif sanitizer_runtime():
             # Python and the Fortran testers leak by design, and do not link the runtime.
             merged["LD_PRELOAD"] = f"{sanitizer_runtime()} {merged.get('LD_PRELOAD', '')}".strip()
-            merged["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0"
+            merged["ASAN_OPTIONS"] = (
+                "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0:"
+                f"include_if_exists='{HELPERS}/%b.asan'"
+            )
         return {name: str(value) for name, value in merged.items() if value is not None}
 
     @contextlib.contextmanager

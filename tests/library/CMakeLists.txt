@@ -7,6 +7,7 @@ foreach(exam ${exams})
         be_test(test_${exam}_${candidate} test_${exam}.c USES be_library_exam breakeven)
         target_compile_definitions(test_${exam}_${candidate} PRIVATE CANDIDATE="${candidate}")
     endforeach()
+    set_tests_properties(test_${exam}_sim PROPERTIES LABELS threads)
 endforeach()
 
 # The exam above meets only the best instruction set that this processor has.
@@ -17,9 +18,10 @@ foreach(simd plain avx2)
 endforeach()
 
 foreach(name prepared refusals residency shortcuts)
-    be_test(test_${name} test_${name}.c USES breakeven be_test_support)
+    be_test(test_${name} test_${name}.c USES breakeven be_test_support LABELS threads)
 endforeach()
-be_test(test_sharing test_sharing.c ../model/machines.c USES be_public be_library be_test_support)
+be_test(test_sharing test_sharing.c ../model/machines.c USES be_public be_library be_test_support
+        LABELS threads)
 
 add_test(NAME example_rnn COMMAND example_rnn)
 add_test(NAME example_first_product COMMAND example_first_product)

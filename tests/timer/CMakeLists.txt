@@ -1,4 +1,4 @@
-be_test(test_timer test_timer.c USES breakeven Threads::Threads m)
+be_test(test_timer test_timer.c USES breakeven Threads::Threads m LABELS threads)
 be_test(test_regions test_regions.c USES be_timing)
 
 if(BE_HAVE_CUDA)

@@ -23,10 +23,12 @@ def test_another_seed_gives_another_run(plain, tmp_path):
         assert_same(Run(tmp_path).finish(seed=8, **plain[1]), plain[0])
 
 
+@pytest.mark.threads
 def test_threads_make_no_difference(plain, tmp_path):
     assert_same(Run(tmp_path).finish(**plain[1]), plain[0])
 
 
+@pytest.mark.threads
 def test_a_simulated_card_makes_no_difference(plain, tmp_path):
     run = Run(tmp_path).finish(*ON_CARD, env=SIMULATED, **plain[1])
     assert (run.results["device"], run.results["turns"]) == ("gpu", 1)
@@ -44,6 +46,7 @@ def test_walkers_that_do_not_fit_take_turns(plain, tmp_path, limit):
 
 
 @needs_hdf5
+@pytest.mark.threads
 def test_stops_and_changes_of_device_make_no_difference(plain, tmp_path):
     run = Run(tmp_path)
     for sweep, options in enumerate([[], ON_CARD, []], 1):
