@@ -176,7 +176,7 @@ int64_t be_cgroup_free_bytes(const char *root)
     return least;
 }
 
-static int64_t left_of(int resource, const char *key)
+static int64_t left_of(unsigned resource, const char *key)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur > (rlim_t)largest_limit)
