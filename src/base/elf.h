@@ -1,5 +1,5 @@
-/* Reads the loaded ELF objects. Unlike dlsym and dladdr, nothing here takes the dynamic loader's
- * lock, which is held while constructors run, or allocates. Thread-safe. */
+/* Reads the loaded ELF objects. Unlike dlsym and dladdr, nothing here allocates, or takes the lock
+ * that the dynamic loader holds while constructors run. Thread-safe. */
 #ifndef BE_BASE_ELF_H
 #define BE_BASE_ELF_H
 
@@ -51,7 +51,8 @@ typedef struct {
     be_object objects[16];
 } be_scope;
 
-/* Of the object that holds the address. Empty if none does. */
+/* Of the object that holds the address. Empty if none does. This and be_scope_of take the lock of
+ * dl_iterate_phdr, which a forked child inherits as it was. */
 void be_scope_at(const void *address, be_scope *scope);
 
 /* Of a handle from dlopen. */

@@ -17,13 +17,13 @@ be_name be_spell(const be_spelling *spelling, be_family family, be_type type)
 }
 
 /* Threads may race here. None waits for another, which could be waiting for the loader's lock. */
-static be_router *router_of(be_library *library, const be_scope *scope)
+static be_router *router_of(be_library *library)
 {
     be_router *router = library->router;
     if (router)
         return router;
     be_blas_info info;
-    be_blas_inspect(scope, &info);
+    be_blas_inspect(&library->scope, &info);
     be_router *created = be_router_create(&info);
     if (atomic_compare_exchange_strong(&library->router, &router, created))
         return created;
@@ -35,13 +35,12 @@ static void complete(be_binding *binding)
 {
     const be_settings *settings = &be_this_process()->settings;
     const be_spelling *spelling = binding->spelling;
-    be_scope scope;
-    be_scope_at(binding->library->symbol, &scope);
-    be_router *router = router_of(binding->library, &scope);
+    const be_scope *scope = &binding->library->scope;
+    be_router *router = router_of(binding->library);
     const be_integer_width width =
-        spelling->is_ilp64 ? BE_ILP64 : be_blas_width(&scope, spelling->vendor);
+        spelling->is_ilp64 ? BE_ILP64 : be_blas_width(scope, spelling->vendor);
     be_routine *gemm =
-        be_find_in_scope(&scope, be_spell(spelling, BE_GEMM, binding->callee.type).text);
+        be_find_in_scope(scope, be_spell(spelling, BE_GEMM, binding->callee.type).text);
     const bool is_gemm = binding->callee.family == BE_GEMM;
     be_lock_routers();
     if (router && !binding->router) {

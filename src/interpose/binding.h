@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const Elf64_Sym *symbol; /* one that we redirected; NULL if this record is free */
     uint64_t redirected_value;
+    be_scope scope; /* read at the load, so that a call needs none of the loader's locks */
     _Atomic(be_router *) router; /* from its first call on */
 } be_library;
 

@@ -79,6 +79,8 @@ static bool redirect(be_patcher *patcher, be_library *library, const served_name
     const uint64_t bit = be_scatter((uintptr_t)real, FILTER_BITS);
     filter[bit / 8] |= (uint8_t)(1 << bit % 8);
 
+    if (!library->symbol)
+        be_scope_at(symbol, &library->scope);
     library->symbol = symbol;
     library->redirected_value = (uintptr_t)binding->entry - patcher->object->base;
     be_patch(&symbol->st_size, symbol->st_value);

@@ -91,6 +91,12 @@ def test_a_constructor_may_call_from_threads(routed):
     assert routed.route != "gpu" or outcome.routes["gpu"] == 3
 
 
+def test_a_first_call_needs_no_lock_of_the_loader(machine):
+    """A child that is forked at such a moment finds the lock taken for ever."""
+    outcome = as_plain(machine, "listing", HELPERS / "libcaller_system_narrow.so")
+    assert outcome.counts() == {"dgemm": 1}
+
+
 def test_routines_return_zero_as_openblas_does(routed):
     assert as_plain(routed, "returned", "libopenblas.so.0").stdout == "{0}\n"
 

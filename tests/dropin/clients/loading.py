@@ -7,6 +7,7 @@ import ctypes
 import os
 import shutil
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -71,6 +72,22 @@ def constructor(path):
     library = ctypes.CDLL(path)
     time.sleep(0.3)
     library.multiply(None)
+
+
+def listing(path):
+    """The first call comes while a thread lists the loaded objects, which holds a lock."""
+    library, inside, done = ctypes.CDLL(path), threading.Event(), threading.Event()
+
+    @ctypes.CFUNCTYPE(ctypes.c_int)
+    def visit():
+        inside.set()
+        return done.wait()
+
+    threading.Thread(target=process.dl_iterate_phdr, args=(visit, None)).start()
+    inside.wait()
+    value = multiply(library)
+    done.set()
+    return value
 
 
 def returned(path):
