@@ -164,7 +164,9 @@ void be_scope_at(const void *address, be_scope *scope)
     }
 }
 
-void be_scope_of(void *handle, be_scope *scope)
+/* ThreadSanitizer does not see the loader's lock, which orders this after another thread's dlopen.
+ */
+__attribute__((no_sanitize("thread"))) void be_scope_of(void *handle, be_scope *scope)
 {
     const struct link_map *map = NULL;
     be_scope_at(handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_ld : NULL, scope);

@@ -107,11 +107,10 @@ class Machine:
 
     def environment(self, variables):
         merged = {**os.environ, "XDG_CACHE_HOME": self.cache, **self.variables, **variables}
-        if "tsan" in sanitizer_runtime():
-            merged["TSAN_OPTIONS"] = "halt_on_error=1"
-        elif sanitizer_runtime():
+        if sanitizer_runtime():
             # Python and the Fortran testers leak by design, and do not link the runtime.
             merged["LD_PRELOAD"] = f"{sanitizer_runtime()} {merged.get('LD_PRELOAD', '')}".strip()
+            merged["TSAN_OPTIONS"] = "halt_on_error=1"
             merged["ASAN_OPTIONS"] = (
                 "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0:"
                 f"include_if_exists='{HELPERS}/%b.asan'"
