@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -23,6 +24,8 @@ def has_card():
 
 
 def pytest_configure():
+    # Under nohup the programs that we start would ignore it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     for name in list(os.environ):
         if name.startswith(("BREAKEVEN_", "SIM_")) and name not in TEST_SETTINGS:
             del os.environ[name]

@@ -58,6 +58,9 @@ def shell(build, calibration, private_cache, tmp_path):
     }
 
     def run(script, status=0):
+        # The manual's own programs are built without ASan, and MPI leaks.
+        leaks = int("mpirun" not in script)
+        variables["ASAN_OPTIONS"] = f"verify_asan_link_order=0:detect_leaks={leaks}"
         done = subprocess.run(
             ["bash", "-euc", script],
             cwd=tmp_path,

@@ -79,5 +79,7 @@ def test_deterministic_gives_the_same_bits(eager):
 def test_our_threads_do_not_keep_the_process_alive(calibrated):
     """The threads of a real driver would, so this holds on the simulated device only."""
     program = steps("multiply 600 1 pthread_exit")
-    outcome = calibrated("gpu").run(program, "--threads", "4", env=ONE_BLAS_THREAD)
+    # After pthread_exit, glibc never frees its record of the main thread's destructor.
+    env = ONE_BLAS_THREAD | {"LSAN_OPTIONS": "detect_leaks=0"}
+    outcome = calibrated("gpu").run(program, "--threads", "4", env=env)
     assert outcome.routes == {"gpu": 1}

@@ -24,6 +24,8 @@ FINDING, FETCHING = re.findall(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/install.
 
 
 def output(*command, cwd=None, **variables):
+    # The consumers are built without ASan, even where the library is built with it.
+    variables["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
