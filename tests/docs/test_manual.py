@@ -88,7 +88,7 @@ def test_commands(shell, build, page, script):
         pytest.skip("julia is not on the PATH")
     elif "pkg-config" in script:
         installing = re.search(r"cmake --install .*", page.read_text())[0]
-        assert shell(f"{installing}\n{script}").endswith("32 77\n")
+        assert "14 32\n32 77\n" in shell(f"{installing}\n{script}")
     else:
         shell(script)
 
