@@ -130,7 +130,7 @@ typedef struct {
 static bool answers_to(const be_object *object, const char *needed)
 {
     const uint64_t soname = be_dynamic_value(object, DT_SONAME);
-    return (soname && strcmp(object->strings + soname, needed) == 0) ||
+    return (soname && object->strings && strcmp(object->strings + soname, needed) == 0) ||
            strcmp(strchr(needed, '/') ? object->path : basename(object->path), needed) == 0;
 }
 

@@ -132,7 +132,8 @@ static bool exchange_note(cache *store, bool is_write)
 
 static uint64_t hash_limits(void)
 {
-    static const unsigned resources[] = {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_CPU, RLIMIT_NPROC};
+    static const unsigned resources[] = {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_CPU,
+                                         RLIMIT_NPROC};
     uint64_t values[1 + BE_COUNT(resources)] = {(uint64_t)be_usable_cores()};
     struct rlimit limit;
     for (int i = 0; i < BE_COUNT(resources); i++)

@@ -120,8 +120,10 @@ static bool must_be_caught(be_case_spec spec, bool has_rank_one)
 static void wrong_results_fail(void **state)
 {
     (void)state;
-    if (!sim)
+    if (!sim) {
         skip();
+        return;
+    }
     /* The routines in which each kind can happen. */
     const int expected[BE_SIM_WRONG_COUNT] = {0, 40, 40, 16, 22, 36};
     for (be_sim_wrong kind = BE_SIM_RIGHT + 1; kind < BE_SIM_WRONG_COUNT; kind++) {
@@ -143,8 +145,10 @@ static void wrong_results_fail(void **state)
 static void eigenvectors_must_be_orthogonal(void **state)
 {
     (void)state;
-    if (!sim)
+    if (!sim) {
         skip();
+        return;
+    }
     sim->settings.wrong = BE_SIM_COLUMN_REPEATED;
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
         assert_true(must_be_caught(

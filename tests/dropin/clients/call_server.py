@@ -15,5 +15,7 @@ while sys.stdin.buffer.peek():
     symbol, arguments, strings = pickle.load(sys.stdin.buffer)
     buffers = [ctypes.create_string_buffer(data, max(len(data), 32)) for data in arguments]
     getattr(program, symbol)(*buffers, *[ctypes.c_size_t(1)] * strings)
-    pickle.dump([b.raw[: len(a)] for a, b in zip(arguments, buffers, strict=True)], sys.stdout.buffer)
+    pickle.dump(
+        [b.raw[: len(a)] for a, b in zip(arguments, buffers, strict=True)], sys.stdout.buffer
+    )
     sys.stdout.buffer.flush()
