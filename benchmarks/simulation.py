@@ -15,7 +15,16 @@ from typing import Any
 from timing import BREAKEVEN, Result, output_of
 
 NWARM, NPASS = 1000, 5000
-STANDARD_LOAD = {"U": 4, "mu": -0.1, "dtau": 0.1, "L": 80, "north": 10, "nwrap": 10, "seed": 1}
+STANDARD_LOAD: dict[str, object] = {
+    "U": 4,
+    "mu": -0.1,
+    "dtau": 0.1,
+    "L": 80,
+    "north": 10,
+    "nwrap": 10,
+    "seed": 1,
+}
+STANDARD_LOAD |= {"channel": "real", "ntry": 0, "tausk": 10}
 COOLING = Path(__file__).resolve().parent.parent / "examples/dqmc/cooling.in"
 
 Setting = tuple[str, int]
@@ -33,7 +42,7 @@ def simulate(
 
 
 def most_promising(folder: Path, side: int) -> Setting:
-    """By the time of a few sweeps: all cores, or the card with 4 to 1024 walkers."""
+    """By the time of a few sweeps: all cores, or the GPU with 4 to 1024 walkers."""
     counts = [4 << power for power in range(9) if (4 << power) * side**2 <= 1 << 15]
     lattices = ",".join(f"{side}:walkers={count}" for count in counts)
     rows = []

@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    be_run_wishes wishes;
+    be_run_options options;
     const char *overrides[MOST_OVERRIDES];
     int override_count;
     bool is_quiet, shuns_mpi;
@@ -35,27 +35,27 @@ typedef struct {
 
 static atomic_int asked_by_signal;
 
-static void choose_start(be_run_wishes *wishes, be_start_wish start)
+static void choose_start(be_run_options *options, be_start_option start)
 {
-    if (wishes->start != BE_RESUME_UNFINISHED && wishes->start != start)
+    if (options->start != BE_RESUME_UNFINISHED && options->start != start)
         be_refuse("--resume and --restart exclude each other");
-    wishes->start = start;
+    options->start = start;
 }
 
-static be_device_wish parse_device(const char *text)
+static be_device_option parse_device(const char *text)
 {
     static const char *const devices[] = {"auto", "cpu", "gpu"};
     be_error error;
     int choice = 0;
     be_require(be_parse_choice("--device", text, devices, BE_COUNT(devices), &choice, &error),
                &error);
-    return (be_device_wish)choice;
+    return (be_device_option)choice;
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *asked = state->input;
-    be_run_wishes *wishes = &asked->wishes;
+    be_run_options *options = &asked->options;
     be_error error;
     switch (key) {
     case OPTION_SET:
@@ -65,44 +65,44 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_WALKERS:
         be_require(
-            be_parse_count("--walkers", argument, 1, BE_MOST_WALKERS, &wishes->walkers, &error),
+            be_parse_count("--walkers", argument, 1, BE_MOST_WALKERS, &options->walkers, &error),
             &error);
         return 0;
     case OPTION_DEVICE:
-        wishes->device = parse_device(argument);
+        options->device = parse_device(argument);
         return 0;
     case OPTION_JSON:
-        wishes->json_path = argument;
+        options->json_path = argument;
         return 0;
     case OPTION_PROFILE:
-        wishes->profiles = true;
+        options->profiles = true;
         return 0;
     case OPTION_QUIET:
         asked->is_quiet = true;
         return 0;
     case OPTION_START_FROM:
-        wishes->fields_path = argument;
+        options->fields_path = argument;
         return 0;
     case OPTION_RESUME:
     case OPTION_RESTART:
-        choose_start(wishes, key == OPTION_RESUME ? BE_RESUME : BE_RESTART);
+        choose_start(options, key == OPTION_RESUME ? BE_RESUME : BE_RESTART);
         return 0;
     case OPTION_CHECKPOINT_EVERY:
         be_require(
-            be_parse_duration("--checkpoint-every", argument, &wishes->checkpoint_seconds, &error),
+            be_parse_duration("--checkpoint-every", argument, &options->checkpoint_seconds, &error),
             &error);
         return 0;
     case OPTION_TIME_LIMIT:
-        be_require(be_parse_duration("--time-limit", argument, &wishes->limit_seconds, &error),
+        be_require(be_parse_duration("--time-limit", argument, &options->limit_seconds, &error),
                    &error);
         return 0;
     case OPTION_NO_MPI:
         asked->shuns_mpi = true;
         return 0;
     case ARGP_KEY_ARG:
-        if (wishes->input_path)
+        if (options->input_path)
             return ARGP_ERR_UNKNOWN;
-        wishes->input_path = argument;
+        options->input_path = argument;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -162,16 +162,16 @@ static int take_threads(int cores)
 static be_status simulate(request *asked, const be_ranks *ranks, bool *is_finished, be_error *error)
 {
     static be_input input;
-    be_run_wishes *wishes = &asked->wishes;
+    be_run_options *options = &asked->options;
     const be_status read =
-        be_input_read(wishes->input_path, asked->overrides, asked->override_count, &input, error);
+        be_input_read(options->input_path, asked->overrides, asked->override_count, &input, error);
     be_status status = be_ranks_agree(ranks, read, error);
     if (status == BE_OK) {
-        wishes->audience = be_terminal_audience(asked->is_quiet);
-        wishes->threads = take_threads(ranks->place.cores);
+        options->reporter = be_terminal_reporter(asked->is_quiet);
+        options->threads = take_threads(ranks->place.cores);
         for (int i = 0; ranks->place.rank == 0 && i < input.notes.count; i++)
-            wishes->audience.warn(input.notes.lines[i].message);
-        status = be_dqmc_run(&input, wishes, ranks, is_finished, error);
+            options->reporter.warn(input.notes.lines[i].message);
+        status = be_dqmc_run(&input, options, ranks, is_finished, error);
     }
     if (read == BE_OK)
         be_input_free(&input);
@@ -180,7 +180,7 @@ static be_status simulate(request *asked, const be_ranks *ranks, bool *is_finish
 
 static int dqmc(int argc, char **argv)
 {
-    static const struct argp_option options[] = {
+    static const struct argp_option flags[] = {
         {"set", OPTION_SET, "KEY=VALUE", 0, "Override a key of the input; may be repeated", 0},
         {"walkers", OPTION_WALKERS, "W", 0,
          "The number of Markov chains (default: what finishes soonest)", 0},
@@ -204,17 +204,17 @@ static int dqmc(int argc, char **argv)
         {"restart", OPTION_RESTART, NULL, 0, "Start anew, and set any checkpoint aside", 0},
         {0}};
     static const struct argp parser = {
-        options, parse, "INPUT",
+        flags, parse, "INPUT",
         .doc = "Simulates the Hubbard model by determinant quantum Monte Carlo, from an input file "
                "in QUEST's format.\vSIGINT, SIGTERM and SIGHUP stop the run with a checkpoint; "
                "SIGUSR1 "
                "writes one, and the run goes on. Under mpirun, walkers spread over the ranks."};
-    request asked = {.wishes = {.checkpoint_seconds = 600,
-                                .limit_seconds = INFINITY,
-                                .started = be_now_seconds(),
-                                .asked = &asked_by_signal}};
+    request asked = {.options = {.checkpoint_seconds = 600,
+                                 .limit_seconds = INFINITY,
+                                 .started = be_now_seconds(),
+                                 .asked = &asked_by_signal}};
     be_parse_arguments(&parser, argc, argv, &asked);
-    if (!asked.wishes.input_path)
+    if (!asked.options.input_path)
         be_refuse("no input file given; try 'breakeven dqmc examples/dqmc/square.in'");
 
     be_ranks ranks = be_ranks_alone();

@@ -78,8 +78,8 @@ static void ignore_progress(const be_progress *progress)
     (void)progress;
 }
 
-be_audience be_terminal_audience(bool is_quiet)
+be_reporter be_terminal_reporter(bool is_quiet)
 {
-    return (be_audience){is_quiet ? ignore_line : say_line, say_line,
+    return (be_reporter){is_quiet ? ignore_line : say_line, say_line,
                          is_quiet ? ignore_progress : show_progress, stdout};
 }

@@ -6,6 +6,6 @@
 #include "dqmc/run/run.h"
 
 /* A quiet one shows warnings alone. */
-be_audience be_terminal_audience(bool is_quiet);
+be_reporter be_terminal_reporter(bool is_quiet);
 
 #endif

@@ -27,7 +27,7 @@ struct be_bench {
     bool quick;
     const char *blas_name; /* NULL for the system's */
     int64_t memory_bytes;  /* the most host memory for one task; 0 for what is free */
-    be_sweep_wishes sweeps;
+    be_sweep_options sweeps;
     void (*on_row)(const be_suite *suite, const be_row *row);
 
     int cores;

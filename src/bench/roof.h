@@ -16,8 +16,8 @@ typedef struct {
 /* Of the benchmark's BLAS on one core, with n x n matrices in whichever cache holds them. */
 be_roof be_core_roof(const be_bench *bench, int64_t n);
 
-/* With matrices far larger than the card's cache. */
-be_roof be_card_roof(const be_bench *bench, be_processor *card);
+/* With matrices far larger than the GPU's cache. */
+be_roof be_gpu_roof(const be_bench *bench, be_processor *gpu);
 
 static inline double be_bound_seconds(be_roof roof, double flops, double bytes)
 {

@@ -28,12 +28,12 @@ static be_status add_change(be_sweep_case *lattice, const char *change, be_error
     return BE_OK;
 }
 
-static be_status add_lattice(be_sweep_wishes *wishes, char *text, be_error *error)
+static be_status add_lattice(be_sweep_options *options, char *text, be_error *error)
 {
-    if (wishes->count == BE_MOST_SWEEP_CASES)
+    if (options->count == BE_MOST_SWEEP_CASES)
         return BE_FAIL(error, BE_ERROR_INPUT, "--lattices: one run takes at most %d",
                        BE_MOST_SWEEP_CASES);
-    be_sweep_case *lattice = &wishes->cases[wishes->count++];
+    be_sweep_case *lattice = &options->cases[options->count++];
     be_status status =
         be_parse_count("--lattices", strsep(&text, ":"), 2, LONGEST_SIDE, &lattice->side, error);
     while (status == BE_OK && text)
@@ -47,34 +47,34 @@ static be_status add_lattice(be_sweep_wishes *wishes, char *text, be_error *erro
     return BE_OK;
 }
 
-static be_status add_variant(be_sweep_wishes *wishes, char *text, be_error *error)
+static be_status add_variant(be_sweep_options *options, char *text, be_error *error)
 {
     int variant = 0;
     const be_status status = be_parse_choice("--variants", text, be_sweep_variants,
                                              BE_SWEEP_VARIANT_COUNT, &variant, error);
-    wishes->left_out &= ~(1U << variant);
+    options->left_out &= ~(1U << variant);
     return status;
 }
 
-static be_status add_each(be_sweep_wishes *wishes, const char *list,
-                          be_status (*add)(be_sweep_wishes *, char *, be_error *), be_error *error)
+static be_status add_each(be_sweep_options *options, const char *list,
+                          be_status (*add)(be_sweep_options *, char *, be_error *), be_error *error)
 {
     char *copy = strdup(list);
     be_status status = copy ? BE_OK : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory");
     for (char *rest = copy; status == BE_OK && rest;)
-        status = add(wishes, strsep(&rest, ","), error);
+        status = add(options, strsep(&rest, ","), error);
     free(copy);
     return status;
 }
 
-be_status be_choose_lattices(be_sweep_wishes *wishes, const char *list, be_error *error)
+be_status be_choose_lattices(be_sweep_options *options, const char *list, be_error *error)
 {
-    return add_each(wishes, list, add_lattice, error);
+    return add_each(options, list, add_lattice, error);
 }
 
-be_status be_choose_sweep_variants(be_sweep_wishes *wishes, const char *list, be_error *error)
+be_status be_choose_sweep_variants(be_sweep_options *options, const char *list, be_error *error)
 {
-    if (!wishes->left_out)
-        wishes->left_out = ~0U;
-    return add_each(wishes, list, add_variant, error);
+    if (!options->left_out)
+        options->left_out = ~0U;
+    return add_each(options, list, add_variant, error);
 }

@@ -7,7 +7,8 @@
 
 /* mu is not 0, so that both spins are computed. */
 static const char *const standard_load[] = {"U=4",      "mu=-0.1",  "dtau=0.1",  "L=80",
-                                            "north=10", "nwrap=10", "fixwrap=1", "seed=1"};
+                                            "north=10", "nwrap=10", "fixwrap=1", "seed=1",
+                                            "ntry=0",   "tausk=1"};
 
 static bool has_key(const char *const *settings, int count, const char *setting)
 {

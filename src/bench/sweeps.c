@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "bench/host.h"
 #include "bench/task.h"
-#include "dqmc/run/squad.h"
+#include "dqmc/run/worker_pool.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -11,7 +11,7 @@ enum { MOST_SAMPLES = 31, MOST_PHASES = 9 };
 
 typedef struct {
     be_run_state state;
-    be_squad squad;
+    be_worker_pool pool;
     be_chain_counters counters;
     double head[BE_ROW_HEAD];
     int64_t sweeps; /* of each walker, that the counters and the head are of */
@@ -22,7 +22,7 @@ typedef struct {
 /* Stands for the sweep before the first, which would have left G and the stack. */
 static void prepare_worker(void *context, int member)
 {
-    be_worker *worker = &((be_squad *)context)->workers[member];
+    be_worker *worker = &((be_worker_pool *)context)->workers[member];
     be_greens greens;
     worker->status = be_walkers_equal_time(worker->batch, &greens, &worker->error);
     if (worker->status == BE_OK)
@@ -31,7 +31,7 @@ static void prepare_worker(void *context, int member)
 
 static void take_sums(trial *at, be_worker *worker)
 {
-    be_merge_counters(&at->counters, &worker->counters);
+    be_add_counters(&at->counters, &worker->counters);
     worker->counters = (be_chain_counters){0};
     for (int64_t group = 0; group < worker->groups.count; group++)
         for (int i = 0; i < BE_ROW_HEAD; i++) {
@@ -47,10 +47,11 @@ static double sweep(trial *at, int64_t sweeps)
     const be_schedule schedule = {.nwarm = at->state.chain.sweeps, .tausk = 1};
     const double start = be_now_seconds();
     if (at->status == BE_OK)
-        at->status = be_squad_sweep(&at->squad, &(be_round){sweeps, &schedule, false}, &at->error);
+        at->status = be_pool_sweep(&at->pool, &(be_round){.sweeps = sweeps, .schedule = &schedule},
+                                   &at->error);
     const double seconds = be_now_seconds() - start;
-    for (int i = 0; i < at->squad.count; i++)
-        take_sums(at, &at->squad.workers[i]);
+    for (int i = 0; i < at->pool.count; i++)
+        take_sums(at, &at->pool.workers[i]);
     at->sweeps += sweeps;
     return seconds / (double)sweeps;
 }
@@ -58,7 +59,7 @@ static double sweep(trial *at, int64_t sweeps)
 /* The first worker's regions are then those of these sweeps. */
 static double profile(trial *at, int64_t sweeps)
 {
-    be_processor *processor = at->squad.workers[0].processor;
+    be_processor *processor = at->pool.workers[0].processor;
     be_processor_reset_regions(processor);
     be_processor_profile(processor, true);
     const double seconds = sweep(at, sweeps);
@@ -100,7 +101,7 @@ static int64_t time_sweeps(const be_bench *bench, trial *at, be_row *row)
 static be_status check(const trial *at, be_row *row, be_error *error)
 {
     const be_chain_counters *counters = &at->counters;
-    const be_walker_settings *settings = &at->squad.job->settings;
+    const be_walker_settings *settings = &at->pool.job->settings;
     const double density = at->head[BE_SUM_DENSITY] / at->head[BE_SUM_SIGN];
     row->acceptance = (double)counters->accepted / (double)counters->proposed;
     row->error = counters->largest_error;
@@ -108,12 +109,13 @@ static be_status check(const trial *at, be_row *row, be_error *error)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "wrong result, with wrap errors of up to %.2g where %.2g is allowed",
                        row->error, settings->error_limit);
-    if (!(row->acceptance > 0) || at->head[BE_SUM_COUNT] != (double)(at->sweeps * row->batch) ||
+    if (!(row->acceptance > 0) || !(at->head[BE_SUM_COUNT] > 0) ||
+        counters->sweeps != at->sweeps * row->batch ||
         (at->head[BE_SUM_SIGN] == at->head[BE_SUM_COUNT] && !(density > 0 && density < 2)))
         return BE_FAIL(error, BE_ERROR_INPUT,
-                       "wrong result, with an acceptance of %.2g, and a density of %.3g from %g "
-                       "measurements",
-                       row->acceptance, density, at->head[BE_SUM_COUNT]);
+                       "wrong result, with an acceptance of %.2g, and a density of %.3g from %lld "
+                       "sweeps",
+                       row->acceptance, density, (long long)counters->sweeps);
     return BE_OK;
 }
 
@@ -143,16 +145,16 @@ static void record(be_bench *bench, const trial *at, be_row row, double sweeps, 
 {
     be_row phases[MOST_PHASES];
     int count = 0;
-    for (const be_region *region = be_processor_regions(at->squad.workers[0].processor);
+    for (const be_region *region = be_processor_regions(at->pool.workers[0].processor);
          region && count < MOST_PHASES; region = region->next)
         if (region->depth == 0 &&
             (region->bytes > 0 || region->seconds > 0.01 * sweeps * row.seconds)) {
             phases[count] = phase_row(&row, region, sweeps, roof);
-            row.flops += phases[count].flops * at->squad.count;
+            row.flops += phases[count].flops * at->pool.count;
             row.bound_seconds += phases[count++].bound_seconds;
         }
     row.sweeps_per_second = (double)row.batch / row.seconds;
-    if (!at->squad.card && row.batch == 1)
+    if (!at->pool.gpu && row.batch == 1)
         row.dgemms = row.seconds * roof.flops_per_second / (2 * pow((double)row.n, 3));
     be_bench_record(bench, row);
     for (int i = 0; i < count; i++)
@@ -162,41 +164,41 @@ static void record(be_bench *bench, const trial *at, be_row row, double sweeps, 
 /* So that no walkers take turns. */
 static int64_t walkers_that_fit(const be_job *job, be_processor_kind kind, int64_t walkers)
 {
-    const be_squad_shape shape = be_shape_squad(job, (be_setting){kind, walkers});
+    const be_pool_shape shape = be_shape_pool(job, (be_setting){kind, walkers});
     return be_min(walkers, shape.workers * shape.batch);
 }
 
-void be_record_sweeps(be_bench *bench, const be_job *job, be_roof card_roof, be_row row)
+void be_record_sweeps(be_bench *bench, const be_job *job, be_roof gpu_roof, be_row row)
 {
-    const be_processor_kind kind = job->card ? BE_ON_GPU : BE_ON_CPU;
+    const be_processor_kind kind = job->gpu ? BE_ON_GPU : BE_ON_CPU;
     if (!(row.batch = walkers_that_fit(job, kind, row.batch))) {
         be_row_skip(&row, "one walker needs %s of %s memory",
-                    be_say_bytes((double)be_batch_bytes(job, job->card, 1)).text,
-                    job->card ? "the card's" : "host");
+                    be_say_bytes((double)be_batch_bytes(job, job->gpu, 1)).text,
+                    job->gpu ? "the GPU's" : "host");
         be_bench_record(bench, row);
         return;
     }
     be_host_settle();
-    be_roof roof = job->card ? card_roof : be_core_roof(bench, row.n);
+    be_roof roof = job->gpu ? gpu_roof : be_core_roof(bench, row.n);
     trial at = {0};
     int64_t sweeps = 0;
     at.status = be_state_create(&at.state, job, row.batch, &at.error);
     if (at.status == BE_OK)
-        at.status = be_squad_create(&at.squad, job, &at.state, kind, &at.error);
+        at.status = be_pool_create(&at.pool, job, &at.state, kind, &at.error);
     sweep(&at, 0);
-    if (at.status == BE_OK && at.squad.workers[0].turns > 1)
+    if (at.status == BE_OK && at.pool.workers[0].turns > 1)
         at.status = BE_FAIL(&at.error, BE_ERROR_MEMORY, "%lld walkers do not fit into memory",
                             (long long)row.batch);
     if (at.status == BE_OK) {
-        be_gang_run(at.squad.gang, prepare_worker, &at.squad);
-        row.threads = job->card ? 0 : at.squad.count;
+        be_threads_run(at.pool.threads, prepare_worker, &at.pool);
+        row.threads = job->gpu ? 0 : at.pool.count;
         sweeps = time_sweeps(bench, &at, &row);
     }
     if (at.status == BE_OK)
         at.status = check(&at, &row, &at.error);
     if (at.status == BE_OK) {
         /* The faster of two, so that a busy moment cannot flatter the sweep. */
-        if (!job->card)
+        if (!job->gpu)
             roof.flops_per_second =
                 fmax(roof.flops_per_second, be_core_roof(bench, row.n).flops_per_second);
         record(bench, &at, row, (double)sweeps, roof);
@@ -205,8 +207,8 @@ void be_record_sweeps(be_bench *bench, const be_job *job, be_roof card_roof, be_
         be_row_skip(&row, "%s%s", row.failed ? "failed: " : "", at.error.message);
         be_bench_record(bench, row);
     }
-    be_squad_free(&at.squad);
+    be_pool_free(&at.pool);
     be_state_free(&at.state);
-    if (job->card)
-        be_processor_recover(job->card);
+    if (job->gpu)
+        be_processor_recover(job->gpu);
 }

@@ -6,7 +6,7 @@
 #include "dqmc/run/job.h"
 
 /* Records `row`, and then a row for each phase. It runs row.batch walkers, or as many as fit: on
- * the job's card if it has one, and else on its threads. `card_roof` is for the former. */
-void be_record_sweeps(be_bench *bench, const be_job *job, be_roof card_roof, be_row row);
+ * the job's GPU if it has one, and else on its threads. `gpu_roof` is for the former. */
+void be_record_sweeps(be_bench *bench, const be_job *job, be_roof gpu_roof, be_row row);
 
 #endif

@@ -348,6 +348,10 @@ static void write_observables(const be_page *page, const be_page_file *file)
         be_emit(page->out, "<div><dt>%s</dt><dd>%s</dd></div>\n",
                 be_field_text(json_array_get(rows, i), "#label"),
                 be_field_text(json_array_get(rows, i), "#value"));
+    const double trotter_error = number_of(json_object_get(file->document, "trotter_error"));
+    if (trotter_error > 0)
+        be_emit(page->out, "<div><dt>Trotter error of the energy</dt><dd>about %s</dd></div>\n",
+                be_textf("%.2g", trotter_error).text);
     be_emit(page->out, "</dl>\n</article>\n");
     json_decref(rows);
 }

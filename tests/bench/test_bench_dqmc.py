@@ -46,7 +46,7 @@ def test_every_variant_has_its_rate_and_its_phases(bench):
     (wrap,) = bench.timed(lattice="4x4", variant="cpu_one_core", phase="wrap")
     assert wrap["flops"] == 2 * 80 * 2 * 2 * 17 * 16**2
     assert bench.timed(variant="cpu_one_core")[0]["dgemms"] > 1
-    assert "the full card does" in bench.document["conclusions"]["dqmc"]
+    assert "the full GPU does" in bench.document["conclusions"]["dqmc"]
     assert_sound(bench.html)
     plots = figures(bench.html)
     assert "the most sweeps a second are" in conclusions(plots["Sweeps against sites"])[0]
@@ -59,7 +59,7 @@ def test_it_runs_the_chain_of_the_simulator(bench, build, tmp_path):
     assert variants(bench.rows()) == {"cpu_one_core"}
     free, standard = bench.timed(table="sweeps")
     assert free["acceptance"] == 1
-    load = "nx=4 ny=4 U=4 mu=-0.1 dtau=0.1 L=80 nwarm=10 npass=100 seed=1"
+    load = "nx=4 ny=4 U=4 mu=-0.1 dtau=0.1 L=80 nwarm=10 npass=100 seed=1 channel=real"
     (tmp_path / "load.in").write_text(load.replace(" ", "\n"))
     command = [build / "bin/breakeven", "dqmc", "load.in", "--device", "cpu", "--json", "run.json"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
@@ -76,18 +76,18 @@ def test_a_green_function_that_has_drifted_gets_no_time(bench):
     assert row["note"].startswith("failed: wrong result, with wrap errors")
 
 
-def test_a_fault_of_the_card_spares_the_cpu(bench):
+def test_a_fault_of_the_gpu_spares_the_cpu(bench):
     env = simulated(bench, SIM_FAIL_AT="3000")
     bench.run("dqmc", "--quick", "--lattices", "4:walkers=2,3:walkers=2", env=env, status=1)
     assert variants(bench.timed(lattice="3x3")) == {"cpu_one_core", "cpu_all_cores"}
     assert bench.rows(variant="gpu_all_walkers")[0]["note"].startswith("failed: on the GPU")
 
 
-def test_the_card_takes_the_walkers_that_fit(bench):
+def test_the_gpu_takes_the_walkers_that_fit(bench):
     arguments = ["--lattices", "8:L=10,32", "--variants", "gpu_all_walkers"]
     bench.run("dqmc", "--quick", *arguments, env=simulated(bench))
     assert 1 < bench.timed(lattice="8x8 L=10")[0]["batch"] < 100
-    assert "of the card's memory" in bench.rows(lattice="32x32")[0]["note"]
+    assert "of the GPU's memory" in bench.rows(lattice="32x32")[0]["note"]
 
 
 def test_what_the_host_cannot_hold_is_skipped(bench):

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const int file = make_file(bytes, size, &path);
     be_error error = {""};
     int64_t found = 0;
-    if (be_fields_read(path.text, &(be_fields){3, 2, 4, values}, &found, &error) == BE_OK) {
+    if (be_fields_read(path.text, &(be_fields){3, 2, 4, values, false}, &found, &error) == BE_OK) {
         require(found >= 1 && found <= 3);
         for (int64_t i = 0; i < found * 2 * 4; i++)
             require(values[i] == 1 || values[i] == -1);

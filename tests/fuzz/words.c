@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     be_parse_duration("flag", text, &seconds, &error);
     require(seconds > 0 && isfinite(seconds));
 
-    be_sweep_wishes wishes = {0};
+    be_sweep_options wishes = {0};
     be_choose_sweep_variants(&wishes, text, &error);
     if (be_choose_lattices(&wishes, text, &error) == BE_OK)
         for (int i = 0; i < wishes.count; i++)

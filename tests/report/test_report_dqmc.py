@@ -34,6 +34,11 @@ def test_every_plot_has_the_conclusion_that_its_data_give(build, tmp_path):
     assert_sound(page)
 
 
+def test_the_trotter_error_stands_with_the_observables(build, tmp_path):
+    page = render(build, tmp_path, samples.dqmc() | {"trotter_error": 0.00412})
+    assert "Trotter error of the energy about 0.0041" in plain(page.read_text())
+
+
 def test_points_and_error_bars_stand_where_the_axis_says(build, tmp_path):
     figure = figures(render(build, tmp_path, samples.dqmc()))["Spin correlations"]
     down = {t: float(y) for y, t in re.findall(r"tick end.*? y='(.*?)%.*?>(.*?)<", figure)}

@@ -1,61 +1,41 @@
 /* A batch's memory, and the tables in it. */
 #include "dqmc/engine/batch.h"
 #include "base/numbers.h"
-#include "dqmc/kernels/sweep_rules.h"
 
+#include <math.h>
 #include <stdlib.h>
-
-static bool is_repulsive(const be_hubbard *model)
-{
-    for (int i = 0; i < model->sites; i++)
-        if (model->u[i] > 0)
-            return true;
-    return false;
-}
-
-static bool is_mirrored(const be_hubbard *model, const be_walker_settings *settings, int8_t *sides)
-{
-    return is_repulsive(model) && !settings->mu_moves && be_spins_are_mirrored(model, sides);
-}
-
-int be_computed_spins(const be_hubbard *model, const be_walker_settings *settings)
-{
-    int8_t sides[BE_MOST_SITES];
-    return (is_repulsive(model) ? is_mirrored(model, settings, sides) : be_spins_are_alike(model))
-               ? 1
-               : 2;
-}
 
 /* Hands out the pieces of one allocation. Without `memory` it only adds up their sizes. */
 typedef struct {
     char *memory;
     int64_t bytes;
-    bool on_card;
-} carver;
+    bool on_gpu;
+    int64_t number_bytes;
+} arena;
 
-static be_block carve(carver *from, int64_t element_bytes, int64_t members, be_block block)
+static be_block take(arena *from, int64_t element_bytes, int64_t members, be_block block)
 {
     block.elements = from->memory ? from->memory + from->bytes : NULL;
     from->bytes += be_round_up(members * block.member_step * element_bytes, 256);
     return block;
 }
 
-/* The card loads two doubles at a time. On the CPU, columns that are a multiple of 256 bytes apart
+/* The GPU loads two doubles at a time. On the CPU, columns that are a multiple of 256 bytes apart
  * would crowd a row into a few of the cache's sets. */
-static be_block carve_matrices(carver *from, int64_t members, int64_t rows, int64_t columns)
+static be_block take_matrices(arena *from, int64_t members, int64_t rows, int64_t columns)
 {
-    const int64_t leading = from->on_card ? be_round_up(rows, rows > 32 ? 4 : 2)
+    const int64_t leading = from->on_gpu ? be_round_up(rows, rows > 32 ? 4 : 2)
                             : rows < 8
                                 ? rows
                                 : be_round_up(rows, 8) + (rows >= 64 && rows % 32 == 0 ? 8 : 0);
-    return carve(from, sizeof(double), members,
-                 (be_block){NULL, rows, columns, 1, leading, leading * columns});
+    return take(from, from->number_bytes, members,
+                (be_block){NULL, rows, columns, 1, leading, leading * columns});
 }
 
-static be_block carve_packed(carver *from, int64_t element_bytes, int64_t members, int64_t rows,
-                             int64_t columns)
+static be_block take_packed(arena *from, int64_t element_bytes, int64_t members, int64_t rows,
+                            int64_t columns)
 {
-    return carve(from, element_bytes, members, be_packed(NULL, rows, columns));
+    return take(from, element_bytes, members, be_packed(NULL, rows, columns));
 }
 
 static be_block for_all(be_block block)
@@ -64,69 +44,84 @@ static be_block for_all(be_block block)
     return block;
 }
 
+/* A dense exponential goes into a product with G, and so has G's type. */
+static int64_t factor_parts(const be_walkers *walkers)
+{
+    return walkers->hopping.shape.nx == 0 && walkers->type == BE_COMPLEX_DOUBLE ? 2 : 1;
+}
+
 /* Returns the bytes. */
 static int64_t lay_out(be_walkers *walkers, void *memory)
 {
-    carver from = {memory, 0, walkers->on_card};
+    arena from = {memory, 0, walkers->on_gpu, walkers->number_bytes};
     const int64_t n = walkers->sites;
     const int64_t batch = walkers->capacity * walkers->spins;
-    const int64_t size = sizeof(double);
+    const int64_t size = walkers->number_bytes;
     const be_exponentials *hopping = &walkers->hopping;
-    walkers->factors = carve_packed(&from, size, hopping->steps, hopping->length, hopping->spins);
+    walkers->factors = take_packed(&from, sizeof(double), hopping->steps,
+                                   hopping->length * factor_parts(walkers), hopping->spins);
     walkers->factors.column_step *= hopping->spins - 1;
-    walkers->growth = for_all(carve_packed(&from, size, 1, n, 2));
-    walkers->one = for_all(carve_packed(&from, size, 1, 1, 1));
-    walkers->one.row_step = walkers->one.column_step = 0;
-    walkers->mirror = for_all(carve_packed(&from, size, walkers->is_mirrored, n, n));
-    walkers->identity = (be_graph){for_all(carve_matrices(&from, 1, 2 * n, n)),
-                                   for_all(carve_packed(&from, size, 1, 2, 1))};
+    walkers->growth = for_all(take_packed(&from, size, 1, n, 2));
+    walkers->units = for_all(take_packed(&from, size, 1, 1, 2));
+    walkers->units.row_step = 0;
+    walkers->mirror = for_all(take_packed(&from, sizeof(double), walkers->is_mirrored, n, n));
+    walkers->identity = (be_graph){for_all(take_matrices(&from, 1, 2 * n, n)),
+                                   for_all(take_packed(&from, size, 1, 2, 1))};
 
-    walkers->fields = carve_packed(&from, 1, walkers->capacity, n, walkers->slices);
-    walkers->signs = carve_packed(&from, size, walkers->capacity, BE_SPINS, 1);
-    walkers->tallies = carve_packed(&from, size, batch, BE_TALLY_ERRORS + walkers->slices, 1);
-    walkers->determinant = carve_packed(&from, size, batch, 2, 1);
-    walkers->proposed_determinant = carve_packed(&from, size, batch, 2, 1);
-    walkers->changes = carve_packed(&from, size, batch, n, 1);
-    walkers->pivots = carve_packed(&from, sizeof(int32_t), batch, n, 1);
-    walkers->rows = carve_packed(&from, sizeof(int32_t), batch, 2 * n, 2);
-    walkers->info = carve_packed(&from, sizeof(int32_t), batch, 1, 1);
+    walkers->fields = take_packed(&from, 1, walkers->capacity, n, walkers->slices);
+    walkers->weights = take_packed(&from, size, walkers->capacity, BE_WEIGHT_ROWS, 1);
+    walkers->tallies =
+        take_packed(&from, sizeof(double), batch, BE_TALLY_ERRORS + walkers->slices, 1);
+    walkers->determinant = take_packed(&from, size, batch, 2, 1);
+    walkers->proposed_determinant = take_packed(&from, size, batch, 2, 1);
+    walkers->changes = take_packed(&from, size, batch, n, 1);
+    walkers->pivots = take_packed(&from, sizeof(int32_t), batch, n, 1);
+    walkers->rows = take_packed(&from, sizeof(int32_t), batch, 2 * n, 2);
+    walkers->info = take_packed(&from, sizeof(int32_t), batch, 1, 1);
 
-    walkers->g = carve_matrices(&from, batch, n, n);
-    walkers->other_g = carve_matrices(&from, batch, n, n);
-    walkers->dense_spare = carve_matrices(&from, hopping->shape.nx ? 0 : batch, n, n);
+    walkers->g = take_matrices(&from, batch, n, n);
+    walkers->other_g = take_matrices(&from, batch, n, n);
+    walkers->dense_spare = take_matrices(&from, hopping->shape.nx ? 0 : batch, n, n);
     /* Its memory also serves for a matrix like `g`. */
-    walkers->tall = carve_matrices(&from, batch, 2 * n, n);
+    walkers->tall = take_matrices(&from, batch, 2 * n, n);
     for (int level = 0; level < BE_LEVELS; level++) {
         const int64_t width = walkers->widths[level];
         for (int i = 0; i < 2; i++)
-            walkers->squares[level][i] = carve_matrices(&from, width < n ? batch : 0, width, width);
+            walkers->squares[level][i] = take_matrices(&from, width < n ? batch : 0, width, width);
     }
     for (int kind = 0; kind < (walkers->settings.unequal_times ? BE_GREEN_KINDS : 1); kind++) {
-        walkers->unequal[kind] = carve_matrices(&from, kind == BE_EQUAL ? 0 : batch, n, n);
-        walkers->turned[kind] = carve_matrices(&from, walkers->is_symmetric ? batch : 0, n, n);
-        walkers->mirrored[kind] = carve_matrices(&from, walkers->is_mirrored ? batch : 0, n, n);
+        walkers->unequal[kind] = take_matrices(&from, kind == BE_EQUAL ? 0 : batch, n, n);
+        walkers->symmetrised[kind] = take_matrices(&from, walkers->is_symmetric ? batch : 0, n, n);
+        walkers->mirrored[kind] =
+            take_matrices(&from, be_derives_spin_down(walkers) ? batch : 0, n, n);
     }
     return from.bytes;
 }
 
-static be_walkers describe(const be_hubbard *model, const be_walker_settings *settings,
-                           bool on_card, int64_t capacity)
+static be_walkers describe(const be_hubbard *model, const be_walker_settings *settings, bool on_gpu,
+                           int64_t capacity)
 {
     const int spins = be_computed_spins(model, settings);
+    const be_type type = settings->is_complex ? BE_COMPLEX_DOUBLE : BE_DOUBLE;
     be_walkers walkers = {.settings = *settings,
+                          .type = type,
+                          .number_bytes = be_element_bytes(type),
                           .sites = model->sites,
                           .slices = model->slices,
                           .spins = spins,
                           .dtau = model->dtau,
-                          .on_card = on_card,
+                          .on_gpu = on_gpu,
                           .is_symmetric = model->symmetric,
-                          .is_mirrored = spins == 1 && is_repulsive(model),
-                          .options = spins == 2 && is_repulsive(model) ? BE_OPPOSITE_SPINS : 0,
+                          .is_mirrored = spins == 1 && be_is_repulsive(model),
+                          .is_spin_blind = be_spins_are_alike(model),
+                          .options = spins == 2 && be_is_repulsive(model) != settings->is_complex
+                                         ? BE_OPPOSITE_SPINS
+                                         : 0,
                           .hopping = be_plan_exponentials(model, spins),
                           .capacity = capacity,
                           .acceptance = 0.5};
     /* A wider square saves passes over G, and costs work and launches of its own. */
-    if (on_card) {
+    if (on_gpu) {
         walkers.widths[0] = model->sites > 4 * BE_MOST_DECIDED && capacity * spins >= 8
                                 ? BE_MOST_UPDATED
                                 : BE_MOST_DECIDED;
@@ -139,15 +134,15 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
     return walkers;
 }
 
-int64_t be_walkers_bytes(const be_hubbard *model, const be_walker_settings *settings, bool on_card,
+int64_t be_walkers_bytes(const be_hubbard *model, const be_walker_settings *settings, bool on_gpu,
                          int64_t capacity)
 {
-    be_walkers walkers = describe(model, settings, on_card, capacity);
+    be_walkers walkers = describe(model, settings, on_gpu, capacity);
     int64_t interval = be_divide_up(walkers.settings.interval, settings->adapts ? 2 : 1);
     if (settings->unequal_times)
-        interval = be_min(interval, be_divide_up(settings->longest_product, 2));
+        interval = be_unequal_interval(&walkers, (int)interval);
     /* In floating point first, since an absurd request must come out large, and not overflow. */
-    const double squares = 16.0 * model->sites * model->sites * (model->slices + 32.0);
+    const double squares = 32.0 * model->sites * model->sites * (model->slices + 32.0);
     if (2 * squares * (double)capacity > 0x1p61)
         return INT64_MAX / 2;
     const int64_t fixed = lay_out(&walkers, NULL);
@@ -159,17 +154,55 @@ static void put(const be_walkers *walkers, be_block to, const double *values, in
     be_processor_put(walkers->processor, to.elements, values, count * (int64_t)sizeof *values);
 }
 
+static void put_two(const be_walkers *walkers, be_block to, double first, double second)
+{
+    if (walkers->type == BE_DOUBLE)
+        put(walkers, to, (const double[]){first, second}, 2);
+    else
+        put(walkers, to, (const double[]){first, 0, second, 0}, 4);
+}
+
+/* Real factors that must become complex pass through the memory of `tall`, one at a time. */
+static void put_factors(const be_walkers *walkers)
+{
+    const be_exponentials *hopping = &walkers->hopping;
+    const int64_t count = (int64_t)hopping->steps * hopping->spins;
+    const int64_t length = hopping->length;
+    if (factor_parts(walkers) == 1) {
+        put(walkers, walkers->factors, hopping->factors, count * length);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const be_block staged = be_packed(walkers->tall.elements, length, 1);
+        const be_block whole =
+            be_packed((double *)walkers->factors.elements + 2 * i * length, 2 * length, 1);
+        const be_block reals = {whole.elements, length, 1, 2, 2 * length, 0};
+        put(walkers, staged, hopping->factors + i * length, length);
+        be_processor_map(walkers->processor, 1, BE_FILL, 0, 0, &whole);
+        be_processor_map(walkers->processor, 1, BE_SCALE, 1, 0, (const be_block[]){reals, staged});
+    }
+}
+
+/* cosh(lambda) = exp(dtau |U| / 2) in the real channel, and its inverse in the complex one. */
 static void put_growth(be_walkers *walkers, const be_hubbard *model, double *table)
 {
     const int64_t n = walkers->sites;
     bool is_uniform = true;
     for (int64_t i = 0; i < n; i++) {
-        walkers->lambda[i] = acosh(exp(model->dtau * fabs(model->u[i]) / 2));
-        table[i] = exp(walkers->lambda[i]);
-        table[n + i] = exp(-walkers->lambda[i]);
+        const double exponent = model->dtau * fabs(model->u[i]) / 2;
+        if (walkers->type == BE_DOUBLE) {
+            walkers->lambda[i] = acosh(exp(exponent));
+            table[i] = exp(walkers->lambda[i]);
+            table[n + i] = exp(-walkers->lambda[i]);
+        } else {
+            table[2 * i] = table[2 * (n + i)] = exp(-exponent);
+            table[2 * i + 1] = sqrt(-expm1(-2 * exponent));
+            table[2 * (n + i) + 1] = -table[2 * i + 1];
+        }
         is_uniform = is_uniform && model->u[i] == model->u[0];
     }
-    put(walkers, walkers->growth, table, 2 * n);
+    be_processor_put(walkers->processor, walkers->growth.elements, table,
+                     2 * n * walkers->number_bytes);
     walkers->growth.row_step = !is_uniform;
 }
 
@@ -179,7 +212,8 @@ static void put_mirror(be_walkers *walkers, const be_hubbard *model, double *tab
     int8_t sides[BE_MOST_SITES];
     be_hubbard_is_bipartite(model, sides);
     for (int64_t j = 0; j < n; j++) {
-        walkers->mirror_log_determinant += model->slices * model->dtau * model->mu[BE_SPIN_UP][j];
+        walkers->mirror_log_determinant +=
+            model->slices * model->dtau * (model->mu[BE_SPIN_UP][j] + walkers->settings.mu_shift);
         for (int64_t i = 0; i < n; i++)
             table[i + n * j] = -sides[i] * sides[j];
     }
@@ -190,16 +224,16 @@ static void put_identity(const be_walkers *walkers)
 {
     const int64_t n = walkers->sites;
     const be_block basis = walkers->identity.basis;
-    be_processor_map(walkers->processor, 1, BE_FILL, 0, 0, &basis);
+    be_combine(walkers, 1, BE_FILL, 0, 0, &basis);
     for (int64_t half = 0; half < 2; half++) {
-        const be_block diagonal = be_diagonal_of(be_rows_of(basis, half * n, n));
-        be_processor_map(walkers->processor, 1, BE_FILL, 1, 0, &diagonal);
+        const be_block diagonal = be_diagonal_of(be_rows_of(walkers, basis, half * n, n));
+        be_combine(walkers, 1, BE_FILL, 1, 0, &diagonal);
     }
-    put(walkers, walkers->identity.determinant, (const double[]){0, 1}, 2);
-    put(walkers, walkers->one, (const double[]){1}, 1);
+    put_two(walkers, walkers->identity.determinant, 0, 1);
+    put_two(walkers, walkers->units, 1, -1);
 }
 
-static be_status furnish(be_walkers *walkers, const be_hubbard *model, be_error *error)
+static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_error *error)
 {
     const int64_t n = walkers->sites;
     be_processor *processor = walkers->processor;
@@ -211,20 +245,22 @@ static be_status furnish(be_walkers *walkers, const be_hubbard *model, be_error 
     walkers->stack = calloc((size_t)walkers->slices, sizeof *walkers->stack);
     walkers->host_tallies = calloc(
         (size_t)(walkers->capacity * walkers->spins * walkers->tallies.rows), sizeof(double));
-    double *table = calloc((size_t)(n * (walkers->is_mirrored ? n + 2 : 2)), sizeof *table);
+    double *table = calloc((size_t)(n * (walkers->is_mirrored ? n + 4 : 4)), sizeof *table);
     be_exponentials *hopping = &walkers->hopping;
     const be_status status = walkers->lambda && walkers->stack && walkers->host_tallies && table
                                  ? be_fill_exponentials(model, hopping, error)
                                  : BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     if (status == BE_OK) {
-        put(walkers, walkers->factors, hopping->factors,
-            hopping->steps * walkers->factors.member_step);
+        put_factors(walkers);
         put_growth(walkers, model, table);
         if (walkers->is_mirrored)
             put_mirror(walkers, model, table);
         put_identity(walkers);
         walkers->eliminates = be_can_eliminate(walkers);
-        be_reserve_stack(walkers, walkers->settings.interval);
+        const int interval = walkers->settings.interval;
+        be_reserve_stack(walkers, walkers->settings.unequal_times
+                                      ? be_unequal_interval(walkers, interval)
+                                      : interval);
     }
     free(table);
     free(hopping->factors);
@@ -245,9 +281,9 @@ be_status be_walkers_create(be_walkers **walkers, be_processor *processor, const
     be_walkers *made = malloc(sizeof *made);
     if (!made)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    *made = describe(model, settings, be_processor_card(processor) != NULL, capacity);
+    *made = describe(model, settings, be_processor_gpu(processor) != NULL, capacity);
     made->processor = processor;
-    const be_status status = furnish(made, model, error);
+    const be_status status = initialise(made, model, error);
     if (status == BE_OK)
         *walkers = made;
     else

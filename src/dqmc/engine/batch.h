@@ -7,6 +7,7 @@
 #ifndef BE_DQMC_ENGINE_BATCH_H
 #define BE_DQMC_ENGINE_BATCH_H
 
+#include "base/numbers.h"
 #include "dqmc/engine/hopping.h"
 #include "dqmc/engine/walkers.h"
 
@@ -19,23 +20,32 @@ typedef struct {
 enum { BE_EQUAL, BE_FORWARD, BE_BACKWARD, BE_AT_ORIGIN, BE_GREEN_KINDS };
 
 /* The rows of `tallies`. The wrap errors follow, one for each recomputation. */
-enum { BE_TALLY_FLIPS, BE_TALLY_GLOBAL_FLIPS, BE_TALLY_ERRORS };
+enum {
+    BE_TALLY_FLIPS,
+    BE_TALLY_GLOBAL_FLIPS,
+    BE_TALLY_FIRST_TRACE,
+    BE_TALLY_LAST_TRACE,
+    BE_TALLY_ERRORS
+};
 
 enum { BE_LEVELS = 2 };
 
 struct be_walkers {
     be_processor *processor;
     be_walker_settings settings;
+    be_type type; /* of the numbers: BE_DOUBLE or BE_COMPLEX_DOUBLE */
+    int64_t number_bytes;
     int64_t sites;
     int slices, spins;
     double dtau;
-    bool on_card, is_symmetric;
-    bool eliminates;  /* whether the GPU does all of an LU's work on a graph in one kernel */
-    bool is_mirrored; /* spin down is the particle-hole image of spin up */
-    int options;      /* BE_OPPOSITE_SPINS, or 0 */
+    bool on_gpu, is_symmetric;
+    bool eliminates;    /* whether the GPU does all of an LU's work on a graph in one kernel */
+    bool is_mirrored;   /* spin down is the particle-hole image of spin up */
+    bool is_spin_blind; /* H is the same for both spins */
+    int options;        /* BE_OPPOSITE_SPINS, or 0 */
     be_exponentials hopping;
     double mirror_log_determinant; /* log det(B_L ... B_1) without the fields */
-    double *lambda;                /* by site, on the host */
+    double *lambda;                /* by site, on the host: its real part */
 
     int64_t capacity, first, count;
     be_chain_state state;
@@ -48,17 +58,17 @@ struct be_walkers {
 
     void *memory; /* holds every block but those of the stack */
     be_block factors, growth;
-    be_block one;     /* a single 1, for any shape */
-    be_block mirror;  /* -P_i P_j */
+    be_block units;   /* 1 and -1, each for any shape */
+    be_block mirror;  /* -P_i P_j, in doubles */
     be_block fields;  /* by walker */
-    be_block signs;   /* by walker */
-    be_block tallies; /* with room for a recomputation at each slice */
+    be_block weights; /* by walker */
+    be_block tallies; /* doubles, with room for a recomputation at each slice */
     be_block g, other_g, dense_spare;
     be_block determinant, proposed_determinant;
     be_block squares[BE_LEVELS][2], changes;
     be_block pivots, rows, info;
     be_block unequal[BE_GREEN_KINDS]; /* but for BE_EQUAL, which is `g` */
-    be_block turned[BE_GREEN_KINDS];
+    be_block symmetrised[BE_GREEN_KINDS];
     be_block mirrored[BE_GREEN_KINDS]; /* by walker */
     be_graph identity;
     be_block tall; /* 2N x N, for LU */
@@ -75,12 +85,18 @@ static inline int64_t be_matrices(const be_walkers *walkers)
     return walkers->count * walkers->spins;
 }
 
+/* Whether spin down has Green's functions that are made from those of spin up, and differ. */
+static inline bool be_derives_spin_down(const be_walkers *walkers)
+{
+    return walkers->is_mirrored || (walkers->spins == 1 && walkers->type == BE_COMPLEX_DOUBLE);
+}
+
 /* One spin's members, or a block without rows if that spin is not computed. */
 static inline be_block be_spin_of(const be_walkers *walkers, be_block block, int spin)
 {
     if (spin >= walkers->spins)
         return (be_block){0};
-    block = be_from_member(block, sizeof(double), spin);
+    block = be_from_member(block, walkers->number_bytes, spin);
     block.member_step *= walkers->spins;
     return block;
 }
@@ -94,43 +110,59 @@ static inline be_block be_by_walker(const be_walkers *walkers, be_block column)
     return column;
 }
 
-static inline be_block be_rows_of(be_block block, int64_t first, int64_t count)
+static inline be_block be_rows_of(const be_walkers *walkers, be_block block, int64_t first,
+                                  int64_t count)
 {
-    return be_part(block, sizeof(double), first, 0, count, block.columns);
+    return be_part(block, walkers->number_bytes, first, 0, count, block.columns);
+}
+
+static inline be_block be_tally(be_block tallies, int64_t row)
+{
+    return be_part(tallies, sizeof(double), row, 0, 1, 1);
 }
 
 static inline void be_run(const be_walkers *walkers, be_dqmc_kernel kernel, int options,
                           int64_t batch, const be_block *blocks, const void *parameters)
 {
     be_processor_run_own(walkers->processor, kernel,
-                         &(be_kernel_call){.type = BE_DOUBLE,
+                         &(be_kernel_call){.type = walkers->type,
                                            .options = options,
                                            .batch = batch,
                                            .blocks = blocks,
                                            .parameters = parameters});
 }
 
-static inline void be_copy_matrices(const be_walkers *walkers, be_block to, be_block from)
+/* As be_processor_combine. */
+static inline void be_combine(const be_walkers *walkers, int64_t batch, be_formula formula,
+                              double for_reals, double for_imaginaries, const be_block *blocks)
 {
-    be_processor_map(walkers->processor, be_matrices(walkers), BE_SCALE, 1, 0,
-                     (const be_block[]){to, from});
+    be_processor_combine(walkers->processor, walkers->type, batch, formula,
+                         (const double[]){for_reals, for_imaginaries}, blocks);
 }
 
-/* Opens a region whose work is so many times N^3 flops, and N^2 doubles moved, for each matrix. */
+static inline void be_copy_matrices(const be_walkers *walkers, be_block to, be_block from)
+{
+    be_combine(walkers, be_matrices(walkers), BE_SCALE, 1, 1, (const be_block[]){to, from});
+}
+
+/* Opens a region whose work is so many times N^3 real or complex flops, and N^2 numbers moved, for
+ * each matrix. */
 static inline void be_begin(const be_walkers *walkers, const char *name, double cubes,
                             double squares)
 {
     const double elements = (double)(be_matrices(walkers) * walkers->sites * walkers->sites);
-    be_processor_begin(walkers->processor, name, cubes * elements * (double)walkers->sites,
-                       squares * elements * sizeof(double));
+    be_processor_begin(walkers->processor, name,
+                       cubes * elements *
+                           (double)(walkers->sites * (walkers->type == BE_DOUBLE ? 1 : 4)),
+                       squares * elements * (double)walkers->number_bytes);
 }
 
 /* propagate.c */
 
 typedef enum {
-    BE_TIMES_B,        /* B A */
-    BE_TIMES_B_TURNED, /* B' A */
-    BE_OVER_B_TURNED   /* inverse(B') A */
+    BE_TIMES_B,            /* B A */
+    BE_TIMES_B_TRANSPOSED, /* B' A */
+    BE_OVER_B_TRANSPOSED   /* inverse(B') A */
 } be_propagation;
 
 /* With B the product of those slices, or just one slice for an inverse. Pass both blocks transposed
@@ -145,7 +177,7 @@ void be_wrap(const be_walkers *walkers, bool hops, be_range slice);
 void be_transpose_g(be_walkers *walkers);
 
 /* From the plain Trotter scheme to the symmetric one. */
-void be_turn(const be_walkers *walkers, be_block to, be_block from);
+void be_to_symmetric_scheme(const be_walkers *walkers, be_block to, be_block from);
 
 /* stack.c */
 
@@ -154,6 +186,13 @@ int be_stretch_count(int slices, int interval);
 be_range be_stretch(int slices, int interval, int number);
 
 bool be_can_eliminate(const be_walkers *walkers);
+
+/* At unequal times wrapped matrices are measured, and not just used to decide, so they get half as
+ * far. */
+static inline int be_unequal_interval(const be_walkers *walkers, int interval)
+{
+    return (int)be_min(interval, be_divide_up(walkers->settings.longest_product, 2));
+}
 
 int64_t be_graph_bytes(const be_walkers *walkers);
 void be_release_stack(be_walkers *walkers);
@@ -174,6 +213,17 @@ void be_make_current(be_walkers *walkers);
 
 /* `proposed_determinant`, of the fields as they are. Leaves the stack and `g` alone. */
 void be_weigh(be_walkers *walkers);
+
+/* greens.c */
+
+/* For `g`, or its transpose, freshly computed at that slice. Uses `other_g`. */
+be_greens be_show_equal_time(const be_walkers *walkers, be_block g, int slice);
+
+/* sectors.c */
+
+/* Counts one sweep of one walker, from the tallies of its spins, which are `rows` apart. */
+void be_count_sectors(const be_walkers *walkers, const double *tallies, int64_t rows,
+                      be_chain_counters *counters);
 
 /* flips.c */
 

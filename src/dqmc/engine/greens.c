@@ -4,56 +4,102 @@
 
 #include <stdlib.h>
 
-static void add_to_diagonal(const be_walkers *walkers, int64_t batch, be_block matrix, double value)
+static void add_to_diagonal(const be_walkers *walkers, int64_t batch, be_block matrix, int unit)
 {
     const be_block diagonal = be_diagonal_of(matrix);
-    be_block ones = walkers->one;
-    ones.rows = diagonal.rows;
-    be_processor_map(walkers->processor, batch, BE_ADD, 1, value,
-                     (const be_block[]){diagonal, diagonal, ones});
+    const be_block units =
+        be_part(walkers->units, walkers->number_bytes, 0, unit < 0, diagonal.rows, 1);
+    be_combine(walkers, batch, BE_ADD, 1, 1, (const be_block[]){diagonal, diagonal, units});
 }
 
 /* In the model's Trotter scheme. A spin that is not computed is left a copy of the other. */
 static void show(const be_walkers *walkers, int kind, be_block green, be_block spins[BE_SPINS])
 {
     if (walkers->is_symmetric) {
-        be_turn(walkers, walkers->turned[kind], green);
-        green = walkers->turned[kind];
+        be_to_symmetric_scheme(walkers, walkers->symmetrised[kind], green);
+        green = walkers->symmetrised[kind];
     }
     for (int spin = 0; spin < BE_SPINS; spin++)
         spins[spin] = be_spin_of(walkers, green, spin % walkers->spins);
 }
 
-/* With B down = P inverse(B up)' P, spin down has I - P G' P at equal times, and -P G(0, l)' P for
- * its G(l, 0). */
-static void mirror(const be_walkers *walkers, int kind, be_block up, be_block spins[BE_SPINS])
+/* `reversed` is spin up's matrix for the other order of the times.
+ *
+ * For U < 0, B down is the conjugate of B up. For U > 0 it is P inverse(B up)* P, with * the
+ * adjoint. Then spin down has I - P G* P at equal times, and -P G(0, l)* P for its G(l, 0). */
+static void derive_down(const be_walkers *walkers, int kind, be_block reversed,
+                        be_block spins[BE_SPINS])
 {
-    if (!walkers->is_mirrored)
+    if (!be_derives_spin_down(walkers))
         return;
-    spins[BE_SPIN_DOWN] = walkers->mirrored[kind];
-    be_processor_map(walkers->processor, walkers->count, BE_TIMES, 1, 0,
-                     (const be_block[]){spins[BE_SPIN_DOWN], be_transposed(up), walkers->mirror});
+    const be_block down = spins[BE_SPIN_DOWN] = walkers->mirrored[kind];
+    if (!walkers->is_mirrored) {
+        be_combine(walkers, walkers->count, BE_SCALE, 1, -1,
+                   (const be_block[]){down, spins[BE_SPIN_UP]});
+        return;
+    }
+    be_combine(walkers, walkers->count, BE_TIMES, 1, -1,
+               (const be_block[]){down, be_transposed(reversed), walkers->mirror});
     if (kind == BE_EQUAL || kind == BE_AT_ORIGIN)
-        add_to_diagonal(walkers, walkers->count, spins[BE_SPIN_DOWN], 1);
+        add_to_diagonal(walkers, walkers->count, down, 1);
 }
 
-static be_greens show_equal_time(const be_walkers *walkers, int slice)
+static be_greens show_equal_time(const be_walkers *walkers, be_block g, int slice)
 {
-    be_greens greens = {.count = walkers->count, .slice = slice, .signs = walkers->signs};
-    be_block signs = be_transposed(be_by_walker(walkers, be_rows_of(walkers->determinant, 1, 1)));
-    signs.rows = BE_SPINS;
-    signs.row_step *= walkers->spins - 1;
-    be_processor_map(walkers->processor, walkers->count, BE_SCALE, 1, 0,
-                     (const be_block[]){walkers->signs, signs});
-    show(walkers, BE_EQUAL, walkers->g, greens.equal);
-    mirror(walkers, BE_EQUAL, greens.equal[BE_SPIN_UP], greens.equal);
+    be_greens greens = {.type = walkers->type,
+                        .count = walkers->count,
+                        .slice = slice,
+                        .share = 1,
+                        .weights = walkers->weights};
+    show(walkers, BE_EQUAL, g, greens.equal);
+    derive_down(walkers, BE_EQUAL, greens.equal[BE_SPIN_UP], greens.equal);
     return greens;
+}
+
+/* For G at that slice. No global move has such a number. */
+static be_draw bridge_draw(const be_walkers *walkers, int slice)
+{
+    return (be_draw){walkers->settings.seed, walkers->state.sweeps, (int32_t)walkers->first,
+                     slice > 0 ? slice - 1 - walkers->slices : -1, 0};
+}
+
+/* Fills in the weights, and leaves the G that they go with in `other_g`. */
+static void bridge(const be_walkers *walkers, be_block g, int slice)
+{
+    const be_draw draw = bridge_draw(walkers, slice);
+    const be_block blocks[] = {be_spin_of(walkers, walkers->other_g, 0),
+                               be_spin_of(walkers, walkers->other_g, 1),
+                               be_spin_of(walkers, g, 0),
+                               be_spin_of(walkers, g, 1),
+                               walkers->growth,
+                               walkers->fields,
+                               be_by_walker(walkers, walkers->determinant),
+                               walkers->weights};
+    be_run(walkers, be_kernel_sweep_bridge,
+           walkers->options | (walkers->settings.has_bridge_link ? BE_BRIDGED : 0), walkers->count,
+           blocks, &draw);
+}
+
+/* Makes the bridge link's flip for slice 0 in the fields, or undoes it. */
+static void flip_bridged_field(const be_walkers *walkers)
+{
+    const be_draw draw = bridge_draw(walkers, 0);
+    const be_block blocks[be_blocks_of_sweep_global] = {
+        be_part(walkers->fields, 1, 0, walkers->slices - 1, walkers->sites, 1)};
+    if (walkers->settings.has_bridge_link)
+        be_run(walkers, be_kernel_sweep_global, BE_BRIDGED, walkers->count, blocks, &draw);
+}
+
+be_greens be_show_equal_time(const be_walkers *walkers, be_block g, int slice)
+{
+    bridge(walkers, g, slice);
+    return show_equal_time(walkers, walkers->other_g, slice);
 }
 
 be_status be_walkers_equal_time(be_walkers *walkers, be_greens *greens, be_error *error)
 {
     be_make_current(walkers);
-    *greens = show_equal_time(walkers, 0);
+    *greens = be_show_equal_time(walkers, walkers->g, 0);
     return be_processor_status(walkers->processor, error);
 }
 
@@ -64,17 +110,17 @@ static void step_unequal(const be_walkers *walkers, int slice)
     const be_block backward = be_transposed(walkers->unequal[BE_BACKWARD]);
     be_wrap(walkers, true, one);
     be_propagate(walkers, BE_TIMES_B, forward, forward, one);
-    be_propagate(walkers, BE_OVER_B_TURNED, backward, backward, one);
+    be_propagate(walkers, BE_OVER_B_TRANSPOSED, backward, backward, one);
 }
 
 static void show_slice(const be_walkers *walkers, int slice, const be_block at_origin[BE_SPINS],
                        const be_observer *observer)
 {
-    be_greens greens = show_equal_time(walkers, slice);
+    be_greens greens = show_equal_time(walkers, walkers->g, slice);
     show(walkers, BE_FORWARD, walkers->unequal[BE_FORWARD], greens.forward);
     show(walkers, BE_BACKWARD, walkers->unequal[BE_BACKWARD], greens.backward);
-    mirror(walkers, BE_FORWARD, greens.backward[BE_SPIN_UP], greens.forward);
-    mirror(walkers, BE_BACKWARD, greens.forward[BE_SPIN_UP], greens.backward);
+    derive_down(walkers, BE_FORWARD, greens.backward[BE_SPIN_UP], greens.forward);
+    derive_down(walkers, BE_BACKWARD, greens.forward[BE_SPIN_UP], greens.backward);
     for (int spin = 0; spin < BE_SPINS; spin++)
         greens.at_origin[spin] = at_origin[spin];
     observer->see(observer->context, &greens);
@@ -84,11 +130,12 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
 {
     if (!walkers->settings.unequal_times)
         return BE_FAIL(error, BE_ERROR_INPUT, "these walkers have no room for unequal times");
-    /* Here wrapped matrices are measured, and not just used to decide, so they get half as far. */
-    const int interval =
-        (int)be_min(walkers->state.interval, be_divide_up(walkers->settings.longest_product, 2));
+    const int interval = be_unequal_interval(walkers, walkers->state.interval);
     be_processor *processor = walkers->processor;
     be_processor_begin(processor, "unequal times", 0, 0);
+    be_make_current(walkers);
+    bridge(walkers, walkers->g, 0);
+    flip_bridged_field(walkers);
     walkers->is_current = false;
     be_rebuild(walkers, interval, false);
     for (int kind = BE_FORWARD; kind < BE_GREEN_KINDS; kind++)
@@ -96,7 +143,7 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
     add_to_diagonal(walkers, be_matrices(walkers), walkers->unequal[BE_BACKWARD], -1);
     be_block at_origin[BE_SPINS];
     show(walkers, BE_AT_ORIGIN, walkers->unequal[BE_AT_ORIGIN], at_origin);
-    mirror(walkers, BE_AT_ORIGIN, at_origin[BE_SPIN_UP], at_origin);
+    derive_down(walkers, BE_AT_ORIGIN, at_origin[BE_SPIN_UP], at_origin);
 
     const int count = be_stretch_count(walkers->slices, interval);
     for (int i = 0; i < count && be_processor_status(processor, NULL) == BE_OK; i++) {
@@ -109,11 +156,12 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
             show_slice(walkers, slice, at_origin, observer);
         }
     }
+    flip_bridged_field(walkers);
     be_processor_end(processor, "unequal times");
     return be_processor_status(processor, error);
 }
 
-/* det(I + B) down = det(I + B) up / det B up. */
+/* In size, det(I + B) down = det(I + B) up / det B up. */
 static void mirror_summary(const be_walkers *walkers, const int8_t *fields,
                            be_walker_summary *summary)
 {
@@ -128,14 +176,15 @@ be_status be_walkers_summarise(be_walkers *walkers, be_walker_summary *summaries
 {
     const int64_t sites = walkers->sites;
     const int64_t batch = be_matrices(walkers);
-    const int64_t size = sizeof(double);
+    const int64_t size = walkers->number_bytes;
+    const int64_t parts = size / (int64_t)sizeof(double);
     const int64_t field_count = walkers->is_mirrored ? sites * walkers->slices : 0;
     double *diagonals =
         calloc(1, (size_t)(batch * (sites + 2) * size + walkers->count * field_count));
     if (!diagonals)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    double *determinants = diagonals + batch * sites;
-    int8_t *fields = (int8_t *)(determinants + 2 * batch);
+    double *determinants = diagonals + batch * sites * parts;
+    int8_t *fields = (int8_t *)(determinants + 2 * batch * parts);
 
     be_processor *processor = walkers->processor;
     be_make_current(walkers);
@@ -148,10 +197,10 @@ be_status be_walkers_summarise(be_walkers *walkers, be_walker_summary *summaries
         summary->density = 2;
         for (int spin = 0; spin < BE_SPINS; spin++) {
             const int64_t member = walker * walkers->spins + spin % walkers->spins;
-            summary->log_determinant[spin] = determinants[2 * member];
-            summary->sign[spin] = determinants[2 * member + 1];
+            summary->log_determinant[spin] = determinants[2 * member * parts];
+            summary->sign[spin] = determinants[(2 * member + 1) * parts];
             for (int64_t i = 0; i < sites; i++)
-                summary->density -= diagonals[member * sites + i] / (double)sites;
+                summary->density -= diagonals[(member * sites + i) * parts] / (double)sites;
         }
         if (walkers->is_mirrored)
             mirror_summary(walkers, fields + walker * field_count, summary);

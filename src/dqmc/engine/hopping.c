@@ -20,23 +20,6 @@ static double k_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
     return i == j ? -model->mu[spin][i] : model->hopping[spin][i + j * model->sites];
 }
 
-bool be_spins_are_alike(const be_hubbard *model)
-{
-    for (int64_t i = 0; i < model->sites; i++)
-        if (model->mu[BE_SPIN_UP][i] != model->mu[BE_SPIN_DOWN][i])
-            return false;
-    return model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN];
-}
-
-bool be_spins_are_mirrored(const be_hubbard *model, int8_t *sides)
-{
-    for (int64_t i = 0; i < model->sites; i++)
-        if (model->mu[BE_SPIN_UP][i] != -model->mu[BE_SPIN_DOWN][i])
-            return false;
-    return model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN] &&
-           be_hubbard_is_bipartite(model, sides);
-}
-
 /* Replaces a symmetric matrix by its eigenvectors. */
 static be_status diagonalise(int n, double *matrix, double *values, be_error *error)
 {

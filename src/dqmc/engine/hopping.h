@@ -2,8 +2,7 @@
 #ifndef BE_DQMC_ENGINE_HOPPING_H
 #define BE_DQMC_ENGINE_HOPPING_H
 
-#include "dqmc/kernels/sweep.h"
-#include "dqmc/model/hubbard.h"
+#include "dqmc/engine/walkers.h"
 
 /* The exponentials of K, by the multiple of dtau that they take. */
 typedef enum { BE_STEP, BE_STEP_BACK, BE_HALF_STEP, BE_HALF_STEP_BACK, BE_STEP_COUNT } be_step;
@@ -15,12 +14,6 @@ typedef struct {
     int spins;          /* 1 if their K is the same, or only one is computed */
     double *factors;    /* by step and spin; the caller frees them */
 } be_exponentials;
-
-/* Whether K is the same for both spins. */
-bool be_spins_are_alike(const be_hubbard *model);
-
-/* Whether K down = -P (K up) P, for the diagonal P of +1 and -1 that it leaves in `sides`. */
-bool be_spins_are_mirrored(const be_hubbard *model, int8_t *sides);
 
 /* All but the factors, for the first `spins` spins. */
 be_exponentials be_plan_exponentials(const be_hubbard *model, int spins);

@@ -14,7 +14,7 @@ struct be_processor {
     const be_backend *backend; /* NULL for the CPU */
     be_device *device;
     be_device_info info;
-    be_external_kernel kernels[BE_DQMC_KERNEL_COUNT];
+    be_external_kernel kernels[BE_DQMC_KERNEL_COUNT][2]; /* real, and complex */
     be_status status;
     be_error error;
     bool is_profiling;
@@ -27,8 +27,9 @@ be_status be_processor_open_cpu(be_processor **processor, be_error *error)
     *processor = calloc(1, sizeof **processor);
     if (*processor && ((*processor)->regions = be_account_create())) {
 #define DESCRIBE(name, kinds, parameter_bytes)                                                     \
-    {{#name, kinds, parameter_bytes}, be_cpu_##name, NULL},
-        static const be_external_kernel kernels[] = {BE_DQMC_KERNELS(DESCRIBE)};
+    {{{#name, kinds, parameter_bytes}, be_cpu_##name, NULL},                                       \
+     {{#name, kinds, parameter_bytes}, be_cpu_##name##_complex, NULL}},
+        static const be_external_kernel kernels[][2] = {BE_DQMC_KERNELS(DESCRIBE)};
         memcpy((*processor)->kernels, kernels, sizeof kernels);
         return BE_OK;
     }
@@ -37,48 +38,49 @@ be_status be_processor_open_cpu(be_processor **processor, be_error *error)
     return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
 }
 
-static be_clock clock_of(const be_processor *card)
+static be_clock clock_of(const be_processor *gpu)
 {
 #ifdef BE_HAVE_CUDA
     static const be_events events = {be_cuda_locate_stream, be_cuda_create_event,
                                      be_cuda_record_event, be_cuda_elapsed, be_cuda_destroy_event};
-    void *stream = card->backend->compute_stream(card->device);
+    void *stream = gpu->backend->compute_stream(gpu->device);
     if (stream)
         return (be_clock){&events, stream};
 #endif
-    (void)card;
+    (void)gpu;
     return (be_clock){0};
 }
 
 /* Only a device that is CUDA's has a stream, and needs the simulator's plug-in. */
-static be_status load_kernels(be_processor *card, be_error *error)
+static be_status load_kernels(be_processor *gpu, be_error *error)
 {
-    if (!card->backend->compute_stream(card->device))
+    if (!gpu->backend->compute_stream(gpu->device))
         return BE_OK;
     const be_dqmc_cuda *table =
         be_load_module("dqmc_cuda", BE_DQMC_CUDA_VERSION, "nvidia-cuda-toolkit", error);
     for (int i = 0; table && i < BE_DQMC_KERNEL_COUNT; i++)
-        card->kernels[i].on_cuda = table->kernels[i];
+        for (int type = 0; type < 2; type++)
+            gpu->kernels[i][type].on_cuda = table->kernels[i][type];
     return table ? BE_OK : BE_ERROR_UNAVAILABLE;
 }
 
-be_status be_processor_open_card(be_processor **processor, be_error *error)
+be_status be_processor_open_gpu(be_processor **processor, be_error *error)
 {
     be_status status = be_processor_open_cpu(processor, error);
     if (status != BE_OK)
         return status;
-    be_processor *card = *processor;
+    be_processor *gpu = *processor;
     status =
-        be_backend_may_work(error) ? be_backend_load(&card->backend, error) : BE_ERROR_UNAVAILABLE;
+        be_backend_may_work(error) ? be_backend_load(&gpu->backend, error) : BE_ERROR_UNAVAILABLE;
     if (status == BE_OK)
-        status = card->backend->open(&card->device, &card->info, error);
+        status = gpu->backend->open(&gpu->device, &gpu->info, error);
     if (status == BE_OK)
-        status = load_kernels(card, error);
+        status = load_kernels(gpu, error);
     if (status == BE_OK) {
-        card->clock = clock_of(card);
+        gpu->clock = clock_of(gpu);
         return BE_OK;
     }
-    be_processor_close(card);
+    be_processor_close(gpu);
     *processor = NULL;
     return status;
 }
@@ -90,29 +92,29 @@ void be_processor_close(be_processor *processor)
     free(processor);
 }
 
-const be_device_info *be_processor_card(const be_processor *processor)
+const be_device_info *be_processor_gpu(const be_processor *processor)
 {
     return processor->backend ? &processor->info : NULL;
 }
 
-/* Keeps the card's first failure. */
-static bool note(be_processor *card, be_status status)
+/* Keeps the GPU's first failure. */
+static bool note(be_processor *gpu, be_status status)
 {
-    if (status != BE_OK && card->status == BE_OK)
-        card->status =
-            BE_FAIL(&card->error, status, "on the GPU, %s", card->backend->fault(card->device));
+    if (status != BE_OK && gpu->status == BE_OK)
+        gpu->status =
+            BE_FAIL(&gpu->error, status, "on the GPU, %s", gpu->backend->fault(gpu->device));
     return status == BE_OK;
 }
 
-static bool enter(be_processor *card)
+static bool enter(be_processor *gpu)
 {
-    return card->status == BE_OK && note(card, card->backend->enter(card->device));
+    return gpu->status == BE_OK && note(gpu, gpu->backend->enter(gpu->device));
 }
 
-static void leave(be_processor *card, be_status status)
+static void leave(be_processor *gpu, be_status status)
 {
-    note(card, status);
-    card->backend->leave(card->device);
+    note(gpu, status);
+    gpu->backend->leave(gpu->device);
 }
 
 void *be_processor_allocate(be_processor *processor, int64_t bytes)
@@ -185,7 +187,7 @@ void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
 {
     if (processor->status != BE_OK)
         return;
-    const be_external_kernel *own = &processor->kernels[kernel];
+    const be_external_kernel *own = &processor->kernels[kernel][call->type == BE_COMPLEX_DOUBLE];
     be_processor_begin(processor, own->traits.name, 0, 0);
     if (!processor->backend)
         processor->status = own->on_host(call, &processor->error);
@@ -199,17 +201,17 @@ bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
 {
     if (!processor->backend || !enter(processor))
         return false;
-    const be_status status =
-        processor->backend->run_external(processor->device, &processor->kernels[kernel], call);
+    const be_status status = processor->backend->run_external(
+        processor->device, &processor->kernels[kernel][call->type == BE_COMPLEX_DOUBLE], call);
     leave(processor, status == BE_ERROR_UNAVAILABLE ? BE_OK : status);
     return status == BE_OK;
 }
 
-void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,
-                           be_block a, be_block b, double beta)
+void be_processor_multiply(be_processor *processor, be_type type, int64_t batch, be_block c,
+                           double alpha, be_block a, be_block b, double beta)
 {
     be_processor_run(processor, &(be_kernel_call){.kernel = be_kernel_product,
-                                                  .type = BE_DOUBLE,
+                                                  .type = type,
                                                   .batch = batch,
                                                   .alpha = {alpha},
                                                   .beta = {beta},
@@ -228,6 +230,40 @@ void be_processor_map(be_processor *processor, int64_t batch, be_formula formula
                                                   .alpha = {alpha},
                                                   .beta = {beta},
                                                   .blocks = all});
+}
+
+/* The real parts of complex numbers, or the imaginary ones, as a block of doubles. */
+static be_block parts_of(be_block numbers, int part)
+{
+    return (be_block){(double *)numbers.elements + part,
+                      numbers.rows,
+                      numbers.columns,
+                      2 * numbers.row_step,
+                      2 * numbers.column_step,
+                      2 * numbers.member_step};
+}
+
+void be_processor_combine(be_processor *processor, be_type type, int64_t batch, be_formula formula,
+                          const double factors[2], const be_block *blocks)
+{
+    const int count = 1 + BE_INPUTS_OF(formula);
+    /* Whole columns of complex numbers go at once, as twice as many doubles. */
+    bool are_whole = formula != BE_TIMES && factors[0] == factors[1];
+    for (int i = 0; i < count; i++)
+        are_whole &= blocks[i].row_step == 1;
+    for (int part = 0; part < (type == BE_DOUBLE || are_whole ? 1 : 2); part++) {
+        be_block views[4];
+        for (int i = 0; i < count; i++) {
+            views[i] = type == BE_DOUBLE ? blocks[i] : parts_of(blocks[i], part);
+            if (type != BE_DOUBLE && are_whole) {
+                views[i].rows *= 2;
+                views[i].row_step = 1;
+            }
+        }
+        if (formula == BE_TIMES)
+            views[2] = blocks[2];
+        be_processor_map(processor, batch, formula, factors[part], factors[part], views);
+    }
 }
 
 be_status be_processor_status(const be_processor *processor, be_error *error)

@@ -1,7 +1,7 @@
-/* Where a simulation's kernels run: on the calling thread, or on the card.
+/* Where a simulation's kernels run: on the calling thread, or on the GPU.
  *
  * The first failure sticks. Every later call but release and close then does nothing, so a caller
- * queues its work, and asks once. One thread at a time uses a processor; for the card, any. */
+ * queues its work, and asks once. One thread at a time uses a processor; for the GPU, any. */
 #ifndef BE_DQMC_ENGINE_PROCESSOR_H
 #define BE_DQMC_ENGINE_PROCESSOR_H
 
@@ -13,15 +13,15 @@
 typedef struct be_processor be_processor;
 
 /* The CPU's kernels call the system's BLAS, which the caller should hold to one thread. Opening the
- * card is slow, and a machine's ranks take those that CUDA shows in turn. */
+ * GPU is slow, and a machine's ranks take those that CUDA shows in turn. */
 be_status be_processor_open_cpu(be_processor **processor, be_error *error);
-be_status be_processor_open_card(be_processor **processor, be_error *error);
+be_status be_processor_open_gpu(be_processor **processor, be_error *error);
 
 /* Accepts NULL. Its memory must have been released. */
 void be_processor_close(be_processor *processor);
 
 /* NULL for the CPU. */
-const be_device_info *be_processor_card(const be_processor *processor);
+const be_device_info *be_processor_gpu(const be_processor *processor);
 
 /* Memory that only kernels, put and get may touch, aligned to 64 bytes. NULL after a failure. */
 void *be_processor_allocate(be_processor *processor, int64_t bytes);
@@ -42,11 +42,16 @@ void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
 bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
                           const be_kernel_call *call);
 
-/* C = alpha A B + beta C, and a be_formula of up to three inputs, in double precision. */
-void be_processor_multiply(be_processor *processor, int64_t batch, be_block c, double alpha,
-                           be_block a, be_block b, double beta);
+/* C = alpha A B + beta C, in BE_DOUBLE or BE_COMPLEX_DOUBLE; and a be_formula of doubles. */
+void be_processor_multiply(be_processor *processor, be_type type, int64_t batch, be_block c,
+                           double alpha, be_block a, be_block b, double beta);
 void be_processor_map(be_processor *processor, int64_t batch, be_formula formula, double alpha,
                       double beta, const be_block *blocks);
+
+/* BE_FILL, BE_SCALE, BE_ADD or BE_TIMES in either type. Alpha and beta are factors[0] for the real
+ * parts, and factors[1] for the imaginary ones. The second input of BE_TIMES holds doubles. */
+void be_processor_combine(be_processor *processor, be_type type, int64_t batch, be_formula formula,
+                          const double factors[2], const be_block *blocks);
 
 /* The first failure so far. `finish` waits for queued work first. */
 be_status be_processor_status(const be_processor *processor, be_error *error);
@@ -56,7 +61,7 @@ be_status be_processor_finish(be_processor *processor, be_error *error);
 void be_processor_recover(be_processor *processor);
 
 /* While the profile is on, each stretch from begin to end adds to the region of that name. They
- * nest. On the card a stretch costs a few microseconds, which a single small walker feels. */
+ * nest. On the GPU a stretch costs a few microseconds, which a single small walker feels. */
 void be_processor_profile(be_processor *processor, bool is_on);
 void be_processor_begin(be_processor *processor, const char *name, double flops, double bytes);
 void be_processor_end(be_processor *processor, const char *name);

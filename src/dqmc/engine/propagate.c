@@ -18,7 +18,7 @@ static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int o
         walkers->growth,
         be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
     be_processor_run_own(walkers->processor, be_kernel_sweep_propagate,
-                         &(be_kernel_call){.type = BE_DOUBLE,
+                         &(be_kernel_call){.type = walkers->type,
                                            .options = options | walkers->options,
                                            .batch = walkers->count,
                                            .alpha = {alpha},
@@ -32,7 +32,8 @@ static void multiply_dense(const be_walkers *walkers, be_step step, be_block to,
     const bool are_alike = walkers->hopping.spins == 1;
     for (int spin = 0; spin < walkers->hopping.spins; spin++) {
         const be_block hopping = {&BE_AT(double, walkers->factors, step, 0, spin), n, n, 1, n, 0};
-        be_processor_multiply(walkers->processor, are_alike ? be_matrices(walkers) : walkers->count,
+        be_processor_multiply(walkers->processor, walkers->type,
+                              are_alike ? be_matrices(walkers) : walkers->count,
                               are_alike ? to : be_spin_of(walkers, to, spin), 1, hopping,
                               are_alike ? from : be_spin_of(walkers, from, spin), 0);
     }
@@ -63,9 +64,9 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
 void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
                   be_range slices)
 {
-    const bool is_inverse = how == BE_OVER_B_TURNED;
+    const bool is_inverse = how == BE_OVER_B_TRANSPOSED;
     const int options =
-        (how == BE_TIMES_B_TURNED ? BE_REVERSED : 0) | (is_inverse ? BE_INVERSE_FIELDS : 0);
+        (how == BE_TIMES_B_TRANSPOSED ? BE_REVERSED : 0) | (is_inverse ? BE_INVERSE_FIELDS : 0);
     const double shift = walkers->dtau * walkers->state.mu_shift;
     apply(walkers, is_inverse ? BE_STEP_BACK : BE_STEP, options, exp(is_inverse ? -shift : shift),
           to, from, slices);
@@ -74,9 +75,10 @@ void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be
 double be_propagation_cubes(const be_walkers *walkers)
 {
     const be_kronecker shape = walkers->hopping.shape;
-    return shape.nx
-               ? 2.0 * (shape.nx + shape.ny) * (1 + shape.has_spectrum) / (double)walkers->sites
-               : 2;
+    /* These factors are real, which halves the flops on complex numbers. */
+    return shape.nx ? (walkers->type == BE_DOUBLE ? 2.0 : 1.0) * (shape.nx + shape.ny) *
+                          (1 + shape.has_spectrum) / (double)walkers->sites
+                    : 2;
 }
 
 void be_wrap(const be_walkers *walkers, bool hops, be_range slice)
@@ -86,7 +88,7 @@ void be_wrap(const be_walkers *walkers, bool hops, be_range slice)
     be_begin(walkers, "wrap", hops ? 2 * be_propagation_cubes(walkers) : 0, 4);
     if (hops) {
         be_propagate(walkers, BE_TIMES_B, g, g, slice);
-        be_propagate(walkers, BE_OVER_B_TURNED, by_rows, by_rows, slice);
+        be_propagate(walkers, BE_OVER_B_TRANSPOSED, by_rows, by_rows, slice);
     } else {
         run_kernel(walkers, false, BE_STEP, 0, 1, g, g, slice);
         run_kernel(walkers, false, BE_STEP, BE_INVERSE_FIELDS, 1, by_rows, by_rows, slice);
@@ -104,7 +106,7 @@ void be_transpose_g(be_walkers *walkers)
     walkers->other_g = g;
 }
 
-void be_turn(const be_walkers *walkers, be_block to, be_block from)
+void be_to_symmetric_scheme(const be_walkers *walkers, be_block to, be_block from)
 {
     const be_range none = {0, 0};
     apply(walkers, BE_HALF_STEP, 0, 1, to, from, none);

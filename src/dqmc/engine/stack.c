@@ -25,7 +25,7 @@ be_range be_stretch(int slices, int interval, int number)
 int64_t be_graph_bytes(const be_walkers *walkers)
 {
     const int64_t elements = walkers->capacity * walkers->spins * (walkers->tall.member_step + 2);
-    return be_round_up(elements * (int64_t)sizeof(double), 256);
+    return be_round_up(elements * walkers->number_bytes, 256);
 }
 
 void be_release_stack(be_walkers *walkers)
@@ -42,27 +42,27 @@ void be_reserve_stack(be_walkers *walkers, int interval)
         basis.elements = be_processor_allocate(walkers->processor, be_graph_bytes(walkers));
         if (!basis.elements)
             return;
-        void *end =
-            be_from_member(basis, sizeof(double), walkers->capacity * walkers->spins).elements;
+        void *end = be_from_member(basis, walkers->number_bytes, walkers->capacity * walkers->spins)
+                        .elements;
         walkers->stack[walkers->stack_size++] = (be_graph){basis, be_packed(end, 2, 1)};
     }
 }
 
-static be_block upper(be_block basis)
+static be_block upper(const be_walkers *walkers, be_block basis)
 {
-    return be_rows_of(basis, 0, basis.columns);
+    return be_rows_of(walkers, basis, 0, basis.columns);
 }
 
-static be_block lower(be_block basis)
+static be_block lower(const be_walkers *walkers, be_block basis)
 {
-    return be_rows_of(basis, basis.columns, basis.columns);
+    return be_rows_of(walkers, basis, basis.columns, basis.columns);
 }
 
 static void run_algebra(const be_walkers *walkers, be_kernel kernel, int options,
                         const be_block *blocks)
 {
     be_processor_run(walkers->processor, &(be_kernel_call){.kernel = kernel,
-                                                           .type = BE_DOUBLE,
+                                                           .type = walkers->type,
                                                            .options = options,
                                                            .batch = be_matrices(walkers),
                                                            .blocks = blocks});
@@ -85,7 +85,7 @@ bool be_can_eliminate(const be_walkers *walkers)
         be_packed(NULL, 2 * walkers->sites, walkers->sites)};
     return walkers->sites <= BE_MOST_ELIMINATED &&
            be_processor_can_run(walkers->processor, be_kernel_sweep_eliminate,
-                                &(be_kernel_call){.type = BE_DOUBLE, .blocks = blocks});
+                                &(be_kernel_call){.type = walkers->type, .blocks = blocks});
 }
 
 static be_block order_of(const be_walkers *walkers)
@@ -119,17 +119,17 @@ static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slice
                  4);
         const bool is_kept = !is_final || i < count - 1;
         if (!is_kept || !walkers->eliminates)
-            be_copy_matrices(walkers, upper(tall), upper(graph.basis));
-        be_propagate(walkers, goes_up ? BE_TIMES_B : BE_TIMES_B_TURNED, lower(tall),
-                     lower(graph.basis), part);
+            be_copy_matrices(walkers, upper(walkers, tall), upper(walkers, graph.basis));
+        be_propagate(walkers, goes_up ? BE_TIMES_B : BE_TIMES_B_TRANSPOSED, lower(walkers, tall),
+                     lower(walkers, graph.basis), part);
         be_processor_end(walkers->processor, "products of slices");
         if (!is_kept)
             return (be_graph){tall, graph.determinant};
 
         be_begin(walkers, "stabilisation", 5.0 / 3, 8);
         if (walkers->eliminates) {
-            eliminate(walkers, 0, spare, upper(graph.basis), lower(tall), graph.determinant,
-                      walkers->identity.determinant);
+            eliminate(walkers, 0, spare, upper(walkers, graph.basis), lower(walkers, tall),
+                      graph.determinant, walkers->identity.determinant);
         } else {
             factorise(walkers, tall, spare.determinant, graph.determinant,
                       walkers->identity.determinant);
@@ -175,11 +175,11 @@ static void keep(be_walkers *walkers, int interval, int stretch, bool goes_up)
 static void overlap(const be_walkers *walkers, be_block z, be_graph fresh, be_graph old)
 {
     if (old.basis.elements == walkers->identity.basis.elements)
-        be_processor_map(walkers->processor, be_matrices(walkers), BE_ADD, 1, 1,
-                         (const be_block[]){z, be_transposed(upper(fresh.basis)),
-                                            be_transposed(lower(fresh.basis))});
+        be_combine(walkers, be_matrices(walkers), BE_ADD, 1, 1,
+                   (const be_block[]){z, be_transposed(upper(walkers, fresh.basis)),
+                                      be_transposed(lower(walkers, fresh.basis))});
     else
-        be_processor_multiply(walkers->processor, be_matrices(walkers), z, 1,
+        be_processor_multiply(walkers->processor, walkers->type, be_matrices(walkers), z, 1,
                               be_transposed(fresh.basis), old.basis, 0);
 }
 
@@ -196,7 +196,7 @@ static void join_by_elimination(const be_walkers *walkers, be_graph fresh, be_gr
 {
     overlap(walkers, be_transposed(walkers->other_g), fresh, old);
     eliminate(walkers, BE_PIVOTS_ABOVE, (be_graph){walkers->tall, determinant}, walkers->other_g,
-              lower(fresh.basis), fresh.determinant, old.determinant);
+              lower(walkers, fresh.basis), fresh.determinant, old.determinant);
 }
 
 /* result = beta I + alpha W inverse(Z) v', once [Z; W] has been eliminated. */
@@ -205,11 +205,21 @@ static void complete(const be_walkers *walkers, be_block result, double beta, do
 {
     const be_block blocks[] = {result, error, walkers->tall, order_of(walkers), be_transposed(v)};
     be_processor_run_own(walkers->processor, be_kernel_sweep_complement,
-                         &(be_kernel_call){.type = BE_DOUBLE,
+                         &(be_kernel_call){.type = walkers->type,
                                            .batch = be_matrices(walkers),
                                            .alpha = {alpha},
                                            .beta = {beta},
                                            .blocks = blocks});
+}
+
+/* With the parts of each number in rows of their own. */
+static be_block as_doubles(const be_walkers *walkers, be_block block)
+{
+    const int64_t parts = walkers->number_bytes / (int64_t)sizeof(double);
+    block.rows *= parts;
+    block.column_step *= parts;
+    block.member_step *= parts;
+    return block;
 }
 
 /* x = b inverse(old' fresh), after `join`. */
@@ -217,7 +227,12 @@ static void solve(const be_walkers *walkers, be_block x, be_block b)
 {
     const be_block order = order_of(walkers);
     const be_block system[] = {be_transposed(x), walkers->other_g};
-    run_algebra(walkers, be_kernel_permute_columns, 0, (const be_block[]){x, b, order});
+    be_processor_run(walkers->processor,
+                     &(be_kernel_call){.kernel = be_kernel_permute_columns,
+                                       .type = BE_DOUBLE,
+                                       .batch = be_matrices(walkers),
+                                       .blocks = (const be_block[]){
+                                           as_doubles(walkers, x), as_doubles(walkers, b), order}});
     run_algebra(walkers, be_kernel_solve_triangle, BE_UNIT_DIAGONAL, system);
     run_algebra(walkers, be_kernel_solve_triangle, BE_UPPER, system);
 }
@@ -234,10 +249,10 @@ static void recompute_by_lu(const be_walkers *walkers, be_graph fresh, be_graph 
     be_block x = walkers->g;
     x.elements = is_final ? walkers->stack[0].basis.elements : walkers->tall.elements;
     join(walkers, fresh, old, walkers->determinant);
-    solve(walkers, x, lower(fresh.basis));
+    solve(walkers, x, lower(walkers, fresh.basis));
     if (!is_final)
-        be_processor_multiply(walkers->processor, be_matrices(walkers), walkers->other_g, 1, x,
-                              be_transposed(lower(old.basis)), 0);
+        be_processor_multiply(walkers->processor, walkers->type, be_matrices(walkers),
+                              walkers->other_g, 1, x, be_transposed(lower(walkers, old.basis)), 0);
     renew(walkers, is_final ? x : walkers->other_g, error);
 }
 
@@ -252,7 +267,7 @@ void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, 
     be_begin(walkers, "recomputation", is_final ? 8.0 / 3 : 26.0 / 3, is_final ? 14 : 19);
     if (walkers->eliminates) {
         join_by_elimination(walkers, fresh, old, walkers->determinant);
-        complete(walkers, walkers->g, 1, -1, lower(old.basis), error);
+        complete(walkers, walkers->g, 1, -1, lower(walkers, old.basis), error);
     } else {
         recompute_by_lu(walkers, fresh, old, error);
     }
@@ -263,15 +278,18 @@ void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, 
 static void recompute_unequal_by_lu(const be_walkers *walkers, be_graph fresh, be_graph old)
 {
     const be_block x = walkers->tall;
-    const be_block v1 = be_transposed(upper(old.basis));
-    const be_block v2 = be_transposed(lower(old.basis));
+    const be_block v1 = be_transposed(upper(walkers, old.basis));
+    const be_block v2 = be_transposed(lower(walkers, old.basis));
     be_processor *processor = walkers->processor;
     const int64_t batch = be_matrices(walkers);
     join(walkers, fresh, old, walkers->proposed_determinant);
     solve(walkers, x, fresh.basis);
-    be_processor_multiply(processor, batch, walkers->unequal[BE_FORWARD], 1, lower(x), v1, 0);
-    be_processor_multiply(processor, batch, walkers->unequal[BE_BACKWARD], -1, upper(x), v2, 0);
-    be_processor_multiply(processor, batch, walkers->other_g, 1, lower(x), v2, 0);
+    be_processor_multiply(processor, walkers->type, batch, walkers->unequal[BE_FORWARD], 1,
+                          lower(walkers, x), v1, 0);
+    be_processor_multiply(processor, walkers->type, batch, walkers->unequal[BE_BACKWARD], -1,
+                          upper(walkers, x), v2, 0);
+    be_processor_multiply(processor, walkers->type, batch, walkers->other_g, 1, lower(walkers, x),
+                          v2, 0);
     renew(walkers, walkers->other_g, (be_block){0});
 }
 
@@ -280,11 +298,11 @@ static void recompute_unequal_by_elimination(const be_walkers *walkers, be_graph
 {
     const be_block none = {0};
     join_by_elimination(walkers, fresh, old, walkers->proposed_determinant);
-    complete(walkers, walkers->g, 1, -1, lower(old.basis), none);
-    complete(walkers, walkers->unequal[BE_FORWARD], 0, 1, upper(old.basis), none);
+    complete(walkers, walkers->g, 1, -1, lower(walkers, old.basis), none);
+    complete(walkers, walkers->unequal[BE_FORWARD], 0, 1, upper(walkers, old.basis), none);
     eliminate(walkers, BE_PIVOTS_ABOVE, (be_graph){walkers->tall, walkers->proposed_determinant},
-              walkers->other_g, upper(fresh.basis), fresh.determinant, old.determinant);
-    complete(walkers, walkers->unequal[BE_BACKWARD], 0, -1, lower(old.basis), none);
+              walkers->other_g, upper(walkers, fresh.basis), fresh.determinant, old.determinant);
+    complete(walkers, walkers->unequal[BE_BACKWARD], 0, -1, lower(walkers, old.basis), none);
 }
 
 void be_recompute_unequal(be_walkers *walkers, int interval, int stretch)

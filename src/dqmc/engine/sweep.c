@@ -18,7 +18,7 @@ static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be
         be_wrap(walkers, true, (be_range){0, 0});
 }
 
-static void walk(be_walkers *walkers, be_block tallies)
+static void walk(be_walkers *walkers, be_block tallies, const be_observer *observer)
 {
     const bool goes_up = walkers->state.sweeps % 2 == 0;
     const int interval = walkers->state.interval;
@@ -27,12 +27,25 @@ static void walk(be_walkers *walkers, be_block tallies)
         be_transpose_g(walkers);
     for (int i = 0; i < count; i++) {
         const int stretch = goes_up ? i : count - 1 - i;
-        cross_stretch(walkers, be_stretch(walkers->slices, interval, stretch), goes_up, tallies);
-        be_recompute(walkers, interval, stretch, goes_up,
-                     be_rows_of(tallies, BE_TALLY_ERRORS + i, 1));
+        const be_range slices = be_stretch(walkers->slices, interval, stretch);
+        cross_stretch(walkers, slices, goes_up, tallies);
+        be_recompute(walkers, interval, stretch, goes_up, be_tally(tallies, BE_TALLY_ERRORS + i));
+        if (!observer)
+            continue;
+        be_greens greens = be_show_equal_time(
+            walkers, goes_up ? walkers->g : be_transposed(walkers->g),
+            (int)(slices.first + (goes_up ? slices.count : 0)) % walkers->slices);
+        greens.share = 1.0 / count;
+        observer->see(observer->context, &greens);
     }
     if (!goes_up)
         be_transpose_g(walkers);
+}
+
+static void take_traces(const be_walkers *walkers, be_block tallies, int row)
+{
+    be_run(walkers, be_kernel_sweep_trace, 0, be_matrices(walkers),
+           (const be_block[]){be_tally(tallies, row), walkers->g}, NULL);
 }
 
 static be_chain_counters read_tallies(const be_walkers *walkers, int64_t rows)
@@ -41,6 +54,8 @@ static be_chain_counters read_tallies(const be_walkers *walkers, int64_t rows)
                                .global_proposed = walkers->count * walkers->settings.global_moves};
     for (int64_t member = 0; member < be_matrices(walkers); member++) {
         const double *tallies = walkers->host_tallies + member * rows;
+        if (member % walkers->spins == 0)
+            be_count_sectors(walkers, tallies, rows, &sweep);
         sweep.accepted += (int64_t)tallies[BE_TALLY_FLIPS];
         sweep.global_accepted += (int64_t)tallies[BE_TALLY_GLOBAL_FLIPS];
         for (int64_t i = BE_TALLY_ERRORS; i < rows; i++) {
@@ -55,8 +70,16 @@ static be_chain_counters read_tallies(const be_walkers *walkers, int64_t rows)
     return sweep;
 }
 
-static void add_counters(be_chain_counters *total, const be_chain_counters *more)
+void be_add_counters(be_chain_counters *total, const be_chain_counters *more)
 {
+    total->sweeps += more->sweeps;
+    for (be_conserved which = 0; which < BE_CONSERVED_COUNT; which++) {
+        be_sector_counts *sectors = &total->sectors[which];
+        sectors->changes += more->sectors[which].changes;
+        sectors->squared_jumps += more->sectors[which].squared_jumps;
+        sectors->sum += more->sectors[which].sum;
+        sectors->squares += more->sectors[which].squares;
+    }
     total->proposed += more->proposed;
     total->accepted += more->accepted;
     total->global_proposed += more->global_proposed;
@@ -69,11 +92,12 @@ static void add_counters(be_chain_counters *total, const be_chain_counters *more
 
 void be_walkers_drain(be_walkers *walkers, be_chain_counters *counters)
 {
-    add_counters(counters, &walkers->counters);
+    be_add_counters(counters, &walkers->counters);
     walkers->counters = (be_chain_counters){0};
 }
 
-be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *error)
+static be_status run_sweep(be_walkers *walkers, bool is_warming_up, const be_observer *observer,
+                           be_error *error)
 {
     be_processor *processor = walkers->processor;
     const int interval = walkers->state.interval;
@@ -84,9 +108,11 @@ be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *er
     if (!walkers->is_current)
         return be_processor_status(processor, error);
     be_processor_map(processor, be_matrices(walkers), BE_FILL, 0, 0, &tallies);
+    take_traces(walkers, tallies, BE_TALLY_FIRST_TRACE);
     if (walkers->settings.global_moves > 0)
         be_flip_globally(walkers, tallies);
-    walk(walkers, tallies);
+    walk(walkers, tallies, observer);
+    take_traces(walkers, tallies, BE_TALLY_LAST_TRACE);
     be_processor_get(processor, walkers->host_tallies, tallies.elements,
                      be_matrices(walkers) * tallies.rows * (int64_t)sizeof(double));
     const be_status status = be_processor_status(processor, error);
@@ -102,7 +128,7 @@ be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *er
     walkers->is_current = walkers->state.interval == interval;
     /* Warm-up may start from any fields, so a shorter interval mends a NaN there. */
     if (isfinite(sweep.largest_error))
-        add_counters(&walkers->counters, &sweep);
+        be_add_counters(&walkers->counters, &sweep);
     else if (walkers->is_current)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "the Green's function became NaN in sweep %lld, with dtau = %g and %d "
@@ -110,4 +136,15 @@ be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *er
                        (long long)walkers->state.sweeps, walkers->dtau, interval,
                        interval > 1 ? "s" : "", interval > 1 ? "nwrap and north, or " : "");
     return BE_OK;
+}
+
+be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *error)
+{
+    return run_sweep(walkers, is_warming_up, NULL, error);
+}
+
+be_status be_walkers_sweep_and_show(be_walkers *walkers, const be_observer *observer,
+                                    be_error *error)
+{
+    return run_sweep(walkers, false, observer, error);
 }

@@ -1,6 +1,6 @@
 /* What the chains hold between sweeps: their fields and their state. */
 #include "dqmc/engine/batch.h"
-#include "dqmc/kernels/sweep_rules.h"
+#include "dqmc/kernels/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,7 +38,8 @@ be_status be_walkers_start(be_walkers *walkers, int64_t first, int64_t count, co
     walkers->is_current = false;
     walkers->state = state ? *state
                            : (be_chain_state){.interval = walkers->settings.interval,
-                                              .ceiling = walkers->slices};
+                                              .ceiling = walkers->slices,
+                                              .mu_shift = walkers->settings.mu_shift};
     if (drawn)
         draw_fields(walkers, drawn);
     be_processor_put(walkers->processor, walkers->fields.elements, fields ? fields : drawn, bytes);

@@ -1,5 +1,6 @@
 /* The simulator's own kernels. For each NAME in the lists, the CPU has be_cpu_NAME, and the plug-in
- * libbreakeven_dqmc_cuda.so has be_cuda_NAME. A call's `kernel` is not read. */
+ * libbreakeven_dqmc_cuda.so has be_cuda_NAME. With _complex after them, they take complex doubles
+ * where a block is of kind t. A call's `kernel` is not read. */
 #ifndef BE_DQMC_KERNELS_KERNELS_H
 #define BE_DQMC_KERNELS_KERNELS_H
 
@@ -13,18 +14,18 @@
 typedef enum { BE_DQMC_KERNELS(BE_NUMBER_DQMC_KERNEL) BE_DQMC_KERNEL_COUNT } be_dqmc_kernel;
 
 #define BE_DECLARE_DQMC_KERNEL(name, kinds, parameter_bytes)                                       \
-    be_host_kernel be_cpu_##name;                                                                  \
-    be_cuda_kernel be_cuda_##name;                                                                 \
+    be_host_kernel be_cpu_##name, be_cpu_##name##_complex;                                         \
+    be_cuda_kernel be_cuda_##name, be_cuda_##name##_complex;                                       \
     enum { be_blocks_of_##name = sizeof(kinds) - 1 };
 BE_DQMC_KERNELS(BE_DECLARE_DQMC_KERNEL)
 BE_DQMC_KERNELS(BE_CHECK_KERNEL)
 
-enum { BE_DQMC_CUDA_VERSION = 1 };
+enum { BE_DQMC_CUDA_VERSION = 2 };
 
 /* The plug-in exports one of these, `be_dqmc_cuda_table`. */
 typedef struct {
     int version;
-    be_cuda_kernel *kernels[BE_DQMC_KERNEL_COUNT];
+    be_cuda_kernel *kernels[BE_DQMC_KERNEL_COUNT][2]; /* real, and complex */
 } be_dqmc_cuda;
 
 #endif

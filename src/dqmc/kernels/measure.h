@@ -1,8 +1,8 @@
 /* The kernels of the Monte Carlo simulation's measurements. C and CUDA C++ both read this file.
  *
- * A member is a walker. Each kernel adds to that walker's sums, weighted by its sign, in an order
- * that the rest of the batch does not change. `signs` holds the signs of both spins. Tables are
- * packed, and serve all members. Green's functions have a row step of 1. */
+ * A member is a walker. Each kernel adds to that walker's sums the real part of its BE_WEIGHT times
+ * a quantity, in an order that the rest of the batch does not change. `signs` are the `weights` of
+ * sweep.h. Tables are packed, and serve all members. Green's functions have a row step of 1. */
 #ifndef BE_DQMC_KERNELS_MEASURE_H
 #define BE_DQMC_KERNELS_MEASURE_H
 
@@ -11,24 +11,23 @@
 /* X(name, the kinds of its blocks, the bytes of its parameters) */
 #define BE_MEASURE_KERNELS(X)                                                                      \
     /* (sums, signs, G up, G down, pairs, starts, weights): alpha times the BE_SCALAR_SUMS, and    \
-     * after them the BE_PAIR_SUMS of each class; but the count and the signs are added whole at   \
-     * slice 0, and not at others. Class c has the be_packed_pairs from starts[c] up to            \
-     * starts[c + 1], and column c of the BE_CLASS_WEIGHTS. */                                     \
-    X(measure_equal, "ddddiid", sizeof(be_pair_parameters))                                        \
+     * after them the BE_PAIR_SUMS of each class. Class c has the be_packed_pairs from starts[c]   \
+     * up to starts[c + 1], and column c of the BE_CLASS_WEIGHTS. */                               \
+    X(measure_equal, "dtttiid", sizeof(be_pair_parameters))                                        \
     /* (sums, signs, then G(l, 0), G(0, l), G(l, l) and G(0, 0), each up and down, pairs, starts): \
      * the BE_PAIR_SUMS of each class. Column l of the sums gets them, and so does the l-th from   \
      * the end, since the same matrices tell of beta - tau. Each gets half, unless l is 0. */      \
-    X(measure_lagged, "ddddddddddii", sizeof(be_pair_parameters))                                  \
+    X(measure_lagged, "dtttttttttii", sizeof(be_pair_parameters))                                  \
     /* (sums, signs, X, Y, sites, weights, terms): for each term, with its sparse matrices V and   \
      * W, alpha times the sum of V_ik W_jl X_ij Y_kl. */                                           \
-    X(measure_waves, "ddddidi", 0)                                                                 \
+    X(measure_waves, "dtttidi", 0)                                                                 \
     /* (sums, signs, A up, A down, B up, B down, sites, weights, terms): alpha tr(V A) tr(V B),    \
      * where a trace covers both spins. The terms of spin down follow those of spin up. */         \
-    X(measure_traces, "ddddddidi", 0)
+    X(measure_traces, "dtttttidi", 0)
 
-/* All from BE_SUM_DENSITY on are sums of the sign times a quantity. */
+/* All from BE_SUM_DENSITY on are sums of the weight times a quantity. */
 enum {
-    BE_SUM_COUNT,
+    BE_SUM_COUNT, /* of the weights' sizes, whose mean is 1 */
     BE_SUM_SIGN,
     BE_SUM_SIGN_UP,
     BE_SUM_SIGN_DOWN,
@@ -38,6 +37,7 @@ enum {
     BE_SUM_DOUBLE_OCCUPANCY,
     BE_SUM_XX_STAGGERED, /* 0 without phases */
     BE_SUM_ZZ_STAGGERED,
+    BE_SUM_COMMUTATOR, /* [V, [V, K]], for the Trotter error */
     BE_SUM_XX_STAGGERED_SQUARED,
     BE_SUM_ZZ_STAGGERED_SQUARED,
     BE_SCALAR_SUMS
@@ -56,10 +56,12 @@ enum {
 
 /* What a class's sums count for in the scalars. */
 enum {
-    BE_WEIGHT_ON_SITE,
-    BE_WEIGHT_HOPPING_UP,
-    BE_WEIGHT_HOPPING_DOWN,
-    BE_WEIGHT_STAGGERED,
+    BE_CLASS_ON_SITE,
+    BE_CLASS_HOPPING_UP,
+    BE_CLASS_HOPPING_DOWN,
+    BE_CLASS_STAGGERED,
+    BE_CLASS_U_SQUARES, /* (U_i^2 + U_j^2) / 4 */
+    BE_CLASS_U_PRODUCT, /* 2 U_i U_j */
     BE_CLASS_WEIGHTS
 };
 
@@ -72,8 +74,8 @@ static inline int32_t be_packed_pair(int i, int j, int sign)
 }
 
 typedef struct {
-    int lanes; /* that share a class on a card: a power of two, up to 32 */
-    int slice; /* l */
+    int lanes; /* that share a class on a GPU: a power of two, up to 32 */
+    int slice; /* l, for measure_lagged */
 } be_pair_parameters;
 
 /* A column of `terms`. Row i of V has the entry weights(i, c) in column sites(i, c), for each c

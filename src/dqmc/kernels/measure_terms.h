@@ -3,8 +3,9 @@
 #define BE_DQMC_KERNELS_MEASURE_TERMS_H
 
 #include "backend/kernels/block.h"
-#include "backend/kernels/order.h"
 #include "dqmc/kernels/measure.h"
+#include "dqmc/kernels/number.h"
+#include "dqmc/kernels/sweep.h"
 
 /* The places of the blocks in a call. */
 enum { BE_BLOCK_SUMS, BE_BLOCK_SIGNS, BE_BLOCK_GREENS };
@@ -15,33 +16,35 @@ enum { BE_WAVES_TABLES = 4, BE_TRACES_TABLES = 6 };
 /* After the BE_PAIR_SUMS come those that differ at beta - tau. */
 enum { BE_MIRROR_GREEN_UP = BE_PAIR_SUMS, BE_MIRROR_GREEN_DOWN, BE_MIRROR_PAIR, BE_PAIR_TERMS };
 
-/* A class's share of each sum from BE_SUM_DENSITY to BE_SUM_ZZ_STAGGERED. */
-enum { BE_SHARES = BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY + 1 };
+/* At equal times, these do: G_ij times the other spin's (n_i - 1/2) (n_j - 1/2). */
+enum { BE_DRESSED_UP = BE_PAIR_SUMS, BE_DRESSED_DOWN, BE_EQUAL_TERMS };
+
+/* A class's share of each sum from BE_SUM_DENSITY to BE_SUM_COMMUTATOR. */
+enum { BE_SHARES = BE_SUM_COMMUTATOR - BE_SUM_DENSITY + 1 };
 
 typedef struct {
-    double up, down;
+    be_number up, down;
 } be_spins;
 
-BE_ON_BOTH double be_walker_sign(const be_block *blocks, int64_t member)
+BE_ON_BOTH be_number be_walker_weight(const be_block *blocks, int64_t member)
 {
-    return BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0) *
-           BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
+    return BE_AT(be_number, blocks[BE_BLOCK_SIGNS], member, BE_WEIGHT, 0);
 }
 
 /* `spins` are two blocks with a row step of 1. */
 BE_ON_BOTH be_spins be_both_at(const be_block *spins, int64_t member, int64_t i, int64_t j)
 {
     const be_spins both = {
-        ((const double *)spins[0]
+        ((const be_number *)spins[0]
              .elements)[member * spins[0].member_step + j * spins[0].column_step + i],
-        ((const double *)spins[1]
+        ((const be_number *)spins[1]
              .elements)[member * spins[1].member_step + j * spins[1].column_step + i]};
     return both;
 }
 
 /* From G_ij(l, 0), G_ji(0, l), G_ii(l, l) and G_jj(0, 0). */
-BE_ON_BOTH void be_add_contractions(double *terms, double sign, be_spins forward, be_spins backward,
-                                    be_spins late, be_spins early)
+BE_ON_BOTH void be_add_contractions(be_number *terms, double sign, be_spins forward,
+                                    be_spins backward, be_spins late, be_spins early, int is_lagged)
 {
     terms[BE_PAIR_GREEN_UP] += sign * forward.up;
     terms[BE_PAIR_GREEN_DOWN] += sign * forward.down;
@@ -50,13 +53,21 @@ BE_ON_BOTH void be_add_contractions(double *terms, double sign, be_spins forward
     terms[BE_PAIR_OPPOSITE] += (1 - late.up) * (1 - early.down) + (1 - late.down) * (1 - early.up);
     terms[BE_PAIR_XX] -= backward.up * forward.down + backward.down * forward.up;
     terms[BE_PAIR_PAIR] += forward.up * forward.down;
+    if (!is_lagged) {
+        terms[BE_DRESSED_UP] +=
+            sign * forward.up *
+            ((0.5 - late.down) * (0.5 - early.down) - backward.down * forward.down);
+        terms[BE_DRESSED_DOWN] +=
+            sign * forward.down * ((0.5 - late.up) * (0.5 - early.up) - backward.up * forward.up);
+        return;
+    }
     terms[BE_MIRROR_GREEN_UP] -= sign * backward.up;
     terms[BE_MIRROR_GREEN_DOWN] -= sign * backward.down;
     terms[BE_MIRROR_PAIR] += backward.up * backward.down;
 }
 
 /* `blocks` are those of measure_lagged if `is_lagged`, and else those of measure_equal. */
-BE_ON_BOTH void be_add_ordered_pair(double *terms, const be_block *blocks, int64_t member, int i,
+BE_ON_BOTH void be_add_ordered_pair(be_number *terms, const be_block *blocks, int64_t member, int i,
                                     int j, double sign, int is_lagged)
 {
     const be_block *forward = blocks + BE_BLOCK_GREENS;
@@ -67,12 +78,13 @@ BE_ON_BOTH void be_add_ordered_pair(double *terms, const be_block *blocks, int64
     }
     be_add_contractions(terms, sign, be_both_at(forward, member, i, j), backward,
                         be_both_at(is_lagged ? blocks + BE_LAGGED_LATE : forward, member, i, i),
-                        be_both_at(is_lagged ? blocks + BE_LAGGED_EARLY : forward, member, j, j));
+                        be_both_at(is_lagged ? blocks + BE_LAGGED_EARLY : forward, member, j, j),
+                        is_lagged);
 }
 
 /* Adds every `stride`-th pair of the class, from its pair number `lane`. */
-BE_ON_BOTH void be_add_class(double *terms, const be_block *blocks, int64_t member, int64_t index,
-                             int lane, int stride, int is_lagged)
+BE_ON_BOTH void be_add_class(be_number *terms, const be_block *blocks, int64_t member,
+                             int64_t index, int lane, int stride, int is_lagged)
 {
     const be_block *tables = blocks + (is_lagged ? (int)BE_LAGGED_PAIRS : (int)BE_EQUAL_PAIRS);
     const int32_t *pairs = (const int32_t *)tables[0].elements;
@@ -89,79 +101,84 @@ BE_ON_BOTH void be_add_class(double *terms, const be_block *blocks, int64_t memb
 }
 
 /* Adds a class's terms to the sums of measure_equal, and its part of the scalars to `shares`. */
-BE_ON_BOTH void be_keep_equal(const double *terms, const be_block *blocks, int64_t member,
-                              int64_t index, double alpha, double *shares)
+BE_ON_BOTH void be_keep_equal(const be_number *terms, const be_block *blocks, int64_t member,
+                              int64_t index, double alpha, be_number *shares)
 {
-    const double weight = alpha * be_walker_sign(blocks, member);
+    const be_number weight = alpha * be_walker_weight(blocks, member);
     double *sums =
         &BE_AT(double, blocks[BE_BLOCK_SUMS], member, BE_SCALAR_SUMS + BE_PAIR_SUMS * index, 0);
     for (int k = 0; k < BE_PAIR_SUMS; k++)
-        sums[k] += weight * terms[k];
+        sums[k] += be_real(weight * terms[k]);
 
     const double *weights = &BE_AT(double, blocks[BE_EQUAL_WEIGHTS], 0, 0, index);
     const double sites = (double)blocks[BE_BLOCK_GREENS].rows;
-    const double same = terms[BE_PAIR_SAME];
-    const double opposite = terms[BE_PAIR_OPPOSITE];
+    const be_number same = terms[BE_PAIR_SAME];
+    const be_number opposite = terms[BE_PAIR_OPPOSITE];
 #define SHARE(sum) shares[(sum)-BE_SUM_DENSITY]
-    SHARE(BE_SUM_DENSITY) += weights[BE_WEIGHT_ON_SITE] * same;
+    SHARE(BE_SUM_DENSITY) += weights[BE_CLASS_ON_SITE] * same;
     SHARE(BE_SUM_DENSITY_SQUARED) += (same + opposite) / (sites * sites);
-    SHARE(BE_SUM_HOPPING) += weights[BE_WEIGHT_HOPPING_UP] * terms[BE_PAIR_GREEN_UP] +
-                             weights[BE_WEIGHT_HOPPING_DOWN] * terms[BE_PAIR_GREEN_DOWN];
-    SHARE(BE_SUM_DOUBLE_OCCUPANCY) += weights[BE_WEIGHT_ON_SITE] * opposite / 2;
-    SHARE(BE_SUM_XX_STAGGERED) += weights[BE_WEIGHT_STAGGERED] * terms[BE_PAIR_XX];
-    SHARE(BE_SUM_ZZ_STAGGERED) += weights[BE_WEIGHT_STAGGERED] * (same - opposite);
+    SHARE(BE_SUM_HOPPING) += weights[BE_CLASS_HOPPING_UP] * terms[BE_PAIR_GREEN_UP] +
+                             weights[BE_CLASS_HOPPING_DOWN] * terms[BE_PAIR_GREEN_DOWN];
+    SHARE(BE_SUM_DOUBLE_OCCUPANCY) += weights[BE_CLASS_ON_SITE] * opposite / 2;
+    SHARE(BE_SUM_XX_STAGGERED) += weights[BE_CLASS_STAGGERED] * terms[BE_PAIR_XX];
+    SHARE(BE_SUM_ZZ_STAGGERED) += weights[BE_CLASS_STAGGERED] * (same - opposite);
+    for (int spin = 0; spin < 2; spin++)
+        SHARE(BE_SUM_COMMUTATOR) += weights[BE_CLASS_HOPPING_UP + spin] *
+                                    (weights[BE_CLASS_U_SQUARES] * terms[BE_PAIR_GREEN_UP + spin] -
+                                     weights[BE_CLASS_U_PRODUCT] * terms[BE_DRESSED_UP + spin]);
 #undef SHARE
 }
 
 /* `shares` are those of all classes together. */
-BE_ON_BOTH void be_keep_scalars(const double *shares, const be_block *blocks, int64_t member,
-                                double alpha, int slice)
+BE_ON_BOTH void be_keep_scalars(const be_number *shares, const be_block *blocks, int64_t member,
+                                double alpha)
 {
-    const double weight = alpha * be_walker_sign(blocks, member);
-    const double xx = shares[BE_SUM_XX_STAGGERED - BE_SUM_DENSITY];
-    const double zz = shares[BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY];
+    const be_number weight = alpha * be_walker_weight(blocks, member);
+    const be_number *weights = &BE_AT(be_number, blocks[BE_BLOCK_SIGNS], member, 0, 0);
+    /* The squares have poles of twice the order, and no mean unless those are cut off. */
+    const double damping = fmin(1.0, 10 * be_real(weights[BE_WEIGHT_SIZE]));
+    const double xx = damping * be_real(shares[BE_SUM_XX_STAGGERED - BE_SUM_DENSITY]);
+    const double zz = damping * be_real(shares[BE_SUM_ZZ_STAGGERED - BE_SUM_DENSITY]);
     double *sums = &BE_AT(double, blocks[BE_BLOCK_SUMS], member, 0, 0);
-    if (slice == 0) {
-        sums[BE_SUM_COUNT] += 1;
-        sums[BE_SUM_SIGN] += be_walker_sign(blocks, member);
-        sums[BE_SUM_SIGN_UP] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 0, 0);
-        sums[BE_SUM_SIGN_DOWN] += BE_AT(double, blocks[BE_BLOCK_SIGNS], member, 1, 0);
-    }
+    sums[BE_SUM_COUNT] += alpha * be_real(weights[BE_WEIGHT_SIZE]);
+    sums[BE_SUM_SIGN] += alpha * be_real(weights[BE_WEIGHT]);
+    sums[BE_SUM_SIGN_UP] += alpha * be_real(weights[BE_WEIGHT_UP]);
+    sums[BE_SUM_SIGN_DOWN] += alpha * be_real(weights[BE_WEIGHT_DOWN]);
     for (int k = 0; k < BE_SHARES; k++)
-        sums[BE_SUM_DENSITY + k] += weight * shares[k];
-    sums[BE_SUM_XX_STAGGERED_SQUARED] += weight * xx * xx;
-    sums[BE_SUM_ZZ_STAGGERED_SQUARED] += weight * zz * zz;
+        sums[BE_SUM_DENSITY + k] += be_real(weight * shares[k]);
+    sums[BE_SUM_XX_STAGGERED_SQUARED] += be_real(weight) * xx * xx;
+    sums[BE_SUM_ZZ_STAGGERED_SQUARED] += be_real(weight) * zz * zz;
 }
 
-BE_ON_BOTH void be_keep_lagged(const double *terms, const be_block *blocks, int64_t member,
+BE_ON_BOTH void be_keep_lagged(const be_number *terms, const be_block *blocks, int64_t member,
                                int64_t index, int slice)
 {
     const be_block sums = blocks[BE_BLOCK_SUMS];
-    const double weight = be_walker_sign(blocks, member) * (slice == 0 ? 1 : 0.5);
+    const be_number weight = be_walker_weight(blocks, member) * (slice == 0 ? 1 : 0.5);
     double *direct = &BE_AT(double, sums, member, BE_PAIR_SUMS *index, slice);
     double *mirror = &BE_AT(double, sums, member, BE_PAIR_SUMS *index, sums.columns - 1 - slice);
     for (int k = 0; k < BE_PAIR_SUMS; k++) {
-        direct[k] += weight * terms[k];
-        mirror[k] += weight * terms[k == BE_PAIR_GREEN_UP     ? (int)BE_MIRROR_GREEN_UP
-                                    : k == BE_PAIR_GREEN_DOWN ? (int)BE_MIRROR_GREEN_DOWN
-                                    : k == BE_PAIR_PAIR       ? (int)BE_MIRROR_PAIR
-                                                              : k];
+        direct[k] += be_real(weight * terms[k]);
+        mirror[k] += be_real(weight * terms[k == BE_PAIR_GREEN_UP     ? (int)BE_MIRROR_GREEN_UP
+                                            : k == BE_PAIR_GREEN_DOWN ? (int)BE_MIRROR_GREEN_DOWN
+                                            : k == BE_PAIR_PAIR       ? (int)BE_MIRROR_PAIR
+                                                                      : k]);
     }
 }
 
 /* For measure_traces: every `stride`-th row's part of tr(V G), over both spins. */
-BE_ON_BOTH double be_sparse_trace(const be_block *blocks, const be_block *spins, int64_t member,
-                                  int64_t term, int lane, int stride)
+BE_ON_BOTH be_number be_sparse_trace(const be_block *blocks, const be_block *spins, int64_t member,
+                                     int64_t term, int lane, int stride)
 {
     const be_block *tables = blocks + BE_TRACES_TABLES;
-    double sum = 0;
+    be_number sum = 0;
     for (int spin = 0; spin < 2; spin++) {
         const int32_t *range =
             &BE_AT(int32_t, tables[2], 0, 0, term + spin * blocks[BE_BLOCK_SUMS].rows);
         for (int c = range[BE_FIRST_OF_V]; c < range[BE_END_OF_V]; c++)
             for (int64_t i = lane; i < tables[0].rows; i += stride)
                 sum += BE_AT(double, tables[1], 0, i, c) *
-                       BE_AT(double, spins[spin], member, BE_AT(int32_t, tables[0], 0, i, c), i);
+                       BE_AT(be_number, spins[spin], member, BE_AT(int32_t, tables[0], 0, i, c), i);
     }
     return sum;
 }

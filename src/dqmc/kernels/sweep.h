@@ -1,11 +1,11 @@
-/* The kernels of the Monte Carlo simulation's sweep, all in double precision. C and CUDA C++ both
- * read this file.
+/* The kernels of the Monte Carlo simulation's sweep. C and CUDA C++ both read this file.
  *
  * A member is a walker where a kernel takes a block for each spin, or the fields; the second spin's
  * blocks have no rows if one spin stands for both. Elsewhere a member is one spin of one walker.
  * `fields` is sites x slices. `growth` is sites x 2, exp(lambda) and exp(-lambda), with a row step
- * of 0 if all sites are alike. A determinant is 2 x 1: the logarithm of its size, and its sign.
- * Matrices have a row step of 1, unless a kernel says otherwise. */
+ * of 0 if all sites are alike; lambda is real or imaginary. A determinant is 2 x 1: the logarithm
+ * of its size, and its phase. No transpose is conjugated. Matrices have a row step of 1, unless a
+ * kernel says otherwise. */
 #ifndef BE_DQMC_KERNELS_SWEEP_H
 #define BE_DQMC_KERNELS_SWEEP_H
 
@@ -17,36 +17,43 @@
      * B = alpha D E, and D the diagonal that a slice's fields give. R may be A, and both may be   \
      * transposed. E is the be_kronecker of the spin's column of `factors`, or I if that has no    \
      * rows. Without any column of fields, R = alpha E A. */                                       \
-    X(sweep_propagate, "ddddddb", sizeof(be_kronecker))                                            \
+    X(sweep_propagate, "ttttdtb", sizeof(be_kronecker))                                            \
     /* (S' up, S' down, S up, S down, changes, growth, fields, accepted): proposes to flip each    \
      * site of S, a square on the diagonal of G, in turn. S' is that square afterwards, and may    \
      * be S. `changes`, sites x spins, is D'/D - 1. Adds the flips to `accepted`. */               \
-    X(sweep_decide, "ddddddbd", sizeof(be_draw))                                                   \
+    X(sweep_decide, "ttttttbd", sizeof(be_draw))                                                   \
     /* (R, G, S', changes): R is G after the flips in the square that starts at the site in the    \
      * parameter, which is even, as is the square's size unless it is the last. R gets S' itself   \
      * there. Only on the CPU may R be G. */                                                       \
-    X(sweep_update, "dddd", sizeof(int64_t))                                                       \
+    X(sweep_update, "tttt", sizeof(int64_t))                                                       \
     /* (rows, determinant, LU, pivots, determinant, determinant): reads the result of `lu`. Row i  \
      * of L was row rows(i, 0), and row i became rows(i, 1). The first determinant is that of U    \
      * times the other two, which it may be, and times that of the swaps if LU is square. */       \
-    X(sweep_pivots, "iddidd", 0)                                                                   \
+    X(sweep_pivots, "ittitt", 0)                                                                   \
     /* (R, LU, rows): R is L, with its rows back where they came from. */                          \
-    X(sweep_basis, "ddi", 0)                                                                       \
+    X(sweep_basis, "tti", 0)                                                                       \
     /* (G, error, P): G = I - P. Raises `error` to the largest change in G, or to NaN, unless it   \
      * has no rows. */                                                                             \
-    X(sweep_renew, "ddd", 0)                                                                       \
+    X(sweep_renew, "tdt", 0)                                                                       \
     /* (L, order, determinant, A1, A2, determinant, determinant): L = [A1; A2] T, by elimination   \
      * with the pivots in rows `order`, so its entries are near 1 at most. The halves of L may be  \
      * A1 and A2. The first determinant is that of inverse(T), or with BE_PIVOTS_ABOVE that of A1, \
      * times the other two, which it may be. */                                                    \
-    X(sweep_eliminate, "diddddd", 0)                                                               \
+    X(sweep_eliminate, "tittttt", 0)                                                               \
     /* (R, error, L, order, B): R = beta I + alpha A2 inverse(A1) B, after `sweep_eliminate` with  \
      * BE_PIVOTS_ABOVE. R and B may be transposed. `error` is as for `sweep_renew`. */             \
-    X(sweep_complement, "dddid", 0)                                                                \
+    X(sweep_complement, "tdtit", 0)                                                                \
     /* (fields, determinants, accepted, proposed, growth): flips one site on all slices. With      \
      * BE_SETTLE, keeps that flip or undoes it, by the `proposed` determinants, 2 x spins, which   \
      * then replace the others. */                                                                 \
-    X(sweep_global, "bdddd", sizeof(be_draw))
+    X(sweep_global, "btdtt", sizeof(be_draw))                                                      \
+    /* (R up, R down, G up, G down, growth, fields, determinants, weights): R is G; with           \
+     * BE_BRIDGED, after the flip of bridge.h in the slice below. The draw counts that slice from  \
+     * the end, so -1 is the last. `fields` stay: `sweep_global` can make the flip in them, from   \
+     * the same draw and that slice alone. G may be transposed. */                                 \
+    X(sweep_bridge, "tttttbtt", sizeof(be_draw))                                                   \
+    /* (trace, G): its real part. */                                                               \
+    X(sweep_trace, "dt", 0)
 
 enum {
     /* Spin down sees the fields reversed. If not, a weight has the factor exp(-lambda sum s). */
@@ -54,8 +61,13 @@ enum {
     BE_REVERSED = 2, /* the transpose of the product: B = alpha E D, and the last slice first */
     BE_INVERSE_FIELDS = 4, /* the inverse of D, in its place */
     BE_SETTLE = 8,
-    BE_PIVOTS_ABOVE = 16 /* among the rows of A1 alone */
+    BE_PIVOTS_ABOVE = 16, /* among the rows of A1 alone */
+    BE_BRIDGED = 32
 };
+
+/* The rows of `weights`: what a measurement counts for, the size of that, and the size times the
+ * phase of each spin's determinant. */
+enum { BE_WEIGHT, BE_WEIGHT_SIZE, BE_WEIGHT_UP, BE_WEIGHT_DOWN, BE_WEIGHT_ROWS };
 
 /* The most sites for `sweep_decide`, for the square of `sweep_update`, and along a side. */
 enum { BE_MOST_DECIDED = 64, BE_MOST_UPDATED = 128, BE_LONGEST_SIDE = 64 };

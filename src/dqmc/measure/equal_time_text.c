@@ -99,6 +99,8 @@ static void echo(FILE *stream, const be_estimates *estimates, const be_run_facts
     echo_count(stream, "Number of bins", estimates->bin_count);
     fprintf(stream, "%27s : %19.2e\n", "Wrap error", facts->wrap_error);
     fprintf(stream, "%27s : %s\n", "Trotter scheme", model->symmetric ? "symmetric" : "asymmetric");
+    fprintf(stream, "%27s : %19.2e\n", "Trotter error of energy", estimates->trotter_error);
+    fprintf(stream, "%27s : %s\n", "Channel", facts->channel);
     for (int k = 0; k < estimates->warnings.count; k++)
         fprintf(stream, "%27s : %s\n", "Warning", estimates->warnings.lines[k].message);
     be_print_rule(stream);

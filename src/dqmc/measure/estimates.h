@@ -8,10 +8,20 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* How well the chains have passed between the sectors of N and S_z. All zeros is freely. */
 typedef struct {
-    /* Rows, one after the other. They may hold unequal numbers of measurements; empty ones are
-     * passed over. */
+    bool is_stuck;         /* there are to be no estimates */
+    bool is_in_one_sector; /* nearly all the time */
+    bool averages_spins;   /* H is the same for both, and the chains may not show it */
+    bool fixes_density;    /* a symmetry does */
+    double unseen_weight;  /* that a sector can have, and yet be missed */
+    be_error warning;      /* or empty */
+} be_mixing;
+
+typedef struct {
+    /* Rows, one after the other, and the measurements in each. Empty ones are passed over. */
     const double *bins;
+    const int64_t *bin_sizes;
     int bin_count;
     bool bins_are_walkers; /* else they are stretches of time, in order */
 
@@ -22,18 +32,20 @@ typedef struct {
     int series_count;
 
     double mu_shift; /* what tuning has added to the model's chemical potentials */
-    int ntry;
+    int64_t measurements;
+    be_mixing mixing;
+    bool takes_zz_for_xx; /* H conserves the total spin, and the zz estimator is the better one */
 } be_samples;
 
 typedef struct be_estimates be_estimates;
 
 /* Borrows the plan. With fewer than two bins that hold anything, gives BE_ERROR_INPUT. A quantity
- * that cannot be estimated, since the signs cancel, is NaN. */
+ * that cannot be estimated, since the signs cancel or the chains are stuck, is NaN. */
 be_status be_estimates_create(const be_measurement_plan *plan, const be_samples *samples,
                               be_estimates **estimates, be_error *error);
 void be_estimates_destroy(be_estimates *estimates);
 
-/* Doubts about the errors, a line each. */
+/* Warnings about the errors, a line each. */
 const be_notes *be_estimates_warnings(const be_estimates *estimates);
 
 /* A new object, or NULL if memory ran out. Its arrays of numbers are rectangular,
@@ -45,6 +57,7 @@ typedef struct {
     int64_t nwarm, npass, tausk; /* npass over all walkers, as it was rounded up */
     int64_t walkers;
     uint64_t seed;
+    const char *channel;
     int nwrap, ntry;
     int64_t accepted, rejected; /* local moves */
     double wrap_error;

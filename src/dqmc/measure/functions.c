@@ -89,6 +89,22 @@ static void integrate(be_table integral, be_table lagged, double dtau, double *v
     }
 }
 
+void be_symmetrise(const be_measurement_plan *plan, const be_samples *samples, double *row)
+{
+    if (samples->takes_zz_for_xx)
+        row[BE_SUM_XX_STAGGERED] = row[BE_SUM_ZZ_STAGGERED];
+    for (int slice = -1; slice <= (plan->at_unequal_times ? plan->model->slices : -1); slice++) {
+        double *sums = row + (slice < 0 ? BE_SCALAR_SUMS : be_slice_start(plan, slice));
+        for (int index = 0; index < plan->lattice->class_count; index++, sums += BE_PAIR_SUMS) {
+            if (samples->mixing.averages_spins)
+                sums[BE_PAIR_GREEN_UP] = sums[BE_PAIR_GREEN_DOWN] =
+                    (sums[BE_PAIR_GREEN_UP] + sums[BE_PAIR_GREEN_DOWN]) / 2;
+            if (samples->takes_zz_for_xx)
+                sums[BE_PAIR_XX] = sums[BE_PAIR_SAME] - sums[BE_PAIR_OPPOSITE];
+        }
+    }
+}
+
 be_status be_derive(const be_measurement_plan *plan, const be_tables *tables, const double *row,
                     double mu_shift, double *values, const be_modes *modes, be_error *error)
 {

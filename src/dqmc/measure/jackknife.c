@@ -16,16 +16,20 @@ static be_status jackknife(be_estimates *estimates, const be_samples *samples, d
     for (const double *bin = samples->bins; bin < end; bin += length)
         for (int64_t k = 0; k < length; k++)
             total[k] += bin[k];
-    estimates->measurements = (int64_t)total[BE_SUM_COUNT];
+    be_symmetrise(plan, samples, total);
+    estimates->trotter_error = be_trotter_error(plan->model, total);
     be_status status = be_derive(plan, tables, total, samples->mu_shift, estimates->means,
                                  &estimates->modes, error);
     for (const double *bin = samples->bins; bin < end && status == BE_OK; bin += length) {
-        if (bin[BE_SUM_COUNT] == 0)
+        const int64_t size = samples->bin_sizes[(bin - samples->bins) / length];
+        if (size == 0)
             continue;
         for (int64_t k = 0; k < length; k++)
             rest[k] = total[k] - bin[k];
+        be_symmetrise(plan, samples, rest);
         status = be_derive(plan, tables, rest, samples->mu_shift, values, NULL, error);
-        const double weight = rest[BE_SUM_COUNT] / bin[BE_SUM_COUNT] / estimates->bin_count;
+        const double weight =
+            ((double)samples->measurements / (double)size - 1) / estimates->bin_count;
         for (int64_t k = 0; k < tables->count; k++) {
             const double change = values[k] - estimates->means[k];
             estimates->errors[k] += weight * change * change;
@@ -64,7 +68,7 @@ be_status be_estimates_create(const be_measurement_plan *plan, const be_samples 
     *estimates = NULL;
     int filled = 0;
     for (int bin = 0; bin < samples->bin_count; bin++)
-        filled += samples->bins[bin * length + BE_SUM_COUNT] > 0;
+        filled += samples->bin_sizes[bin] > 0;
     if (filled < 2)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "errors need two bins with measurements, and there are %d", filled);
@@ -74,6 +78,7 @@ be_status be_estimates_create(const be_measurement_plan *plan, const be_samples 
     if (made) {
         made->plan = plan;
         made->mu_shift = samples->mu_shift;
+        made->measurements = samples->measurements;
         made->bin_count = filled;
         made->bins_are_walkers = samples->bins_are_walkers;
         be_tables_arrange(plan, &made->tables);
@@ -88,7 +93,8 @@ be_status be_estimates_create(const be_measurement_plan *plan, const be_samples 
         be_estimates_destroy(made);
         return status;
     }
-    be_find_doubts(made, samples);
+    be_find_warnings(made, samples);
+    be_allow_for_sectors(made, &samples->mixing);
     *estimates = made;
     return BE_OK;
 }

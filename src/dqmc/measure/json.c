@@ -91,14 +91,14 @@ static json_t *with_functions(json_t *root, const char *key, const be_estimates 
     return with(root, key, object);
 }
 
-static json_t *observables(const be_estimates *estimates)
+static json_t *observables(const be_estimates *estimates, const double *means, const double *errors)
 {
     json_t *object = json_object();
     for (be_observable which = 0; which < BE_OBSERVABLE_COUNT; which++)
         if (estimates->tables.has[which])
-            object = with(object, be_observables[which].name,
-                          json_pack("{so so}", "mean", number(estimates->means[which]), "error",
-                                    number(estimates->errors[which])));
+            object = with(
+                object, be_observables[which].name,
+                json_pack("{so so}", "mean", number(means[which]), "error", number(errors[which])));
     return object;
 }
 
@@ -187,11 +187,16 @@ json_t *be_estimates_json(const be_estimates *estimates)
     json_t *warnings = json_array();
     for (int k = 0; k < estimates->warnings.count; k++)
         warnings = appended(warnings, json_string(estimates->warnings.lines[k].message));
-    json_t *root = json_pack("{so so so s{so so} so}", "observables", observables(estimates),
+    json_t *root = json_pack("{so so so s{so so} so}", "observables",
+                             observables(estimates, estimates->means, estimates->errors),
                              "warnings", warnings, "classes", classes(lattice), "k_classes",
                              "green", k_classes(&lattice->grids[BE_GRID_GREEN]), "plain",
                              k_classes(&lattice->grids[BE_GRID_PLAIN]), "orbital_pairs",
                              orbital_pairs(lattice));
+    root = with(root, "trotter_error", number(estimates->trotter_error));
+    if (estimates->has_sector_means)
+        root = with(root, "within_sector",
+                    observables(estimates, estimates->sector_means, estimates->sector_errors));
     if (estimates->plan->at_unequal_times)
         root = with(root, "tau", times(estimates->plan->model));
     for (be_timing timing = 0; timing < BE_TIMINGS; timing++) {

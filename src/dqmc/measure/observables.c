@@ -15,7 +15,7 @@ static double sum_over_sites(const be_measurement_plan *plan, const double *valu
     double sum = 0;
     for (int64_t index = 0; index < table.rows; index++)
         sum += values[be_spot(table, index, 0)] * plan->lattice->classes[index].size *
-               (is_staggered ? plan->class_weights[index][BE_WEIGHT_STAGGERED]
+               (is_staggered ? plan->class_weights[index][BE_CLASS_STAGGERED]
                              : 1.0 / plan->lattice->sites);
     return sum;
 }
@@ -73,6 +73,15 @@ static void derive_local(const be_measurement_plan *plan, const be_tables *table
     OBSERVED(KINETIC_ENERGY) = OBSERVED(HOPPING_ENERGY) - chemical - hartree;
     OBSERVED(ENERGY_H) = OBSERVED(HOPPING_ENERGY) - chemical + OBSERVED(POTENTIAL_ENERGY);
     OBSERVED(ENERGY) = OBSERVED(HOPPING_ENERGY) + OBSERVED(INTERACTION_ENERGY);
+}
+
+/* QUEST's scheme measures exp(dtau K / 2) H exp(-dtau K / 2) in the states of the symmetric one.
+ * That adds dtau^2 / 8 times <[K, [K, V]]>, which equals <[V, [V, K]]>. The levels themselves move
+ * by a third as much, which changes their thermal weights. */
+double be_trotter_error(const be_hubbard *model, const double *row)
+{
+    return fabs(row[BE_SUM_COMMUTATOR] / row[BE_SUM_SIGN]) * model->dtau * model->dtau /
+           (model->symmetric ? 24 : 8);
 }
 
 void be_derive_observables(const be_measurement_plan *plan, const be_tables *tables,

@@ -12,13 +12,16 @@ static void weigh(be_measurement_plan *plan, int i, int j, be_pair pair)
     const double sites = lattice->sites;
     const double share = (i == j ? 1 : 2) / (sites * lattice->classes[pair.index].size);
     double *weights = plan->class_weights[pair.index];
-    weights[BE_WEIGHT_ON_SITE] = i == j ? 1 / sites : 0;
+    weights[BE_CLASS_ON_SITE] = i == j ? 1 / sites : 0;
     /* <c+_i c_j> = -G_ji, and the hopping is the same throughout a class, but for its sign. */
     for (int spin = 0; spin < BE_SPINS; spin++)
-        weights[BE_WEIGHT_HOPPING_UP + spin] =
+        weights[BE_CLASS_HOPPING_UP + spin] =
             -pair.sign * plan->model->hopping[spin][i + (int64_t)lattice->sites * j] / sites;
+    const double *u = plan->model->u;
+    weights[BE_CLASS_U_SQUARES] = (u[i] * u[i] + u[j] * u[j]) / 4;
+    weights[BE_CLASS_U_PRODUCT] = 2 * u[i] * u[j];
     if (lattice->phases)
-        weights[BE_WEIGHT_STAGGERED] += share * lattice->phases[i] * lattice->phases[j];
+        weights[BE_CLASS_STAGGERED] += share * lattice->phases[i] * lattice->phases[j];
 }
 
 /* By class, and within a class in the order of memory. */

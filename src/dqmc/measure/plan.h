@@ -1,15 +1,16 @@
 /* What a run measures, and where each sum lies in a row.
  *
- * A row is flat doubles: sign-weighted sums over some measurements, with their count. Rows are only
- * ever added to each other, so bins, checkpoints and ranks need know nothing of their meaning. */
+ * A row is flat doubles: weighted sums over some measurements, with the sum of their weights. Rows
+ * are only ever added to each other, so bins, checkpoints and ranks need know nothing of their
+ * meaning. */
 #ifndef BE_DQMC_MEASURE_PLAN_H
 #define BE_DQMC_MEASURE_PLAN_H
 
 #include "dqmc/kernels/measure.h"
 #include "dqmc/model/lattice.h"
 
-/* Goes up whenever the meaning of a row changes. */
-enum { BE_ROW_VERSION = 1 };
+/* Goes up whenever the meaning of a row changes. Version 1 lacks BE_SUM_COMMUTATOR. */
+enum { BE_ROW_VERSION = 2 };
 
 /* A row starts with the sums from BE_SUM_COUNT to BE_SUM_ZZ_STAGGERED. */
 enum { BE_ROW_HEAD = BE_SUM_ZZ_STAGGERED + 1 };

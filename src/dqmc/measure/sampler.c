@@ -17,8 +17,8 @@ static const int64_t STAGED_BYTES = 4 * BE_MIB;
 struct be_sampler {
     be_processor *processor;
     const be_measurement_plan *plan;
-    be_block rows;   /* a column for each walker */
-    be_block turned; /* a transposed G(0, l) for each walker, if there are currents */
+    be_block rows;       /* a column for each walker */
+    be_block transposed; /* a transposed G(0, l) for each walker, if there are currents */
     be_block tables[TABLE_COUNT];
     double *staged; /* on the host */
     int64_t staged_rows;
@@ -51,18 +51,19 @@ static int64_t bytes_of(host_table table)
     return table.rows * table.columns * table.element_bytes;
 }
 
-static int64_t turned_elements(const be_measurement_plan *plan)
+static int64_t transposed_elements(const be_measurement_plan *plan)
 {
     return plan->current_terms > 0 ? (int64_t)plan->lattice->sites * plan->lattice->sites : 0;
 }
 
-int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers)
+int64_t be_sampler_bytes(const be_measurement_plan *plan, bool is_complex, int64_t most_walkers)
 {
-    /* A card's kernels leave partial sums by class, or by term and site. */
-    const int64_t parts = be_max(
-        be_class_sums(plan), be_max(plan->pair_terms, plan->current_terms) * plan->lattice->sites);
-    int64_t bytes =
-        (be_row_length(plan) + parts + turned_elements(plan)) * most_walkers * DOUBLE_BYTES;
+    /* A GPU's kernels leave partial sums by class, or by term and site. */
+    const int64_t parts =
+        be_max((int64_t)(BE_SUM_COMMUTATOR - BE_SUM_DENSITY + 1) * plan->lattice->class_count,
+               be_max(plan->pair_terms, plan->current_terms) * plan->lattice->sites);
+    int64_t bytes = (be_row_length(plan) + (1 + is_complex) * (parts + transposed_elements(plan))) *
+                    most_walkers * DOUBLE_BYTES;
     for (int which = 0; which < TABLE_COUNT; which++)
         bytes += bytes_of(table_of(plan, which));
     return bytes;
@@ -75,7 +76,8 @@ static void clear(be_sampler *sampler)
 }
 
 be_status be_sampler_create(be_processor *processor, const be_measurement_plan *plan,
-                            int64_t most_walkers, be_sampler **sampler, be_error *error)
+                            bool is_complex, int64_t most_walkers, be_sampler **sampler,
+                            be_error *error)
 {
     const int64_t length = be_row_length(plan);
     const int64_t staged_rows = be_clamp(STAGED_BYTES / (length * DOUBLE_BYTES), 1, most_walkers);
@@ -90,9 +92,10 @@ be_status be_sampler_create(be_processor *processor, const be_measurement_plan *
     *made = (be_sampler){processor, plan, .staged = staged, .staged_rows = staged_rows};
     made->rows = be_packed(be_processor_allocate(processor, length * most_walkers * DOUBLE_BYTES),
                            length, most_walkers);
-    if (turned_elements(plan) > 0)
-        made->turned = be_packed(
-            be_processor_allocate(processor, turned_elements(plan) * most_walkers * DOUBLE_BYTES),
+    if (transposed_elements(plan) > 0)
+        made->transposed = be_packed(
+            be_processor_allocate(processor, (1 + is_complex) * transposed_elements(plan) *
+                                                 most_walkers * DOUBLE_BYTES),
             plan->lattice->sites, plan->lattice->sites);
     for (int which = 0; which < TABLE_COUNT; which++) {
         const host_table table = table_of(plan, which);
@@ -117,7 +120,7 @@ void be_sampler_destroy(be_sampler *sampler)
     if (!sampler)
         return;
     be_processor_release(sampler->processor, sampler->rows.elements);
-    be_processor_release(sampler->processor, sampler->turned.elements);
+    be_processor_release(sampler->processor, sampler->transposed.elements);
     for (int which = 0; which < TABLE_COUNT; which++)
         be_processor_release(sampler->processor, sampler->tables[which].elements);
     free(sampler->staged);
@@ -140,7 +143,7 @@ static be_block terms_at(const be_sampler *sampler, int64_t first, int64_t count
 static void run(be_sampler *sampler, be_dqmc_kernel kernel, const be_greens *greens, double alpha,
                 const be_block *blocks, const be_pair_parameters *parameters)
 {
-    const be_kernel_call call = {.type = BE_DOUBLE,
+    const be_kernel_call call = {.type = greens->type,
                                  .batch = greens->count,
                                  .alpha = {alpha},
                                  .blocks = blocks,
@@ -154,7 +157,7 @@ static void add_terms(be_sampler *sampler, const be_greens *greens, be_block sum
     if (sums.rows == 0 || sampler->plan->operators.columns == 0)
         return;
     const be_block blocks[] = {sums,
-                               greens->signs,
+                               greens->weights,
                                x,
                                y,
                                sampler->tables[SITES],
@@ -174,7 +177,8 @@ static void begin(be_sampler *sampler, const char *name, const be_greens *greens
 {
     const double sites = sampler->plan->lattice->sites;
     be_processor_begin(sampler->processor, name, 0,
-                       matrices * sites * sites * (double)(greens->count * DOUBLE_BYTES));
+                       matrices * sites * sites *
+                           (double)(greens->count * be_element_bytes(greens->type)));
 }
 
 /* `share` is of one measurement. */
@@ -182,8 +186,8 @@ static void add_equal_time(be_sampler *sampler, const be_greens *greens, double 
 {
     const be_measurement_plan *plan = sampler->plan;
     const int64_t count = BE_SCALAR_SUMS + be_class_sums(plan);
-    const be_pair_parameters parameters = {.lanes = plan->lanes, .slice = greens->slice};
-    const be_block blocks[] = {sums_at(sampler, 0, count),    greens->signs,
+    const be_pair_parameters parameters = {.lanes = plan->lanes};
+    const be_block blocks[] = {sums_at(sampler, 0, count),    greens->weights,
                                greens->equal[BE_SPIN_UP],     greens->equal[BE_SPIN_DOWN],
                                sampler->tables[PAIRS],        sampler->tables[STARTS],
                                sampler->tables[CLASS_WEIGHTS]};
@@ -193,9 +197,14 @@ static void add_equal_time(be_sampler *sampler, const be_greens *greens, double 
     be_processor_end(sampler->processor, "equal-time sums");
 }
 
-void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens)
+static void see_equal_time(void *sampler, const be_greens *greens)
 {
-    add_equal_time(sampler, greens, 1);
+    add_equal_time(sampler, greens, greens->share);
+}
+
+be_observer be_sampler_observer(be_sampler *sampler)
+{
+    return (be_observer){see_equal_time, sampler};
 }
 
 /* With J = i sum A_ij c+_i c_j, -<J(l) J(0)> = tr(A G(l, l)) tr(A G(0, 0)) plus, for each spin, the
@@ -208,13 +217,14 @@ static void add_currents(be_sampler *sampler, const be_greens *greens, int64_t f
     const double alpha = -1.0 / plan->lattice->sites;
     const be_block sums = sums_at(sampler, first, plan->current_terms);
     for (int spin = 0; spin < BE_SPINS; spin++) {
-        const be_block copy[4] = {sampler->turned, be_transposed(greens->backward[spin])};
-        be_processor_map(sampler->processor, greens->count, BE_SCALE, 1, 0, copy);
+        const be_block copy[4] = {sampler->transposed, be_transposed(greens->backward[spin])};
+        be_processor_combine(sampler->processor, greens->type, greens->count, BE_SCALE,
+                             (const double[]){1, 1}, copy);
         add_terms(sampler, greens, sums, plan->pair_terms + spin * plan->current_terms, alpha,
-                  sampler->turned, greens->forward[spin]);
+                  sampler->transposed, greens->forward[spin]);
     }
     const be_block blocks[] = {sums,
-                               greens->signs,
+                               greens->weights,
                                greens->equal[BE_SPIN_UP],
                                greens->equal[BE_SPIN_DOWN],
                                greens->at_origin[BE_SPIN_UP],
@@ -225,8 +235,9 @@ static void add_currents(be_sampler *sampler, const be_greens *greens, int64_t f
     run(sampler, be_kernel_measure_traces, greens, alpha, blocks, NULL);
 }
 
-void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens)
+static void see_slice(void *context, const be_greens *greens)
 {
+    be_sampler *sampler = context;
     const be_measurement_plan *plan = sampler->plan;
     const int slices = plan->model->slices;
     const int waves = plan->lattice->wave_count;
@@ -235,7 +246,7 @@ void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens)
     sums.columns = slices + 1;
     sums.column_step = be_slice_length(plan);
     const be_block blocks[] = {sums,
-                               greens->signs,
+                               greens->weights,
                                greens->forward[BE_SPIN_UP],
                                greens->forward[BE_SPIN_DOWN],
                                greens->backward[BE_SPIN_UP],
@@ -260,11 +271,6 @@ void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens)
     be_processor_end(sampler->processor, "unequal-time sums");
 }
 
-static void see_slice(void *sampler, const be_greens *greens)
-{
-    be_sampler_unequal_time(sampler, greens);
-}
-
 void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only)
 {
     if (sampler->status != BE_OK)
@@ -277,7 +283,7 @@ void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_tim
     be_greens greens;
     sampler->status = be_walkers_equal_time(walkers, &greens, &sampler->error);
     if (sampler->status == BE_OK)
-        be_sampler_equal_time(sampler, &greens);
+        see_equal_time(sampler, &greens);
 }
 
 be_status be_sampler_drain(be_sampler *sampler, int64_t count, int64_t length, double *const *rows,

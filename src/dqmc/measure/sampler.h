@@ -9,11 +9,12 @@
 typedef struct be_sampler be_sampler;
 
 /* Of the processor's memory. A sampler also takes one row, or a few MiB, of the host's. */
-int64_t be_sampler_bytes(const be_measurement_plan *plan, int64_t most_walkers);
+int64_t be_sampler_bytes(const be_measurement_plan *plan, bool is_complex, int64_t most_walkers);
 
 /* Borrows the processor and the plan. */
 be_status be_sampler_create(be_processor *processor, const be_measurement_plan *plan,
-                            int64_t most_walkers, be_sampler **sampler, be_error *error);
+                            bool is_complex, int64_t most_walkers, be_sampler **sampler,
+                            be_error *error);
 void be_sampler_destroy(be_sampler *sampler);
 
 /* Queues one measurement of each walker as it stands between sweeps, at unequal times too if the
@@ -21,9 +22,8 @@ void be_sampler_destroy(be_sampler *sampler);
  * other. A failure shows when it is drained. */
 void be_sampler_measure(be_sampler *sampler, be_walkers *walkers, bool equal_time_only);
 
-/* A measurement is either the first of these, at slice 0, or the second at every slice. */
-void be_sampler_equal_time(be_sampler *sampler, const be_greens *greens);
-void be_sampler_unequal_time(be_sampler *sampler, const be_greens *greens);
+/* For be_walkers_sweep_and_show: that sweep then adds one measurement at equal times. */
+be_observer be_sampler_observer(be_sampler *sampler);
 
 /* Waits for the processor. For each of the first `count` walkers, in turn, adds the first `length`
  * sums of its row to rows[walker]; several may be the same. Then all sums start again from zero. */

@@ -27,9 +27,9 @@ static be_table reserve(be_tables *tables, int64_t rows, int columns)
     return table;
 }
 
-static be_table part_of(be_table sheet, int first_column, int columns)
+static be_table part_of(be_table group, int first_column, int columns)
 {
-    return (be_table){sheet.first + first_column, columns > 0 ? sheet.rows : 0, sheet.row_step,
+    return (be_table){group.first + first_column, columns > 0 ? group.rows : 0, group.row_step,
                       columns};
 }
 
@@ -41,8 +41,8 @@ static void arrange_grid(const be_measurement_plan *plan, be_grid_kind grid, be_
     for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)
         for (be_timing timing = 0; timing < BE_TIMINGS && be_grid_of(function) == grid; timing++)
             width += function_columns(plan, timing, function);
-    tables->class_sheets[grid] = reserve(tables, lattice->class_count, width);
-    tables->k_sheets[grid] = reserve(tables, k_classes * be_orbital_pairs(lattice), width);
+    tables->class_groups[grid] = reserve(tables, lattice->class_count, width);
+    tables->k_groups[grid] = reserve(tables, k_classes * be_orbital_pairs(lattice), width);
 
     int column = 0;
     for (be_function function = 0; function < BE_FUNCTION_COUNT; function++) {
@@ -51,8 +51,8 @@ static void arrange_grid(const be_measurement_plan *plan, be_grid_kind grid, be_
         for (be_timing timing = 0; timing < BE_TIMINGS; timing++) {
             const int columns = function_columns(plan, timing, function);
             tables->by_class[timing][function] =
-                part_of(tables->class_sheets[grid], column, columns);
-            tables->by_k[timing][function] = part_of(tables->k_sheets[grid], column, columns);
+                part_of(tables->class_groups[grid], column, columns);
+            tables->by_k[timing][function] = part_of(tables->k_groups[grid], column, columns);
             column += columns;
         }
         tables->eigenvalues[function] =

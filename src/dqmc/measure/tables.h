@@ -89,8 +89,8 @@ static inline be_grid_kind be_grid_of(be_function function)
 /* The observables come first, each at its own number. */
 typedef struct {
     bool has[BE_OBSERVABLE_COUNT];
-    /* All functions of one grid lie side by side in a sheet, so that they share a transform. */
-    be_table class_sheets[BE_GRIDS], k_sheets[BE_GRIDS];
+    /* All functions of one grid lie side by side in a group, so that they share a transform. */
+    be_table class_groups[BE_GRIDS], k_groups[BE_GRIDS];
     be_table by_class[BE_TIMINGS][BE_FUNCTION_COUNT];
     be_table by_k[BE_TIMINGS][BE_FUNCTION_COUNT]; /* rows by class of k, then pair of orbitals */
     be_table eigenvalues[BE_FUNCTION_COUNT];      /* rows by class of k, then rising */
@@ -127,13 +127,30 @@ struct be_estimates {
     double *means, *errors;
     be_modes modes;
     double mu_shift;
+    double trotter_error; /* of the energy, in size */
+    /* The observables of a run that was stuck in one sector. */
+    bool has_sector_means;
+    double sector_means[BE_OBSERVABLE_COUNT], sector_errors[BE_OBSERVABLE_COUNT];
     int64_t measurements;
     int bin_count; /* that hold anything */
     bool bins_are_walkers;
     be_notes warnings;
 };
 
-/* Needs the means and errors. */
-void be_find_doubts(be_estimates *estimates, const be_samples *samples);
+/* Whether the average sign can be told from 0. */
+static inline bool be_has_sign(const be_estimates *estimates)
+{
+    return estimates->means[BE_OBSERVED_SIGN] > 5 * estimates->errors[BE_OBSERVED_SIGN];
+}
+
+/* Each needs the means and errors. The second widens errors, or withholds estimates. */
+void be_find_warnings(be_estimates *estimates, const be_samples *samples);
+void be_allow_for_sectors(be_estimates *estimates, const be_mixing *mixing);
+
+/* From a row of sums. */
+double be_trotter_error(const be_hubbard *model, const double *row);
+
+/* Makes a row show those symmetries between the spins that the samples ask for. */
+void be_symmetrise(const be_measurement_plan *plan, const be_samples *samples, double *row);
 
 #endif

@@ -10,6 +10,10 @@ static void print_row(FILE *stream, const char *name, const be_estimates *estima
                       const char *words)
 {
     const double error = estimates->errors[place];
+    if (isnan(estimates->means[place])) {
+        fprintf(stream, "%-26s%-*s  %s\n", name, 2 * MOST_DECIMALS + 12, "    no estimate", words);
+        return;
+    }
     const int decimals = (int)fmin(fmax(1 - floor(log10(error)), FEWEST_DECIMALS), MOST_DECIMALS);
     const int padding = MOST_DECIMALS - decimals;
     fprintf(stream, "%-26s%*.*f%*s +- %.*f%*s  %s\n", name, decimals + 6, decimals,
@@ -35,10 +39,15 @@ void be_estimates_print(const be_estimates *estimates, FILE *stream)
                                           BE_OBSERVED_CHI_STAGGERED,
                                           BE_OBSERVED_CHI_PAIR};
     const be_table waves = estimates->tables.waves[BE_EQUAL_TIME];
-    for (const be_observable *which = order; which < order + sizeof order / sizeof *order; which++)
+    for (const be_observable *which = order; which < order + sizeof order / sizeof *order;
+         which++) {
         if (estimates->tables.has[*which])
             print_row(stream, be_observables[*which].name, estimates, *which,
                       be_observables[*which].words);
+        if (*which == BE_OBSERVED_ENERGY && estimates->trotter_error > 0)
+            fprintf(stream, "  its Trotter error is about %.2g, and falls as dtau^2\n",
+                    estimates->trotter_error);
+    }
     for (int wave = 0; wave < waves.rows; wave++)
         print_row(stream, be_wave_label(estimates->plan->lattice, wave).text, estimates,
                   be_spot(waves, wave, 0), "pair structure factor");

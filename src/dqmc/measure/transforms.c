@@ -17,7 +17,7 @@ typedef struct {
     zheev *solve;
     double complex *matrix, *work;
     double *real_work;
-    double *imaginary; /* of one class of k in a sheet */
+    double *imaginary; /* of one class of k in a group */
 } workspace;
 
 /* Of the upper triangle, rising. Each vector's largest element is made real and positive. */
@@ -48,20 +48,20 @@ static void diagonalise(const workspace *space, int n, double *eigenvalues, doub
 static void transform_at(const be_lattice *lattice, const be_tables *tables, be_grid_kind grid,
                          int k, const workspace *space, double *values)
 {
-    const be_table sheet = tables->k_sheets[grid];
+    const be_table group = tables->k_groups[grid];
     int64_t pair = 0;
     for (int a = 0; a < lattice->orbitals; a++)
         for (int b = a; b < lattice->orbitals; b++, pair++)
             be_lattice_transform(
-                lattice, grid, k, a, b, values + tables->class_sheets[grid].first, sheet.columns,
-                values + be_spot(sheet, k * be_orbital_pairs(lattice) + pair, 0),
-                lattice->orbitals > 1 ? space->imaginary + pair * sheet.columns : NULL);
+                lattice, grid, k, a, b, values + tables->class_groups[grid].first, group.columns,
+                values + be_spot(group, k * be_orbital_pairs(lattice) + pair, 0),
+                lattice->orbitals > 1 ? space->imaginary + pair * group.columns : NULL);
 }
 
 static void diagonalise_at(const be_lattice *lattice, const be_tables *tables, be_function function,
                            int64_t k, const workspace *space, double *values, const be_modes *modes)
 {
-    const be_table sheet = tables->k_sheets[be_grid_of(function)];
+    const be_table group = tables->k_groups[be_grid_of(function)];
     const be_table table = tables->by_k[BE_EQUAL_TIME][function];
     const int n = lattice->orbitals;
     int64_t pair = 0;
@@ -69,7 +69,7 @@ static void diagonalise_at(const be_lattice *lattice, const be_tables *tables, b
         for (int64_t b = a; b < n; b++, pair++)
             space->matrix[a + n * b] =
                 values[be_spot(table, k * be_orbital_pairs(lattice) + pair, 0)] +
-                I * space->imaginary[pair * sheet.columns + table.first - sheet.first];
+                I * space->imaginary[pair * group.columns + table.first - group.first];
     diagonalise(space, n, values + be_spot(tables->eigenvalues[function], k * n, 0),
                 modes ? modes->orbitals[function] + k * n * n : NULL);
 }
@@ -120,7 +120,7 @@ be_status be_derive_transforms(const be_measurement_plan *plan, const be_tables 
         space.solve = (zheev *)routine;
     }
     const int64_t width =
-        be_max(tables->k_sheets[BE_GRID_GREEN].columns, tables->k_sheets[BE_GRID_PLAIN].columns);
+        be_max(tables->k_groups[BE_GRID_GREEN].columns, tables->k_groups[BE_GRID_PLAIN].columns);
     space.matrix = malloc(n * n * sizeof *space.matrix);
     space.work = malloc(WORK_PER_ROW * n * sizeof *space.work);
     space.real_work = malloc(REAL_WORK_PER_ROW * n * sizeof(double));

@@ -239,23 +239,23 @@ static void read_hamiltonian(geometry_reader *reader, be_section *section)
 static be_operation read_operation(be_section *section)
 {
     const char *word = be_row_word(section);
-    const int letter = tolower((unsigned char)word[0]);
-    int64_t order = letter == 'i' ? 2 : 1; /* an inversion is s2, and a mirror s1 */
-    const bool known = letter == 'c' || letter == 's'
+    const int initial = tolower((unsigned char)word[0]);
+    int64_t order = initial == 'i' ? 2 : 1; /* an inversion is s2, and a mirror s1 */
+    const bool known = initial == 'c' || initial == 's'
                            ? !be_read_whole(word + 1, &order) && order >= 1 && order <= 1000
-                           : (letter == 'd' || letter == 'i') && !word[1];
+                           : (initial == 'd' || initial == 'i') && !word[1];
     if (!known)
         be_section_fail(section, "'%.40s' is no operation of #SYMM; those are cN, sN, d and i",
                         word);
     const be_vector centre = be_row_vector(section, 3);
-    const be_vector axis = letter == 'i' ? (be_vector){{0, 0, 1}} : be_row_vector(section, 3);
+    const be_vector axis = initial == 'i' ? (be_vector){{0, 0, 1}} : be_row_vector(section, 3);
     const double length = sqrt(be_vector_dot(axis, axis));
     if (length < 1e-6)
         be_section_fail(section, "the axis of this operation has no length");
     if (section->status != BE_OK)
         return (be_operation){0};
     be_operation operation =
-        be_operation_make((int)order, letter != 'c', centre, be_vector_scale(1 / length, axis));
+        be_operation_make((int)order, initial != 'c', centre, be_vector_scale(1 / length, axis));
     operation.line = section->line;
     return operation;
 }

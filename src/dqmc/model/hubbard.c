@@ -1,5 +1,6 @@
 #include "dqmc/model/parts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,4 +102,12 @@ bool be_hubbard_is_bipartite(const be_hubbard *model, int8_t *sides)
     if (model->sides)
         memcpy(sides, model->sides, (size_t)model->sites);
     return model->sides;
+}
+
+double be_hubbard_strongest_u(const be_hubbard *model)
+{
+    double strongest = 0;
+    for (int site = 0; site < model->sites; site++)
+        strongest = fmax(strongest, fabs(model->u[site]));
+    return strongest;
 }

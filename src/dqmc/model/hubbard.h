@@ -47,6 +47,9 @@ be_status be_hubbard_rectangle(const be_rectangle *rectangle, be_hubbard *model,
 /* Accepts a model that is all zeros, and leaves it so. */
 void be_hubbard_free(be_hubbard *model);
 
+/* The largest |U|. */
+double be_hubbard_strongest_u(const be_hubbard *model);
+
 /* Whether the sites split into two sets with no hopping, of either spin, inside a set. If so,
  * sides[site] is +1 or -1. This comes from the hopping alone, whatever #PHASE says. */
 bool be_hubbard_is_bipartite(const be_hubbard *model, int8_t *sides);

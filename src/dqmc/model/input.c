@@ -109,6 +109,21 @@ static be_status settle_fields(be_keys *keys, be_notes *notes, be_error *error)
     return BE_OK;
 }
 
+/* A measurement at unequal times costs about as much as a sweep, and one at equal times a
+ * hundredth of that. */
+static void settle_measurements(be_keys *keys, be_notes *notes)
+{
+    be_key_value *every_wrap = &keys->of[BE_KEY_EVERY_WRAP];
+    const bool has_tdm = number(keys, BE_KEY_TDM) > 0;
+    if (has_tdm && every_wrap->number > 0)
+        be_note(notes, "%s: every_wrap has no effect: tdm measures at several slices anyway",
+                every_wrap->place.text);
+    if (has_tdm || !is_given(keys, BE_KEY_EVERY_WRAP))
+        every_wrap->number = !has_tdm && !is_given(keys, BE_KEY_TAUSK);
+    if (has_tdm && !is_given(keys, BE_KEY_TAUSK))
+        keys->of[BE_KEY_TAUSK].number = 2;
+}
+
 static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
 {
     if (number(keys, BE_KEY_DENSITY) >= 2)
@@ -118,6 +133,7 @@ static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
     if (is_given(keys, BE_KEY_DENSITY) && number(keys, BE_KEY_NWARM) == 0)
         return BE_REFUSE(error, later_place(keys, BE_KEY_DENSITY, BE_KEY_NWARM), "%s",
                          "density tunes mu during the warm-up, but nwarm = 0");
+    settle_measurements(keys, notes);
     be_status status = settle_spins(keys, BE_KEY_MU, error);
     if (status == BE_OK)
         status = settle_spins(keys, BE_KEY_T, error);
@@ -246,6 +262,29 @@ static be_status build_lattice(be_keys *keys, be_input *input, be_error *error)
     return status;
 }
 
+static bool has_beta_alone(const be_keys *keys)
+{
+    return is_given(keys, BE_KEY_BETA) && !is_given(keys, BE_KEY_L) && !is_given(keys, BE_KEY_DTAU);
+}
+
+/* The Trotter error is about (dtau U)^2 / 8 of the hopping energy, and this keeps it under 1%. */
+static be_status suit_step(be_keys *keys, const be_hubbard *model, be_error *error)
+{
+    const double most_product = 0.25;
+    const double beta = number(keys, BE_KEY_BETA);
+    const double strongest = be_hubbard_strongest_u(model);
+    const double slices = ceil(beta * strongest / most_product * (1 - 1e-6));
+    if (!has_beta_alone(keys) || slices <= number(keys, BE_KEY_L))
+        return BE_OK;
+    if (slices > BE_MOST_SLICES)
+        return BE_REFUSE(error, keys->of[BE_KEY_BETA].place,
+                         "beta = %g with |U| = %g needs more than %d slices; give L or dtau", beta,
+                         strongest, BE_MOST_SLICES);
+    keys->of[BE_KEY_L].number = slices;
+    keys->of[BE_KEY_DTAU].number = beta / slices;
+    return BE_OK;
+}
+
 static void copy_path(const be_keys *keys, be_key key, be_path *path)
 {
     be_path_format(path, "%s", keys->of[key].text ? keys->of[key].text : "");
@@ -260,6 +299,12 @@ static void copy_keys(const be_keys *keys, be_input *input)
     copy_path(keys, BE_KEY_HSFIN, &input->fields_in);
     copy_path(keys, BE_KEY_HSFOUT, &input->fields_out);
     input->density = number(keys, BE_KEY_DENSITY);
+    input->channel = (be_channel)number(keys, BE_KEY_CHANNEL);
+    input->left_open.tausk = !is_given(keys, BE_KEY_TAUSK);
+    input->every_wrap = number(keys, BE_KEY_EVERY_WRAP) > 0;
+    input->left_open.every_wrap = !is_given(keys, BE_KEY_EVERY_WRAP);
+    input->left_open.ntry = !is_given(keys, BE_KEY_NTRY);
+    input->left_open.beta = has_beta_alone(keys) ? number(keys, BE_KEY_BETA) : 0;
     input->nwarm = (int64_t)number(keys, BE_KEY_NWARM);
     input->npass = (int64_t)number(keys, BE_KEY_NPASS);
     input->tausk = (int64_t)number(keys, BE_KEY_TAUSK);
@@ -300,6 +345,8 @@ static char *value_as_text(const be_keys *keys, be_key key)
     snprintf(text, sizeof text, "%.15g", number(keys, key));
     if (key == BE_KEY_SEED)
         snprintf(text, sizeof text, "%" PRIu64, keys->seed);
+    else if (key == BE_KEY_CHANNEL)
+        snprintf(text, sizeof text, "%s", be_channel_names[(int)number(keys, key)]);
     else if (key == BE_KEY_BCOND)
         snprintf(text, sizeof text, "%d, %d, %d", twist[0], twist[1], twist[2]);
     else if (key != BE_KEY_BETA && strtod(text, NULL) != number(keys, key))
@@ -331,6 +378,8 @@ static be_status read_input(const char *path, const char *const *overrides, int 
         status = find_geometry(path, &keys, input, error);
     if (status == BE_OK)
         status = build_lattice(&keys, input, error);
+    if (status == BE_OK)
+        status = suit_step(&keys, &input->model, error);
     if (status == BE_OK) {
         copy_keys(&keys, input);
         status = list_settings(&keys, input, error);
@@ -355,6 +404,48 @@ be_status be_input_read(const char *path, const char *const *overrides, int over
         return BE_OK;
     be_input_free(input);
     return BE_FAIL(error, status, "%s", fault.message);
+}
+
+static bool restate(be_input *input, be_key key, double value)
+{
+    be_keys keys = {0};
+    keys.of[key].number = value;
+    char *text = value_as_text(&keys, key);
+    be_input_setting *setting = input->settings;
+    while (setting->key != be_key_name(key))
+        setting++;
+    if (text) {
+        free(setting->value);
+        setting->value = text;
+    }
+    return text;
+}
+
+be_status be_input_take_sampling(be_input *input, be_sampling sampling, be_error *error)
+{
+    be_hubbard *model = &input->model;
+    if (input->left_open.tausk)
+        input->tausk = be_max(sampling.tausk, 1);
+    if (input->left_open.every_wrap)
+        input->every_wrap = sampling.every_wrap && !input->tdm;
+    if (input->left_open.ntry)
+        input->ntry = (int)be_clamp(sampling.ntry, 0, model->sites);
+    if (input->left_open.beta > 0 && sampling.slices != model->slices) {
+        model->slices = (int)be_clamp(sampling.slices, 1, BE_MOST_SLICES);
+        model->dtau = input->left_open.beta / model->slices;
+    }
+    return restate(input, BE_KEY_TAUSK, (double)input->tausk) &&
+                   restate(input, BE_KEY_EVERY_WRAP, input->every_wrap) &&
+                   restate(input, BE_KEY_NTRY, input->ntry) &&
+                   restate(input, BE_KEY_L, model->slices) &&
+                   restate(input, BE_KEY_DTAU, model->dtau)
+               ? BE_OK
+               : BE_NO_MEMORY(error);
+}
+
+const char *be_channel_name(be_channel channel)
+{
+    return be_channel_names[channel];
 }
 
 void be_input_free(be_input *input)

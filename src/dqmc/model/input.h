@@ -14,6 +14,14 @@ typedef struct {
     char *value;
 } be_input_setting;
 
+/* Of the Hubbard-Stratonovich fields. Checkpoints store these numbers. */
+typedef enum { BE_CHANNEL_AUTO, BE_CHANNEL_REAL, BE_CHANNEL_COMPLEX } be_channel;
+
+/* The keys whose defaults depend on the rest of the input, or on the release. */
+typedef struct {
+    int64_t tausk, ntry, slices, every_wrap;
+} be_sampling;
+
 /* Members that are named after a key hold its value or its default, checked for range. */
 typedef struct {
     be_hubbard model; /* L, dtau and symmetric are in here */
@@ -27,19 +35,26 @@ typedef struct {
     double mu[BE_SPINS]; /* without the sites' energies */
     double density;      /* to tune mu for, between 0 and 2; 0 if mu is fixed */
 
+    be_channel channel;
     int64_t nwarm, npass, tausk;
-    int nbin;      /* at least 2 */
-    int ntry;      /* at most the number of sites */
-    bool tdm;      /* measure at unequal times */
-    uint64_t seed; /* 0 asks for one from the clock */
+    int nbin;        /* at least 2 */
+    int ntry;        /* at most the number of sites */
+    bool every_wrap; /* never with tdm */
+    bool tdm;        /* measure at unequal times */
+    uint64_t seed;   /* 0 asks for one from the clock */
 
     int north, nwrap; /* at least 1; they may exceed L, and need not divide it */
     bool fixwrap;
     double difflim, errrate;
 
+    struct {
+        bool tausk, ntry, every_wrap;
+        double beta; /* 0 unless it is given alone */
+    } left_open;
+
     int setting_count;
     be_input_setting settings[BE_MOST_SETTINGS];
-    be_notes notes; /* for the user to see: keys without effect, doubts about the geometry */
+    be_notes notes; /* for the user to see: keys without effect, warnings about the geometry */
 } be_input;
 
 /* Reads the file at `path`, then `overrides` (each KEY=VALUE, from --set), then the geometry file
@@ -47,6 +62,11 @@ typedef struct {
  * BE_ERROR_INPUT. After a failure there is nothing to free. */
 be_status be_input_read(const char *path, const char *const *overrides, int override_count,
                         be_input *input, be_error *error);
+
+/* Takes those values in place of the defaults, as a run must that is resumed. */
+be_status be_input_take_sampling(be_input *input, be_sampling sampling, be_error *error);
+
+const char *be_channel_name(be_channel channel);
 
 void be_input_free(be_input *input);
 

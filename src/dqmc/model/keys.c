@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { PATH, WHOLE, REAL, POSITIVE, SEED, TWIST } key_kind;
+typedef enum { PATH, WHOLE, REAL, POSITIVE, SEED, TWIST, CHANNEL } key_kind;
 
 #define MOST_SWEEPS 1e12
 
@@ -39,11 +39,13 @@ static const struct {
     [BE_KEY_DTAU] = {"dtau", POSITIVE, 0.125, 0, 0},
     [BE_KEY_BETA] = {"beta", POSITIVE, 0, 0, 0},
     [BE_KEY_SYMMETRIC] = {"symmetric", WHOLE, 0, 0, 1},
+    [BE_KEY_CHANNEL] = {"channel", CHANNEL, 0, 0, 0},
     [BE_KEY_NWARM] = {"nwarm", WHOLE, 1000, 0, MOST_SWEEPS},
     [BE_KEY_NPASS] = {"npass", WHOLE, 5000, 1, MOST_SWEEPS},
-    [BE_KEY_TAUSK] = {"tausk", WHOLE, 10, 1, 1e6},
+    [BE_KEY_TAUSK] = {"tausk", WHOLE, 1, 1, 1e6},
+    [BE_KEY_EVERY_WRAP] = {"every_wrap", WHOLE, 0, 0, 1},
     [BE_KEY_NBIN] = {"nbin", WHOLE, 10, 2, 1e4},
-    [BE_KEY_NTRY] = {"ntry", WHOLE, 0, 0, 1e6},
+    [BE_KEY_NTRY] = {"ntry", WHOLE, 1, 0, 1e6},
     [BE_KEY_TDM] = {"tdm", WHOLE, 0, 0, 1e6},
     [BE_KEY_SEED] = {"seed", SEED, 0, 0, 0},
     [BE_KEY_NORTH] = {"north", WHOLE, 12, 1, BE_MOST_SLICES},
@@ -77,6 +79,8 @@ static const struct {
     {"dmu", unused},
     {"debug", unused},
 };
+
+const char *const be_channel_names[] = {"auto", "real", "complex"};
 
 const char *be_key_name(be_key key)
 {
@@ -154,9 +158,19 @@ static const char *read_seed(const char *text, uint64_t *seed)
     return errno ? "is too large for 64 bits" : NULL;
 }
 
-static bool is_quote(char letter)
+static const char *read_channel(const char *text, double *number)
 {
-    return letter == '"' || letter == '\'';
+    for (int i = 0; i < BE_COUNT(be_channel_names); i++) {
+        *number = i;
+        if (strcasecmp(text, be_channel_names[i]) == 0)
+            return NULL;
+    }
+    return "must be auto, real or complex";
+}
+
+static bool is_quote(char character)
+{
+    return character == '"' || character == '\'';
 }
 
 static const char *unquote(char **text)
@@ -200,6 +214,9 @@ static be_status read_value(be_keys *keys, be_key key, char *text, be_error *err
         break;
     case SEED:
         fault = read_seed(text, &keys->seed);
+        break;
+    case CHANNEL:
+        fault = read_channel(text, &value->number);
         break;
     case TWIST:
         fault = read_twist(text, keys->antiperiodic);

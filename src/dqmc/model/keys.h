@@ -24,9 +24,11 @@ typedef enum {
     BE_KEY_DTAU,
     BE_KEY_BETA,
     BE_KEY_SYMMETRIC,
+    BE_KEY_CHANNEL,
     BE_KEY_NWARM,
     BE_KEY_NPASS,
     BE_KEY_TAUSK,
+    BE_KEY_EVERY_WRAP,
     BE_KEY_NBIN,
     BE_KEY_NTRY,
     BE_KEY_TDM,
@@ -65,6 +67,9 @@ typedef struct {
 be_status be_keys_read(const char *path, const char *const *overrides, int override_count,
                        be_keys *keys, be_notes *notes, be_error *error);
 void be_keys_free(be_keys *keys);
+
+/* The values of `channel`, in the order of be_channel. */
+extern const char *const be_channel_names[3];
 
 const char *be_key_name(be_key key);
 

@@ -169,7 +169,7 @@ const char *be_read_whole(const char *word, int64_t *value)
     return (double)*value == number ? NULL : "is not a whole number";
 }
 
-static bool same_letter(char a, char b)
+static bool same_character(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
@@ -187,9 +187,9 @@ int be_slips(const char *word, const char *name)
             int64_t least = (int64_t)(i + j);
             if (i > 0 && j > 0)
                 least = be_min(be_min(slips[i - 1][j], slips[i][j - 1]) + 1,
-                               slips[i - 1][j - 1] + !same_letter(word[i - 1], name[j - 1]));
-            if (i > 1 && j > 1 && same_letter(word[i - 1], name[j - 2]) &&
-                same_letter(word[i - 2], name[j - 1]))
+                               slips[i - 1][j - 1] + !same_character(word[i - 1], name[j - 1]));
+            if (i > 1 && j > 1 && same_character(word[i - 1], name[j - 2]) &&
+                same_character(word[i - 2], name[j - 1]))
                 least = be_min(least, slips[i - 2][j - 2] + 1);
             slips[i][j] = least;
         }

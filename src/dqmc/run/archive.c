@@ -56,7 +56,8 @@ static void fail(be_archive *archive, const char *dataset)
 
 be_archive be_archive_create(const char *path, const char *kind, int64_t format)
 {
-    be_archive archive = {.path = path, .kind = kind, .writing = true, .file = -1};
+    be_archive archive = {
+        .path = path, .kind = kind, .writing = true, .file = -1, .format = format};
     if (!be_have_hdf5(&archive.error))
         archive.status = BE_ERROR_SYSTEM;
     else
@@ -115,6 +116,7 @@ be_archive be_archive_open(const char *path, const char *kind, int64_t newest_fo
     close(file);
     int64_t format = 0;
     be_archive_transfer(&archive, &(be_dataset){"format", BE_AS_INT64, .values = &format});
+    archive.format = format;
     if (format > newest_format)
         archive.status = BE_FAIL(&archive.error, BE_ERROR_VERSION,
                                  "%s has format %" PRId64 ", and this release reads up to %" PRId64

@@ -13,7 +13,7 @@
 typedef struct {
     const char *path, *kind;
     bool writing;
-    int64_t file;
+    int64_t file, format;
     be_status status;
     be_error error;
 } be_archive;

@@ -58,15 +58,19 @@ int64_t be_group_of(int64_t walker, int64_t walkers, int64_t groups)
     return walker * groups / walkers;
 }
 
-void be_fill_bins(const be_record *record, int64_t measurements, int64_t nbin, double *bins)
+void be_fill_bins(const be_record *record, int64_t walkers, int64_t measurements, int64_t nbin,
+                  double *bins, int64_t *sizes)
 {
     const int64_t length = record->row_length;
     for (int64_t group = 0; group < record->groups; group++) {
+        const int64_t members = be_divide_up((group + 1) * walkers, record->groups) -
+                                be_divide_up(group * walkers, record->groups);
         for (int64_t first = 0; first < measurements; first += record->length) {
-            const int64_t middle = (first + be_min(first + record->length, measurements)) / 2;
+            const int64_t end = be_min(first + record->length, measurements);
             const int64_t bin =
-                (group * measurements + middle) * nbin / (record->groups * measurements);
+                (group * measurements + (first + end) / 2) * nbin / (record->groups * measurements);
             be_add_row(bins + bin * length, be_record_rows(record, first) + group * length, length);
+            sizes[bin] += members * (end - first);
         }
     }
 }

@@ -36,7 +36,9 @@ int64_t be_group_of(int64_t walker, int64_t walkers, int64_t groups);
 void be_add_row(double *sums, const double *row, int64_t length);
 
 /* Adds all to `nbin` rows. With at least nbin walkers a bin is a group. With fewer, the walkers'
- * stretches are laid end to end and cut into nearly equal parts. walkers * measurements >= nbin. */
-void be_fill_bins(const be_record *record, int64_t measurements, int64_t nbin, double *bins);
+ * stretches are laid end to end and cut into nearly equal parts. walkers * measurements >= nbin.
+ * Adds the number of measurements in each to `sizes`. */
+void be_fill_bins(const be_record *record, int64_t walkers, int64_t measurements, int64_t nbin,
+                  double *bins, int64_t *sizes);
 
 #endif

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT = 1 };
+/* Format 1 knows only the real channel, and has no bridge link and no counts of sectors. */
+enum { FORMAT = 2 };
 static const char kind[] = "checkpoint";
 
 static uint64_t mix(uint64_t hash, double value)
@@ -30,12 +31,13 @@ static uint64_t hash_of_spins(double *const values[BE_SPINS], int64_t count)
     return mix_all(mix_all(0, values[BE_SPIN_UP], count), values[BE_SPIN_DOWN], count);
 }
 
-/* Of what decides the meaning of a row, and comes out the same on every machine. */
+/* Of what decides the meaning of a row, and comes out the same on every machine. The
+ * length is that of a row of version 1. */
 static uint64_t hash_of_geometry(const be_job *job)
 {
     const be_lattice *lattice = &job->input->lattice;
     uint64_t hash =
-        mix_all(mix(0, (double)be_row_length(job->plan)), lattice->phases, lattice->sites);
+        mix_all(mix(0, (double)(be_row_length(job->plan) - 1)), lattice->phases, lattice->sites);
     for (int64_t i = 0; i < (int64_t)lattice->orbitals * lattice->sites; i++)
         hash = mix(mix(hash, lattice->first_pairs[i].index), lattice->first_pairs[i].sign);
     for (int64_t i = 0; i < (int64_t)lattice->bond_count * lattice->cells; i++)
@@ -45,27 +47,52 @@ static uint64_t hash_of_geometry(const be_job *job)
     return hash;
 }
 
+enum {
+    SITES,
+    SLICES,
+    DTAU,
+    U,
+    MU,
+    HOPPING,
+    DENSITY,
+    SYMMETRIC,
+    NWARM,
+    TAUSK,
+    NBIN,
+    NTRY,
+    TDM,
+    GEOMETRY
+};
+
+static const be_trait blank_traits[BE_TRAIT_COUNT] = {
+    [SITES] = {"sites", 0, false},    [SLICES] = {"L", 0, false},
+    [DTAU] = {"dtau", 0, true},       [U] = {"U", 0, true},
+    [MU] = {"mu", 0, true},           [HOPPING] = {"hopping", 0, true},
+    [DENSITY] = {"density", 0, true}, [SYMMETRIC] = {"symmetric", 0, false},
+    [NWARM] = {"nwarm", 0, false},    [TAUSK] = {"tausk", 0, false},
+    [NBIN] = {"nbin", 0, false},      [NTRY] = {"ntry", 0, false},
+    [TDM] = {"tdm", 0, false},        [GEOMETRY] = {"geometry", 0, true}};
+
 void be_describe_run(const be_job *job, be_trait traits[BE_TRAIT_COUNT])
 {
     const be_input *input = job->input;
     const be_hubbard *model = &input->model;
     const int64_t sites = model->sites;
-    const be_trait all[] = {{"sites", (uint64_t)sites, false},
-                            {"L", (uint64_t)model->slices, false},
-                            {"dtau", mix(0, model->dtau), true},
-                            {"U", mix_all(0, model->u, sites), true},
-                            {"mu", hash_of_spins(model->mu, sites), true},
-                            {"hopping", hash_of_spins(model->hopping, sites * sites), true},
-                            {"density", mix(0, input->density), true},
-                            {"symmetric", model->symmetric, false},
-                            {"nwarm", (uint64_t)input->nwarm, false},
-                            {"tausk", (uint64_t)input->tausk, false},
-                            {"nbin", (uint64_t)input->nbin, false},
-                            {"ntry", (uint64_t)input->ntry, false},
-                            {"tdm", input->tdm, false},
-                            {"geometry", hash_of_geometry(job), true}};
-    _Static_assert(BE_COUNT(all) == BE_TRAIT_COUNT, "every trait is listed");
-    memcpy(traits, all, sizeof all);
+    memcpy(traits, blank_traits, sizeof blank_traits);
+    traits[SITES].value = (uint64_t)sites;
+    traits[SLICES].value = (uint64_t)model->slices;
+    traits[DTAU].value = mix(0, model->dtau);
+    traits[U].value = mix_all(0, model->u, sites);
+    traits[MU].value = hash_of_spins(model->mu, sites);
+    traits[HOPPING].value = hash_of_spins(model->hopping, sites * sites);
+    traits[DENSITY].value = mix(0, input->density);
+    traits[SYMMETRIC].value = model->symmetric;
+    traits[NWARM].value = (uint64_t)input->nwarm;
+    traits[TAUSK].value = (uint64_t)input->tausk;
+    traits[NBIN].value = (uint64_t)input->nbin;
+    traits[NTRY].value = (uint64_t)input->ntry;
+    traits[TDM].value = input->tdm;
+    traits[GEOMETRY].value = hash_of_geometry(job);
 }
 
 /* Each `transfer` serves for writing and for reading. */
@@ -90,13 +117,20 @@ static void transfer_traits(be_archive *archive, be_trait *traits)
     }
 }
 
-static void transfer_facts(be_archive *archive, be_checkpoint_facts *facts, int64_t *row_version)
+static void transfer_facts(be_archive *archive, be_checkpoint_facts *facts)
 {
     transfer(archive, "run/walkers", BE_AS_INT64, &facts->walkers);
     transfer(archive, "run/seed", BE_AS_UINT64, &facts->seed);
-    transfer(archive, "run/row_version", BE_AS_INT64, row_version);
+    transfer(archive, "run/row_version", BE_AS_INT64, &(int64_t){BE_ROW_VERSION});
     transfer(archive, "sweeps", BE_AS_INT64, &facts->sweeps);
     transfer(archive, "finished", BE_AS_INT64, &facts->is_finished);
+    if (archive->format == 1) {
+        facts->channel = BE_CHANNEL_REAL;
+        return;
+    }
+    transfer(archive, "run/channel", BE_AS_INT64, &facts->channel);
+    transfer(archive, "run/every_wrap", BE_AS_INT64, &facts->sampling.every_wrap);
+    transfer(archive, "run/bridge_link", BE_AS_INT64, &facts->has_bridge_link);
 }
 
 /* What was learnt about the interval holds only for the settings under which it was learnt. */
@@ -109,6 +143,8 @@ static void transfer_chain(be_archive *archive, const be_job *job, be_chain_stat
     uint64_t stored = settings;
     transfer(archive, "wrap/settings_hash", BE_AS_UINT64, &stored);
     transfer(archive, "mu_shift", BE_AS_DOUBLE, &chain->mu_shift);
+    if (!job->settings.mu_moves)
+        chain->mu_shift = job->settings.mu_shift;
     if (stored != settings)
         return;
     transfer_int(archive, "wrap/interval", &chain->interval);
@@ -128,6 +164,15 @@ static void transfer_counters(be_archive *archive, be_chain_counters *counters)
     transfer(archive, "counts/wrap_failures", BE_AS_INT64, &counters->failures);
     transfer(archive, "counts/wrap_error_sum", BE_AS_DOUBLE, &counters->error_sum);
     transfer(archive, "counts/largest_wrap_error", BE_AS_DOUBLE, &counters->largest_error);
+    if (archive->format == 1)
+        return;
+    transfer(archive, "counts/sweeps", BE_AS_INT64, &counters->sweeps);
+    be_archive_transfer(
+        archive, &(be_dataset){"counts/sectors",
+                               BE_AS_INT64,
+                               counters->sectors,
+                               2,
+                               {BE_CONSERVED_COUNT, sizeof(be_sector_counts) / sizeof(int64_t)}});
 }
 
 static void transfer_record(be_archive *archive, const char *path, be_record *record,
@@ -139,6 +184,29 @@ static void transfer_record(be_archive *archive, const char *path, be_record *re
         archive,
         &(be_dataset){
             path, BE_AS_DOUBLE, record->sums, 3, {used, record->groups, record->row_length}});
+}
+
+/* Rows of version 1 lack BE_SUM_COMMUTATOR. They get its value at strong coupling, where every hop
+ * changes the double occupancy. */
+static void read_first_rows(be_archive *archive, const be_job *job, be_record *bins,
+                            int64_t measurements)
+{
+    const be_hubbard *model = &job->input->model;
+    double u_squared = 0;
+    for (int site = 0; site < model->sites; site++)
+        u_squared += model->u[site] * model->u[site] / model->sites;
+    be_record_make_room(bins, measurements);
+    be_record stored = *bins;
+    stored.row_length--;
+    transfer_record(archive, "sums", &stored, measurements);
+    for (int64_t i = be_stretches_used(bins, measurements) * bins->groups; i-- > 0;) {
+        const double *from = bins->sums + i * stored.row_length;
+        double *row = bins->sums + i * bins->row_length;
+        memmove(row + BE_SUM_COMMUTATOR + 1, from + BE_SUM_COMMUTATOR,
+                (size_t)(stored.row_length - BE_SUM_COMMUTATOR) * sizeof *row);
+        memmove(row, from, BE_SUM_COMMUTATOR * sizeof *row);
+        row[BE_SUM_COMMUTATOR] = u_squared * row[BE_SUM_HOPPING];
+    }
 }
 
 static be_dataset fields_dataset(const be_fields *fields)
@@ -155,7 +223,10 @@ static void transfer_state(be_archive *archive, const be_job *job, be_run_state 
     transfer(archive, "sweep_seconds", BE_AS_DOUBLE, &state->sweep_seconds);
     transfer_chain(archive, job, &state->chain);
     transfer_counters(archive, &state->counters);
-    transfer_record(archive, "sums", &state->bins, measurements);
+    if (archive->format == 1)
+        read_first_rows(archive, job, &state->bins, measurements);
+    else
+        transfer_record(archive, "sums", &state->bins, measurements);
     transfer_record(archive, "series", &state->series, measurements);
     if (!job->settings.mu_moves)
         return;
@@ -173,13 +244,17 @@ static void transfer_state(be_archive *archive, const be_job *job, be_run_state 
 be_archive be_checkpoint_draft(const char *path, const be_job *job, be_run_state *state,
                                bool is_finished)
 {
-    be_checkpoint_facts facts = {state->fields.walkers, state->chain.sweeps, job->settings.seed,
-                                 .is_finished = is_finished};
-    be_trait traits[BE_TRAIT_COUNT];
-    be_describe_run(job, traits);
+    be_checkpoint_facts facts = {state->fields.walkers,
+                                 state->chain.sweeps,
+                                 job->settings.seed,
+                                 .is_finished = is_finished,
+                                 .channel = job->channel,
+                                 .sampling.every_wrap = job->input->every_wrap,
+                                 .has_bridge_link = job->settings.has_bridge_link};
+    be_describe_run(job, facts.traits);
     be_archive archive = be_archive_create(path, kind, FORMAT);
-    transfer_facts(&archive, &facts, &(int64_t){BE_ROW_VERSION});
-    transfer_traits(&archive, traits);
+    transfer_facts(&archive, &facts);
+    transfer_traits(&archive, facts.traits);
     transfer_state(&archive, job, state);
     return archive;
 }
@@ -195,30 +270,41 @@ static void compare(be_error *difference, be_trait stored, uint64_t wanted)
                     wanted);
 }
 
-be_status be_checkpoint_inspect(const char *path, const be_job *job, int64_t walkers,
-                                be_checkpoint_facts *facts, be_error *error)
+be_status be_checkpoint_inspect(const char *path, be_checkpoint_facts *facts, be_error *error)
 {
-    be_trait wanted[BE_TRAIT_COUNT];
-    be_trait stored[BE_TRAIT_COUNT];
-    int64_t row_version = 0;
     *facts = (be_checkpoint_facts){0};
+    memcpy(facts->traits, blank_traits, sizeof blank_traits);
     be_archive archive = be_archive_open(path, kind, FORMAT);
     if (archive.status != BE_OK)
         return be_archive_close(&archive, error);
-    be_describe_run(job, wanted);
-    memcpy(stored, wanted, sizeof stored);
-    transfer_facts(&archive, facts, &row_version);
-    transfer_traits(&archive, stored);
-    for (int i = 0; i < BE_TRAIT_COUNT; i++)
-        compare(&facts->difference, stored[i], wanted[i].value);
-    compare(&facts->difference, (be_trait){"row_version", (uint64_t)row_version, false},
-            BE_ROW_VERSION);
-    if (job->input->seed)
-        compare(&facts->difference, (be_trait){"seed", facts->seed, false}, job->input->seed);
-    if (walkers)
-        compare(&facts->difference, (be_trait){"walkers", (uint64_t)facts->walkers, false},
-                (uint64_t)walkers);
+    transfer_facts(&archive, facts);
+    transfer_traits(&archive, facts->traits);
+    facts->sampling =
+        (be_sampling){(int64_t)facts->traits[TAUSK].value, (int64_t)facts->traits[NTRY].value,
+                      (int64_t)facts->traits[SLICES].value, facts->sampling.every_wrap};
     return be_archive_close(&archive, error);
+}
+
+be_error be_checkpoint_difference(const be_checkpoint_facts *facts, const be_job *job,
+                                  int64_t walkers)
+{
+    const be_input *input = job->input;
+    const be_channel channel =
+        facts->channel == BE_CHANNEL_COMPLEX ? BE_CHANNEL_COMPLEX : BE_CHANNEL_REAL;
+    be_error difference = {{0}};
+    be_trait wanted[BE_TRAIT_COUNT];
+    be_describe_run(job, wanted);
+    for (int i = 0; i < BE_TRAIT_COUNT; i++)
+        compare(&difference, facts->traits[i], wanted[i].value);
+    if (input->seed)
+        compare(&difference, (be_trait){"seed", facts->seed, false}, input->seed);
+    if (walkers)
+        compare(&difference, (be_trait){"walkers", (uint64_t)facts->walkers, false},
+                (uint64_t)walkers);
+    if (!difference.message[0] && input->channel != BE_CHANNEL_AUTO && input->channel != channel)
+        be_describe(&difference, "it has channel = %s, not %s", be_channel_name(channel),
+                    be_channel_name(input->channel));
+    return difference;
 }
 
 be_status be_checkpoint_read(const char *path, const be_job *job, be_run_state *state,
@@ -231,11 +317,14 @@ be_status be_checkpoint_read(const char *path, const be_job *job, be_run_state *
     return be_archive_close(&archive, error);
 }
 
-be_status be_checkpoint_read_fields(const char *path, const be_fields *fields, int64_t *found,
+be_status be_checkpoint_read_fields(const char *path, be_fields *fields, int64_t *found,
                                     be_error *error)
 {
     be_archive archive = be_archive_open(path, kind, FORMAT);
     be_dataset stored = fields_dataset(fields);
+    be_checkpoint_facts facts = {0};
+    transfer_facts(&archive, &facts);
+    fields->is_complex = facts.channel == BE_CHANNEL_COMPLEX;
     be_archive_measure(&archive, &stored);
     if (archive.status == BE_OK &&
         (stored.extents[1] != fields->slices || stored.extents[2] != fields->sites))

@@ -22,19 +22,25 @@ typedef struct {
     int64_t walkers, sweeps;
     uint64_t seed;
     int64_t is_finished; /* and its results were written */
-    be_error difference; /* how the job differs from its run, as a clause; or empty */
+    int64_t channel;     /* the job's be_channel */
+    int64_t has_bridge_link;
+    be_sampling sampling;
+    be_trait traits[BE_TRAIT_COUNT];
 } be_checkpoint_facts;
 
-/* A seed of 0 in the job, or no `walkers`, agrees with any. */
-be_status be_checkpoint_inspect(const char *path, const be_job *job, int64_t walkers,
-                                be_checkpoint_facts *facts, be_error *error);
+be_status be_checkpoint_inspect(const char *path, be_checkpoint_facts *facts, be_error *error);
+
+/* How the job differs from the checkpoint's run, as a clause; or empty. A seed of 0 in the job, no
+ * channel or no `walkers` agrees with any. */
+be_error be_checkpoint_difference(const be_checkpoint_facts *facts, const be_job *job,
+                                  int64_t walkers);
 
 /* `state` is new, for a job and walkers that do not differ. */
 be_status be_checkpoint_read(const char *path, const be_job *job, be_run_state *state,
                              be_error *error);
 
 /* Like be_fields_read, from the checkpoint of any run with these sites and slices. */
-be_status be_checkpoint_read_fields(const char *path, const be_fields *fields, int64_t *found,
+be_status be_checkpoint_read_fields(const char *path, be_fields *fields, int64_t *found,
                                     be_error *error);
 
 /* In memory, until be_archive_close writes it. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* These two cannot be timed without paying for them. Each errs in the card's favour, and they
+/* These two cannot be timed without paying for them. Each errs in the GPU's favour, and they
  * decide only whether it is tried. */
 static const double gpu_start_seconds = 0.7;
 static const double least_gpu_slice_seconds = 20e-6;
@@ -88,7 +88,7 @@ static bounds bounds_of(const be_choice *choice, be_setting setting)
     return step;
 }
 
-/* The card's walkers double from one for each rank, and the CPU's halve from one for each thread.
+/* The GPU's walkers double from one for each rank, and the CPU's halve from one for each thread.
  * 0 ends the list. */
 static int64_t next_candidate(const be_choice *choice, be_setting setting)
 {
@@ -133,7 +133,7 @@ static double least_gpu_seconds(const be_choice *choice, const forecast *guess)
     return forecast_of(choice, widest, guess->step_seconds, false).seconds;
 }
 
-/* The start is lost if the card then loses, so the most that it can gain must be as large. */
+/* The start is lost if the GPU then loses, so the most that it can gain must be as large. */
 static bool repays_start(const be_choice *choice, const forecast *cpu, const forecast *gpu)
 {
     const double start_seconds = choice->gpu_started ? 0 : gpu_start_seconds;
@@ -152,7 +152,7 @@ static bool choose_trial(const be_choice *choice, const forecast *cpu, const for
     const bool rivals = choice->most_walkers[BE_ON_CPU] && choice->most_walkers[BE_ON_GPU];
     if (choice->trial_count == BE_MOST_TRIALS || (!rivals && choice->walkers))
         return false;
-    /* The card comes first if even a hopeful guess at the CPU is slow. */
+    /* The GPU comes first if even a hopeful guess at the CPU is slow. */
     *next = gpu->setting;
     if (repays_start(choice, cpu, gpu))
         return true;

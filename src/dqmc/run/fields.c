@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char complex_mark[] = " complex";
+
 /* Keeps up to `room` of the digits that start the line, and counts them all. -1 at the end. */
-static int64_t read_line(FILE *file, int8_t *values, int64_t room)
+static int64_t read_line(FILE *file, int8_t *values, int64_t room, bool *is_complex)
 {
     int64_t count = 0;
     int byte = getc_unlocked(file);
@@ -19,20 +21,25 @@ static int64_t read_line(FILE *file, int8_t *values, int64_t room)
     for (; byte == '0' || byte == '1'; byte = getc_unlocked(file), count++)
         if (count < room)
             values[count] = byte == '1' ? 1 : -1;
-    while (count && byte != EOF && byte != '\n')
-        byte = getc_unlocked(file);
+    char ending[32] = "";
+    for (size_t used = 0; count && byte != EOF && byte != '\n'; byte = getc_unlocked(file))
+        if (used < sizeof ending - 1)
+            ending[used++] = (char)byte;
+    *is_complex |= strstr(ending, complex_mark) != NULL;
     return count;
 }
 
-be_status be_fields_read(const char *path, const be_fields *fields, int64_t *found, be_error *error)
+be_status be_fields_read(const char *path, be_fields *fields, int64_t *found, be_error *error)
 {
     const int64_t length = fields->slices * fields->sites;
     FILE *file = fopen(path, "re");
     if (!file)
         return BE_FAIL(error, BE_ERROR_INPUT, "cannot read %s: %m", path);
     int64_t count = length;
+    fields->is_complex = false;
     for (*found = 0; *found < fields->walkers; ++*found)
-        if ((count = read_line(file, be_fields_of(fields, *found), length)) != length)
+        if ((count = read_line(file, be_fields_of(fields, *found), length, &fields->is_complex)) !=
+            length)
             break;
     fclose(file);
     /* After the fields, QUEST puts its generator's state, on lines that start with a blank. */
@@ -51,7 +58,8 @@ be_status be_fields_write(const char *path, const be_fields *fields, be_error *e
 {
     const int64_t length = fields->slices * fields->sites;
     char ending[32];
-    const int ending_bytes = snprintf(ending, sizeof ending, " %" PRId64 "\n", fields->slices);
+    const int ending_bytes = snprintf(ending, sizeof ending, " %" PRId64 "%s\n", fields->slices,
+                                      fields->is_complex ? complex_mark : "");
     char *text = malloc((size_t)(fields->walkers * (length + ending_bytes) + 1));
     if (!text)
         return BE_FAIL(error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);

@@ -13,10 +13,11 @@ typedef struct {
     be_measurement_plan *plan;
     be_schedule schedule;
     be_walker_settings settings;
+    be_channel channel; /* BE_CHANNEL_AUTO while the real one is on trial */
     const be_ranks *ranks;
     int threads;        /* that this rank may use */
     int64_t host_bytes; /* likewise */
-    be_processor *card; /* NULL until it is started */
+    be_processor *gpu;  /* NULL until it is started */
 } be_job;
 
 /* Borrows the input and the ranks. Holds the system's BLAS to one thread. be_job_free follows in
@@ -25,13 +26,18 @@ be_status be_job_create(be_job *job, const be_input *input, const be_ranks *rank
                         be_error *error);
 void be_job_free(be_job *job);
 
+/* Makes the schedule and the settings those of the input, as it now is. The channel is the one that
+ * the input forces, or else the real one. */
+void be_job_follow_input(be_job *job);
+void be_job_set_channel(be_job *job, be_channel channel);
+
 /* For a batch of walkers and its sampler, in the processor's memory. */
-int64_t be_batch_bytes(const be_job *job, bool on_card, int64_t walkers);
+int64_t be_batch_bytes(const be_job *job, bool on_gpu, int64_t walkers);
 
 /* The largest batch, up to `most`, that fits into `bytes`. May be 0. */
-int64_t be_largest_batch(const be_job *job, bool on_card, int64_t bytes, int64_t most);
+int64_t be_largest_batch(const be_job *job, bool on_gpu, int64_t bytes, int64_t most);
 
-/* What is left of the card's memory after its own needs. */
-int64_t be_card_bytes(const be_job *job);
+/* What is left of the GPU's memory after its own needs. */
+int64_t be_gpu_bytes(const be_job *job);
 
 #endif

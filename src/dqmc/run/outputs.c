@@ -20,8 +20,8 @@ static be_status check_file(const char *const *paths, int index, int count, int 
     return BE_OK;
 }
 
-be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_run_wishes *wishes,
-                           be_error *error)
+be_status be_outputs_check(be_outputs *outputs, const be_input *input,
+                           const be_run_options *options, be_error *error)
 {
     static const char *const endings[] = {"out", "tdm.out", "geometry", "h5", "checkpoint.h5"};
     const char *paths[BE_OUTPUT_FILES + 4];
@@ -34,12 +34,12 @@ be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_
     }
     if (!be_path_format(&outputs->lock_path, "%s.checkpoint.lock", input->ofile.text))
         return BE_FAIL(error, BE_ERROR_INPUT, "ofile is too long");
-    if (wishes->json_path)
-        paths[count++] = wishes->json_path;
+    if (options->json_path)
+        paths[count++] = options->json_path;
     if (input->fields_out.text[0])
         paths[count++] = input->fields_out.text;
     const int output_count = count;
-    paths[count++] = wishes->input_path;
+    paths[count++] = options->input_path;
     if (input->gfile.text[0])
         paths[count++] = input->gfile.text;
     be_status status = BE_OK;

@@ -23,8 +23,8 @@ typedef struct {
 
 /* Names them, and refuses with BE_ERROR_INPUT if any output cannot be written, or would take the
  * place of an input or of another output. */
-be_status be_outputs_check(be_outputs *outputs, const be_input *input, const be_run_wishes *wishes,
-                           be_error *error);
+be_status be_outputs_check(be_outputs *outputs, const be_input *input,
+                           const be_run_options *options, be_error *error);
 
 /* Keeps other runs from these names until be_outputs_unlock or our death, and removes the drafts
  * that a killed one has left. BE_ERROR_INPUT if another run has them, and BE_ERROR_UNAVAILABLE if

@@ -14,7 +14,7 @@ typedef enum {
     BE_RESUME_UNFINISHED, /* a finished run is set aside; an unfinished one must be this one */
     BE_RESUME,
     BE_RESTART
-} be_start_wish;
+} be_start_option;
 
 /* Bits that a signal handler may set. */
 enum { BE_ASK_CHECKPOINT = 1, BE_ASK_STOP = 2 };
@@ -32,14 +32,14 @@ typedef struct {
     void (*warn)(const char *line);
     void (*progress)(const be_progress *progress); /* NULL once the sweeps have ended */
     FILE *table;
-} be_audience;
+} be_reporter;
 
 typedef struct {
     const char *input_path;
     int64_t walkers; /* 0 to have them chosen */
-    be_device_wish device;
+    be_device_option device;
     int threads; /* at most, on this rank */
-    be_start_wish start;
+    be_start_option start;
     const char *fields_path; /* in place of the input's HSFin; may be NULL */
     const char *json_path;   /* may be NULL */
     bool profiles;
@@ -47,13 +47,13 @@ typedef struct {
     double limit_seconds;      /* since `started`; may be infinite */
     double started;            /* by be_now_seconds */
     atomic_int *asked;         /* BE_ASK_ bits; the run clears BE_ASK_CHECKPOINT */
-    be_audience audience;
-} be_run_wishes;
+    be_reporter reporter;
+} be_run_options;
 
 /* Every rank calls this, and gets the same status and message. *is_finished is false if the run was
  * stopped; it has then left a checkpoint. BE_ERROR_INPUT and BE_ERROR_VERSION come before any
- * sweep, and leave every file as it was. */
-be_status be_dqmc_run(const be_input *input, const be_run_wishes *wishes, const be_ranks *ranks,
+ * sweep, and leave every file as it was. A run that is resumed gives `input` its own defaults. */
+be_status be_dqmc_run(be_input *input, const be_run_options *options, const be_ranks *ranks,
                       bool *is_finished, be_error *error);
 
 #endif

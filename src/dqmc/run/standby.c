@@ -10,7 +10,7 @@
 static const double look_seconds = 0.02;
 
 struct be_standby {
-    be_sitting *sitting;
+    be_simulation *run;
     pthread_mutex_t turn; /* the creator holds it, except while armed */
     sem_t dismissed, gone;
     be_archive checkpoint;
@@ -20,12 +20,11 @@ struct be_standby {
 /* A failure goes untold: the end of the round brings another try. */
 static void write_checkpoint(be_standby *standby)
 {
-    be_sitting *sitting = standby->sitting;
-    const be_audience *audience = &sitting->wishes->audience;
-    if (standby->sweeps &&
-        be_outputs_claim(&sitting->outputs, false, audience->note, NULL) == BE_OK) {
+    be_simulation *run = standby->run;
+    const be_reporter *reporter = &run->options->reporter;
+    if (standby->sweeps && be_outputs_claim(&run->outputs, false, reporter->note, NULL) == BE_OK) {
         if (be_archive_close(&standby->checkpoint, NULL) == BE_OK)
-            be_tell(sitting, audience->warn,
+            be_tell(run, reporter->warn,
                     "%s holds sweep %lld; finishing the sweeps that have begun",
                     standby->checkpoint.path, (long long)standby->sweeps);
         standby->sweeps = 0;
@@ -38,7 +37,7 @@ static void *watch(void *argument)
     be_standby *standby = argument;
     for (struct timespec next = be_deadline(look_seconds);
          sem_timedwait(&standby->dismissed, &next) != 0; next = be_deadline(look_seconds))
-        if ((*standby->sitting->wishes->asked & BE_ASK_STOP) &&
+        if ((*standby->run->options->asked & BE_ASK_STOP) &&
             pthread_mutex_trylock(&standby->turn) == 0) {
             write_checkpoint(standby);
             pthread_mutex_unlock(&standby->turn);
@@ -47,12 +46,12 @@ static void *watch(void *argument)
     return NULL;
 }
 
-be_standby *be_standby_create(be_sitting *sitting)
+be_standby *be_standby_create(be_simulation *run)
 {
     be_standby *standby = malloc(sizeof *standby);
     if (!standby)
         return NULL;
-    *standby = (be_standby){sitting, .turn = PTHREAD_MUTEX_INITIALIZER};
+    *standby = (be_standby){run, .turn = PTHREAD_MUTEX_INITIALIZER};
     sem_init(&standby->dismissed, 0, 0);
     sem_init(&standby->gone, 0, 0);
     be_standby_disarm(standby);
@@ -79,11 +78,11 @@ void be_standby_keep(be_standby *standby)
 {
     if (!standby)
         return;
-    be_sitting *sitting = standby->sitting;
+    be_simulation *run = standby->run;
     be_standby_forget(standby);
-    standby->checkpoint = be_checkpoint_draft(sitting->outputs.paths[BE_CHECKPOINT_FILE].text,
-                                              &sitting->job, &sitting->state, false);
-    standby->sweeps = sitting->state.chain.sweeps;
+    standby->checkpoint = be_checkpoint_draft(run->outputs.paths[BE_CHECKPOINT_FILE].text,
+                                              &run->job, &run->state, false);
+    standby->sweeps = run->state.chain.sweeps;
 }
 
 void be_standby_forget(be_standby *standby)

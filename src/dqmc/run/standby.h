@@ -4,12 +4,12 @@
 #ifndef BE_DQMC_RUN_STANDBY_H
 #define BE_DQMC_RUN_STANDBY_H
 
-#include "dqmc/run/sitting.h"
+#include "dqmc/run/simulation.h"
 
 typedef struct be_standby be_standby;
 
 /* NULL if there is no memory or no thread for it. The other functions accept that. */
-be_standby *be_standby_create(be_sitting *sitting);
+be_standby *be_standby_create(be_simulation *run);
 void be_standby_destroy(be_standby *standby);
 
 /* Takes a copy of the state, which must be whole. */
@@ -19,7 +19,7 @@ void be_standby_keep(be_standby *standby);
 void be_standby_forget(be_standby *standby);
 
 /* The thread acts only between these two, and the caller must then leave alone HDF5, the outputs
- * and the audience. Disarming waits for a write that has begun. */
+ * and the reporter. Disarming waits for a write that has begun. */
 void be_standby_arm(be_standby *standby);
 void be_standby_disarm(be_standby *standby);
 

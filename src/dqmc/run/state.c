@@ -20,18 +20,23 @@ double be_state_bytes(const be_job *job, int64_t walkers)
 be_chain_state be_new_chain(const be_job *job)
 {
     const int slices = job->input->model.slices;
-    return (be_chain_state){.interval = (int)be_min(job->settings.interval, slices),
-                            .ceiling = slices};
+    const int interval = (int)be_min(job->settings.interval, slices);
+    /* Complex fields make measurements that are noisy, but independent within a few slices. So
+     * more of them gain more than a longer interval saves. */
+    const bool may_grow = !job->settings.is_complex || !job->input->every_wrap;
+    return (be_chain_state){.interval = interval,
+                            .ceiling = may_grow ? slices : interval,
+                            .mu_shift = job->settings.mu_shift};
 }
 
 be_status be_state_create(be_run_state *state, const be_job *job, int64_t walkers, be_error *error)
 {
     const be_hubbard *model = &job->input->model;
-    *state =
-        (be_run_state){.fields = {walkers, model->slices, model->sites, NULL},
-                       .chain = be_new_chain(job),
-                       .bins = be_bin_record(walkers, job->schedule.nbin, be_row_length(job->plan)),
-                       .series = be_series_record()};
+    *state = (be_run_state){
+        .fields = {walkers, model->slices, model->sites, NULL, job->settings.is_complex},
+        .chain = be_new_chain(job),
+        .bins = be_bin_record(walkers, job->schedule.nbin, be_row_length(job->plan)),
+        .series = be_series_record()};
     state->fields.values = calloc((size_t)walkers, (size_t)model->slices * (size_t)model->sites);
     state->bins.sums = calloc(1, (size_t)be_record_bytes(&state->bins));
     state->series.sums = calloc(1, (size_t)be_record_bytes(&state->series));
@@ -53,18 +58,6 @@ void be_merge_chain(be_chain_state *chain, const be_chain_state *other)
 {
     if (other->interval < chain->interval)
         *chain = *other;
-}
-
-void be_merge_counters(be_chain_counters *counters, const be_chain_counters *other)
-{
-    counters->proposed += other->proposed;
-    counters->accepted += other->accepted;
-    counters->global_proposed += other->global_proposed;
-    counters->global_accepted += other->global_accepted;
-    counters->checks += other->checks;
-    counters->failures += other->failures;
-    counters->error_sum += other->error_sum;
-    counters->largest_error = fmax(counters->largest_error, other->largest_error);
 }
 
 be_range be_walkers_of_rank(const be_ranks *ranks, int64_t walkers, int rank)
@@ -100,6 +93,18 @@ static void gather_record(const be_record *record, const be_ranks *ranks, int64_
         memset(record->sums, 0, (size_t)count * sizeof(double));
 }
 
+void be_gather_counters(be_chain_counters *counters, const be_ranks *ranks)
+{
+    for (int rank = 1; rank < ranks->place.size; rank++) {
+        be_chain_counters theirs = *counters;
+        be_ranks_broadcast(ranks, &theirs, sizeof theirs, rank);
+        if (ranks->place.rank == 0)
+            be_add_counters(counters, &theirs);
+    }
+    if (ranks->place.rank != 0)
+        *counters = (be_chain_counters){0};
+}
+
 void be_state_gather(be_run_state *state, const be_job *job)
 {
     const be_ranks *ranks = job->ranks;
@@ -109,15 +114,10 @@ void be_state_gather(be_run_state *state, const be_job *job)
     for (int rank = 1; rank < ranks->place.size; rank++) {
         const be_range walkers = be_walkers_of_rank(ranks, state->fields.walkers, rank);
         be_chain_state chain = state->chain;
-        be_chain_counters counters = state->counters;
         broadcast_fields(&state->fields, ranks, walkers, rank);
         be_ranks_broadcast(ranks, &chain, sizeof chain, rank);
-        be_ranks_broadcast(ranks, &counters, sizeof counters, rank);
-        if (ranks->place.rank == 0 && walkers.count) {
+        if (ranks->place.rank == 0 && walkers.count)
             be_merge_chain(&state->chain, &chain);
-            be_merge_counters(&state->counters, &counters);
-        }
     }
-    if (ranks->place.rank != 0)
-        state->counters = (be_chain_counters){0};
+    be_gather_counters(&state->counters, ranks);
 }

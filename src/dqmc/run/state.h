@@ -13,10 +13,10 @@ typedef struct {
     be_fields fields;
     bool has_fields;            /* if not, the first sweep draws them */
     be_chain_state chain;       /* its `sweeps` says how far the run is */
-    be_chain_counters counters; /* since warm-up */
+    be_chain_counters counters; /* since warm-up, or of the channel's trial */
     be_tuning tuning;
     be_record bins, series;
-    double sweep_seconds; /* over all sittings */
+    double sweep_seconds; /* over all starts of the command */
 } be_run_state;
 
 /* The host's memory for the state, and for writing it and the results. */
@@ -30,13 +30,15 @@ be_chain_state be_new_chain(const be_job *job);
 
 /* Keeps the more careful of the two. */
 void be_merge_chain(be_chain_state *chain, const be_chain_state *other);
-void be_merge_counters(be_chain_counters *counters, const be_chain_counters *other);
 
 /* The walkers of a rank. May be empty. */
 be_range be_walkers_of_rank(const be_ranks *ranks, int64_t walkers, int rank);
 
 /* Gives every rank what it needs to go on from rank 0's state. */
 void be_state_spread(be_run_state *state, const be_job *job);
+
+/* Moves every rank's counts to rank 0. */
+void be_gather_counters(be_chain_counters *counters, const be_ranks *ranks);
 
 /* Makes rank 0's state that of the whole run. */
 void be_state_gather(be_run_state *state, const be_job *job);

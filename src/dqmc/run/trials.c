@@ -2,7 +2,7 @@
 
 #include "backend/plugin.h"
 #include "base/words.h"
-#include "dqmc/run/squad.h"
+#include "dqmc/run/worker_pool.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -22,7 +22,8 @@ static double guess_cpu_sweep_seconds(const be_job *job)
         const be_block factor = be_packed(elements, n, n);
         for (int repeat = 0; repeat < 4; repeat++) {
             const double start = be_now_seconds();
-            be_processor_multiply(cpu, 1, be_packed(elements + n * n, n, n), 1, factor, factor, 0);
+            be_processor_multiply(cpu, BE_DOUBLE, 1, be_packed(elements + n * n, n, n), 1, factor,
+                                  factor, 0);
             seconds = fmin(seconds, be_now_seconds() - start);
         }
     }
@@ -32,27 +33,27 @@ static double guess_cpu_sweep_seconds(const be_job *job)
            pow((double)model->sites / (double)n, 3) * fmin(seconds, 1);
 }
 
-static be_status time_round(be_squad *squad, int64_t sweeps, bool is_measured, double *step_seconds,
-                            be_error *error)
+static be_status time_round(be_worker_pool *pool, int64_t sweeps, bool is_measured,
+                            double *step_seconds, be_error *error)
 {
-    const int64_t first = squad->state->chain.sweeps;
+    const int64_t first = pool->state->chain.sweeps;
     const be_schedule schedule = {.nwarm = first, .tausk = is_measured ? 1 : sweeps + 1};
     const double start = be_now_seconds();
     const be_status status =
-        be_squad_sweep(squad, &(be_round){.sweeps = sweeps, .schedule = &schedule}, error);
+        be_pool_sweep(pool, &(be_round){.sweeps = sweeps, .schedule = &schedule}, error);
     *step_seconds = (be_now_seconds() - start) / (double)sweeps;
     return status;
 }
 
 /* The first sweep pays for what happens only once. A measurement is timed where it is dear. */
-static be_status time_steps(be_squad *squad, double measured_share, double *step_seconds,
+static be_status time_steps(be_worker_pool *pool, double measured_share, double *step_seconds,
                             be_error *error)
 {
-    const bool is_dear = squad->job->input->tdm;
+    const bool is_dear = pool->job->input->tdm;
     double seconds = 0;
-    be_status status = time_round(squad, 1, is_dear, step_seconds, error);
+    be_status status = time_round(pool, 1, is_dear, step_seconds, error);
     for (int64_t sweeps = 1, timed = 0; status == BE_OK && timed < 2;) {
-        status = time_round(squad, sweeps, false, &seconds, error);
+        status = time_round(pool, sweeps, false, &seconds, error);
         *step_seconds = fmin(*step_seconds, seconds);
         if (seconds * (double)sweeps < least_timed_seconds)
             sweeps *= 2;
@@ -60,7 +61,7 @@ static be_status time_steps(be_squad *squad, double measured_share, double *step
             timed++;
     }
     if (status == BE_OK && is_dear) {
-        status = time_round(squad, 1, true, &seconds, error);
+        status = time_round(pool, 1, true, &seconds, error);
         *step_seconds += measured_share * fmax(seconds - *step_seconds, 0);
     }
     return status;
@@ -71,21 +72,21 @@ static be_status try_setting(const be_job *job, const be_schedule *schedule, be_
                              be_error *error)
 {
     const be_setting setting = trial->setting;
-    const be_squad_shape shape = be_shape_squad(job, setting);
+    const be_pool_shape shape = be_shape_pool(job, setting);
     const int64_t at_once = be_max(shape.workers * shape.batch * job->ranks->place.size, 1);
     const int64_t walkers =
         (int64_t)-be_ranks_most(job->ranks, (double)-be_min(setting.walkers, at_once));
     be_run_state state;
-    be_squad squad = {0};
+    be_worker_pool pool = {0};
     be_status status = be_state_create(&state, job, walkers, error);
     if (status == BE_OK)
-        status = be_squad_create(&squad, job, &state, setting.kind, error);
-    if (status == BE_OK && squad.count)
-        status = time_steps(&squad,
+        status = be_pool_create(&pool, job, &state, setting.kind, error);
+    if (status == BE_OK && pool.count)
+        status = time_steps(&pool,
                             (double)be_measurements_due(schedule, setting.walkers) /
                                 (double)be_sweeps_due(schedule, setting.walkers),
                             &trial->step_seconds, error);
-    be_squad_free(&squad);
+    be_pool_free(&pool);
     be_state_free(&state);
     trial->step_seconds = be_ranks_most(job->ranks, trial->step_seconds) *
                           ((double)setting.walkers / (double)walkers);
@@ -96,23 +97,23 @@ static be_status try_setting(const be_job *job, const be_schedule *schedule, be_
 static int64_t most_at_once(const be_job *job, const be_choice *choice, be_processor_kind kind)
 {
     int64_t walkers = choice->walkers;
-    be_squad_shape shape = {0};
+    be_pool_shape shape = {0};
     if (!walkers) {
         walkers = be_measurements_due(&job->schedule, 1);
         while (walkers > 1 && be_state_bytes(job, walkers) > (double)job->host_bytes / 2)
             walkers /= 2;
     }
-    shape = be_shape_squad(job, (be_setting){kind, walkers});
+    shape = be_shape_pool(job, (be_setting){kind, walkers});
     const int64_t on_rank = kind == BE_ON_GPU ? shape.batch : shape.workers;
     return be_min(walkers, (int64_t)-be_ranks_most(job->ranks, (double)-on_rank) * choice->ranks);
 }
 
-static be_status refuse_size(const be_job *job, int64_t walkers, bool on_card, be_error *error)
+static be_status refuse_size(const be_job *job, int64_t walkers, bool on_gpu, be_error *error)
 {
     const be_hubbard *model = &job->input->model;
     const double state_bytes = be_state_bytes(job, be_max(walkers, 1));
-    const double walker_bytes = (double)be_batch_bytes(job, on_card, 1);
-    if (!on_card && walkers > 1 && be_state_bytes(job, 1) + walker_bytes < (double)job->host_bytes)
+    const double walker_bytes = (double)be_batch_bytes(job, on_gpu, 1);
+    if (!on_gpu && walkers > 1 && be_state_bytes(job, 1) + walker_bytes < (double)job->host_bytes)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "the run is too large for memory: %lld walkers need %s, and %s is free; "
                        "take fewer walkers",
@@ -122,18 +123,18 @@ static be_status refuse_size(const be_job *job, int64_t walkers, bool on_card, b
         error, BE_ERROR_INPUT,
         "the run is too large for %s: %d sites and %d slices need %s with one walker, and %s is "
         "free; take fewer sites or slices%s",
-        on_card ? "the card's memory" : "memory", model->sites, model->slices,
-        be_say_bytes(walker_bytes + (on_card ? 0 : state_bytes)).text,
-        be_say_bytes((double)(on_card ? be_card_bytes(job) : job->host_bytes)).text,
+        on_gpu ? "the GPU's memory" : "memory", model->sites, model->slices,
+        be_say_bytes(walker_bytes + (on_gpu ? 0 : state_bytes)).text,
+        be_say_bytes((double)(on_gpu ? be_gpu_bytes(job) : job->host_bytes)).text,
         job->input->tdm ? ", or fewer bins, or tdm = 0" : "");
 }
 
-static be_status start_card(be_job *job, be_choice *choice, be_error *error)
+static be_status start_gpu(be_job *job, be_choice *choice, be_error *error)
 {
     if (choice->gpu_started)
         return BE_OK;
     choice->gpu_started = true;
-    be_status status = be_processor_open_card(&job->card, error);
+    be_status status = be_processor_open_gpu(&job->gpu, error);
     if (status != BE_OK)
         be_describe(error, "cannot use the GPU: %s", error->message);
     status = be_ranks_agree(job->ranks, status, error);
@@ -143,15 +144,16 @@ static be_status start_card(be_job *job, be_choice *choice, be_error *error)
     return choice->most_walkers[BE_ON_GPU] ? BE_OK : refuse_size(job, choice->walkers, true, error);
 }
 
-static be_status survey(const be_job *job, be_device_wish wish, be_choice *choice, be_error *error)
+static be_status survey(const be_job *job, be_device_option option, be_choice *choice,
+                        be_error *error)
 {
     be_error reason = {"another rank has none"};
-    const bool has_card = wish != BE_ONLY_CPU && be_backend_may_work(&reason);
-    if (be_ranks_most(job->ranks, !has_card) == 0)
+    const bool has_gpu = option != BE_ONLY_CPU && be_backend_may_work(&reason);
+    if (be_ranks_most(job->ranks, !has_gpu) == 0)
         choice->most_walkers[BE_ON_GPU] = most_at_once(job, choice, BE_ON_GPU);
-    else if (wish == BE_ONLY_GPU)
+    else if (option == BE_ONLY_GPU)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", reason.message);
-    if (wish != BE_ONLY_GPU)
+    if (option != BE_ONLY_GPU)
         choice->most_walkers[BE_ON_CPU] = most_at_once(job, choice, BE_ON_CPU);
     if (!choice->most_walkers[BE_ON_CPU] && !choice->most_walkers[BE_ON_GPU])
         return refuse_size(job, choice->walkers, false, error);
@@ -166,7 +168,7 @@ static bool take_step(be_job *job, be_decision *decision, be_status *status, be_
     be_choice *choice = &decision->choice;
     const bool is_trial = be_next_trial(choice, &decision->setting);
     if (decision->setting.kind == BE_ON_GPU && !choice->gpu_started) {
-        *status = start_card(job, choice, error);
+        *status = start_gpu(job, choice, error);
         return false;
     }
     if (!is_trial)
@@ -179,8 +181,8 @@ static bool take_step(be_job *job, be_decision *decision, be_status *status, be_
     return false;
 }
 
-be_status be_decide(be_job *job, const be_schedule *schedule, be_device_wish wish, int64_t walkers,
-                    be_decision *decision, be_error *error)
+be_status be_decide(be_job *job, const be_schedule *schedule, be_device_option option,
+                    int64_t walkers, be_decision *decision, be_error *error)
 {
     const double start = be_now_seconds();
     *decision = (be_decision){.choice = {.schedule = *schedule,
@@ -188,11 +190,11 @@ be_status be_decide(be_job *job, const be_schedule *schedule, be_device_wish wis
                                          .slices = job->input->model.slices,
                                          .ranks = job->ranks->place.size}};
     be_choice *choice = &decision->choice;
-    be_status status = survey(job, wish, choice, error);
+    be_status status = survey(job, option, choice, error);
     while (status == BE_OK && !take_step(job, decision, &status, error)) {
         if (status != BE_OK && decision->setting.kind == BE_ON_GPU &&
             choice->most_walkers[BE_ON_CPU]) {
-            decision->card_fault = *error;
+            decision->gpu_fault = *error;
             choice->most_walkers[BE_ON_GPU] = 0;
             status = BE_OK;
         }

@@ -5,18 +5,18 @@
 #include "dqmc/run/choice.h"
 #include "dqmc/run/job.h"
 
-typedef enum { BE_ANY_DEVICE, BE_ONLY_CPU, BE_ONLY_GPU } be_device_wish;
+typedef enum { BE_ANY_DEVICE, BE_ONLY_CPU, BE_ONLY_GPU } be_device_option;
 
 typedef struct {
     be_setting setting;
     be_choice choice;
-    double seconds;      /* that choosing took, with the start of the card */
-    be_error card_fault; /* why a card that is there was passed over, or empty */
+    double seconds;     /* that choosing took, with the start of the GPU */
+    be_error gpu_fault; /* why a GPU that is there was passed over, or empty */
 } be_decision;
 
 /* `walkers` is 0 if they are to be chosen. `schedule` is of the work that is left. Starts the job's
- * card if it is tried or chosen. A run that cannot fit into memory gives BE_ERROR_INPUT. */
-be_status be_decide(be_job *job, const be_schedule *schedule, be_device_wish wish, int64_t walkers,
-                    be_decision *decision, be_error *error);
+ * GPU if it is tried or chosen. A run that cannot fit into memory gives BE_ERROR_INPUT. */
+be_status be_decide(be_job *job, const be_schedule *schedule, be_device_option option,
+                    int64_t walkers, be_decision *decision, be_error *error);
 
 #endif

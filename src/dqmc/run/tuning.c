@@ -27,12 +27,12 @@ int be_tuning_step(int64_t nwarm, int64_t sweep, int64_t *end)
 typedef struct {
     double sums[BE_ROW_HEAD];
     double shift; /* the mean */
-} window;
+} recent_sums;
 
 /* From step `first` to `last`, and further back while the signs nearly cancel. */
-static window look_back(const be_tuning *tuning, int first, int last)
+static recent_sums look_back(const be_tuning *tuning, int first, int last)
 {
-    window seen = {0};
+    recent_sums seen = {0};
     for (int step = last; step >= 0; step--) {
         if (step < first && seen.sums[BE_SUM_SIGN] >=
                                 fmin(2 * sqrt(seen.sums[BE_SUM_COUNT]), seen.sums[BE_SUM_COUNT]))
@@ -60,7 +60,7 @@ double be_tuned_shift(const be_tuning *tuning, int step, int64_t nwarm, const be
                       double density)
 {
     const double beta = model->slices * model->dtau;
-    const window seen = look_back(tuning, (int)be_min(step, step_count(nwarm) / 3), step);
+    const recent_sums seen = look_back(tuning, (int)be_min(step, step_count(nwarm) / 3), step);
     const double sign = seen.sums[BE_SUM_SIGN];
     if (!(sign > 0))
         return tuning->shifts[step];

@@ -25,8 +25,8 @@ static be_status create_batch(be_worker *worker, int64_t most_batch)
         be_status status = be_walkers_create(&worker->batch, worker->processor, &job->input->model,
                                              &job->settings, size, &worker->error);
         if (status == BE_OK)
-            status = be_sampler_create(worker->processor, job->plan, size, &worker->sampler,
-                                       &worker->error);
+            status = be_sampler_create(worker->processor, job->plan, job->settings.is_complex, size,
+                                       &worker->sampler, &worker->error);
         if (status != BE_ERROR_MEMORY || size == 1)
             return status;
         free_batch(worker);
@@ -56,11 +56,11 @@ static be_status create_sums(be_worker *worker)
 }
 
 void be_worker_create(be_worker *worker, const be_job *job, be_run_state *state, be_range share,
-                      be_processor *card, int64_t most_batch)
+                      be_processor *gpu, int64_t most_batch)
 {
     *worker =
-        (be_worker){.job = job, .state = state, .share = share, .processor = card, .undrained = -1};
-    if (!card)
+        (be_worker){.job = job, .state = state, .share = share, .processor = gpu, .undrained = -1};
+    if (!gpu)
         worker->status = be_processor_open_cpu(&worker->processor, &worker->error);
     if (worker->status == BE_OK)
         worker->status = create_batch(worker, most_batch);
@@ -71,7 +71,7 @@ void be_worker_create(be_worker *worker, const be_job *job, be_run_state *state,
 void be_worker_free(be_worker *worker)
 {
     free_batch(worker);
-    if (worker->processor && !be_processor_card(worker->processor))
+    if (worker->processor && !be_processor_gpu(worker->processor))
         be_processor_close(worker->processor);
     free(worker->series.sums);
     free(worker->rows);
@@ -132,11 +132,17 @@ static be_status load(be_worker *worker, int64_t turn, be_range walkers)
 static be_status sweep_once(be_worker *worker, be_range walkers, const be_round *round,
                             int64_t sweep)
 {
+    const bool is_measured = be_is_measured(round->schedule, sweep);
+    const bool is_watched = is_measured && worker->job->input->every_wrap;
+    const be_observer observer = be_sampler_observer(worker->sampler);
     const be_status status =
-        be_walkers_sweep(worker->batch, sweep < round->schedule->nwarm, &worker->error);
-    if (status != BE_OK || !(round->is_tuning || be_is_measured(round->schedule, sweep)))
+        is_watched
+            ? be_walkers_sweep_and_show(worker->batch, &observer, &worker->error)
+            : be_walkers_sweep(worker->batch, sweep < round->schedule->nwarm, &worker->error);
+    if (status != BE_OK || !(round->is_tuning || is_measured))
         return status;
-    be_sampler_measure(worker->sampler, worker->batch, round->is_tuning);
+    if (!is_watched)
+        be_sampler_measure(worker->sampler, worker->batch, round->is_tuning);
     if (round->is_tuning)
         return BE_OK;
     worker->undrained = be_measurements_done(round->schedule, sweep);
@@ -164,8 +170,9 @@ static be_status take_turn(be_worker *worker, int64_t turn, const be_round *roun
     if (status != BE_OK)
         return status;
     be_chain_counters of_warm_up = {0};
-    be_walkers_drain(worker->batch,
-                     first < round->schedule->nwarm ? &of_warm_up : &worker->counters);
+    be_walkers_drain(worker->batch, first < round->schedule->nwarm && !round->is_trial
+                                        ? &of_warm_up
+                                        : &worker->counters);
     worker->chains[turn] = be_walkers_state(worker->batch);
     return worker->is_loaded ? be_processor_finish(worker->processor, &worker->error)
                              : unload(worker, walkers);
@@ -184,7 +191,7 @@ static void move_sums(double *target, double *source, int64_t count)
     memset(source, 0, (size_t)count * sizeof *source);
 }
 
-void be_worker_hand_in(be_worker *worker, double *tuning_sums)
+void be_worker_flush(be_worker *worker, double *tuning_sums)
 {
     be_run_state *state = worker->state;
     if (worker->status == BE_OK)
@@ -198,7 +205,7 @@ void be_worker_hand_in(be_worker *worker, double *tuning_sums)
                   worker->rows, worker->groups.count * length);
     move_sums(state->series.sums, worker->series.sums, worker->series.stretches * BE_ROW_HEAD);
     move_sums(tuning_sums, worker->tuning_sums, BE_ROW_HEAD);
-    be_merge_counters(&state->counters, &worker->counters);
+    be_add_counters(&state->counters, &worker->counters);
     worker->counters = (be_chain_counters){0};
 }
 

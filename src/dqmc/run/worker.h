@@ -12,6 +12,7 @@ typedef struct {
     int64_t sweeps;
     const be_schedule *schedule;
     bool is_tuning; /* each sweep is measured, for the head of its row alone */
+    bool is_trial;  /* of the channel: they are counted, although they are warm-up */
 } be_round;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     bool is_loaded;         /* the batch holds the only turn */
     int64_t undrained;      /* the last measurement in the sampler, or -1 */
 
-    /* What has not been handed in. */
+    /* What has not been flushed. */
     be_range groups;
     double *rows; /* by group */
     be_record series;
@@ -39,17 +40,17 @@ typedef struct {
     be_error error;
 } be_worker;
 
-/* `card` is NULL for the CPU. Takes a smaller batch than `most_batch` if memory runs out.
+/* `GPU` is NULL for the CPU. Takes a smaller batch than `most_batch` if memory runs out.
  * be_worker_free follows in any case. */
 void be_worker_create(be_worker *worker, const be_job *job, be_run_state *state, be_range share,
-                      be_processor *card, int64_t most_batch);
+                      be_processor *gpu, int64_t most_batch);
 void be_worker_free(be_worker *worker);
 
 void be_worker_sweep(be_worker *worker, const be_round *round);
 
 /* Adds its sums and counts to the state's, and those of tuning to `tuning_sums`. For one worker at
  * a time. */
-void be_worker_hand_in(be_worker *worker, double *tuning_sums);
+void be_worker_flush(be_worker *worker, double *tuning_sums);
 
 /* Brings its walkers' fields in the state up to date. */
 void be_worker_store_fields(be_worker *worker);

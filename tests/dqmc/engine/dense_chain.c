@@ -6,9 +6,9 @@
 #include <err.h>
 #include <stdlib.h>
 
-static double *identity(int64_t n)
+static be_number *identity(int64_t n)
 {
-    double *matrix = calloc((size_t)(n * n), sizeof *matrix);
+    be_number *matrix = calloc((size_t)(n * n), sizeof *matrix);
     if (!matrix)
         errx(EXIT_FAILURE, "out of memory");
     for (int64_t i = 0; i < n; i++)
@@ -19,59 +19,65 @@ static double *identity(int64_t n)
 static void run(be_kernel kernel, int options, double beta, const be_block *blocks)
 {
     be_error error;
-    const be_kernel_call call = {kernel, BE_DOUBLE, options, 1, {1}, {beta}, blocks, NULL};
+    const be_kernel_call call = {kernel, DENSE_TYPE, options, 1, {1}, {beta}, blocks, NULL};
     if (be_cpu_run(&call, &error) != BE_OK)
         errx(EXIT_FAILURE, "%s", error.message);
 }
 
-static double *product(int64_t n, double *a, double *b)
+static be_number *product(int64_t n, be_number *a, be_number *b)
 {
-    double *c = identity(n);
+    be_number *c = identity(n);
     run(be_kernel_product, 0, 0,
         (const be_block[]){be_packed(c, n, n), be_packed(a, n, n), be_packed(b, n, n)});
     return c;
 }
 
-static void replace(double **matrix, double *by)
+static void replace(be_number **matrix, be_number *by)
 {
     free(*matrix);
     *matrix = by;
 }
 
-static void add_identity(int64_t n, double *matrix, double times)
+static void add_identity(int64_t n, be_number *matrix, double times)
 {
     for (int64_t i = 0; i < n; i++)
         matrix[i + n * i] += times;
 }
 
-/* Destroys `matrix`, and leaves the logarithm of its determinant's size, and the sign. */
-static double *inverse(int64_t n, double *matrix, double determinant[2])
+/* Destroys `matrix`, and leaves the logarithm of its determinant's size, and its phase. */
+static be_number *inverse(int64_t n, be_number *matrix, be_number determinant[2])
 {
     int32_t pivots[BE_MOST_SITES];
     int32_t info = 0;
-    double *result = identity(n);
+    be_number *result = identity(n);
     const be_block lu = be_packed(matrix, n, n);
     const be_block b = be_packed(result, n, n);
     run(be_kernel_lu, 0, 0,
         (const be_block[]){lu, be_packed(pivots, n, 1), be_packed(&info, 1, 1)});
-    run(be_kernel_swap_rows, 0, 0, (const be_block[]){b, be_packed(pivots, n, 1)});
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i < n; i++) {
+            const be_number kept = result[i + n * j];
+            result[i + n * j] = result[pivots[i] - 1 + n * j];
+            result[pivots[i] - 1 + n * j] = kept;
+        }
     run(be_kernel_solve_triangle, BE_UNIT_DIAGONAL, 0, (const be_block[]){b, lu});
     run(be_kernel_solve_triangle, BE_UPPER, 0, (const be_block[]){b, lu});
     determinant[0] = 0;
     determinant[1] = 1;
     for (int64_t i = 0; i < n; i++) {
-        determinant[0] += log(fabs(matrix[i + n * i]));
-        determinant[1] *= copysign(1, matrix[i + n * i]) * (pivots[i] == i + 1 ? 1 : -1);
+        determinant[0] += log(be_size(matrix[i + n * i]));
+        determinant[1] *=
+            matrix[i + n * i] / be_size(matrix[i + n * i]) * (pivots[i] == i + 1 ? 1 : -1);
     }
     return result;
 }
 
 /* exp(-time K), by its series, which is short for the tests' steps. */
-static double *exponential(const be_hubbard *model, int spin, double time)
+static be_number *exponential(const be_hubbard *model, int spin, double time)
 {
     const int64_t n = model->sites;
-    double *sum = identity(n);
-    double *k = identity(n);
+    be_number *sum = identity(n);
+    be_number *k = identity(n);
     for (int order = 14; order > 0; order--) {
         for (int64_t i = 0; i < n * n; i++)
             k[i] =
@@ -101,30 +107,43 @@ void dense_destroy(dense_chain *chain)
     }
 }
 
+static be_number exp_of(be_number value)
+{
+    return exp(be_real(value)) * be_number_of(cos(be_imaginary(value)), sin(be_imaginary(value)));
+}
+
+/* Whether the site's field couples to n up - n down, and not to n up + n down - 1. */
+static bool couples_to_spin(const dense_chain *chain, int64_t site)
+{
+    return (chain->model->u[site] > 0) == (DENSE_TYPE == BE_DOUBLE);
+}
+
 /* sigma lambda s */
-static double exponent(const dense_chain *chain, int spin, int slice, int64_t site)
+static be_number exponent(const dense_chain *chain, int spin, int slice, int64_t site)
 {
     const be_hubbard *model = chain->model;
-    const double lambda = acosh(exp(model->dtau * fabs(model->u[site]) / 2));
-    return (spin == BE_SPIN_DOWN && model->u[site] > 0 ? -lambda : lambda) *
+    const double strength = model->dtau * fabs(model->u[site]) / 2;
+    const be_number lambda =
+        DENSE_TYPE == BE_DOUBLE ? acosh(exp(strength)) : be_number_of(0, acos(exp(-strength)));
+    return (spin == BE_SPIN_DOWN && couples_to_spin(chain, site) ? -lambda : lambda) *
            chain->fields[site + (int64_t)model->sites * slice];
 }
 
 /* The logarithm of the factor that a field brings to the weight by itself. */
-static double own_exponent(const dense_chain *chain, int slice, int64_t site)
+static be_number own_exponent(const dense_chain *chain, int slice, int64_t site)
 {
-    return chain->model->u[site] < 0 ? -exponent(chain, BE_SPIN_UP, slice, site) : 0;
+    return couples_to_spin(chain, site) ? 0 : -exponent(chain, BE_SPIN_UP, slice, site);
 }
 
 /* `count` slices from `first` on, around the ring of time. */
-static double *slices_from(const dense_chain *chain, int spin, int first, int count)
+static be_number *slices_from(const dense_chain *chain, int spin, int first, int count)
 {
     const int64_t n = chain->model->sites;
-    double *result = identity(n);
+    be_number *result = identity(n);
     for (int l = first; l < first + count; l++) {
         replace(&result, product(n, chain->step[spin], result));
         for (int64_t i = 0; i < n; i++) {
-            const double factor = exp(exponent(chain, spin, l % chain->model->slices, i));
+            const be_number factor = exp_of(exponent(chain, spin, l % chain->model->slices, i));
             for (int64_t j = 0; j < n; j++)
                 result[i + n * j] *= factor;
         }
@@ -132,9 +151,9 @@ static double *slices_from(const dense_chain *chain, int spin, int first, int co
     return result;
 }
 
-static double *green_at(const dense_chain *chain, int spin, int slice, double determinant[2])
+static be_number *green_at(const dense_chain *chain, int spin, int slice, be_number determinant[2])
 {
-    double *matrix = slices_from(chain, spin, slice, chain->model->slices);
+    be_number *matrix = slices_from(chain, spin, slice, chain->model->slices);
     add_identity(chain->model->sites, matrix, 1);
     replace(&matrix, inverse(chain->model->sites, matrix, determinant));
     return matrix;
@@ -145,25 +164,58 @@ be_walker_summary dense_summary(const dense_chain *chain)
     const int64_t n = chain->model->sites;
     be_walker_summary summary = {0};
     for (int spin = 0; spin < BE_SPINS; spin++) {
-        double determinant[2];
-        double *g = green_at(chain, spin, 0, determinant);
-        summary.log_determinant[spin] = determinant[0];
-        summary.sign[spin] = determinant[1];
+        be_number determinant[2];
+        be_number *g = green_at(chain, spin, 0, determinant);
+        summary.log_determinant[spin] = be_real(determinant[0]);
+        summary.sign[spin] = be_real(determinant[1]);
         for (int64_t i = 0; i < n; i++)
-            summary.density += (1 - g[i + n * i]) / (double)n;
+            summary.density += be_real(1 - g[i + n * i]) / (double)n;
         free(g);
     }
     return summary;
 }
 
-static double log_weight(const dense_chain *chain)
+/* Leaves the weight's phase in `phase`, unless that is NULL. */
+static double log_weight(const dense_chain *chain, be_number *phase)
 {
-    const be_walker_summary summary = dense_summary(chain);
-    double sum = summary.log_determinant[BE_SPIN_UP] + summary.log_determinant[BE_SPIN_DOWN];
+    be_number determinants[BE_SPINS][2];
+    for (int spin = 0; spin < BE_SPINS; spin++)
+        free(green_at(chain, spin, 0, determinants[spin]));
+    be_number sum = determinants[BE_SPIN_UP][0] + determinants[BE_SPIN_DOWN][0];
     for (int slice = 0; slice < chain->model->slices; slice++)
         for (int site = 0; site < chain->model->sites; site++)
             sum += own_exponent(chain, slice, site);
-    return sum;
+    if (phase)
+        *phase = determinants[BE_SPIN_UP][1] * determinants[BE_SPIN_DOWN][1] *
+                 exp_of(be_number_of(0, be_imaginary(sum)));
+    return be_real(sum);
+}
+
+static int8_t *last_slice(const dense_chain *chain)
+{
+    return chain->fields + (int64_t)chain->model->sites * (chain->model->slices - 1);
+}
+
+bool dense_flip_bridge_link(dense_chain *chain, int sweeps)
+{
+    const be_draw draw = {chain->seed, sweeps, chain->walker, -1, 0};
+    const int site = (int)(be_uniform(draw, BE_FOR_GLOBAL_SITE, 0, 0) * 2 * chain->model->sites);
+    if (site < chain->model->sites)
+        last_slice(chain)[site] *= -1;
+    return site < chain->model->sites;
+}
+
+be_number dense_measurement_weight(dense_chain *chain, bool has_bridge_link)
+{
+    be_number phase = 0;
+    const double own = log_weight(chain, &phase);
+    double mean_ratio = has_bridge_link ? 0 : 1;
+    for (int site = 0; has_bridge_link && site < chain->model->sites; site++) {
+        last_slice(chain)[site] *= -1;
+        mean_ratio += exp(log_weight(chain, NULL) - own) / chain->model->sites;
+        last_slice(chain)[site] *= -1;
+    }
+    return 2 * phase / (1 + mean_ratio);
 }
 
 static void flip_everywhere(dense_chain *chain, int64_t site)
@@ -176,18 +228,18 @@ static void move_globally(dense_chain *chain, be_draw draw)
 {
     const int64_t site =
         (int64_t)(be_uniform(draw, BE_FOR_GLOBAL_SITE, 0, 0) * chain->model->sites);
-    const double before = log_weight(chain);
+    const double before = log_weight(chain, NULL);
     flip_everywhere(chain, site);
-    if (be_uniform(draw, BE_FOR_GLOBAL_FLIP, 0, 0) < exp(log_weight(chain) - before))
+    if (be_uniform(draw, BE_FOR_GLOBAL_FLIP, 0, 0) < exp(log_weight(chain, NULL) - before))
         chain->global_accepted++;
     else
         flip_everywhere(chain, site);
 }
 
-static void add_rank_one(int64_t n, double *g, int64_t site, double factor)
+static void add_rank_one(int64_t n, be_number *g, int64_t site, be_number factor)
 {
-    static double column[BE_MOST_SITES];
-    static double row[BE_MOST_SITES];
+    static be_number column[BE_MOST_SITES];
+    static be_number row[BE_MOST_SITES];
     for (int64_t i = 0; i < n; i++) {
         column[i] = factor * g[i + n * site];
         row[i] = g[site + n * i] - (i == site);
@@ -199,20 +251,21 @@ static void add_rank_one(int64_t n, double *g, int64_t site, double factor)
 static void move_locally(dense_chain *chain, be_draw draw)
 {
     const int64_t n = chain->model->sites;
-    double determinant[2];
-    double *g[BE_SPINS];
+    be_number determinant[2];
+    be_number *g[BE_SPINS];
     for (int spin = 0; spin < BE_SPINS; spin++)
         g[spin] = green_at(chain, spin, draw.slice + 1, determinant);
     for (int64_t site = 0; site < n; site++) {
-        double factors[BE_SPINS];
-        double weight = exp(-2 * own_exponent(chain, draw.slice, site));
+        be_number factors[BE_SPINS];
+        be_number weight = exp_of(-2 * own_exponent(chain, draw.slice, site));
         for (int spin = 0; spin < BE_SPINS; spin++) {
-            const double change = expm1(-2 * exponent(chain, spin, draw.slice, site));
-            const double ratio = 1 + change * (1 - g[spin][site + n * site]);
+            const be_number change = exp_of(-2 * exponent(chain, spin, draw.slice, site)) - 1;
+            const be_number ratio = 1 + change * (1 - g[spin][site + n * site]);
             factors[spin] = change / ratio;
             weight *= ratio;
         }
-        if (!(be_uniform(draw, BE_FOR_FLIP, 0, site) < fabs(weight)))
+        const double chance = be_size(weight) / (BE_PARTS == 2 ? 1 + be_size(weight) : 1);
+        if (!(be_uniform(draw, BE_FOR_FLIP, 0, site) < chance))
             continue;
         chain->accepted++;
         chain->fields[site + n * draw.slice] *= -1;
@@ -233,12 +286,12 @@ void dense_sweep(dense_chain *chain, int sweep, int global_moves)
             chain, (be_draw){chain->seed, sweep, chain->walker, sweep % 2 ? slices - 1 - i : i, 0});
 }
 
-double *dense_green(const dense_chain *chain, int spin, int to, int from, bool is_backward)
+be_number *dense_green(const dense_chain *chain, int spin, int to, int from, bool is_backward)
 {
     const int64_t n = chain->model->sites;
-    double determinant[2];
-    double *g = green_at(chain, spin, to == from ? to : 0, determinant);
-    double *other = NULL;
+    be_number determinant[2];
+    be_number *g = green_at(chain, spin, to == from ? to : 0, determinant);
+    be_number *other = NULL;
     if (is_backward) {
         add_identity(n, g, -1);
         other = slices_from(chain, spin, 0, from);

@@ -1,5 +1,5 @@
 /* test_green FILE...: checks the simulator's G, log|det| and sign against references like those in
- * greens/, on the CPU, and on the card if there is one. */
+ * greens/, on the CPU, and on the GPU if there is one. */
 #include "dqmc/engine/walkers.h"
 #include "support/locate.h"
 
@@ -158,7 +158,7 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     }
     bool is_good = true;
-    if (be_processor_open_card(&processors[1], &error) != BE_OK) {
+    if (be_processor_open_gpu(&processors[1], &error) != BE_OK) {
         be_describe(&error, "the GPU's half: %s", error.message);
         is_good = be_skip_without_card(true, error.message) != EXIT_FAILURE;
     }

@@ -1,6 +1,7 @@
 /* The production sweep against the plain dense chain, on one DEVICE: the same decisions, and the
- * same Green's functions. Only a card takes the large lattices, unless `--large` or `--no-large`
- * says otherwise. Any other argument picks the cases by a pattern. */
+ * same Green's functions. BE_COMPLEX picks the complex channel. Only a GPU takes the large
+ * lattices, unless `--large` or `--no-large` says otherwise. Any other argument picks the cases by
+ * a pattern. */
 #include "support/test.h"
 
 #include "backend/cpu/kernels/kernels.h"
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_WALKER = 5, SEED = 77, SWEEPS = 2 };
+enum { FIRST_WALKER = 5, SEED = 79, SWEEPS = 2, MOST_BRIDGED_SITES = 35 };
 
 /* Ways to spoil a rectangle. */
 enum { U_BY_SITE = 1, MU_BY_SITE = 2, SPINS_HOP_APART = 4, MAGNETIC_FIELD = 8 };
@@ -70,10 +71,11 @@ static be_error error;
 
 #define assert_ok(call) assert_string_equal((call) == BE_OK ? "" : error.message, "")
 
-static void assert_near(double found, double wanted)
+static void assert_near(be_number found, be_number wanted)
 {
-    if (!(fabs(found - wanted) <= 1e-8))
-        fail_msg("%.12g should be %.12g", found, wanted);
+    if (!(be_size(found - wanted) <= 1e-8))
+        fail_msg("%.12g%+.12gi should be %.12g%+.12gi", be_real(found), be_imaginary(found),
+                 be_real(wanted), be_imaginary(wanted));
 }
 
 static be_hubbard model_of(const example *given)
@@ -102,10 +104,10 @@ static be_hubbard model_of(const example *given)
 }
 
 /* Frees `wanted`. */
-static void assert_matrix(be_block block, int64_t member, double *wanted)
+static void assert_matrix(be_block block, int64_t member, be_number *wanted)
 {
     const int64_t count = block.column_step * (block.columns - 1) + block.rows;
-    double *found = calloc((size_t)count, sizeof *found);
+    be_number *found = calloc((size_t)count, sizeof *found);
     assert_non_null(found);
     assert_int_equal(block.row_step, 1);
     be_processor_get(processor, found, be_from_member(block, sizeof *found, member).elements,
@@ -136,25 +138,55 @@ static void see_unequal(void *context, const be_greens *greens)
     }
 }
 
+/* Where one spin stands for both, so does its phase. */
+static be_walker_summary summary_of(const dense_chain *chain)
+{
+    be_walker_summary summary = dense_summary(chain);
+    if (be_computed_spins(chain->model, &(be_walker_settings){0}) == 1)
+        summary.sign[BE_SPIN_DOWN] = summary.sign[BE_SPIN_UP];
+    return summary;
+}
+
 static void assert_same_state(be_walkers *walkers, const dense_chain *chain, int8_t *fields)
 {
     const size_t size = (size_t)chain->model->sites * (size_t)chain->model->slices;
-    be_greens greens;
     be_walker_summary found[2];
     assert_ok(be_walkers_fields(walkers, fields, &error));
     assert_memory_equal(fields + size, chain->fields, size);
     assert_ok(be_walkers_summarise(walkers, found, &error));
-    assert_ok(be_walkers_equal_time(walkers, &greens, &error));
-    const be_walker_summary wanted = dense_summary(chain);
-    double signs[2 * BE_SPINS] = {0};
-    be_processor_get(processor, signs, greens.signs.elements, sizeof signs);
+    const be_walker_summary wanted = summary_of(chain);
     assert_near(found[1].density, wanted.density);
     for (int spin = 0; spin < BE_SPINS; spin++) {
         assert_near(found[1].log_determinant[spin], wanted.log_determinant[spin]);
         assert_near(found[1].sign[spin], wanted.sign[spin]);
-        assert_near(signs[BE_SPINS + spin], wanted.sign[spin]);
+    }
+}
+
+static void assert_same_measurement(be_walkers *walkers, dense_chain *chain,
+                                    const be_walker_settings *settings, bool at_unequal_times)
+{
+    const int sweeps = (int)be_walkers_state(walkers).sweeps;
+    /* With this seed, the first measurement sees a flip, and the second none. */
+    if (settings->has_bridge_link)
+        assert_int_equal(dense_flip_bridge_link(chain, sweeps), sweeps == 1);
+    be_greens greens;
+    assert_ok(be_walkers_equal_time(walkers, &greens, &error));
+    be_number weights[2][BE_WEIGHT_ROWS] = {0};
+    be_processor_get(processor, weights, greens.weights.elements, sizeof weights);
+    assert_near(weights[1][BE_WEIGHT], dense_measurement_weight(chain, settings->has_bridge_link));
+    const be_walker_summary wanted = summary_of(chain);
+    for (int spin = 0; spin < BE_SPINS; spin++) {
+        assert_near(be_real(weights[1][BE_WEIGHT_UP + spin] / weights[1][BE_WEIGHT_SIZE]),
+                    wanted.sign[spin]);
         assert_matrix(greens.equal[spin], 1, dense_green(chain, spin, 0, 0, false));
     }
+    watch own = {chain, 0};
+    if (at_unequal_times) {
+        assert_ok(be_walkers_unequal_time(walkers, &(be_observer){see_unequal, &own}, &error));
+        assert_int_equal(own.seen, chain->model->slices);
+    }
+    if (settings->has_bridge_link)
+        dense_flip_bridge_link(chain, sweeps);
 }
 
 static void follow(const example *given)
@@ -162,6 +194,8 @@ static void follow(const example *given)
     be_hubbard model = model_of(given);
     const bool is_small = given->size == SMALL;
     const be_walker_settings settings = {.seed = SEED,
+                                         .is_complex = BE_PARTS == 2,
+                                         .has_bridge_link = model.sites <= MOST_BRIDGED_SITES,
                                          .global_moves = is_small ? 3 : 0,
                                          .longest_product = 3,
                                          .interval = is_small ? 4 : 2,
@@ -171,7 +205,7 @@ static void follow(const example *given)
     const size_t size = (size_t)model.sites * (size_t)model.slices;
     int8_t *fields = malloc(3 * size);
     assert_non_null(fields);
-    /* A card takes wider squares for a large batch. */
+    /* A GPU takes wider squares for a large batch. */
     const int64_t capacity = given->tp != 0 ? 2 : 8;
     be_walkers *walkers = NULL;
     assert_ok(be_walkers_create(&walkers, processor, &model, &settings, capacity, &error));
@@ -183,11 +217,7 @@ static void follow(const example *given)
         assert_ok(be_walkers_sweep(walkers, false, &error));
         dense_sweep(&chain, sweep, settings.global_moves);
         assert_same_state(walkers, &chain, fields);
-        watch own = {&chain, 0};
-        if (is_small && sweep == 0) {
-            assert_ok(be_walkers_unequal_time(walkers, &(be_observer){see_unequal, &own}, &error));
-            assert_int_equal(own.seen, model.slices);
-        }
+        assert_same_measurement(walkers, &chain, &settings, is_small && sweep == 0);
     }
     /* No failure means that the updated G, and not only the recomputed one, was right. */
     be_chain_counters counters = {0};
@@ -208,7 +238,7 @@ static void equals_the_dense_chain(void **state)
     const example *given = *state;
     if (given->size > largest)
         skip();
-    const bool tries_each_set = given->size == SMALL && !be_processor_card(processor);
+    const bool tries_each_set = given->size == SMALL && !be_processor_gpu(processor);
     for (be_kernel_simd = tries_each_set ? BE_SIMD_PLAIN : be_best_simd();; be_kernel_simd++) {
         follow(given);
         if (be_kernel_simd == be_best_simd())
@@ -218,8 +248,8 @@ static void equals_the_dense_chain(void **state)
 
 int main(int count, char **arguments)
 {
-    const bool is_card = strcmp(DEVICE, "cuda") == 0;
-    largest = is_card ? LARGE : REAL;
+    const bool is_gpu = strcmp(DEVICE, "cuda") == 0;
+    largest = is_gpu ? LARGE : REAL;
     for (int i = 1; i < count; i++) {
         if (strcmp(arguments[i], "--large") == 0)
             largest = LARGE;
@@ -235,8 +265,8 @@ int main(int count, char **arguments)
     if (largest < LARGE && be_system_blas()->info.set_threads)
         be_system_blas()->info.set_threads(1);
     const bool is_cpu = strcmp(DEVICE, "cpu") == 0;
-    if ((is_cpu ? be_processor_open_cpu : be_processor_open_card)(&processor, &error) != BE_OK)
-        return be_skip_without_card(is_card, error.message);
+    if ((is_cpu ? be_processor_open_cpu : be_processor_open_gpu)(&processor, &error) != BE_OK)
+        return be_skip_without_card(is_gpu, error.message);
 
     struct CMUnitTest tests[BE_COUNT(examples)];
     for (int i = 0; i < BE_COUNT(examples); i++)

@@ -213,7 +213,7 @@ static void the_interval_adapts_only_in_warm_up(void **state)
     be_walkers_destroy(walkers);
 }
 
-/* Flips whose errors the next wraps amplify would fail ten times as often. Only a real card is fast
+/* Flips whose errors the next wraps amplify would fail ten times as often. Only a real GPU is fast
  * enough to count events so rare. */
 static void large_wrap_errors_are_rare_in_both_directions(void **state)
 {
@@ -293,14 +293,14 @@ static void memory_is_as_promised_and_failures_are_reported(void **state)
 
 int main(void)
 {
-    const bool is_card = strcmp(DEVICE, "cuda") == 0;
-    if (is_card)
+    const bool is_gpu = strcmp(DEVICE, "cuda") == 0;
+    if (is_gpu)
         be_choose_card();
     else
         sim = be_sim_load();
-    if (be_processor_open_card(&device, &error) != BE_OK ||
+    if (be_processor_open_gpu(&device, &error) != BE_OK ||
         be_processor_open_cpu(&cpu, &error) != BE_OK)
-        return be_skip_without_card(is_card, error.message);
+        return be_skip_without_card(is_gpu, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_depends_on_neither_device_nor_batch),
         cmocka_unit_test(a_resumed_chain_repeats_an_unbroken_one),

@@ -1,8 +1,8 @@
 """All the means of `dqmc --json`, from an exact solution and docs/dqmc-results.md's definitions."""
 
 import numpy as np
-from exact_solvers import DOWN, SPINS, UP
-from lattice_tools import hopping, pair_tables, transform
+from exact_solvers import DOWN, SPINS, UP, BySector
+from lattice_tools import hopping, load, pair_tables, transform
 
 LAGGED = ["green", "green_up", "green_down", "density"]
 INTEGRATED = ["spin_xx", "spin_zz", "pair", "charge"]
@@ -64,17 +64,26 @@ def scalars(shown, functions):
         "spin_xx_structure_zero": xx.sum() / sites,
         "spin_structure_zero": zz.sum() / sites,
         "compressibility": slices * shown["dtau"] * functions["charge"][0].sum() / sites,
-        "spin_susceptibility_zero": chi.sum() / sites,
-        "pair_susceptibility": integral(shown, functions["pair"]).sum() / sites,
     }
-    if slices % 2 == 0:
+    if has_lags := len(functions["green"]) > 1:
+        found["spin_susceptibility_zero"] = chi.sum() / sites
+        found["pair_susceptibility"] = integral(shown, functions["pair"]).sum() / sites
+    if has_lags and slices % 2 == 0:
         found["g_local_half_beta"] = np.trace(functions["green"][slices // 2]) / sites
     if phases := shown["phases"]:
         found["spin_xx_structure_pi"] = phases @ xx @ phases / sites
         found["spin_structure_pi"] = phases @ zz @ phases / sites
         found["spin_average_structure_pi"] = phases @ (2 * xx + zz) @ phases / sites / 3
+    if phases and has_lags:
         found["spin_susceptibility_pi"] = phases @ chi @ phases / sites
     return {("observables", name): value for name, value in found.items()}
+
+
+def exact_observables(job):
+    """Those at equal times, by name, with the job's own Trotter step."""
+    shown = load(job.input, *job.overrides())
+    solution = BySector(shown, job.keys.get("symmetric", 0))
+    return {at[1]: value for at, value in scalars(shown, site_functions(solution)).items()}
 
 
 def tables(shown, name, function):

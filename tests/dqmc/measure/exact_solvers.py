@@ -1,4 +1,4 @@
-"""Two exact solutions of a model that show_input has printed.
+"""Exact solutions of a model that show_input has printed.
 
 Each gives its correlations at every slice from 0 to L, with the first operator at the later time.
 Those of two sites are indexed [slice, i, j]. A bilinear is sum A[spin][i, j] c+_i c_j, and a pair
@@ -126,3 +126,66 @@ class Diagonalised:
     def bilinear(self, matrices):
         operator = [self.one_body(matrices)]
         return self.correlate(operator, operator)[:, 0, 0]
+
+
+def hops_in_sector(sites, count):
+    """c+_i c_j on `count` particles of one spin, indexed [i, j, row, column]."""
+    kept = [state for state in range(1 << sites) if state.bit_count() == count]
+    modes = [c[:, kept].toarray() for c in annihilators(sites)]
+    return np.array([[a.T @ b for b in modes] for a in modes])
+
+
+class BySector:
+    """As Diagonalised, but at equal times alone, and for one N up and N down at a time. That suits
+    up to seven sites."""
+
+    def __init__(self, shown, symmetric):
+        sites = shown["sites"]
+        hops = [hops_in_sector(sites, count) for count in range(sites + 1)]
+        sectors = [self.solve(shown, symmetric, up, down) for up in hops for down in hops]
+        logarithms = np.array([sector[0] for sector in sectors])
+        weights = np.exp(logarithms - np.logaddexp.reduce(logarithms))
+        # <c+_i c_j> and <n_i n_j> of each spin, and <(c+_i c_j)up (c+_k c_l)down>.
+        self.single, self.same, self.both = (
+            np.tensordot(weights, [sector[k] for sector in sectors], 1) for k in (1, 2, 3)
+        )
+
+    @staticmethod
+    def solve(shown, symmetric, *hops):
+        dtau = shown["dtau"]
+        kinetic = [np.linalg.eigh(np.tensordot(one_particle(shown, s), hops[s])) for s in SPINS]
+        half, undo = (
+            np.kron(
+                *(basis * np.exp(way * dtau / 2 * levels) @ basis.T for levels, basis in kinetic)
+            )
+            for way in (-1, 1)
+        )
+        n = [np.einsum("iiaa->ia", spin) for spin in hops]
+        potential = np.einsum("i,ia,ib->ab", shown["u"], n[UP] - 0.5, n[DOWN] - 0.5).ravel()
+        values, vectors = np.linalg.eigh(half * np.exp(-dtau * potential) @ half)
+        powers = (values / values[-1]) ** shown["slices"]
+        rho = vectors * (powers / powers.sum()) @ vectors.T
+        rho = (rho if symmetric else undo @ rho @ half).reshape([len(spin[0]) for spin in n] * 2)
+        own = np.einsum("abcb->ac", rho), np.einsum("abad->bd", rho)
+        return (
+            shown["slices"] * np.log(values[-1]) + np.log(powers.sum()),
+            [np.einsum("ac,ijca->ij", own[s], hops[s]) for s in SPINS],
+            [n[s] * np.diag(own[s]) @ n[s].T for s in SPINS],
+            np.einsum("abcd,ijca,kldb->ijkl", rho, *hops, optimize=True),
+        )
+
+    def green(self, spin):
+        return (np.eye(len(self.both)) - self.single[spin].T)[None]
+
+    def densities(self, first, second):
+        if first == second:
+            return self.same[first][None]
+        return np.einsum("iijj->ij" if first == UP else "iijj->ji", self.both)[None]
+
+    def spin_xx(self):
+        exchange = np.einsum("ijji->ij", self.both)
+        return (np.diag(np.einsum("sii->i", self.single)) - exchange - exchange.T)[None]
+
+    def pair(self):
+        holes = np.diag(1 - np.einsum("sii->i", self.single))
+        return (holes + np.einsum("jiji->ij", self.both))[None]

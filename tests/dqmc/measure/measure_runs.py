@@ -14,14 +14,14 @@ import pytest
 
 DEVICE = os.environ.get("DQMC_CHECK")
 long_check = pytest.mark.skipif(not DEVICE, reason="a long check: run scripts/dqmc-check")
-on_both_devices = pytest.mark.parametrize(
+on_cpu_and_gpu = pytest.mark.parametrize(
     "device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 )
 
 
 @dataclass
 class Job:
-    """Without an input file, the keys say everything."""
+    """Without an input file, the keys say everything. 0 walkers leaves them to the program."""
 
     keys: dict
     walkers: int = 1
@@ -36,7 +36,7 @@ class Job:
         folder.mkdir(exist_ok=True)
         command = [Path(os.environ["BREAKEVEN_BUILD"]) / "bin/breakeven", "dqmc", self.input]
         command += ["--quiet", "--json=run.json", "--set=ofile=run", *options]
-        command += [f"--walkers={self.walkers}", f"--device={self.device}"]
+        command += [f"--device={self.device}", *[f"--walkers={self.walkers}"] * (self.walkers > 0)]
         command += [f"--set={override}" for override in self.overrides()]
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)

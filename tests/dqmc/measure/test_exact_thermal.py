@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 import pytest
-from measure_runs import DEVICE, Job, long_check, on_both_devices, run_all
+from measure_runs import DEVICE, Job, long_check, on_cpu_and_gpu, run_all
 
 CASES = {
     case["name"]: case
@@ -32,7 +32,7 @@ def misses(name, job, results):
     return found
 
 
-@on_both_devices
+@on_cpu_and_gpu
 @pytest.mark.parametrize(
     ("name", "symmetric", "keys"),
     [

@@ -6,7 +6,7 @@ import pytest
 from exact_results import compared, exact_means
 from exact_solvers import Free
 from lattice_tools import EXAMPLES, load
-from measure_runs import Job, on_both_devices, run_all
+from measure_runs import Job, on_cpu_and_gpu, run_all
 
 KEYS = {"nwarm": 0, "npass": 2, "nbin": 2, "tausk": 1, "tdm": 1, "mu_up": 0.3, "mu_dn": -0.2}
 
@@ -36,7 +36,7 @@ def worst_difference(job, results):
     return worst
 
 
-@on_both_devices
+@on_cpu_and_gpu
 @pytest.mark.long
 def test_every_example(tmp_path, device):
     jobs = [free_job(tmp_path / path.stem, path, device) for path in EXAMPLES.glob("*.in")]
@@ -67,7 +67,7 @@ def with_slower_down_spins(text):
         ("small", {"nx": 7, "ny": 1, "mu_up": 0, "mu_dn": 0, "beta": 0.125}),
     ],
 )
-@on_both_devices
+@on_cpu_and_gpu
 def test_unusual_cases(tmp_path, device, name, settings):
     job = free_job(tmp_path / name, EXAMPLES / f"{name}.in", device, **settings)
     worst_difference(job, job.run(tmp_path))

@@ -5,25 +5,35 @@ import pytest
 from exact_results import compared, exact_means
 from exact_solvers import Diagonalised
 from lattice_tools import load
-from measure_runs import DEVICE, Job, on_both_devices
+from measure_runs import DEVICE, Job, on_cpu_and_gpu
 
 RING = {"nx": 4, "ny": 1, "L": 12, "dtau": 0.125, "tdm": 1, "ntry": 1, "nwarm": 40, "tausk": 1}
 
 
-@on_both_devices
-@pytest.mark.parametrize(("u", "mu", "symmetric"), [(4, -1.2, 0), (-3, -0.6, 1)])
+@on_cpu_and_gpu
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"U": 4, "mu": -1.2, "symmetric": 0, "channel": "real"},
+        {"U": -3, "mu": -0.6, "symmetric": 1, "channel": "real"},
+        {"U": -3, "mu": -0.6, "symmetric": 0, "channel": "complex"},
+        {"U": 3, "mu_up": 0.4, "mu_dn": -0.4, "symmetric": 1, "channel": "complex"},
+        {"U": 3, "mu": -0.3, "symmetric": 0, "channel": "complex"},
+    ],
+    ids=lambda model: "{channel} U={U} symmetric={symmetric}".format(**model),
+)
 @pytest.mark.long
-def test_doped_rings(tmp_path, device, u, mu, symmetric):
+def test_rings(tmp_path, device, model):
     npass = 400000 if device == DEVICE else 8000
-    keys = RING | {"U": u, "mu": mu, "symmetric": symmetric, "npass": npass, "nbin": 100, "seed": 5}
+    keys = RING | model | {"npass": npass, "nbin": 100, "seed": 5}
     job = Job(keys, 100 if device == "cpu" else npass // 80, device)
     results = job.run(tmp_path)
     shown = load(job.input, *job.overrides())
-    exact = exact_means(shown, Diagonalised(shown, symmetric), results)
+    exact = exact_means(shown, Diagonalised(shown, model["symmetric"]), results)
     sigmas = []
     for at, differences, errors in compared(results, exact):
         assert np.all(differences < 4.5 * errors + 1e-7), at
         assert np.all(errors < 6 / np.sqrt(npass) * max(1, np.max(np.abs(exact[at])))), at
         sigmas += list(differences[errors > 1e-7] / errors[errors > 1e-7])
     assert len(sigmas) > 500
-    print(f"\nU = {u}: {len(sigmas)} values, at most {max(sigmas):.1f} sigma", end="")
+    print(f"\n{model}: {len(sigmas)} values, at most {max(sigmas):.1f} sigma", end="")

@@ -84,6 +84,9 @@ def test_the_settings_are_an_input_for_the_same_run(tmp_path, name):
     [
         ("nx=2", "", "L=12 dtau=0.125 beta=1.5 ny=4 ofile=quest npass=5000"),
         ("beta=4", "", "L=32 dtau=0.125"),
+        ("beta=4 U=-8", "", "L=128 dtau=0.03125 ntry=1 tausk=1 every_wrap=1 channel=auto"),
+        ("beta=4 U=8 dtau=0.125 tausk=10 ntry=0", "", "L=32 tausk=10 every_wrap=0 ntry=0"),
+        ("tdm=1 channel=Complex", "", "tausk=2 every_wrap=0 channel=complex"),
         ("beta=0.3", "", "L=3 beta=0.3"),
         ("beta=3 dtau=0.1", "", "L=30"),
         ("beta=4 L=16", "", "dtau=0.25"),
@@ -118,6 +121,7 @@ def test_keys_combine(tmp_path, text, overrides, expected):
         ("nwarmup = 1", "did you mean nwarm?"),
         ("temperature = 1", "unknown key 'temperature'; docs"),
         ("walkers = 8", "--walkers"),
+        ("channel = spin", "must be auto, real or complex"),
         ("U 4", "not of the form key = value"),
         ("U =", "U has no value"),
         ("dtau = 0,1", "decimal comma"),

@@ -141,7 +141,9 @@ def leaves(value, path=""):
 
 
 def assert_agree(results, expected):
-    ours, theirs = (dict(leaves({k: r[k] for k in PHYSICS + CHAINS})) for r in (results, expected))
+    ours, theirs = (
+        dict(leaves({k: r[k] for k in PHYSICS + CHAINS if k in r})) for r in (results, expected)
+    )
     assert ours.keys() == theirs.keys()
     assert len(ours) > 100
     for path, value in ours.items():

@@ -22,7 +22,10 @@ static void measure_and_bin(int64_t walkers, int64_t measurements, int64_t nbin,
                            ROW * be_group_of(walker, walkers, record.groups),
                        (double[]){1, (double)(walker * measurements + measurement)}, ROW);
     }
-    be_fill_bins(&record, measurements, nbin, bins);
+    int64_t sizes[MOST_BINS] = {0};
+    be_fill_bins(&record, walkers, measurements, nbin, bins, sizes);
+    for (int64_t bin = 0; bin < nbin; bin++)
+        assert_true((double)sizes[bin] == bins[bin * ROW + COUNT]);
     free(record.sums);
 }
 

@@ -10,17 +10,20 @@ typedef struct {
     double cpu_sweep;            /* seconds, on one core */
     double gpu_step, gpu_walker; /* a step's least time, and its time for each of many walkers */
     int64_t threads, real_cores; /* threads beyond the cores gain nothing */
-    int64_t card_room;           /* in walkers; 0 without a card */
+    int64_t gpu_room;            /* in walkers; 0 without a GPU */
 } machine;
 
 static const double start_seconds = 0.7;
 
-static const machine machines[] = {
-    {"4x4", 2e-4, 1.5e-3, 4e-6, 16, 16, 16384},  {"8x8", 8e-3, 3e-3, 6e-5, 16, 16, 16384},
-    {"16x16", 0.3, 0.03, 1e-3, 16, 16, 4000},    {"32x32", 12, 0.2, 0.04, 16, 16, 250},
-    {"64x64", 700, 3, 2.5, 16, 16, 3},           {"a weak card", 0.3, 0.5, 0.2, 16, 16, 100},
-    {"no card", 0.3, 0, 0, 16, 16, 0},           {"hyperthreads", 0.3, 0, 0, 32, 16, 0},
-    {"two cores", 8e-3, 3e-3, 6e-5, 2, 2, 16384}};
+static const machine machines[] = {{"4x4", 2e-4, 1.5e-3, 4e-6, 16, 16, 16384},
+                                   {"8x8", 8e-3, 3e-3, 6e-5, 16, 16, 16384},
+                                   {"16x16", 0.3, 0.03, 1e-3, 16, 16, 4000},
+                                   {"32x32", 12, 0.2, 0.04, 16, 16, 250},
+                                   {"64x64", 700, 3, 2.5, 16, 16, 3},
+                                   {"a weak GPU", 0.3, 0.5, 0.2, 16, 16, 100},
+                                   {"no GPU", 0.3, 0, 0, 16, 16, 0},
+                                   {"hyperthreads", 0.3, 0, 0, 32, 16, 0},
+                                   {"two cores", 8e-3, 3e-3, 6e-5, 2, 2, 16384}};
 
 static const be_schedule schedules[] = {
     {1000, 5000, 10, 10}, {200, 100000, 1, 10}, {5000, 1000, 5, 20}, {100, 2000, 2, 10}};
@@ -41,11 +44,11 @@ static be_choice choice_on(const machine *on, be_schedule schedule)
                        .slices = 80,
                        .ranks = 1,
                        .threads = on->threads,
-                       .most_walkers = {on->threads, on->card_room},
+                       .most_walkers = {on->threads, on->gpu_room},
                        .cpu_sweep_seconds = on->cpu_sweep / 2};
 }
 
-/* Returns the time of the trials, the card's start and the run. */
+/* Returns the time of the trials, the GPU's start and the run. */
 static double play(be_choice *choice, const machine *on, double softness, be_setting *setting)
 {
     double seconds = 0;
@@ -69,7 +72,7 @@ static double best_seconds(const machine *on, const be_schedule *schedule, doubl
 {
     double best = INFINITY;
     for (be_setting any = {BE_ON_CPU, 1}; any.kind < BE_PROCESSOR_KINDS; any.kind++)
-        for (any.walkers = 1; any.walkers <= (any.kind == BE_ON_GPU ? on->card_room : 64);
+        for (any.walkers = 1; any.walkers <= (any.kind == BE_ON_GPU ? on->gpu_room : 64);
              any.walkers++)
             best = fmin(best, (any.kind == BE_ON_GPU ? start_seconds : 0) +
                                   step_seconds(on, any, softness) *
@@ -77,7 +80,7 @@ static double best_seconds(const machine *on, const be_schedule *schedule, doubl
     return best;
 }
 
-/* Where the CPU needs about as long as the card takes to start, only the start can tell which wins,
+/* Where the CPU needs about as long as the GPU takes to start, only the start can tell which wins,
  * and a wrong guess costs that much. */
 static void the_whole_time_is_within_a_quarter_of_the_best(void **state)
 {
@@ -96,7 +99,7 @@ static void the_whole_time_is_within_a_quarter_of_the_best(void **state)
     }
 }
 
-static void a_short_run_leaves_the_card_alone(void **state)
+static void a_short_run_leaves_the_gpu_alone(void **state)
 {
     (void)state;
     be_choice choice = choice_on(&machines[0], schedules[0]);
@@ -132,7 +135,7 @@ static void what_the_user_has_fixed_is_kept(void **state)
     }
 }
 
-static void every_rank_gets_equally_many_on_its_card(void **state)
+static void every_rank_gets_equally_many_on_its_gpu(void **state)
 {
     (void)state;
     be_choice choice = choice_on(&machines[2], schedules[0]);
@@ -147,9 +150,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_whole_time_is_within_a_quarter_of_the_best),
-        cmocka_unit_test(a_short_run_leaves_the_card_alone),
+        cmocka_unit_test(a_short_run_leaves_the_gpu_alone),
         cmocka_unit_test(a_slow_cpu_is_not_timed),
         cmocka_unit_test(what_the_user_has_fixed_is_kept),
-        cmocka_unit_test(every_rank_gets_equally_many_on_its_card)};
+        cmocka_unit_test(every_rank_gets_equally_many_on_its_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -183,7 +183,7 @@ def test_a_damaged_checkpoint_is_refused_and_left_untouched(run, finished, kind)
 
 @pytest.mark.parametrize(
     ("name", "value", "words"),
-    [("format", 2, "has format 2, and this release reads up to 1"), ("sums", [1], "wrong size")],
+    [("format", 3, "has format 3, and this release reads up to 2"), ("sums", [1], "wrong size")],
 )
 def test_a_checkpoint_that_this_release_cannot_use_is_refused(run, finished, name, value, words):
     h5py = pytest.importorskip("h5py")
@@ -213,10 +213,27 @@ def test_results_that_could_not_be_written_cost_no_sweep(run):
     assert run.finish().results["resumed_at_sweep"] == 60
 
 
-def test_a_checkpoint_of_format_1_resumes_as_the_unbroken_run(run, tmp_path_factory):
+def assert_as_first_release(run, energy, spin_xx):
+    """Each is a mean and its error, as the release that wrote format 1 gives them."""
+    found = run.results["observables"]
+    assert run.results["channel"] == "real"
+    assert tuple(found["energy"].values()) == pytest.approx(energy, abs=1e-9)
+    assert tuple(found["spin_xx_structure_pi"].values()) == pytest.approx(spin_xx, abs=1e-9)
+
+
+def test_a_checkpoint_of_format_1_resumes(run):
     """That file was made half-way through these keys, on the CPU."""
-    keys = {"density": 0.8, "npass": 240}
     shutil.copy(Path(__file__).parents[2] / "promises/checkpoint-1.h5", run / CHECKPOINT)
-    run.finish("--resume", **keys)
-    assert run.results["resumed_at_sweep"] == 60
-    assert_same(run, Run(tmp_path_factory.mktemp("unbroken")).finish(**keys))
+    run.finish("--resume", density=0.8, npass=240)
+    assert (run.results["resumed_at_sweep"], run.results["mu_up"]) == (60, pytest.approx(-1.376592))
+    assert_as_first_release(run, (-0.4223570842, 0.0020130892), (0.8794333944, 0.0128735699))
+
+
+def test_a_checkpoint_of_format_1_keeps_the_defaults_that_it_was_made_with(run):
+    """It has dtau = 0.125, ntry = 0 and tausk = 10, and goes on through one of format 2."""
+    keys = {"ofile": "run", "nx": 4, "ny": 1, "U": 8, "beta": 1, "nwarm": 20, "nbin": 4, "seed": 3}
+    (run / "run.in").write_text("".join(f"{key} = {value}\n" for key, value in keys.items()))
+    shutil.copy(Path(__file__).with_name("defaults-1.checkpoint.h5"), run / CHECKPOINT)
+    run.finish("--resume", npass=900).finish("--resume", npass=1200)
+    assert run.results["slices"] == 8
+    assert_as_first_release(run, (-0.0798250365, 0.0332391361), (1.0620164188, 0.0175952606))

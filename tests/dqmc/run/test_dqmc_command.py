@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from simulator import BUILD, CHECKPOINT, ENDLESS, SIMULATED, Run, assert_same, leaves, needs_hdf5
 
+SUM_OF_SIGN, SUM_OF_DENSITY = 1, 4
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -38,12 +40,22 @@ def test_npass_is_rounded_up_and_the_output_says_so(run, walkers, npass, rounded
     assert ("bins of whole walkers" in run.stdout) == (walkers >= 4)
 
 
+@needs_hdf5
 def test_a_bin_is_a_walker(run):
-    """Two bins give mean ± error = their two means, and a walker does not depend on the others."""
-    settings = {"nbin": 2, "mu": 0, "tdm": 0}
-    alone = run.finish(walkers=1, npass=40, **settings).results["observables"]["energy"]
-    both = run.finish(walkers=2, npass=80, **settings).results["observables"]["energy"]
-    assert abs(alone["mean"] - both["mean"]) == pytest.approx(both["error"], rel=1e-8)
+    """A walker does not depend on the others, and two bins give half their distance as the error,
+    but for their slightly different weights."""
+    h5py = pytest.importorskip("h5py")
+
+    def sums(walkers):
+        run.finish(walkers=walkers, npass=40 * walkers, nbin=2, tdm=0)
+        with h5py.File(run / CHECKPOINT) as file:
+            return file["sums"][:].sum(0)
+
+    alone, both = sums(1), sums(2)
+    assert both[0] == pytest.approx(alone[0], abs=1e-10)
+    first, second = both[:, SUM_OF_DENSITY] / both[:, SUM_OF_SIGN]
+    error = run.results["observables"]["density"]["error"]
+    assert error == pytest.approx(abs(first - second) / 2, rel=0.02)
 
 
 def test_without_a_seed_one_is_drawn_and_repeats_the_run(tmp_path):
@@ -100,6 +112,24 @@ def test_a_run_starts_from_the_fields_of_another(tmp_path, source):
     assert "slices of 4 sites" in by_flag.refuse("--start-from", first / source, L=12)
 
 
+@pytest.mark.parametrize("source", ["fields.txt", pytest.param(CHECKPOINT, marks=needs_hdf5)])
+@pytest.mark.parametrize(("channel", "other"), [("real", "complex"), ("complex", "real")])
+def test_fields_that_are_read_stay_in_their_channel(tmp_path, source, channel, other):
+    """Real ones are in QUEST's format. Left alone, this model takes complex ones."""
+    model = {"U": -6, "L": 16, "tdm": 0}
+    start = ["--start-from", Run(tmp_path / "first").finish(channel=channel, **model) / source]
+    run = Run(tmp_path / "second")
+    assert run.finish(*start, **model).results["channel"] == channel
+    assert run.finish(*start, channel=other, **model).results["channel"] == other
+    assert f"has {channel} fields, so with channel = {other} they need" in run.stderr
+
+
+@needs_hdf5
+def test_a_checkpoint_is_not_resumed_in_the_other_channel(run):
+    run.stop_after_a_sweep(channel="real", mu=0)
+    assert "channel" in run.refuse(channel="complex", mu=0)
+
+
 def test_progress_is_a_bar_on_a_terminal_and_absent_from_a_short_log(run):
     assert "%" not in run.finish().stderr.split("warning")[0]
     ours, theirs = pty.openpty()
@@ -147,13 +177,13 @@ def test_a_nan_stops_the_run_with_advice(run):
     assert list(run.files()) == ["run.in"]
 
 
-def test_a_short_run_never_loads_the_card_and_a_broken_card_is_passed_over(run):
-    log = run / "card.log"
+def test_a_short_run_never_loads_the_gpu_and_a_broken_gpu_is_passed_over(run):
+    log = run / "gpu.log"
     run.finish("--device", "auto", walkers=None, env=SIMULATED | {"SIM_LOG": str(log)})
     assert not log.exists()
     broken = SIMULATED | {"SIM_OPEN_FAILS": "1"}
     assert "cannot use the GPU" in run.end(1, "--device", "gpu", env=broken).stderr
-    assert "too large for the card's memory" in run.refuse(
+    assert "too large for the GPU's memory" in run.refuse(
         "--device", "gpu", env=SIMULATED | {"SIM_MEMORY_BYTES": "1000"}
     )
 
@@ -161,14 +191,14 @@ def test_a_short_run_never_loads_the_card_and_a_broken_card_is_passed_over(run):
 @needs_hdf5
 @pytest.mark.parametrize("is_broken", [0, 1])
 @pytest.mark.long
-def test_a_long_run_tries_the_card_and_passes_over_a_broken_one(run, is_broken):
-    card = SIMULATED | {"SIM_OPEN_FAILS": str(is_broken), "SIM_LOG": str(run / "card.log")}
-    run.stop_after_a_sweep("--device", "auto", walkers=None, npass=ENDLESS, env=card)
-    assert (run / "card.log").exists()
+def test_a_long_run_tries_the_gpu_and_passes_over_a_broken_one(run, is_broken):
+    gpu = SIMULATED | {"SIM_OPEN_FAILS": str(is_broken), "SIM_LOG": str(run / "gpu.log")}
+    run.stop_after_a_sweep("--device", "auto", walkers=None, npass=ENDLESS, env=gpu)
+    assert (run / "gpu.log").exists()
     assert ("running on the CPU" in run.stderr) == is_broken
 
 
-def test_the_cards_walkers_are_chosen_by_trials(run):
+def test_the_gpus_walkers_are_chosen_by_trials(run):
     chosen = run.finish("--device", "gpu", walkers=None, env=SIMULATED).results
     assert chosen["walkers"] in {trial["walkers"] for trial in chosen["trials"]}
 

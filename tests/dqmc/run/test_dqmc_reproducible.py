@@ -8,14 +8,24 @@ import pytest
 from simulator import ENDLESS, SIMULATED, Run, assert_same, needs_hdf5, needs_mpi
 
 # With 3 walkers bins are cut from time, and with 7 they are groups. mu moves every few sweeps.
-CASES = [{"walkers": 3, "npass": 250}, {"walkers": 7, "density": 0.8, "nwarm": 160}]
-ON_CARD = ["--device", "gpu"]
+# The last case finds that real fields stick, and starts again.
+CASES = {
+    "fixed mu": {"walkers": 3, "npass": 250},
+    "tuned mu": {"walkers": 7, "density": 0.8, "nwarm": 160},
+    "complex": {"walkers": 3, "U": -4, "mu": -0.3, "L": 24, "tdm": 0, "every_wrap": 1},
+    "switched": {"walkers": 3, "U": 6, "mu": 0, "L": 48, "nwarm": 40},
+}
+ON_GPU = ["--device", "gpu"]
 
 
-@pytest.fixture(scope="module", params=CASES, ids=["fixed mu", "tuned mu"])
+@pytest.fixture(scope="module", params=CASES.values(), ids=CASES)
 def plain(request, tmp_path_factory):
     run = Run(tmp_path_factory.mktemp("plain"))
     return run.finish(env={"OMP_NUM_THREADS": "1"}, **request.param), request.param
+
+
+def test_the_cases_cover_both_channels(plain):
+    assert plain[0].results["channel"] == ("complex" if "U" in plain[1] else "real")
 
 
 def test_another_seed_gives_another_run(plain, tmp_path):
@@ -29,8 +39,8 @@ def test_threads_make_no_difference(plain, tmp_path):
 
 
 @pytest.mark.threads
-def test_a_simulated_card_makes_no_difference(plain, tmp_path):
-    run = Run(tmp_path).finish(*ON_CARD, env=SIMULATED, **plain[1])
+def test_a_simulated_gpu_makes_no_difference(plain, tmp_path):
+    run = Run(tmp_path).finish(*ON_GPU, env=SIMULATED, **plain[1])
     assert (run.results["device"], run.results["turns"]) == ("gpu", 1)
     assert_same(run, plain[0])
 
@@ -39,8 +49,9 @@ def test_a_simulated_card_makes_no_difference(plain, tmp_path):
 def test_walkers_that_do_not_fit_take_turns(plain, tmp_path, limit):
     run = Run(tmp_path)
     tiny = SIMULATED | {"SIM_MEMORY_BYTES": "1"}
-    one_walker = float(re.search(r"need ([\d.]+) KiB", run.refuse(*ON_CARD, env=tiny))[1]) * 1024
-    run.finish(*ON_CARD, env=SIMULATED | {limit: str(1.5 * one_walker)}, **plain[1])
+    refusal = run.refuse(*ON_GPU, env=tiny, channel=plain[0].results["channel"], **plain[1])
+    one_walker = float(re.search(r"need ([\d.]+) KiB", refusal)[1]) * 1024
+    run.finish(*ON_GPU, env=SIMULATED | {limit: str(1.5 * one_walker)}, **plain[1])
     assert run.results["turns"] > 1
     assert_same(run, plain[0])
 
@@ -49,11 +60,11 @@ def test_walkers_that_do_not_fit_take_turns(plain, tmp_path, limit):
 @pytest.mark.threads
 def test_stops_and_changes_of_device_make_no_difference(plain, tmp_path):
     run = Run(tmp_path)
-    for sweep, options in enumerate([[], ON_CARD, []], 1):
+    for sweep, options in enumerate([[], ON_GPU, []], 1):
         run.stop_after_a_sweep(*options, env=SIMULATED, **plain[1])
         assert f"stopped at sweep {sweep} of" in run.stderr
     assert not (run / "run.out").exists()
-    assert run.finish(**plain[1] | {"walkers": None}).results["resumed_at_sweep"] == 3
+    assert "at sweep 3 of" in run.finish(**plain[1] | {"walkers": None}).stderr
     assert_same(run, plain[0])
 
 
@@ -95,10 +106,10 @@ def test_sigkill_and_resume_is_the_unbroken_run(tmp_path):
 
 @needs_hdf5
 @pytest.mark.parametrize("operations", [3000, 20000])
-def test_a_lost_card_leaves_a_checkpoint_that_the_cpu_resumes(tmp_path, operations):
+def test_a_lost_gpu_leaves_a_checkpoint_that_the_cpu_resumes(tmp_path, operations):
     run = Run(tmp_path / "lost").stop_after_a_sweep()
     failing = SIMULATED | {"SIM_FAIL_AT": str(operations)}
-    run.end(1, *ON_CARD, "--checkpoint-every", "1e-9", npass=ENDLESS, env=failing)
+    run.end(1, *ON_GPU, "--checkpoint-every", "1e-9", npass=ENDLESS, env=failing)
     assert "the last checkpoint is intact" in run.stderr
     resume_and_compare(run, tmp_path / "unbroken")
 
@@ -135,14 +146,31 @@ def test_a_signal_to_any_rank_stops_all_and_other_ranks_resume(tmp_path):
 def test_an_error_on_one_rank_ends_all(tmp_path, change, status, words):
     on_rank_1 = ["sh", "-c", f'[ $OMPI_COMM_WORLD_RANK = 0 ] || {change}; exec "$@"', "sh"]
     run = Run(tmp_path)
-    run.end(status, *ON_CARD, ranks=2, launcher=on_rank_1, env=SIMULATED, npass=ENDLESS)
+    run.end(status, *ON_GPU, ranks=2, launcher=on_rank_1, env=SIMULATED, npass=ENDLESS)
     assert run.stderr.count(words) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [
+        (ON_GPU, 0),
+        pytest.param([], 2, marks=needs_mpi),
+        pytest.param(ON_GPU, 0, marks=pytest.mark.gpu),
+    ],
+    ids=["simulated", "ranks", "gpu"],
+)
+def test_a_mild_phase_is_found_anywhere(tmp_path, request, options, ranks):
+    keys = {"walkers": 1, "U": -4, "mu_up": -0.2, "mu_dn": -0.3, "L": 24, "tausk": 1, "npass": 600}
+    env = SIMULATED if request.node.callspec.id == "simulated" else None
+    run = Run(tmp_path / "there").finish(*options, ranks=ranks, env=env, **keys)
+    assert "starting again with complex" in run.stderr
+    assert_same(run, Run(tmp_path / "forced").finish(channel="complex", **keys))
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("ranks", [0, pytest.param(2, marks=needs_mpi)])
-def test_the_card_makes_no_difference(plain, tmp_path, ranks):
-    run = Run(tmp_path).finish(*ON_CARD, "--profile", ranks=ranks, **plain[1])
+def test_the_gpu_makes_no_difference(plain, tmp_path, ranks):
+    run = Run(tmp_path).finish(*ON_GPU, "--profile", ranks=ranks, **plain[1])
     assert run.results["device"] == "gpu"
     assert sum(row["seconds"] for row in run.results["profile"]) > 0
     assert_same(run, plain[0])
@@ -150,8 +178,11 @@ def test_the_card_makes_no_difference(plain, tmp_path, ranks):
 
 @pytest.mark.gpu
 @needs_hdf5
-def test_a_larger_run_moves_between_card_and_cpu(tmp_path):
-    larger = {"nx": 10, "ny": 10, "L": 20, "nwarm": 4, "walkers": 5}
-    run = Run(tmp_path / "moved").finish(*ON_CARD, npass=20, **larger)
-    run.finish("--resume", npass=40, **larger).finish("--resume", *ON_CARD, npass=60, **larger)
+@pytest.mark.parametrize(
+    "keys", [{}, {"channel": "complex", "mu": 0}, {"U": -4, "L": 24, "tdm": 0, "every_wrap": 1}]
+)
+def test_a_larger_run_moves_between_gpu_and_cpu(tmp_path, keys):
+    larger = {"nx": 10, "ny": 10, "L": 20, "nwarm": 4, "walkers": 5} | keys
+    run = Run(tmp_path / "moved").finish(*ON_GPU, npass=20, **larger)
+    run.finish("--resume", npass=40, **larger).finish("--resume", *ON_GPU, npass=60, **larger)
     assert_same(run, Run(tmp_path / "unbroken").finish(npass=60, **larger))

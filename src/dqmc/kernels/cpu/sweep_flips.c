@@ -10,18 +10,18 @@
 static void copy_matrix(be_block to, be_block from)
 {
     for (int64_t j = 0; j < from.columns; j++)
-        memcpy(&BE_AT(double, to, 0, 0, j), &BE_AT(double, from, 0, 0, j),
-               (size_t)from.rows * sizeof(double));
+        memcpy(&BE_AT(be_number, to, 0, 0, j), &BE_AT(be_number, from, 0, 0, j),
+               (size_t)from.rows * sizeof(be_number));
 }
 
 static be_block member_of(be_block block, int64_t member)
 {
-    return be_from_member(block, sizeof(double), member);
+    return be_from_member(block, sizeof(be_number), member);
 }
 
 static void decide(const be_kernel_call *call, int64_t walker, const be_block squares[2], int spins)
 {
-    const be_sweep_loops *loops = BE_IN_BEST_SIMD(be_sweep_loops);
+    const be_sweep_loops *loops = BE_SWEEP_LOOPS;
     const be_draw draw = *(const be_draw *)call->parameters;
     const be_block *blocks = call->blocks;
     const int64_t size = blocks[0].rows;
@@ -31,16 +31,16 @@ static void decide(const be_kernel_call *call, int64_t walker, const be_block sq
         uniforms[i] = be_uniform(draw, BE_FOR_FLIP, walker, i);
     for (int64_t i = 0; i < size; i++) {
         int8_t *field = &BE_AT(int8_t, blocks[6], walker, i, 0);
-        double changes[2] = {0};
-        double ratios[2] = {0};
+        be_number changes[2] = {0};
+        be_number ratios[2] = {0};
         for (int spin = 0; spin < spins; spin++) {
             changes[spin] = be_change(blocks[5], i, *field * be_coupling(call->options, spin));
-            ratios[spin] = 1 + changes[spin] * (1 - BE_AT(double, squares[spin], 0, i, i));
+            ratios[spin] = 1 + changes[spin] * (1 - BE_AT(be_number, squares[spin], 0, i, i));
         }
         const bool is_accepted = be_threshold(uniforms[i], call->options, changes[0]) <
-                                 fabs(ratios[0] * ratios[spins == 2]);
+                                 be_size(ratios[0] * ratios[spins == 2]);
         for (int spin = 0; spin < spins; spin++)
-            BE_AT(double, blocks[4], walker, i, spin) = is_accepted ? changes[spin] : 0;
+            BE_AT(be_number, blocks[4], walker, i, spin) = is_accepted ? changes[spin] : 0;
         if (!is_accepted)
             continue;
         *field *= -1;
@@ -51,14 +51,14 @@ static void decide(const be_kernel_call *call, int64_t walker, const be_block sq
     }
 }
 
-be_status be_cpu_sweep_decide(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_decide)(const be_kernel_call *call, be_error *error)
 {
     (void)error;
     const be_block *blocks = call->blocks;
     const int spins = blocks[1].rows > 0 ? 2 : 1;
     const int64_t size = blocks[0].rows;
     const int64_t leading = be_round_up(size, BE_SQUARE_ROWS);
-    _Alignas(64) double memory[2 * BE_MOST_DECIDED * BE_MOST_DECIDED];
+    _Alignas(64) be_number memory[2 * BE_MOST_DECIDED * BE_MOST_DECIDED];
     const be_block squares[2] = {{memory, size, size, 1, leading, 0},
                                  {memory + leading * size, size, size, 1, leading, 0}};
     if (leading > size)
@@ -75,7 +75,7 @@ be_status be_cpu_sweep_decide(const be_kernel_call *call, be_error *error)
 
 static void multiply(be_block c, be_block a, be_block b, double beta)
 {
-    const be_kernel_call call = {.type = BE_DOUBLE,
+    const be_kernel_call call = {.type = BE_PARTS == 2 ? BE_COMPLEX_DOUBLE : BE_DOUBLE,
                                  .batch = 1,
                                  .alpha = {1},
                                  .beta = {beta},
@@ -84,7 +84,8 @@ static void multiply(be_block c, be_block a, be_block b, double beta)
 }
 
 /* G += G[:, flipped] M (G - I)[flipped, :], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij. */
-static void update(be_block g, be_block square, const double *changes, int64_t first, double *work)
+static void update(be_block g, be_block square, const be_number *changes, int64_t first,
+                   be_number *work)
 {
     int flipped[BE_MOST_UPDATED] = {0};
     int64_t count = 0;
@@ -99,15 +100,15 @@ static void update(be_block g, be_block square, const double *changes, int64_t f
     const be_block columns = {work, sites, count, 1, leading, 0};
     const be_block mixed = {work + leading * count, sites, count, 1, leading, 0};
     const be_block middle = be_packed(work + 2 * leading * count, count, count);
-    double weights[BE_MOST_UPDATED];
+    be_number weights[BE_MOST_UPDATED];
     for (int64_t i = 0; i < count; i++)
         weights[i] = changes[flipped[i]] / (1 + changes[flipped[i]]);
     for (int64_t j = 0; j < count; j++) {
-        memcpy(&BE_AT(double, columns, 0, 0, j), &BE_AT(double, g, 0, 0, first + flipped[j]),
-               (size_t)sites * sizeof(double));
-        const double *source = &BE_AT(double, square, 0, 0, flipped[j]);
-        const double change = changes[flipped[j]];
-        double *target = &BE_AT(double, middle, 0, 0, j);
+        memcpy(&BE_AT(be_number, columns, 0, 0, j), &BE_AT(be_number, g, 0, 0, first + flipped[j]),
+               (size_t)sites * sizeof(be_number));
+        const be_number *source = &BE_AT(be_number, square, 0, 0, flipped[j]);
+        const be_number change = changes[flipped[j]];
+        be_number *target = &BE_AT(be_number, middle, 0, 0, j);
         for (int64_t i = 0; i < count; i++)
             target[i] = weights[i] * change * source[flipped[i]];
         target[j] += weights[j];
@@ -116,37 +117,38 @@ static void update(be_block g, be_block square, const double *changes, int64_t f
 
     const be_block rows = be_packed(work, count, sites);
     for (int64_t j = 0; j < sites; j++) {
-        const double *source = &BE_AT(double, g, 0, first, j);
-        double *target = work + j * count;
+        const be_number *source = &BE_AT(be_number, g, 0, first, j);
+        be_number *target = work + j * count;
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             target[i] = source[flipped[i]];
     }
     for (int64_t i = 0; i < count; i++)
-        BE_AT(double, rows, 0, i, first + flipped[i]) -= 1;
+        BE_AT(be_number, rows, 0, i, first + flipped[i]) -= 1;
     multiply(g, mixed, rows, 1);
-    copy_matrix(be_part(g, sizeof(double), first, first, square.rows, square.rows), square);
+    copy_matrix(be_part(g, sizeof(be_number), first, first, square.rows, square.rows), square);
 }
 
-be_status be_cpu_sweep_update(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_update)(const be_kernel_call *call, be_error *error)
 {
     const be_block *blocks = call->blocks;
     const int64_t size = blocks[2].rows;
     const int64_t elements = be_round_up(size * (2 * (blocks[0].rows + 16) + size), 8);
-    double *work = aligned_alloc(64, (size_t)elements * sizeof *work);
+    be_number *work = aligned_alloc(64, (size_t)elements * sizeof *work);
     if (!work)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     for (int64_t member = 0; member < call->batch; member++) {
         if (blocks[0].elements != blocks[1].elements)
             copy_matrix(member_of(blocks[0], member), member_of(blocks[1], member));
         update(member_of(blocks[0], member), member_of(blocks[2], member),
-               &BE_AT(double, blocks[3], member, 0, 0), *(const int64_t *)call->parameters, work);
+               &BE_AT(be_number, blocks[3], member, 0, 0), *(const int64_t *)call->parameters,
+               work);
     }
     free(work);
     return BE_OK;
 }
 
-be_status be_cpu_sweep_global(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_global)(const be_kernel_call *call, be_error *error)
 {
     (void)error;
     for (int64_t walker = 0; walker < call->batch; walker++)

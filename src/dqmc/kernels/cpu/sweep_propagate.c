@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-enum { PANEL_ELEMENTS = 2048, LEAST_ROWS = 16 };
+enum { PANEL_ELEMENTS = 2048 / BE_PARTS, LEAST_ROWS = 16 / BE_PARTS };
 
 /* `count` vectors: the columns of a matrix, or its rows. */
 typedef struct {
-    double *elements;
+    be_number *elements;
     int64_t leading;
 } panel;
 
@@ -19,12 +19,14 @@ typedef struct {
     int64_t sites, count;
     bool by_rows;
     const double *factors;
+    const double *wide_x; /* X (x) I, which takes the parts of a column's numbers as they lie */
     const be_sweep_loops *loops;
     be_small_gemm *gemm;
+    const be_number *spectrum;
     panel spare[2];
 } job;
 
-static void scale(const job *work, panel to, panel from, const double *diagonal)
+static void scale(const job *work, panel to, panel from, const be_number *diagonal)
 {
     if (work->by_rows)
         work->loops->scale_columns(to.elements, to.leading, from.elements, from.leading,
@@ -34,7 +36,8 @@ static void scale(const job *work, panel to, panel from, const double *diagonal)
                                 work->count, diagonal);
 }
 
-/* Applies the Kronecker product, or its transpose, through spare[0] into spare[1]. */
+/* Applies the Kronecker product, or its transpose, into a spare panel. The factors are real, so the
+ * products see each number as BE_PARTS rows. */
 static panel hop(const job *work, panel from, bool is_transposed)
 {
     static const double one = 1;
@@ -48,50 +51,78 @@ static panel hop(const job *work, panel from, bool is_transposed)
     const bool has_spectrum = work->shape.has_spectrum;
     const be_op on_right = has_spectrum && !is_transposed ? BE_OP_TRANSPOSE : BE_OP_NONE;
     be_gemm_call call = {.type = BE_DOUBLE, .op_b = on_right, .alpha = &one, .beta = &zero};
-    double *middle = work->spare[0].elements;
+    /* With one site along y, Y is 1. */
+    const bool is_chain = ny == 1 && !has_spectrum;
+    const bool is_in_first = from.elements == work->spare[0].elements;
+    const panel middle = is_chain && !work->by_rows ? from : work->spare[is_in_first];
+    const panel result = work->spare[middle.elements == work->spare[0].elements];
     const int64_t side = work->by_rows ? nx : ny;
-    call.m = call.ldc = work->by_rows ? count : nx;
+    const int64_t rows = work->by_rows ? count : nx;
+    call.m = call.ldc = BE_PARTS * rows;
     call.n = call.k = call.ldb = side;
-    call.lda = work->by_rows ? from.leading : nx;
+    call.lda = BE_PARTS * (work->by_rows ? from.leading : nx);
     call.b = work->by_rows ? x : y;
-    for (int64_t i = 0; i < (work->by_rows ? ny : count); i++) {
+    for (int64_t i = 0; i < (work->by_rows ? ny : is_chain ? 0 : count); i++) {
         call.a = from.elements + i * from.leading * (work->by_rows ? nx : 1);
-        call.c = middle + i * call.m * side;
+        call.c = middle.elements + i * rows * side;
         work->gemm(&call);
     }
-    call.c = work->spare[1].elements;
+    if (is_chain && work->by_rows)
+        return middle;
+    call.c = result.elements;
     if (work->by_rows) {
-        call.m = call.lda = call.ldc = count * nx;
+        call.m = call.lda = call.ldc = BE_PARTS * count * nx;
         call.n = call.k = call.ldb = ny;
-        call.a = middle;
+        call.a = middle.elements;
         call.b = y;
     } else {
         call.op_a = is_transposed ? BE_OP_TRANSPOSE : BE_OP_NONE;
         call.op_b = BE_OP_NONE;
-        call.m = call.k = call.lda = call.ldb = call.ldc = nx;
+        call.m = call.k = call.lda = call.ldc = BE_PARTS * nx;
+        call.ldb = BE_PARTS * (is_chain ? middle.leading : nx);
         call.n = ny * count;
-        call.a = x;
-        call.b = middle;
+        call.a = work->wide_x;
+        call.b = middle.elements;
     }
     work->gemm(&call);
-    return work->spare[1];
+    return result;
 }
 
 static panel apply_hopping(const job *work, panel from)
 {
-    const be_kronecker shape = work->shape;
     if (!work->factors)
         return from;
     from = hop(work, from, false);
-    if (!shape.has_spectrum)
+    if (!work->shape.has_spectrum)
         return from;
-    scale(work, from, from,
-          work->factors + (int64_t)shape.nx * shape.nx + (int64_t)shape.ny * shape.ny);
+    scale(work, from, from, work->spectrum);
     return hop(work, from, true);
 }
 
+static int64_t widened_numbers(be_kronecker shape, int64_t sites)
+{
+    return BE_PARTS == 1 ? 0 : be_round_up(sites + (int64_t)BE_PARTS * shape.nx * shape.nx, 8);
+}
+
+/* Complex numbers need some of them in another form, which goes into `widened`. */
+static void take_factors(job *work, const double *factors, be_number *widened)
+{
+    const int64_t nx = work->shape.nx;
+    const double *spectrum = factors + nx * nx + (int64_t)work->shape.ny * work->shape.ny;
+    work->factors = factors;
+    work->wide_x = BE_PARTS == 1 ? factors : (const double *)(widened + work->sites);
+    work->spectrum = BE_PARTS == 1 ? (const be_number *)spectrum : widened;
+    for (int64_t i = 0; BE_PARTS == 2 && work->shape.has_spectrum && i < work->sites; i++)
+        widened[i] = spectrum[i];
+    for (int64_t j = 0; BE_PARTS == 2 && !work->by_rows && j < nx; j++)
+        for (int64_t i = 0; i < nx; i++) {
+            widened[work->sites + i + nx * 2 * j] = factors[i + nx * j];
+            widened[work->sites + i + nx * (2 * j + 1)] = be_number_of(0, factors[i + nx * j]);
+        }
+}
+
 /* `diagonals` holds those of the slices in the order of their use, and then one of ones. */
-static void propagate_panel(const job *work, panel to, panel from, const double *diagonals,
+static void propagate_panel(const job *work, panel to, panel from, const be_number *diagonals,
                             int64_t slices, bool is_reversed)
 {
     for (int64_t step = 0; step <= slices; step++, diagonals += work->sites) {
@@ -105,7 +136,8 @@ static void propagate_panel(const job *work, panel to, panel from, const double 
     }
 }
 
-static void fill_diagonals(const be_kernel_call *call, int64_t walker, int spin, double *diagonals)
+static void fill_diagonals(const be_kernel_call *call, int64_t walker, int spin,
+                           be_number *diagonals)
 {
     const be_block growth = call->blocks[5];
     const be_block fields = call->blocks[6];
@@ -116,13 +148,13 @@ static void fill_diagonals(const be_kernel_call *call, int64_t walker, int spin,
         const int64_t slice = call->options & BE_REVERSED ? fields.columns - 1 - step : step;
         const int8_t *values = &BE_AT(int8_t, fields, walker, 0, slice);
         for (int64_t i = 0; i < sites; i++)
-            *diagonals++ = alpha * BE_AT(double, growth, 0, i, values[i] != coupling);
+            *diagonals++ = alpha * BE_AT(be_number, growth, 0, i, values[i] != coupling);
     }
     for (int64_t i = 0; i < sites; i++)
         diagonals[i] = fields.columns > 0 ? 1 : alpha;
 }
 
-be_status be_cpu_sweep_propagate(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_propagate)(const be_kernel_call *call, be_error *error)
 {
     const be_block *blocks = call->blocks;
     const int64_t sites = blocks[0].rows;
@@ -131,30 +163,32 @@ be_status be_cpu_sweep_propagate(const be_kernel_call *call, be_error *error)
     job work = {.shape = *(const be_kronecker *)call->parameters,
                 .sites = sites,
                 .by_rows = blocks[0].row_step != 1,
-                .loops = BE_IN_BEST_SIMD(be_sweep_loops),
+                .loops = BE_SWEEP_LOOPS,
                 .gemm = be_small_kernel(be_kernel_simd, BE_DOUBLE)};
     const int64_t fit = be_max(1, PANEL_ELEMENTS / sites);
     const int64_t width = be_min(vectors, work.by_rows ? be_round_up(fit, LEAST_ROWS) : fit);
     const int64_t panel_size = be_round_up(width * sites, 8) + 8;
-    const int64_t size = 2 * panel_size + be_round_up((slices + 1) * sites, 8);
-    double *memory = aligned_alloc(64, (size_t)size * sizeof *memory);
+    const int64_t widened = widened_numbers(work.shape, sites);
+    const int64_t size = 2 * panel_size + widened + be_round_up((slices + 1) * sites, 8);
+    be_number *memory = aligned_alloc(64, (size_t)size * sizeof *memory);
     if (!memory)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    double *diagonals = memory + 2 * panel_size;
+    be_number *diagonals = memory + 2 * panel_size + widened;
     for (int64_t walker = 0; walker < call->batch; walker++)
         for (int spin = 0; spin < 2 && blocks[spin].rows > 0; spin++) {
             const be_block r = blocks[spin];
             const be_block a = blocks[2 + spin];
-            work.factors = blocks[4].rows > 0 ? &BE_AT(double, blocks[4], 0, 0, spin) : NULL;
+            if (blocks[4].rows > 0)
+                take_factors(&work, &BE_AT(double, blocks[4], 0, 0, spin), memory + 2 * panel_size);
             fill_diagonals(call, walker, spin, diagonals);
             for (int64_t first = 0; first < vectors; first += width) {
                 work.count = be_min(width, vectors - first);
                 for (int i = 0; i < 2; i++)
                     work.spare[i] =
                         (panel){memory + i * panel_size, work.by_rows ? work.count : sites};
-                const panel to = {&BE_AT(double, r, walker, 0, first),
+                const panel to = {&BE_AT(be_number, r, walker, 0, first),
                                   work.by_rows ? r.row_step : r.column_step};
-                const panel from = {&BE_AT(double, a, walker, 0, first),
+                const panel from = {&BE_AT(be_number, a, walker, 0, first),
                                     work.by_rows ? a.row_step : a.column_step};
                 propagate_panel(&work, to, from, diagonals, be_max(slices, 1),
                                 slices > 0 && (call->options & BE_REVERSED));

@@ -10,7 +10,7 @@ enum { BE_MEASURE_THREADS = 128, BE_MEASURE_BLOCKS = 12 };
  * side by side, so that its matrices stay in the cache. */
 typedef struct {
     be_block blocks[BE_MEASURE_BLOCKS];
-    double *parts; /* what one kernel leaves for the next to add up */
+    be_number *parts; /* what one kernel leaves for the next to add up */
     int64_t batch, tasks;
     double alpha;
     int lanes, slice;

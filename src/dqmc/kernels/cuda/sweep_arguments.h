@@ -3,6 +3,7 @@
 #define BE_DQMC_KERNELS_CUDA_SWEEP_ARGUMENTS_H
 
 #include "backend/kernels/block.h"
+#include "dqmc/kernels/number.h"
 #include "dqmc/kernels/sweep.h"
 
 enum { BE_SWEEP_THREADS = 256, BE_PROPAGATE_THREADS = 128 };
@@ -31,7 +32,11 @@ typedef struct {
     int64_t batch;
 } be_flip_arguments;
 
-enum { BE_UPDATE_COLUMNS = 32 };
+enum { BE_UPDATE_COLUMNS = 32 / BE_PARTS };
+
+/* What a multiple of 16 numbers must be padded by, for two rows of four pairs each to fall into
+ * different banks of shared memory. */
+enum { BE_BANK_PADDING = BE_PARTS == 1 ? 8 : 1 };
 
 typedef struct {
     be_block to, from, square, changes;
@@ -44,10 +49,10 @@ typedef struct {
 enum { BE_STACK_COLUMNS = 8 };
 
 /* The pieces of 8 columns that the registers hold, if a warp has 32 rows so many times over. */
-#define BE_PANEL_PIECES(depth) ((depth) < 3 ? 4 : 3)
+#define BE_PANEL_PIECES(depth) (BE_PARTS == 2 ? 4 >> ((depth)-1) : (depth) < 3 ? 4 : 3)
 
 /* Between the rows of a piece in shared memory, so that they fall into different banks. */
-enum { BE_PIECE_STRIDE = 10 };
+enum { BE_PIECE_STRIDE = 8 + 2 / BE_PARTS };
 
 typedef struct {
     be_block blocks[7];

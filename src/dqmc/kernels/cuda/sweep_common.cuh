@@ -7,7 +7,7 @@
 /* Unrolled in full, so that the arrays it indexes can live in registers. */
 #define foreach(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
-/* An argument that is indexed or referred to without a copy, where the toolkit and card can. */
+/* An argument that is indexed or referred to without a copy, where the toolkit and GPU can. */
 #if __CUDA_ARCH__ >= 700 && __CUDACC_VER_MAJOR__ >= 12
 #define IN_PLACE const __grid_constant__
 #else
@@ -27,7 +27,7 @@ __device__ inline int afresh(int value)
     return value;
 }
 
-__device__ inline void prefetch(const double *address)
+__device__ inline void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
@@ -62,6 +62,35 @@ __device__ inline long long size_bits(double value)
     return __double_as_longlong(value) & INT64_MAX;
 }
 
+__device__ inline double shuffle(double value, int lane, int width = 32)
+{
+    return __shfl_sync(~0U, value, lane, width);
+}
+
+#ifdef BE_COMPLEX
+
+__device__ inline be_complex reciprocal(be_complex value)
+{
+    return be_complex(value.re, -value.im) * reciprocal(value.re * value.re + value.im * value.im);
+}
+
+__device__ inline long long size_bits(be_complex value)
+{
+    return max(size_bits(value.re), size_bits(value.im));
+}
+
+__device__ inline be_complex shuffle(be_complex value, int lane, int width = 32)
+{
+    return {shuffle(value.re, lane, width), shuffle(value.im, lane, width)};
+}
+
+__device__ inline be_complex fma(be_complex a, be_complex b, be_complex c)
+{
+    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
+}
+
+#endif
+
 /* By whole warps. */
 __device__ inline void raise_error(const be_block &error, int member, long long bits)
 {
@@ -74,22 +103,32 @@ __device__ inline void raise_error(const be_block &error, int member, long long 
 /* By a whole block, for its member: the product of two determinants and each thread's factor. */
 __device__ inline void multiply_determinants(const be_block &result, const be_block &first,
                                              const be_block &second, double logarithm,
-                                             bool is_negative)
+                                             be_number phase)
 {
     __shared__ double sums[BE_SWEEP_THREADS / 32];
-    for (int distance = 16; distance > 0; distance /= 2)
+    __shared__ be_number phases[BE_SWEEP_THREADS / 32];
+    for (int distance = 16; distance > 0; distance /= 2) {
         logarithm += __shfl_xor_sync(~0U, logarithm, distance);
-    if (threadIdx.x % 32 == 0)
+        phase *= shuffle(phase, threadIdx.x % 32 ^ distance);
+    }
+    if (threadIdx.x % 32 == 0) {
         sums[threadIdx.x / 32] = logarithm;
-    const int negatives = __syncthreads_count(is_negative);
+        phases[threadIdx.x / 32] = phase;
+    }
+    __syncthreads();
     if (threadIdx.x > 0)
         return;
-    const auto at = [](const be_block &block) { return &BE_AT(double, block, blockIdx.x, 0, 0); };
-    double size = at(first)[0] + at(second)[0];
-    for (int i = 0; i < blockDim.x / 32; i++)
-        size += sums[i];
-    at(result)[1] = at(first)[1] * at(second)[1] * (negatives % 2 ? -1 : 1);
-    at(result)[0] = size;
+    const auto at = [](const be_block &block) {
+        return &BE_AT(be_number, block, blockIdx.x, 0, 0);
+    };
+    logarithm = be_real(at(first)[0] + at(second)[0]);
+    phase = at(first)[1] * at(second)[1];
+    for (int i = 0; i < blockDim.x / 32; i++) {
+        logarithm += sums[i];
+        phase *= phases[i];
+    }
+    at(result)[0] = logarithm;
+    at(result)[1] = phase;
 }
 
 #endif

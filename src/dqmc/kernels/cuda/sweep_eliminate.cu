@@ -3,13 +3,15 @@
  * A block of threads holds a panel of columns in its registers, and takes it past each finished
  * panel in turn. Those have an identity in their pivots' rows, so that is one product each, and no
  * triangle is ever solved. A warp holds 32 `depth` rows of 8 `pieces` columns. */
+#include "backend/kernels/complex.cuh"
 #include "dqmc/kernels/cuda/sweep_common.cuh"
 #include "dqmc/kernels/cuda/sweep_mma.cuh"
 
 constexpr int WARPS = BE_SWEEP_THREADS / 32;
 constexpr uint16_t NO_PLACE = UINT16_MAX;
 
-/* A bid to be the pivot is the leading bits of a magnitude, above a tag: a bit, and the row. */
+/* A row's key in the search for the pivot is the leading bits of a magnitude, above a tag: a bit,
+ * and the row. */
 constexpr unsigned CANDIDATE = 1024;
 static_assert(CANDIDATE >= 2 * BE_MOST_ELIMINATED, "a tag holds a row");
 constexpr unsigned TAG_BITS = 2 * CANDIDATE - 1;
@@ -17,10 +19,10 @@ constexpr unsigned TAG_BITS = 2 * CANDIDATE - 1;
 template <int depth, int pieces> struct panel {
     static constexpr int BANDS = 2 * depth;
     static constexpr int WIDTH = 8 * pieces;
-    static constexpr int STRIDE = WIDTH | 8;
+    static constexpr int STRIDE = WIDTH | BE_BANK_PADDING;
 
     struct shared {
-        alignas(16) double tiles[2][WIDTH][STRIDE];
+        alignas(16) be_number tiles[2][WIDTH][STRIDE];
         /* The column that each row is the pivot of. */
         alignas(4) uint16_t places[WARPS * 32 * depth];
     };
@@ -53,9 +55,9 @@ template <int depth, int pieces> struct panel {
 
     /* Shows all threads the negated rows that are the pivots of `count` columns from `first` on,
      * and gives this lane's part of them. */
-    __device__ const double *show_pivot_rows(int first, int count)
+    __device__ const be_number *show_pivot_rows(int first, int count)
     {
-        double(*tile)[STRIDE] = common.tiles[turn ^= 1];
+        be_number(*tile)[STRIDE] = common.tiles[turn ^= 1];
         foreach (i, 2 * BANDS) {
             const unsigned k = common.places[row_of(i / 2) + i % 2] - first;
             if (k < count) {
@@ -72,11 +74,11 @@ template <int depth, int pieces> struct panel {
 
     /* Eliminates with the first `count` columns of `done`. A lane reads only what it would write
      * itself, and asks for it a whole step before it is used. */
-    __device__ void pass(const double *done, int step, int count)
+    __device__ void pass(const be_number *done, int step, int count)
     {
-        double2 even[BANDS], odd[BANDS];
+        number_pair even[BANDS], odd[BANDS];
         const auto fetch = [&](int i, int k) {
-            const double *row = done + min(row_of(i), 2 * size - 2);
+            const be_number *row = done + min(row_of(i), 2 * size - 2);
             load_pairs(even[i], odd[i], row + min(k + band_column(0), count - 1) * step,
                        row + min(k + band_column(1), count - 1) * step);
         };
@@ -84,14 +86,14 @@ template <int depth, int pieces> struct panel {
             return;
         foreach (i, BANDS)
             fetch(i, 0);
-        const double *tile = nullptr;
+        const be_number *tile = nullptr;
 #pragma unroll 1
         for (int k = 0; k < count; k += 8, tile += 8) {
             if (k % WIDTH == 0)
                 tile = show_pivot_rows(k, min(WIDTH, count - k));
-            double2 right[pieces];
+            number_pair right[pieces];
             foreach (j, pieces)
-                right[j] = *(const double2 *)(tile + 8 * j * STRIDE);
+                right[j] = *(const number_pair *)(tile + 8 * j * STRIDE);
             foreach (i, BANDS) {
                 foreach (j, pieces)
                     add_products(bands[i].even[j], bands[i].odd[j], even[i], odd[i], right[j]);
@@ -102,10 +104,10 @@ template <int depth, int pieces> struct panel {
 };
 
 /* What the warps tell each other while they choose pivots. */
-struct auction {
-    alignas(16) double rows[2][WARPS][BE_PIECE_STRIDE];
-    alignas(16) unsigned bids[2][WARPS];
-    double pivots[BE_MOST_ELIMINATED];
+struct pivot_search {
+    alignas(16) be_number rows[2][WARPS][BE_PIECE_STRIDE];
+    alignas(16) unsigned keys[2][WARPS];
+    be_number pivots[BE_MOST_ELIMINATED];
     uint16_t order[BE_MOST_ELIMINATED];
 };
 
@@ -113,40 +115,42 @@ struct auction {
  * row, so that a step needs one barrier. Rows are independent, so what a pivot's row holds
  * afterwards does not matter. */
 template <int depth>
-__device__ inline void eliminate_piece(double (&rows)[depth][8], unsigned (&tags)[depth], int first,
-                                       int count, auction &all, uint16_t *places)
+__device__ inline void eliminate_piece(be_number (&rows)[depth][8], unsigned (&tags)[depth],
+                                       int first, int count, pivot_search &all, uint16_t *places)
 {
     const int warp = threadIdx.x / 32;
     foreach (k, 8) {
         if (k >= count)
             break;
-        unsigned bid = 0;
-        double value = 1;
+        unsigned key = 0;
+        be_number value = 1;
         foreach (i, depth) {
             const unsigned next =
-                tags[i] ? ((unsigned)__double2hiint(rows[i][k]) << 1 & ~TAG_BITS) | tags[i] : 0;
-            value = next > bid ? rows[i][k] : value;
-            bid = max(bid, next);
+                tags[i] ? ((unsigned)__double2hiint(be_pivot_size(rows[i][k])) << 1 & ~TAG_BITS) |
+                              tags[i]
+                        : 0;
+            value = next > key ? rows[i][k] : value;
+            key = max(key, next);
         }
-        const unsigned warp_bid = warp_maximum(bid);
-        const double inverse = reciprocal(value);
-        double *shown = all.rows[k % 2][warp];
+        const unsigned warp_key = warp_maximum(key);
+        const be_number inverse = reciprocal(value);
+        be_number *shown = all.rows[k % 2][warp];
         foreach (i, depth)
-            if (tags[i] != 0 && tags[i] == (warp_bid & TAG_BITS)) {
+            if (tags[i] != 0 && tags[i] == (warp_key & TAG_BITS)) {
                 foreach (j, 4)
-                    ((double2 *)shown)[j] = make_double2(rows[i][2 * j], rows[i][2 * j + 1]);
+                    ((number_pair *)shown)[j] = pair_of(rows[i][2 * j], rows[i][2 * j + 1]);
                 shown[8] = inverse;
             }
-        all.bids[k % 2][warp] = warp_bid;
+        all.keys[k % 2][warp] = warp_key;
         __syncthreads();
-        const uint4 low = *(const uint4 *)all.bids[k % 2];
-        const uint4 high = *(const uint4 *)(all.bids[k % 2] + 4);
+        const uint4 low = *(const uint4 *)all.keys[k % 2];
+        const uint4 high = *(const uint4 *)(all.keys[k % 2] + 4);
         const unsigned tag = TAG_BITS & max(max(max(low.x, low.y), max(low.z, low.w)),
                                             max(max(high.x, high.y), max(high.z, high.w)));
-        const double *pivot_row = all.rows[k % 2][tag % CANDIDATE / (32 * depth)];
-        double2 pairs[4];
+        const be_number *pivot_row = all.rows[k % 2][tag % CANDIDATE / (32 * depth)];
+        number_pair pairs[4];
         foreach (j, 4)
-            pairs[j] = ((const double2 *)pivot_row)[j];
+            pairs[j] = ((const number_pair *)pivot_row)[j];
         foreach (i, depth) {
             if (tags[i] == tag) {
                 places[tag % CANDIDATE] = first + k;
@@ -154,7 +158,7 @@ __device__ inline void eliminate_piece(double (&rows)[depth][8], unsigned (&tags
                 all.pivots[first + k] = rows[i][k];
                 tags[i] = 0;
             }
-            const double factor = rows[i][k] * pivot_row[8];
+            const be_number factor = rows[i][k] * pivot_row[8];
             foreach (j, 8)
                 rows[i][j] = j == k
                                  ? factor
@@ -166,77 +170,82 @@ __device__ inline void eliminate_piece(double (&rows)[depth][8], unsigned (&tags
 /* Eliminates within the panel, a piece at a time. `staged` is the warp's own. */
 template <int depth, int pieces>
 __device__ inline void factor(panel<depth, pieces> &own, unsigned (&tags)[depth], int first,
-                              auction &all, double *staged)
+                              pivot_search &all, be_number *staged)
 {
     constexpr int STRIDE = BE_PIECE_STRIDE;
     const int lane = threadIdx.x % 32;
-    const auto pair_of = [&](int band, int row) -> double2 & {
-        return *(double2 *)(staged + (16 * band + 2 * (lane / 4) + row) * STRIDE + band_column(0));
+    const auto staged_pair = [&](int band, int row) -> number_pair & {
+        return *(number_pair *)(staged + (16 * band + 2 * (lane / 4) + row) * STRIDE +
+                                band_column(0));
     };
 #pragma unroll 1
     for (int piece = 0; piece < pieces && first < own.size; piece++, first += 8) {
         foreach (j, pieces)
             if (j == piece) {
                 foreach (i, 2 * depth) {
-                    pair_of(i, 0) = own.bands[i].even[j];
-                    pair_of(i, 1) = own.bands[i].odd[j];
+                    staged_pair(i, 0) = own.bands[i].even[j];
+                    staged_pair(i, 1) = own.bands[i].odd[j];
                 }
             }
         __syncwarp();
         const int count = min(8, own.size - first);
-        alignas(16) double rows[depth][8];
+        alignas(16) be_number rows[depth][8];
         foreach (i, depth)
             foreach (j, 4)
-                ((double2 *)rows[i])[j] = ((double2 *)(staged + (32 * i + lane) * STRIDE))[j];
+                ((number_pair *)rows[i])[j] =
+                    ((number_pair *)(staged + (32 * i + lane) * STRIDE))[j];
         eliminate_piece(rows, tags, first, count, all, own.common.places);
         foreach (i, depth)
             foreach (j, 4)
-                ((double2 *)(staged + (32 * i + lane) * STRIDE))[j] = ((double2 *)rows[i])[j];
+                ((number_pair *)(staged + (32 * i + lane) * STRIDE))[j] =
+                    ((number_pair *)rows[i])[j];
         __syncwarp();
-        const double *tile = own.show_pivot_rows(first, count);
+        const be_number *tile = own.show_pivot_rows(first, count);
         foreach (i, 2 * depth) {
-            const double2 even = pair_of(i, 0);
-            const double2 odd = pair_of(i, 1);
+            const number_pair even = staged_pair(i, 0);
+            const number_pair odd = staged_pair(i, 1);
             foreach (j, pieces) {
                 if (j == piece) {
                     own.bands[i].even[j] = even;
                     own.bands[i].odd[j] = odd;
                 } else {
                     add_products(own.bands[i].even[j], own.bands[i].odd[j], even, odd,
-                                 *(const double2 *)(tile + 8 * j * own.STRIDE));
+                                 *(const number_pair *)(tile + 8 * j * own.STRIDE));
                 }
             }
         }
     }
 }
 
-__device__ inline void report(const be_stack_arguments &given, int size, const auction &all)
+__device__ inline void report(const be_stack_arguments &given, int size, const pivot_search &all)
 {
     double sum = 0;
+    be_number phase = 1;
     bool is_negative = false;
     for (int j = threadIdx.x; j < size; j += blockDim.x) {
         BE_AT(int32_t, given.blocks[1], blockIdx.x, j, 0) = all.order[j];
-        sum += log(fabs(all.pivots[j]));
-        is_negative ^= all.pivots[j] < 0;
+        sum += log(be_size(all.pivots[j]));
+        phase *= be_phase(all.pivots[j]);
 #pragma unroll 8
         for (int i = 0; i < (given.options & BE_PIVOTS_ABOVE ? j : 0); i++)
             is_negative ^= all.order[i] > all.order[j];
     }
-    multiply_determinants(given.blocks[2], given.blocks[5], given.blocks[6], sum, is_negative);
+    multiply_determinants(given.blocks[2], given.blocks[5], given.blocks[6], sum,
+                          is_negative ? -phase : phase);
 }
 
 /* One block for each member. */
 template <int depth, int pieces> __device__ inline void eliminate(const be_stack_arguments &given)
 {
-    extern __shared__ double2 staged[];
+    extern __shared__ number_pair staged[];
     __shared__ typename panel<depth, pieces>::shared common;
-    __shared__ auction all;
+    __shared__ pivot_search all;
     const int size = (int)given.blocks[0].columns;
     const int step = (int)given.blocks[0].column_step;
-    double *done = &BE_AT(double, given.blocks[0], blockIdx.x, 0, 0);
+    be_number *done = &BE_AT(be_number, given.blocks[0], blockIdx.x, 0, 0);
     const int first_row = threadIdx.x / 32 * 32 * depth;
     if (threadIdx.x < 2 * WARPS)
-        all.bids[threadIdx.x / WARPS][threadIdx.x % WARPS] = 0;
+        all.keys[threadIdx.x / WARPS][threadIdx.x % WARPS] = 0;
     panel<depth, pieces> own(common, size);
     unsigned tags[depth];
     foreach (i, depth) {
@@ -248,24 +257,25 @@ template <int depth, int pieces> __device__ inline void eliminate(const be_stack
         foreach (i, 4 * depth) {
             const int row = min(own.row_of(i / 2) + i % 2, 2 * size - 1);
             const be_block &half = given.blocks[row < size ? 3 : 4];
-            const double *from = &BE_AT(double, half, blockIdx.x, row < size ? row : row - size, 0);
+            const be_number *from =
+                &BE_AT(be_number, half, blockIdx.x, row < size ? row : row - size, 0);
             foreach (j, 2 * pieces)
                 own.bands[i / 2].at(i % 2, j) =
                     from[min(first + band_column(j), size - 1) * (int)half.column_step];
         }
         own.pass(done, step, first);
-        factor(own, tags, first, all, (double *)staged + first_row * BE_PIECE_STRIDE);
+        factor(own, tags, first, all, (be_number *)staged + first_row * BE_PIECE_STRIDE);
         foreach (i, 2 * depth) {
             const int row = own.row_of(i);
             const int places[2] = {common.places[row], common.places[row + 1]};
             foreach (j, 2 * pieces) {
                 const int column = first + band_column(j);
-                const auto value = [&](int odd) {
+                const auto value = [&](int odd) -> be_number {
                     return places[odd] == NO_PLACE ? own.bands[i].at(odd, j)
                                                    : places[odd] == column;
                 };
                 if (row < 2 * size && column < size)
-                    *(double2 *)(done + row + column * step) = make_double2(value(0), value(1));
+                    *(number_pair *)(done + row + column * step) = pair_of(value(0), value(1));
             }
         }
     }
@@ -280,34 +290,35 @@ template <int depth, int pieces> __device__ inline void complement(const be_stac
     const int first = blockIdx.x % given.groups * 8 * pieces;
     const int size = (int)given.blocks[0].columns;
     panel<depth, pieces> own(common, size);
-    const auto reach = [&](const be_block &block, int row, int column) -> double & {
-        return (&BE_AT(double, block, member, 0,
+    const auto reach = [&](const be_block &block, int row, int column) -> be_number & {
+        return (&BE_AT(be_number, block, member, 0,
                        0))[row * (int)block.row_step + column * (int)block.column_step];
     };
-    own.each(first, [&](double &value, int row, int column) {
+    own.each(first, [&](be_number &value, int row, int column) {
         value = row < size && column < size ? reach(given.blocks[4], row, column) : 0;
     });
     for (int j = threadIdx.x; j < size; j += blockDim.x)
         common.places[BE_AT(int32_t, given.blocks[3], member, j, 0)] = j;
-    own.each(first, [&](double &value, int row, int column) {
+    own.each(first, [&](be_number &value, int row, int column) {
         value = row - size == column ? given.beta : -given.alpha * value;
     });
     __syncthreads();
-    own.pass(&BE_AT(double, given.blocks[2], member, 0, 0), (int)given.blocks[2].column_step, size);
+    own.pass(&BE_AT(be_number, given.blocks[2], member, 0, 0), (int)given.blocks[2].column_step,
+             size);
 
     const auto is_result = [&](int row, int column) {
         return row >= size && row < 2 * size && column < size;
     };
     if (given.blocks[1].rows > 0) {
         long long largest = 0;
-        own.each(first, [&](double &value, int row, int column) {
-            const double old =
+        own.each(first, [&](be_number &value, int row, int column) {
+            const be_number old =
                 is_result(row, column) ? reach(given.blocks[0], row - size, column) : value;
             largest = max(largest, is_result(row, column) ? size_bits(value - old) : 0);
         });
         raise_error(given.blocks[1], member, largest);
     }
-    own.each(first, [&](double &value, int row, int column) {
+    own.each(first, [&](be_number &value, int row, int column) {
         if (is_result(row, column))
             reach(given.blocks[0], row - size, column) = value;
     });
@@ -315,16 +326,16 @@ template <int depth, int pieces> __device__ inline void complement(const be_stac
 
 #define ENTRIES(depth, pieces, blocks)                                                             \
     extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, blocks)                         \
-        eliminate_##depth(IN_PLACE be_stack_arguments given)                                       \
+        BE_TYPED(eliminate_##depth)(IN_PLACE be_stack_arguments given)                             \
     {                                                                                              \
         eliminate<depth, pieces>(given);                                                           \
     }                                                                                              \
     extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS, blocks)                         \
-        complement_##depth(IN_PLACE be_stack_arguments given)                                      \
+        BE_TYPED(complement_##depth)(IN_PLACE be_stack_arguments given)                            \
     {                                                                                              \
         complement<depth, pieces>(given);                                                          \
     }
 
-ENTRIES(1, BE_PANEL_PIECES(1), 2)
+ENTRIES(1, BE_PANEL_PIECES(1), 2 / BE_PARTS)
 ENTRIES(2, BE_PANEL_PIECES(2), 1)
 ENTRIES(3, BE_PANEL_PIECES(3), 1)

@@ -5,11 +5,12 @@
 
 #include <string.h>
 
-BE_DECLARE_IMAGE(sweep_decide);
-BE_DECLARE_IMAGE(sweep_eliminate);
-BE_DECLARE_IMAGE(sweep_propagate);
-BE_DECLARE_IMAGE(sweep_stack);
-BE_DECLARE_IMAGE(sweep_update);
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_bridge));
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_decide));
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_eliminate));
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_propagate));
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_stack));
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(sweep_update));
 
 /* Whether each column starts at a multiple of two elements of that size. */
 static bool is_paired(be_block block, uintptr_t element_bytes)
@@ -31,18 +32,21 @@ static bool are_paired(const be_cuda_queue *queue, const be_kernel_call *call, i
 
 /* Passes over a batch take its two ends in turn, so that each starts with what the last has left in
  * the cache. */
-static bool turn_round(void)
+static bool reverse_direction(void)
 {
     static _Thread_local bool goes_back;
     return goes_back = !goes_back;
 }
 
-be_status be_cuda_sweep_propagate(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     static const char *const names[][2] = {
-        {"propagate_columns_1", "propagate_rows_1"}, {"propagate_columns_2", "propagate_rows_2"},
-        {"propagate_columns_3", "propagate_rows_3"}, {"propagate_columns_4", "propagate_rows_4"},
-        {"propagate_columns_6", "propagate_rows_6"}, {"propagate_columns_8", "propagate_rows_8"}};
+        {BE_TYPED_TEXT("propagate_columns_1"), BE_TYPED_TEXT("propagate_rows_1")},
+        {BE_TYPED_TEXT("propagate_columns_2"), BE_TYPED_TEXT("propagate_rows_2")},
+        {BE_TYPED_TEXT("propagate_columns_3"), BE_TYPED_TEXT("propagate_rows_3")},
+        {BE_TYPED_TEXT("propagate_columns_4"), BE_TYPED_TEXT("propagate_rows_4")},
+        {BE_TYPED_TEXT("propagate_columns_6"), BE_TYPED_TEXT("propagate_rows_6")},
+        {BE_TYPED_TEXT("propagate_columns_8"), BE_TYPED_TEXT("propagate_rows_8")}};
     const be_block *blocks = call->blocks;
     const bool by_rows = blocks[0].row_step != 1;
     const int64_t sites = blocks[0].rows;
@@ -55,13 +59,13 @@ be_status be_cuda_sweep_propagate(const be_cuda_queue *queue, const be_kernel_ca
                                     .shape = *(const be_kronecker *)call->parameters,
                                     .alpha = call->alpha[0],
                                     .options = call->options,
-                                    .goes_back = turn_round(),
-
+                                    .goes_back = reverse_direction(),
                                     .spins = blocks[1].rows > 0 ? 2 : 1,
-                                    .stride = by_rows ? (int)be_round_up(sites, 4) + 2 : 0};
+                                    .stride =
+                                        by_rows ? (int)be_round_up(sites, 4) + 2 / BE_PARTS : 0};
     const int64_t matrices = call->batch * given.spins;
-    be_kernel_launch launch = {be_image_sweep_propagate, "propagate_diagonal", 0,
-                               BE_PROPAGATE_THREADS, 0};
+    be_kernel_launch launch = {BE_TYPED(be_image_sweep_propagate),
+                               BE_TYPED_TEXT("propagate_diagonal"), 0, BE_PROPAGATE_THREADS, 0};
     if (given.factors.rows == 0) {
         given.per_matrix = (int)(by_rows ? sites : vectors);
         launch.blocks = matrices * given.per_matrix;
@@ -80,12 +84,15 @@ be_status be_cuda_sweep_propagate(const be_cuda_queue *queue, const be_kernel_ca
         return status;
     const int factor_bytes =
         are_shared ? (given.shape.has_spectrum ? 4 : 2) * pieces * pieces * 512 : 0;
-    const int vector_bytes = given.stride * (int)sizeof(double);
+    const int vector_bytes = given.stride * (int)sizeof(be_number);
 
     /* As many vectors to a block as still leave each multiprocessor several blocks. */
     const int64_t share = matrices * vectors / (8 * (int64_t)queue->multiprocessors);
     given.per_block = 1 << be_log2((uint64_t)be_clamp(share, 4, 32));
-    given.width = (int)be_min(given.per_block, sites <= 128 ? 32 : sites <= 400 ? 16 : 8);
+    given.width = (int)be_min(given.per_block, (sites <= 128   ? 32
+                                                : sites <= 400 ? 16
+                                                               : 8) /
+                                                   BE_PARTS);
     while (given.width > 1 && factor_bytes + given.width * vector_bytes > room)
         given.width /= 2;
     given.per_matrix = (int)be_divide_up(vectors, given.per_block);
@@ -102,41 +109,54 @@ static be_flip_arguments flip_arguments(const be_kernel_call *call, size_t block
     return given;
 }
 
-be_status be_cuda_sweep_decide(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_decide)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
-    static const char *const names[][2] = {{"decide_1_1", "decide_2_1"},
-                                           {"decide_1_2", "decide_2_2"},
-                                           {"decide_1_3", "decide_2_3"},
-                                           {"decide_1_4", "decide_2_4"}};
+    static const char *const names[][2] = {
+        {BE_TYPED_TEXT("decide_1_1"), BE_TYPED_TEXT("decide_2_1")},
+        {BE_TYPED_TEXT("decide_1_2"), BE_TYPED_TEXT("decide_2_2")},
+        {BE_TYPED_TEXT("decide_1_3"), BE_TYPED_TEXT("decide_2_3")},
+        {BE_TYPED_TEXT("decide_1_4"), BE_TYPED_TEXT("decide_2_4")}};
     if (!are_paired(queue, call, 4))
         return BE_ERROR_INPUT;
     be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_decide);
-    given.goes_back = turn_round();
+    given.goes_back = reverse_direction();
     const int bands = (int)be_divide_up(given.blocks[0].rows, 16);
     const int spins = given.blocks[1].rows > 0 ? 2 : 1;
     return queue->launch(queue->device,
-                         (be_kernel_launch){be_image_sweep_decide, names[bands - 1][spins - 1],
-                                            call->batch, 32 * bands * spins, 0},
+                         (be_kernel_launch){BE_TYPED(be_image_sweep_decide),
+                                            names[bands - 1][spins - 1], call->batch,
+                                            32 * bands * spins, 0},
                          &given);
 }
 
-be_status be_cuda_sweep_global(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_global)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_global);
     return queue->launch(queue->device,
-                         (be_kernel_launch){be_image_sweep_decide, "move_globally",
+                         (be_kernel_launch){BE_TYPED(be_image_sweep_decide),
+                                            BE_TYPED_TEXT("move_globally"),
                                             be_divide_up(call->batch, 32), 32, 0},
                          &given);
 }
 
-be_status be_cuda_sweep_update(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_bridge)(const be_cuda_queue *queue, const be_kernel_call *call)
+{
+    const be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_bridge);
+    const int64_t groups = be_divide_up(call->blocks[0].columns, BE_STACK_COLUMNS) + 1;
+    return queue->launch(queue->device,
+                         (be_kernel_launch){BE_TYPED(be_image_sweep_bridge),
+                                            BE_TYPED_TEXT("bridge"), call->batch * groups, 32, 0},
+                         &given);
+}
+
+be_status BE_TYPED(be_cuda_sweep_update)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block *blocks = call->blocks;
     if (!are_paired(queue, call, 3))
         return BE_ERROR_INPUT;
     const int64_t size = blocks[0].rows;
     const int64_t tiles = be_divide_up(size, BE_UPDATE_COLUMNS);
-    /* Each band repeats its tile's preparation, so rows are cut only to fill the card. */
+    /* Each band repeats its tile's preparation, so rows are cut only to fill the GPU. */
     const int64_t bands = be_divide_up(3 * (int64_t)queue->multiprocessors, call->batch * tiles);
     const int64_t band_rows = be_round_up(be_divide_up(size, bands), 16 * BE_SWEEP_THREADS / 32);
     const be_update_arguments given = {.to = blocks[0],
@@ -144,16 +164,18 @@ be_status be_cuda_sweep_update(const be_cuda_queue *queue, const be_kernel_call 
                                        .square = blocks[2],
                                        .changes = blocks[3],
                                        .first = (int)*(const int64_t *)call->parameters,
-                                       .stride = (int)be_round_up(blocks[2].rows, 16) + 8,
+                                       .stride =
+                                           (int)be_round_up(blocks[2].rows, 16) + BE_BANK_PADDING,
                                        .tiles = (int)tiles,
                                        .bands = (int)be_divide_up(size, band_rows),
                                        .band_rows = (int)band_rows,
-                                       .goes_back = turn_round()};
-    return queue->launch(queue->device,
-                         (be_kernel_launch){be_image_sweep_update, "update",
-                                            call->batch * tiles * given.bands, BE_SWEEP_THREADS,
-                                            BE_UPDATE_COLUMNS * given.stride * (int)sizeof(double)},
-                         &given);
+                                       .goes_back = reverse_direction()};
+    return queue->launch(
+        queue->device,
+        (be_kernel_launch){BE_TYPED(be_image_sweep_update), BE_TYPED_TEXT("update"),
+                           call->batch * tiles * given.bands, BE_SWEEP_THREADS,
+                           BE_UPDATE_COLUMNS * given.stride * (int)sizeof(be_number)},
+        &given);
 }
 
 static be_stack_arguments stack_arguments(const be_kernel_call *call, size_t blocks, int64_t groups)
@@ -166,12 +188,22 @@ static be_stack_arguments stack_arguments(const be_kernel_call *call, size_t blo
     return given;
 }
 
+be_status BE_TYPED(be_cuda_sweep_trace)(const be_cuda_queue *queue, const be_kernel_call *call)
+{
+    const be_stack_arguments given = stack_arguments(call, be_blocks_of_sweep_trace, 1);
+    return queue->launch(queue->device,
+                         (be_kernel_launch){BE_TYPED(be_image_sweep_bridge), BE_TYPED_TEXT("trace"),
+                                            call->batch, 32, 0},
+                         &given);
+}
+
 static be_status launch_panels(const be_cuda_queue *queue, const be_kernel_call *call,
                                bool is_complement)
 {
-    static const char *const names[][2] = {{"eliminate_1", "complement_1"},
-                                           {"eliminate_2", "complement_2"},
-                                           {"eliminate_3", "complement_3"}};
+    static const char *const names[][2] = {
+        {BE_TYPED_TEXT("eliminate_1"), BE_TYPED_TEXT("complement_1")},
+        {BE_TYPED_TEXT("eliminate_2"), BE_TYPED_TEXT("complement_2")},
+        {BE_TYPED_TEXT("eliminate_3"), BE_TYPED_TEXT("complement_3")}};
     const int64_t size = call->blocks[0].columns;
     if (size > BE_MOST_ELIMINATED ||
         !is_paired(call->blocks[is_complement ? 2 : 0], sizeof(double)))
@@ -185,20 +217,20 @@ static be_status launch_panels(const be_cuda_queue *queue, const be_kernel_call 
                         is_complement ? (size_t)be_blocks_of_sweep_complement
                                       : (size_t)be_blocks_of_sweep_eliminate,
                         is_complement ? be_divide_up(size, 8L * BE_PANEL_PIECES(depth)) : 1);
-    const int staged_bytes = threads * depth * BE_PIECE_STRIDE * (int)sizeof(double);
+    const int staged_bytes = threads * depth * BE_PIECE_STRIDE * (int)sizeof(be_number);
     return queue->launch(
         queue->device,
-        (be_kernel_launch){be_image_sweep_eliminate, names[depth - 1][is_complement],
+        (be_kernel_launch){BE_TYPED(be_image_sweep_eliminate), names[depth - 1][is_complement],
                            call->batch * given.groups, threads, is_complement ? 0 : staged_bytes},
         &given);
 }
 
-be_status be_cuda_sweep_eliminate(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_eliminate)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     return launch_panels(queue, call, false);
 }
 
-be_status be_cuda_sweep_complement(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_complement)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     return launch_panels(queue, call, true);
 }
@@ -211,28 +243,28 @@ static be_status launch_stack(const be_cuda_queue *queue, const be_kernel_call *
     const be_stack_arguments given = stack_arguments(call, blocks, groups);
     const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
     return queue->launch(queue->device,
-                         (be_kernel_launch){be_image_sweep_stack, name, call->batch * groups,
-                                            threads, (int)shared_bytes},
+                         (be_kernel_launch){BE_TYPED(be_image_sweep_stack), name,
+                                            call->batch * groups, threads, (int)shared_bytes},
                          &given);
 }
 
-be_status be_cuda_sweep_pivots(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_pivots)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block lu = call->blocks[2];
-    return launch_stack(queue, call, "read_pivots", be_blocks_of_sweep_pivots, 1, lu.columns,
-                        (lu.rows + lu.columns) * (int64_t)sizeof(uint16_t));
+    return launch_stack(queue, call, BE_TYPED_TEXT("read_pivots"), be_blocks_of_sweep_pivots, 1,
+                        lu.columns, (lu.rows + lu.columns) * (int64_t)sizeof(uint16_t));
 }
 
-be_status be_cuda_sweep_basis(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_basis)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block r = call->blocks[0];
-    return launch_stack(queue, call, "form_basis", be_blocks_of_sweep_basis,
+    return launch_stack(queue, call, BE_TYPED_TEXT("form_basis"), be_blocks_of_sweep_basis,
                         be_divide_up(r.columns, BE_STACK_COLUMNS), r.rows, 0);
 }
 
-be_status be_cuda_sweep_renew(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_renew)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_block g = call->blocks[0];
-    return launch_stack(queue, call, "renew", be_blocks_of_sweep_renew,
+    return launch_stack(queue, call, BE_TYPED_TEXT("renew"), be_blocks_of_sweep_renew,
                         be_divide_up(g.columns, BE_STACK_COLUMNS), g.rows, 0);
 }

@@ -5,6 +5,8 @@
 #ifndef BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
 #define BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
 
+#include "dqmc/kernels/number.h"
+
 #if __CUDA_ARCH__ >= 800
 
 __device__ inline double2 plus_product(double2 c, double2 a, double2 b)
@@ -51,14 +53,57 @@ __device__ inline void add_products(double2 &c0, double2 &c1, double2 a0, double
 #endif
 }
 
+#ifdef BE_COMPLEX
+struct number_pair {
+    be_complex x, y;
+};
+#else
+using number_pair = double2;
+#endif
+
+__device__ inline number_pair pair_of(be_number x, be_number y)
+{
+    return {x, y};
+}
+
+/* The real parts, or the imaginary ones. */
+__device__ inline double2 part_of(number_pair pair, int part)
+{
+    return part == 0 ? make_double2(be_real(pair.x), be_real(pair.y))
+                     : make_double2(be_imaginary(pair.x), be_imaginary(pair.y));
+}
+
+__device__ inline number_pair from_parts(double2 reals, double2 imaginaries)
+{
+    return {be_number_of(reals.x, imaginaries.x), be_number_of(reals.y, imaginaries.y)};
+}
+
+#ifdef BE_COMPLEX
+
+__device__ inline void add_products(number_pair &c0, number_pair &c1, number_pair a0,
+                                    number_pair a1, number_pair b)
+{
+    double2 reals[] = {part_of(c0, 0), part_of(c1, 0)};
+    double2 imaginaries[] = {part_of(c0, 1), part_of(c1, 1)};
+    add_products(reals[0], reals[1], part_of(a0, 0), part_of(a1, 0), part_of(b, 0));
+    add_products(imaginaries[0], imaginaries[1], part_of(a0, 0), part_of(a1, 0), part_of(b, 1));
+    add_products(reals[0], reals[1], part_of(a0, 1), part_of(a1, 1),
+                 make_double2(-b.x.im, -b.y.im));
+    add_products(imaginaries[0], imaginaries[1], part_of(a0, 1), part_of(a1, 1), part_of(b, 0));
+    c0 = from_parts(reals[0], imaginaries[0]);
+    c1 = from_parts(reals[1], imaginaries[1]);
+}
+
+#endif
+
 /* A lane's part of 16 rows: rows 2g and 2g + 1, which are neighbours in memory. */
 template <int pieces> struct band {
-    double2 even[pieces], odd[pieces];
+    number_pair even[pieces], odd[pieces];
 
     /* In the lane's column number j. */
-    __device__ double &at(int is_odd, int j)
+    __device__ be_number &at(int is_odd, int j)
     {
-        double2 &pair = is_odd ? odd[j / 2] : even[j / 2];
+        number_pair &pair = is_odd ? odd[j / 2] : even[j / 2];
         return j % 2 ? pair.y : pair.x;
     }
 };
@@ -70,20 +115,20 @@ __device__ inline int band_column(int j)
 }
 
 /* A lane's part of one piece of a band, from its even row in two columns. */
-__device__ inline void load_pairs(double2 &even, double2 &odd, const double *left,
-                                  const double *right)
+__device__ inline void load_pairs(number_pair &even, number_pair &odd, const be_number *left,
+                                  const be_number *right)
 {
-    const double2 first = *(const double2 *)left;
-    const double2 second = *(const double2 *)right;
-    even = make_double2(first.x, second.x);
-    odd = make_double2(first.y, second.y);
+    const number_pair first = *(const number_pair *)left;
+    const number_pair second = *(const number_pair *)right;
+    even = pair_of(first.x, second.x);
+    odd = pair_of(first.y, second.y);
 }
 
 /* Those of two neighbouring rows that are among the `count` that exist. */
-__device__ inline void store_pair(double *to, double even, double odd, int count)
+__device__ inline void store_pair(be_number *to, be_number even, be_number odd, int count)
 {
     if (count > 1)
-        *(double2 *)to = make_double2(even, odd);
+        *(number_pair *)to = pair_of(even, odd);
     else if (count > 0)
         *to = even;
 }

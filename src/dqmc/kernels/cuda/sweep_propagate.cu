@@ -1,20 +1,25 @@
-/* A warp holds one vector in its registers, as an ny x nx sheet, and takes it through all the
+/* A warp holds one vector in its registers, as an ny x nx grid, and takes it through all the
  * slices. Rows of a matrix pass through shared memory, so that neighbours are read together. */
 #include "dqmc/kernels/cuda/sweep_common.cuh"
 #include "dqmc/kernels/cuda/sweep_mma.cuh"
 #include "dqmc/kernels/sweep_rules.h"
 
 constexpr int WARPS = BE_PROPAGATE_THREADS / 32;
-constexpr int IN_FLIGHT = 16;
+constexpr int IN_FLIGHT = 16 / BE_PARTS;
 
-/* A sheet too large for registers lives in local memory, and gains nothing from unrolling. */
+/* A grid too large for registers lives in local memory, and gains nothing from unrolling. */
 #define EACH_PIECE(index, count)                                                                   \
     _Pragma("unroll (pieces <= BE_MOST_SHARED_PIECES ? pieces : 1)") for (int index = 0;           \
                                                                           index < (count);         \
                                                                           index++)
 
-template <int pieces> struct sheet {
+template <int pieces> struct grid {
     double2 at[pieces][pieces];
+};
+
+/* The hopping is real, so it takes one part at a time. */
+template <int pieces> struct vector_grids {
+    grid<pieces> parts[BE_PARTS];
 };
 
 /* What one block of threads works on. */
@@ -51,9 +56,9 @@ __device__ inline double2 piece_of(const job &work, int factor, int row, int col
 
 /* factor times the transpose of `in`. */
 template <int pieces>
-__device__ inline sheet<pieces> contract(const job &work, int factor, const sheet<pieces> &in)
+__device__ inline grid<pieces> contract(const job &work, int factor, const grid<pieces> &in)
 {
-    sheet<pieces> out;
+    grid<pieces> out;
     EACH_PIECE(pair, pieces / 2)
     {
         double2 sums[2][pieces] = {};
@@ -79,7 +84,7 @@ __device__ inline sheet<pieces> contract(const job &work, int factor, const shee
 /* Calls `visit` with each pair that the lane holds, its first site, and how many of the two exist.
  */
 template <int pieces, typename visitor>
-__device__ inline void each_pair(be_kronecker shape, sheet<pieces> &vector, visitor visit)
+__device__ inline void each_pair(be_kronecker shape, vector_grids<pieces> &vector, visitor visit)
 {
     const int lane = threadIdx.x % 32;
     EACH_PIECE(i, pieces)
@@ -87,21 +92,25 @@ __device__ inline void each_pair(be_kronecker shape, sheet<pieces> &vector, visi
     {
         const int y = 8 * i + lane / 4;
         const int x = 8 * j + 2 * (lane % 4);
-        visit(vector.at[i][j], x + shape.nx * y, y < shape.ny ? shape.nx - x : 0);
+        number_pair pair =
+            from_parts(vector.parts[0].at[i][j], vector.parts[BE_PARTS - 1].at[i][j]);
+        visit(pair, x + shape.nx * y, y < shape.ny ? shape.nx - x : 0);
+        foreach (part, BE_PARTS)
+            vector.parts[part].at[i][j] = part_of(pair, part);
     }
 }
 
 template <int pieces>
-__device__ inline void scale_by_slice(const job &work, sheet<pieces> &vector, int slice)
+__device__ inline void scale_by_slice(const job &work, vector_grids<pieces> &vector, int slice)
 {
     const be_propagate_arguments &given = work.given;
     const int8_t *fields = work.fields + slice * given.fields.column_step;
-    const double *larger = (const double *)given.growth.elements;
-    const double *smaller = larger + given.growth.column_step;
+    const be_number *larger = (const be_number *)given.growth.elements;
+    const be_number *smaller = larger + given.growth.column_step;
     if (given.growth.row_step == 0 && given.is_paired) {
-        const double plus = given.alpha * (work.coupling > 0 ? *larger : *smaller);
-        const double minus = given.alpha * (work.coupling > 0 ? *smaller : *larger);
-        each_pair(given.shape, vector, [&](double2 &pair, int site, int count) {
+        const be_number plus = given.alpha * (work.coupling > 0 ? *larger : *smaller);
+        const be_number minus = given.alpha * (work.coupling > 0 ? *smaller : *larger);
+        each_pair(given.shape, vector, [&](number_pair &pair, int site, int count) {
             const int two = count > 0 ? *(const uint16_t *)(fields + site) : 0;
             pair.x *= two & 0x80 ? minus : plus;
             pair.y *= two & 0x8000 ? minus : plus;
@@ -112,22 +121,24 @@ __device__ inline void scale_by_slice(const job &work, sheet<pieces> &vector, in
     const auto factor = [&](int site) {
         return given.alpha * (fields[site] == work.coupling ? larger : smaller)[site * step];
     };
-    each_pair(given.shape, vector, [&](double2 &pair, int site, int count) {
+    each_pair(given.shape, vector, [&](number_pair &pair, int site, int count) {
         pair.x *= count > 0 ? factor(site) : 0;
         pair.y *= count > 1 ? factor(site + 1) : 0;
     });
 }
 
-template <int pieces> __device__ inline void hop(const job &work, sheet<pieces> &vector)
+template <int pieces> __device__ inline void hop(const job &work, vector_grids<pieces> &vector)
 {
     const be_kronecker shape = work.given.shape;
 #pragma unroll 1
     for (int factor = 0;; factor += 2) {
-        vector = contract(work, factor + 1, contract(work, factor, vector));
+        foreach (part, BE_PARTS)
+            vector.parts[part] =
+                contract(work, factor + 1, contract(work, factor, vector.parts[part]));
         if (factor == 2 || !shape.has_spectrum)
             return;
         const double *spectrum = work.factors + shape.nx * shape.nx + shape.ny * shape.ny;
-        each_pair(shape, vector, [&](double2 &pair, int site, int count) {
+        each_pair(shape, vector, [&](number_pair &pair, int site, int count) {
             pair.x *= count > 0 ? spectrum[site] : 0;
             pair.y *= count > 1 ? spectrum[site + 1] : 0;
         });
@@ -135,28 +146,29 @@ template <int pieces> __device__ inline void hop(const job &work, sheet<pieces> 
 }
 
 template <int pieces>
-__device__ inline sheet<pieces> load_vector(const be_propagate_arguments &given, const double *from)
+__device__ inline vector_grids<pieces> load_vector(const be_propagate_arguments &given,
+                                                   const be_number *from)
 {
-    sheet<pieces> vector;
+    vector_grids<pieces> vector = {};
     if (given.is_paired)
-        each_pair(given.shape, vector, [&](double2 &pair, int site, int count) {
-            pair = count > 0 ? *(const double2 *)(from + site) : make_double2(0, 0);
+        each_pair(given.shape, vector, [&](number_pair &pair, int site, int count) {
+            pair = count > 0 ? *(const number_pair *)(from + site) : pair_of(0, 0);
         });
     else
-        each_pair(given.shape, vector, [&](double2 &pair, int site, int count) {
-            pair = make_double2(count > 0 ? from[site] : 0, count > 1 ? from[site + 1] : 0);
+        each_pair(given.shape, vector, [&](number_pair &pair, int site, int count) {
+            pair = pair_of(count > 0 ? from[site] : 0, count > 1 ? from[site + 1] : 0);
         });
     return vector;
 }
 
 template <int pieces>
-__device__ inline void store_vector(const be_propagate_arguments &given, sheet<pieces> &vector,
-                                    double *to)
+__device__ inline void store_vector(const be_propagate_arguments &given,
+                                    vector_grids<pieces> &vector, be_number *to)
 {
-    each_pair(given.shape, vector, [&](double2 &pair, int site, int count) {
+    each_pair(given.shape, vector, [&](number_pair &pair, int site, int count) {
         if (given.is_paired) {
             if (count > 0)
-                *(double2 *)(to + site) = pair;
+                *(number_pair *)(to + site) = pair;
         } else {
             if (count > 0)
                 to[site] = pair.x;
@@ -167,12 +179,12 @@ __device__ inline void store_vector(const be_propagate_arguments &given, sheet<p
 }
 
 template <int pieces>
-__device__ inline void propagate_vector(const job &work, double *to, const double *from)
+__device__ inline void propagate_vector(const job &work, be_number *to, const be_number *from)
 {
     const be_propagate_arguments &given = work.given;
     const int slices = (int)given.fields.columns;
     const bool is_reversed = given.options & BE_REVERSED;
-    sheet<pieces> vector = load_vector<pieces>(given, from);
+    vector_grids<pieces> vector = load_vector<pieces>(given, from);
     /* Hops and diagonals alternate, and either may come first. */
 #pragma unroll 1
     for (int step = is_reversed; step < max(2 * slices + is_reversed, 1); step++) {
@@ -182,24 +194,24 @@ __device__ inline void propagate_vector(const job &work, double *to, const doubl
             scale_by_slice(work, vector, is_reversed ? slices - 1 - step / 2 : step / 2);
     }
     if (slices == 0)
-        each_pair(given.shape, vector, [&](double2 &pair, int, int) {
-            pair = make_double2(pair.x * given.alpha, pair.y * given.alpha);
+        each_pair(given.shape, vector, [&](number_pair &pair, int, int) {
+            pair = pair_of(pair.x * given.alpha, pair.y * given.alpha);
         });
     store_vector(given, vector, to);
 }
 
 template <int pieces>
-__device__ inline void propagate_rows(const job &work, double *to, const double *from, int count,
-                                      bool has_more, double *staged)
+__device__ inline void propagate_rows(const job &work, be_number *to, const be_number *from,
+                                      int count, bool has_more, be_number *staged)
 {
     const be_propagate_arguments &given = work.given;
     const int sites = (int)given.to[0].rows;
     const int row = threadIdx.x & (given.width - 1);
     const int step = BE_PROPAGATE_THREADS / given.width;
     const int start = row < count ? threadIdx.x / given.width : sites;
-    double *own = staged + row * given.stride;
+    be_number *own = staged + row * given.stride;
     for (int first = start; first < sites; first += IN_FLIGHT * step) {
-        double values[IN_FLIGHT];
+        be_number values[IN_FLIGHT];
         foreach (i, IN_FLIGHT)
             if (first + i * step < sites)
                 values[i] = from[row + (first + i * step) * given.from[0].row_step];
@@ -239,12 +251,12 @@ __device__ inline void propagate(const be_propagate_arguments &given)
 
     const int first = number % given.per_matrix * given.per_block;
     const int count = min(given.per_block, (int)given.to[0].columns - first);
-    double *to = &BE_AT(double, given.to[spin], walker, 0, first);
-    const double *from = &BE_AT(const double, given.from[spin], walker, 0, first);
+    be_number *to = &BE_AT(be_number, given.to[spin], walker, 0, first);
+    const be_number *from = &BE_AT(const be_number, given.from[spin], walker, 0, first);
     if (by_rows) {
         for (int i = 0; i < count; i += given.width)
             propagate_rows<pieces>(work, to + i, from + i, min(given.width, count - i),
-                                   i + given.width < count, (double *)(shared + factor_pairs));
+                                   i + given.width < count, (be_number *)(shared + factor_pairs));
         return;
     }
     __syncthreads();
@@ -255,26 +267,26 @@ __device__ inline void propagate(const be_propagate_arguments &given)
 
 #define ENTRIES(pieces, blocks)                                                                    \
     extern "C" __global__ void __launch_bounds__(BE_PROPAGATE_THREADS, blocks)                     \
-        propagate_columns_##pieces(IN_PLACE be_propagate_arguments given)                          \
+        BE_TYPED(propagate_columns_##pieces)(IN_PLACE be_propagate_arguments given)                \
     {                                                                                              \
         propagate<pieces, false>(given);                                                           \
     }                                                                                              \
     extern "C" __global__ void __launch_bounds__(BE_PROPAGATE_THREADS, blocks)                     \
-        propagate_rows_##pieces(IN_PLACE be_propagate_arguments given)                             \
+        BE_TYPED(propagate_rows_##pieces)(IN_PLACE be_propagate_arguments given)                   \
     {                                                                                              \
         propagate<pieces, true>(given);                                                            \
     }
 
-ENTRIES(1, 8)
+ENTRIES(1, BE_PARTS == 1 ? 8 : 6)
 ENTRIES(2, 4)
-ENTRIES(3, 3)
+ENTRIES(3, 4 - BE_PARTS)
 ENTRIES(4, 2)
 ENTRIES(6, 1)
 ENTRIES(8, 1)
 
 /* Without hopping: one slice's diagonal, or none, on a column of the matrix as it is stored. */
 extern "C" __global__ void __launch_bounds__(BE_PROPAGATE_THREADS)
-    propagate_diagonal(IN_PLACE be_propagate_arguments given)
+    BE_TYPED(propagate_diagonal)(IN_PLACE be_propagate_arguments given)
 {
     const int matrix = blockIdx.x / given.per_matrix;
     const int walker = matrix / given.spins;
@@ -286,12 +298,12 @@ extern "C" __global__ void __launch_bounds__(BE_PROPAGATE_THREADS)
     for (int i = threadIdx.x; i < length; i += BE_PROPAGATE_THREADS) {
         const int site = by_rows ? line : i;
         const int vector = by_rows ? i : line;
-        double value = BE_AT(const double, given.from[spin], walker, site, vector);
+        be_number value = BE_AT(const be_number, given.from[spin], walker, site, vector);
         for (int slice = 0; slice < given.fields.columns; slice++)
-            value *= given.alpha * BE_AT(const double, given.growth, 0, site,
+            value *= given.alpha * BE_AT(const be_number, given.growth, 0, site,
                                          BE_AT(const int8_t, given.fields, walker, site, slice) !=
                                              be_coupling(given.options, spin));
-        BE_AT(double, given.to[spin], walker, site, vector) =
+        BE_AT(be_number, given.to[spin], walker, site, vector) =
             given.fields.columns > 0 ? value : value * given.alpha;
     }
 }

@@ -5,7 +5,7 @@ constexpr int COLUMNS = BE_STACK_COLUMNS;
 
 /* One block for each member. */
 extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
-    read_pivots(IN_PLACE be_stack_arguments given)
+    BE_TYPED(read_pivots)(IN_PLACE be_stack_arguments given)
 {
     extern __shared__ uint16_t origins[];
     const be_block *blocks = given.blocks;
@@ -14,17 +14,17 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
     const int columns = (int)blocks[2].columns;
     uint16_t *others = origins + rows;
     double sum = 0;
-    bool is_negative = false;
+    be_number phase = 1;
     for (int i = threadIdx.x; i < rows; i += blockDim.x)
         origins[i] = i;
     for (int i = threadIdx.x; i < columns; i += blockDim.x) {
         const int other = min(max(BE_AT(int32_t, blocks[3], member, i, 0) - 1, i), rows - 1);
-        const double pivot = BE_AT(double, blocks[2], member, i, i);
+        const be_number pivot = BE_AT(be_number, blocks[2], member, i, i);
         others[i] = other;
-        sum += log(fabs(pivot));
-        is_negative ^= (pivot < 0) != (other != i && rows == columns);
+        sum += log(be_size(pivot));
+        phase *= other != i && rows == columns ? -be_phase(pivot) : be_phase(pivot);
     }
-    multiply_determinants(blocks[1], blocks[4], blocks[5], sum, is_negative);
+    multiply_determinants(blocks[1], blocks[4], blocks[5], sum, phase);
     if (threadIdx.x == 0) {
         for (int i = 0, other = others[0]; i < columns; i++) {
             const int next = others[min(i + 1, columns - 1)];
@@ -42,42 +42,42 @@ extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
 }
 
 extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
-    form_basis(IN_PLACE be_stack_arguments given)
+    BE_TYPED(form_basis)(IN_PLACE be_stack_arguments given)
 {
     const be_block lu = given.blocks[1];
     const int member = blockIdx.x / given.groups;
     const int first = blockIdx.x % given.groups * COLUMNS;
     for (int row = threadIdx.x; row < lu.rows; row += blockDim.x) {
         const int place = BE_AT(int32_t, given.blocks[2], member, row, 1);
-        double values[COLUMNS];
+        be_number values[COLUMNS];
         foreach (j, COLUMNS)
             values[j] = place > first + j && first + j < lu.columns
-                            ? BE_AT(double, lu, member, place, first + j)
+                            ? BE_AT(be_number, lu, member, place, first + j)
                             : place == first + j;
         foreach (j, COLUMNS)
             if (first + j < lu.columns)
-                BE_AT(double, given.blocks[0], member, row, first + j) = values[j];
+                BE_AT(be_number, given.blocks[0], member, row, first + j) = values[j];
     }
 }
 
 extern "C" __global__ void __launch_bounds__(BE_SWEEP_THREADS)
-    renew(IN_PLACE be_stack_arguments given)
+    BE_TYPED(renew)(IN_PLACE be_stack_arguments given)
 {
     const be_block g = given.blocks[0];
     const int member = blockIdx.x / given.groups;
     const int first = blockIdx.x % given.groups * COLUMNS;
     long long largest = 0;
     for (int row = threadIdx.x; row < g.rows; row += blockDim.x) {
-        double fresh[COLUMNS], old[COLUMNS];
+        be_number fresh[COLUMNS], old[COLUMNS];
         foreach (j, COLUMNS) {
             const int column = min(first + j, (int)g.columns - 1);
-            fresh[j] = (row == column) - BE_AT(double, given.blocks[2], member, row, column);
-            old[j] = BE_AT(double, g, member, row, column);
+            fresh[j] = (row == column) - BE_AT(be_number, given.blocks[2], member, row, column);
+            old[j] = BE_AT(be_number, g, member, row, column);
         }
         foreach (j, COLUMNS) {
             largest = max(largest, size_bits(fresh[j] - old[j]));
             if (first + j < g.columns)
-                BE_AT(double, g, member, row, first + j) = fresh[j];
+                BE_AT(be_number, g, member, row, first + j) = fresh[j];
         }
     }
     raise_error(given.blocks[1], member, largest);

@@ -5,32 +5,78 @@
 #define BE_KERNEL_DOUBLE 1
 #include "backend/cpu/vector.h"
 
-BE_ALWAYS_INLINE void flip_padded(double *square, int64_t leading, int64_t size, int64_t site,
-                                  double change, double ratio)
+/* The numbers in a vector. */
+enum { WIDTH = LANES / BE_PARTS };
+
+BE_ALWAYS_INLINE vector load_numbers(const be_number *source)
 {
-    const double inverse = 1 / ratio;
-    double *own = square + site * leading;
-    double row[BE_MOST_DECIDED];
-    vector column[BE_MOST_DECIDED / LANES];
-    memset(column, 0, (size_t)leading * sizeof(double));
-    for (int64_t i = 0; i < leading / LANES; i++)
-        column[i] = load(own + i * LANES) * inverse;
+    return load((const double *)source);
+}
+
+BE_ALWAYS_INLINE void store_numbers(be_number *target, vector numbers)
+{
+    store((double *)target, numbers);
+}
+
+BE_ALWAYS_INLINE vector times_i(vector numbers)
+{
+    return swap_parts(numbers) * alternate(-1, 1);
+}
+
+BE_ALWAYS_INLINE vector times(vector numbers, be_number factor)
+{
+    const vector product = numbers * be_real(factor);
+    return BE_PARTS == 1 ? product : product + times_i(numbers) * be_imaginary(factor);
+}
+
+BE_ALWAYS_INLINE vector times_each(vector numbers, vector factors)
+{
+    if (BE_PARTS == 1)
+        return numbers * factors;
+    vector reals = factors;
+    vector imaginaries = factors;
+    foreach (i, LANES) {
+        reals[i] = factors[i & ~1];
+        imaginaries[i] = factors[i | 1];
+    }
+    return numbers * reals + times_i(numbers) * imaginaries;
+}
+
+BE_ALWAYS_INLINE void flip_padded(be_number *square, int64_t leading, int64_t size, int64_t site,
+                                  be_number change, be_number ratio)
+{
+    const be_number inverse = 1 / ratio;
+    be_number *own = square + site * leading;
+    be_number row[BE_MOST_DECIDED];
+    vector column[BE_MOST_DECIDED / WIDTH];
+    vector column_times_i[BE_MOST_DECIDED / WIDTH];
+    memset(column, 0, (size_t)leading * sizeof(be_number));
+    memset(column_times_i, 0, (size_t)leading * sizeof(be_number));
+    for (int64_t i = 0; i < leading / WIDTH; i++) {
+        column[i] = times(load_numbers(own + i * WIDTH), inverse);
+        column_times_i[i] = times_i(column[i]);
+    }
     for (int64_t j = 0; j < size; j++) {
-        double *target = square + j * leading;
+        be_number *target = square + j * leading;
         row[j] = target[site];
-        const vector entry = broadcast(row[j] * change);
+        const be_number entry = row[j] * change;
 #pragma GCC unroll 8
-        for (int64_t i = 0; i < leading / LANES; i++)
-            store(target + i * LANES, multiply_add(column[i], entry, load(target + i * LANES)));
+        for (int64_t i = 0; i < leading / WIDTH; i++) {
+            vector sum = multiply_add(column[i], broadcast(be_real(entry)),
+                                      load_numbers(target + i * WIDTH));
+            if (BE_PARTS == 2)
+                sum = multiply_add(column_times_i[i], broadcast(be_imaginary(entry)), sum);
+            store_numbers(target + i * WIDTH, sum);
+        }
     }
     for (int64_t j = 0; j < size; j++)
         square[site + j * leading] = row[j] * ((1 + change) * inverse);
-    for (int64_t i = 0; i < leading / LANES; i++)
-        store(own + i * LANES, column[i]);
+    for (int64_t i = 0; i < leading / WIDTH; i++)
+        store_numbers(own + i * WIDTH, column[i]);
 }
 
-static void flip(double *square, int64_t leading, int64_t size, int64_t site, double change,
-                 double ratio)
+static void flip(be_number *square, int64_t leading, int64_t size, int64_t site, be_number change,
+                 be_number ratio)
 {
     if (leading == 8)
         flip_padded(square, 8, size, site, change, ratio);
@@ -40,26 +86,26 @@ static void flip(double *square, int64_t leading, int64_t size, int64_t site, do
         flip_padded(square, leading, size, site, change, ratio);
 }
 
-static void scale_rows(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,
-                       int64_t columns, const double *by_row)
+static void scale_rows(be_number *r, int64_t ldr, const be_number *a, int64_t lda, int64_t rows,
+                       int64_t columns, const be_number *by_row)
 {
     for (int64_t j = 0; j < columns; j++, r += ldr, a += lda) {
         int64_t i = 0;
-        for (; i + LANES <= rows; i += LANES)
-            store(r + i, load(a + i) * load(by_row + i));
+        for (; i + WIDTH <= rows; i += WIDTH)
+            store_numbers(r + i, times_each(load_numbers(a + i), load_numbers(by_row + i)));
         for (; i < rows; i++)
             r[i] = a[i] * by_row[i];
     }
 }
 
-static void scale_columns(double *r, int64_t ldr, const double *a, int64_t lda, int64_t rows,
-                          int64_t columns, const double *by_column)
+static void scale_columns(be_number *r, int64_t ldr, const be_number *a, int64_t lda, int64_t rows,
+                          int64_t columns, const be_number *by_column)
 {
     for (int64_t j = 0; j < columns; j++, r += ldr, a += lda) {
-        const double factor = by_column[j];
+        const be_number factor = by_column[j];
         int64_t i = 0;
-        for (; i + LANES <= rows; i += LANES)
-            store(r + i, load(a + i) * factor);
+        for (; i + WIDTH <= rows; i += WIDTH)
+            store_numbers(r + i, times(load_numbers(a + i), factor));
         for (; i < rows; i++)
             r[i] = a[i] * factor;
     }
@@ -81,4 +127,5 @@ static int64_t renew(double *g, const double *p, int64_t count)
     return largest;
 }
 
-const be_sweep_loops BE_IN_THIS_SIMD(be_sweep_loops) = {flip, scale_rows, scale_columns, renew};
+const be_sweep_loops BE_IN_THIS_SIMD(BE_TYPED(be_sweep_loops)) = {flip, scale_rows, scale_columns,
+                                                                  renew};

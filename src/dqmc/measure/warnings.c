@@ -6,9 +6,9 @@
 #include <math.h>
 
 static const double SMALL_SIGN = 0.2;
-static const double STICKY_U = 6;
 static const double RARE_DEVIATIONS = 3.7;
-/* A quantity that varies less than this is fixed by symmetry, and its noise is rounding. */
+/* A quantity that varies less than this has only rounding for noise, which says nothing of
+ * drift. Whether it should have varied is for be_mixing to say. */
 static const double ROUNDING = 1e-7;
 
 enum {
@@ -24,11 +24,12 @@ typedef struct {
     be_observable observable;
 } watched;
 
+/* The last is left out where its sums are not used. */
 static const watched watch_list[] = {{BE_SUM_DENSITY, BE_OBSERVED_DENSITY},
                                      {BE_SUM_DOUBLE_OCCUPANCY, BE_OBSERVED_DOUBLE_OCCUPANCY},
                                      {BE_SUM_HOPPING, BE_OBSERVED_HOPPING_ENERGY},
-                                     {BE_SUM_XX_STAGGERED, BE_OBSERVED_XX_STAGGERED},
-                                     {BE_SUM_ZZ_STAGGERED, BE_OBSERVED_ZZ_STAGGERED}};
+                                     {BE_SUM_ZZ_STAGGERED, BE_OBSERVED_ZZ_STAGGERED},
+                                     {BE_SUM_XX_STAGGERED, BE_OBSERVED_XX_STAGGERED}};
 
 /* Rows in the order of time. */
 typedef struct {
@@ -151,10 +152,10 @@ static void warn_of_sign(be_estimates *estimates)
 {
     const double sign = estimates->means[BE_OBSERVED_SIGN];
     const double error = estimates->errors[BE_OBSERVED_SIGN];
-    if (!(sign > 3 * error))
+    if (!be_has_sign(estimates))
         be_note(&estimates->warnings,
-                "the average sign, %.2g +- %.2g, cannot be told from 0, so no mean or error can be "
-                "trusted; raise npass, or lower beta",
+                "the average sign, %.2g +- %.2g, cannot be told from 0, so there are no estimates; "
+                "raise npass, or lower beta",
                 sign, error);
     else if (sign < SMALL_SIGN)
         be_note(&estimates->warnings,
@@ -163,30 +164,21 @@ static void warn_of_sign(be_estimates *estimates)
                 sign, error);
 }
 
-static void warn_of_sticking(be_estimates *estimates, int ntry)
+void be_find_warnings(be_estimates *estimates, const be_samples *samples)
 {
-    const be_hubbard *model = estimates->plan->model;
-    double strongest = 0;
-    for (int site = 0; site < model->sites; site++)
-        strongest = fmax(strongest, fabs(model->u[site]));
-    if (ntry == 0 && strongest >= STICKY_U)
-        be_note(&estimates->warnings,
-                "with |U| = %g and ntry = 0 the chains can stick, and errors be several times too "
-                "small; set ntry = 1",
-                strongest);
-}
-
-void be_find_doubts(be_estimates *estimates, const be_samples *samples)
-{
+    if (samples->mixing.warning.message[0])
+        be_note(&estimates->warnings, "%s", samples->mixing.warning.message);
     warn_of_sign(estimates);
-    warn_of_sticking(estimates, samples->ntry);
+    if (samples->mixing.is_stuck || !be_has_sign(estimates))
+        return;
     history past = history_of(samples->series, samples->series_count, BE_ROW_HEAD);
     if (!samples->bins_are_walkers && past.filled < estimates->bin_count)
         past = history_of(samples->bins, samples->bin_count, be_row_length(estimates->plan));
+    const int count = BE_COUNT(watch_list) - samples->takes_zz_for_xx;
     bool has_warned = false;
-    for (int k = 0; k < BE_COUNT(watch_list) && !has_warned; k++)
+    for (int k = 0; k < count && !has_warned; k++)
         has_warned = warn_of_drift(estimates, past, watch_list[k]);
     has_warned = samples->bins_are_walkers;
-    for (int k = 0; k < BE_COUNT(watch_list) && !has_warned; k++)
+    for (int k = 0; k < count && !has_warned; k++)
         has_warned = warn_of_correlation(estimates, past, watch_list[k]);
 }

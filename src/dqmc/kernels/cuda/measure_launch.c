@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-BE_DECLARE_IMAGE(measure_sums);
+BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(measure_sums));
 
 enum { WARP = 32 };
 
@@ -20,8 +20,8 @@ static be_status find_parts(const be_cuda_queue *queue, be_measure_arguments *ar
                             int64_t count)
 {
     void *memory = NULL;
-    const be_status status =
-        queue->scratch(queue->device, arguments->batch * count * (int64_t)sizeof(double), &memory);
+    const be_status status = queue->scratch(
+        queue->device, arguments->batch * count * (int64_t)sizeof(be_number), &memory);
     arguments->parts = memory;
     return status;
 }
@@ -34,44 +34,49 @@ static be_status launch(const be_cuda_queue *queue, const char *name,
     const int64_t blocks = be_divide_up(arguments->batch * tasks * lanes, BE_MEASURE_THREADS);
     return queue->launch(
         queue->device,
-        (be_kernel_launch){be_image_measure_sums, name, blocks, BE_MEASURE_THREADS, 0}, arguments);
+        (be_kernel_launch){BE_TYPED(be_image_measure_sums), name, blocks, BE_MEASURE_THREADS, 0},
+        arguments);
 }
 
-be_status be_cuda_measure_equal(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_equal)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_pair_parameters *parameters = call->parameters;
     const int64_t classes = call->blocks[BE_EQUAL_STARTS].rows - 1;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_equal);
-    arguments.slice = parameters->slice;
     be_status status = find_parts(queue, &arguments, BE_SHARES * classes);
     if (status == BE_OK)
-        status = launch(queue, "measure_classes", &arguments, classes, parameters->lanes);
-    return status == BE_OK ? be_as_fault(launch(queue, "measure_scalars", &arguments, 1, WARP))
-                           : status;
+        status =
+            launch(queue, BE_TYPED_TEXT("measure_classes"), &arguments, classes, parameters->lanes);
+    return status == BE_OK
+               ? be_as_fault(launch(queue, BE_TYPED_TEXT("measure_scalars"), &arguments, 1, WARP))
+               : status;
 }
 
-be_status be_cuda_measure_lagged(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_lagged)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const be_pair_parameters *parameters = call->parameters;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_lagged);
     arguments.slice = parameters->slice;
-    return launch(queue, "measure_lagged", &arguments,
+    return launch(queue, BE_TYPED_TEXT("measure_lagged"), &arguments,
                   call->blocks[BE_BLOCK_SUMS].rows / BE_PAIR_SUMS, parameters->lanes);
 }
 
-be_status be_cuda_measure_waves(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_waves)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     const int64_t terms = call->blocks[BE_BLOCK_SUMS].rows;
     const int64_t columns = terms * call->blocks[BE_BLOCK_GREENS].columns;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_waves);
     be_status status = find_parts(queue, &arguments, columns);
     if (status == BE_OK)
-        status = launch(queue, "measure_wave_columns", &arguments, columns, WARP);
-    return status == BE_OK ? launch(queue, "measure_wave_totals", &arguments, terms, WARP) : status;
+        status = launch(queue, BE_TYPED_TEXT("measure_wave_columns"), &arguments, columns, WARP);
+    return status == BE_OK
+               ? launch(queue, BE_TYPED_TEXT("measure_wave_totals"), &arguments, terms, WARP)
+               : status;
 }
 
-be_status be_cuda_measure_traces(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_traces)(const be_cuda_queue *queue, const be_kernel_call *call)
 {
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_traces);
-    return launch(queue, "measure_traces", &arguments, call->blocks[BE_BLOCK_SUMS].rows, WARP);
+    return launch(queue, BE_TYPED_TEXT("measure_traces"), &arguments,
+                  call->blocks[BE_BLOCK_SUMS].rows, WARP);
 }

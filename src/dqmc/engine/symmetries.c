@@ -1,0 +1,57 @@
+/* What ties one spin to the other. */
+#include "dqmc/engine/walkers.h"
+
+#include <math.h>
+
+bool be_is_repulsive(const be_hubbard *model)
+{
+    for (int i = 0; i < model->sites; i++)
+        if (model->u[i] > 0)
+            return true;
+    return false;
+}
+
+bool be_is_interacting(const be_hubbard *model)
+{
+    return be_hubbard_strongest_u(model) > 0;
+}
+
+bool be_spins_are_alike(const be_hubbard *model)
+{
+    for (int64_t i = 0; i < model->sites; i++)
+        if (model->mu[BE_SPIN_UP][i] != model->mu[BE_SPIN_DOWN][i])
+            return false;
+    return model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN];
+}
+
+/* Whether K down = -P (K up) P at that shift, for a diagonal P of +1 and -1. */
+static bool are_mirrored(const be_hubbard *model, double mu_shift)
+{
+    int8_t sides[BE_MOST_SITES];
+    for (int64_t i = 0; i < model->sites; i++)
+        if (fabs(model->mu[BE_SPIN_UP][i] + model->mu[BE_SPIN_DOWN][i] + 2 * mu_shift) > 1e-14)
+            return false;
+    return model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN] &&
+           be_hubbard_is_bipartite(model, sides);
+}
+
+bool be_find_half_filling(const be_hubbard *model, double *mu_shift)
+{
+    *mu_shift = 0 - (model->mu[BE_SPIN_UP][0] + model->mu[BE_SPIN_DOWN][0]) / 2;
+    return are_mirrored(model, *mu_shift);
+}
+
+int be_computed_spins(const be_hubbard *model, const be_walker_settings *settings)
+{
+    const bool are_tied = be_is_repulsive(model)
+                              ? !settings->mu_moves && are_mirrored(model, settings->mu_shift)
+                              : be_spins_are_alike(model);
+    return are_tied ? 1 : 2;
+}
+
+bool be_sector_moves(const be_hubbard *model, const be_walker_settings *settings,
+                     be_conserved which)
+{
+    return be_is_interacting(model) && (be_computed_spins(model, settings) == 2 ||
+                                        be_is_repulsive(model) == (which == BE_MAGNETISATION));
+}
