@@ -17,7 +17,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-foreach(layer base model timing backend check runtime calibrate interpose dqmc trace report bench public)
+foreach(layer base routines policy timing backend device store dispatch calibrate interpose dqmc
+        trace report matrix bench)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/breakeven)
@@ -30,7 +31,8 @@ endif()
 
 if(BE_TESTS)
     include(cmake/Tests.cmake)
-    foreach(subject support base backend model runtime dropin library dqmc timer trace bench report)
+    foreach(subject support base routines backend policy device dispatch store dropin matrix dqmc
+            timer trace bench report)
         add_subdirectory(tests/${subject})
     endforeach()
 endif()

@@ -7,8 +7,9 @@
 #include "backend/plugin.h"
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "bench/call_case.h"
-#include "runtime/card/offload_call.h"
+#include "benchmarks/call_case.h"
+#include "device/run.h"
+#include "routines/family.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -31,12 +32,12 @@ static void time_half(void (*half)(be_checker *), be_checker *checker)
 
 static void time_before(be_checker *checker)
 {
-    time_half(be_check_of(checker->call->family)->before, checker);
+    time_half(be_routines[checker->call->routine].family->check.before, checker);
 }
 
 static void time_after(be_checker *checker)
 {
-    time_half(be_check_of(checker->call->family)->after, checker);
+    time_half(be_routines[checker->call->routine].family->check.after, checker);
 }
 
 /* The first call loads kernels, and does not count. */
@@ -44,16 +45,17 @@ static bool time_calls(const be_case *problem)
 {
     const be_resources resources = {1, .staging_threads = be_staging_threads(be_usable_cores())};
     const be_call *call = &problem->call;
-    const char *name = be_routine_name(call->family, call->type);
-    be_verdict verdict = {.check = &(be_check){time_before, time_after}};
+    const be_name name = be_routine_name(call->routine, call->type);
+    be_gpu_report report = {.check = &(be_check){time_before, time_after}};
     double rest[1 + CALLS];
     double checks[1 + CALLS];
     for (int i = 0; i <= CALLS; i++) {
         be_case_reset(problem);
         check_seconds = 0;
         const double start = be_now_seconds();
-        if (be_offload_call(&gpu, call, false, &resources, &verdict) != BE_OK) {
-            fprintf(stderr, "%s failed on the GPU, with an excess of %g\n", name, verdict.excess);
+        if (be_gpu_run(&gpu, call, NULL, &resources, &report) != BE_OK) {
+            fprintf(stderr, "%s failed on the GPU, with an excess of %g\n", name.text,
+                    report.excess);
             return false;
         }
         rest[i] = be_now_seconds() - start - check_seconds;
@@ -61,8 +63,8 @@ static bool time_calls(const be_case *problem)
     }
     printf(
         "{\"routine\": \"%s%s\", \"seconds\": %.6g, \"check_seconds\": %.6g, \"excess\": %.3g}\n",
-        name, call->jobz == 'N' ? " values" : "", be_quantile(rest + 1, CALLS, 0.5),
-        be_quantile(checks + 1, CALLS, 0.5), verdict.excess);
+        name.text, call->jobz == 'N' ? " values" : "", be_quantile(rest + 1, CALLS, 0.5),
+        be_quantile(checks + 1, CALLS, 0.5), report.excess);
     return fflush(stdout) == 0;
 }
 
@@ -96,9 +98,9 @@ int main(int argc, char **argv)
     bool are_timed = true;
     be_case_spec spec = {.m = n, .n = n};
     for (int i = 0; be_case_routine(i, &spec); i++) {
-        spec.k = be_vector_letter(spec.family) == 'T' ? n : right_sides;
-        if (be_is_lapack(spec.family) &&
-            fnmatch(argv[3], be_routine_name(spec.family, spec.type), FNM_EXTMATCH) == 0)
+        spec.k = spec.routine == BE_ORGQR ? n : right_sides;
+        if (be_routines[spec.routine].interface == BE_LAPACK &&
+            fnmatch(argv[3], be_routine_name(spec.routine, spec.type).text, FNM_EXTMATCH) == 0)
             are_timed &= time_routine(spec);
     }
     return are_timed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -86,7 +86,7 @@ static void *provide(matrix *store, be_type type, int64_t count)
     return store->elements;
 }
 
-static void multiply(be_fortran_gemm *gemm, const be_gemm_call *call)
+static void multiply(be_fortran_gemm *gemm, const be_gemm_args *call)
 {
     gemm("N", "N", &call->m, &call->n, &call->k, call->alpha, call->a, &call->lda, call->b,
          &call->ldb, call->beta, call->c, &call->ldc, 1, 1);
@@ -99,8 +99,8 @@ static void wake_blas(void)
     static matrix c = {.seed = 400};
     static be_fortran_gemm *own;
     if (!own)
-        own = (be_fortran_gemm *)be_find_routine(dlopen("libblas.so.3", RTLD_NOW), "dgemm_");
-    be_gemm_call call = be_gemm_plain(BE_DOUBLE, 512, 512, 512);
+        own = (be_fortran_gemm *)be_find_real(dlopen("libblas.so.3", RTLD_NOW), "dgemm_");
+    be_gemm_args call = be_gemm_plain(BE_DOUBLE, 512, 512, 512);
     call.a = call.b = provide(&a, BE_DOUBLE, call.m * call.k);
     call.c = provide(&c, BE_DOUBLE, call.m * call.n);
     multiply(own, &call);
@@ -112,7 +112,7 @@ static double element(be_type type, const void *elements, int64_t index)
 }
 
 /* The first and the last entry, and some between. With `spoil`, they are set to NaN instead. */
-static void check(const be_gemm_call *call, bool spoil)
+static void check(const be_gemm_args *call, bool spoil)
 {
     const be_scalar not_a_number = be_scalar_make(call->type, NAN, 0);
     const int64_t size = be_element_bytes(call->type);
@@ -139,9 +139,9 @@ static void check(const be_gemm_call *call, bool spoil)
 }
 
 /* Mapped directly, as malloc does for large blocks until it learns to keep them. */
-static double time_calls(const be_gemm_call *shape, const options *wanted, long calls, bool checked)
+static double time_calls(const be_gemm_args *shape, const options *wanted, long calls, bool checked)
 {
-    be_gemm_call call = *shape;
+    be_gemm_args call = *shape;
     be_fortran_gemm *gemm = call.type == BE_DOUBLE ? dgemm_ : sgemm_;
     const size_t c_bytes = (size_t)(call.m * call.n * be_element_bytes(call.type));
     if (wanted->fresh) {
@@ -164,7 +164,7 @@ static double time_calls(const be_gemm_call *shape, const options *wanted, long 
     return seconds / (double)calls;
 }
 
-static void time_shape(const char *name, const be_gemm_call *call, const options *wanted)
+static void time_shape(const char *name, const be_gemm_args *call, const options *wanted)
 {
     double last = 0;
     double spent = 0;
@@ -191,7 +191,7 @@ static void time_shape(const char *name, const be_gemm_call *call, const options
     fflush(stdout);
 }
 
-static bool parse_shape(const char *text, be_gemm_call *call)
+static bool parse_shape(const char *text, be_gemm_args *call)
 {
     if ((text[0] != 's' && text[0] != 'd') || text[1] != ':')
         return false;
@@ -223,7 +223,7 @@ int main(int argc, char **argv)
     static matrix c = {.seed = 200};
     options wanted = {.seconds = 0.2};
     for (char **word = argv + 1; word < argv + argc; word++) {
-        be_gemm_call call;
+        be_gemm_args call;
         double number = 0;
         if (parse_shape(*word, &call)) {
             call.a = provide(&a, call.type, call.m * call.k);

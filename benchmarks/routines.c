@@ -5,7 +5,7 @@
  * them from standard input, one on a line, and ends each answer with an empty line. */
 #include "backend/cpu/arguments.h"
 #include "base/numbers.h"
-#include "bench/call_case.h"
+#include "benchmarks/call_case.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -40,18 +40,17 @@ static double time_calls(const be_case *problem, const be_callee *callee, const 
 
 static bool time_routine(be_case_spec spec)
 {
-    const char *name = be_routine_name(spec.family, spec.type);
-    char symbol[16];
-    snprintf(symbol, sizeof symbol, "%s_", name);
-    const be_callee callee = {(be_routine *)dlsym(RTLD_DEFAULT, symbol), spec.family,
+    const char *symbol = be_routines[spec.routine].symbols[spec.type];
+    const be_callee callee = {(be_procedure *)dlsym(RTLD_DEFAULT, symbol), spec.routine,
                               .type = spec.type};
     be_case problem = be_case_make(spec);
-    if (!problem.memory || !callee.routine) {
+    if (!problem.memory || !callee.function) {
         be_case_free(&problem);
         return false;
     }
-    be_word words[BE_MOST_ARGUMENTS + 1];
-    be_write_words(&callee, &problem.call, words);
+    be_arguments arguments;
+    be_write_words(&callee, &problem.call, &arguments);
+    const be_word *words = arguments.words;
     const int batch = spec.n <= 8 ? 100 : spec.n <= 16 ? 20 : 1;
     for (long i = 0; i < warm_calls; i++)
         time_calls(&problem, &callee, words, batch);
@@ -61,8 +60,10 @@ static bool time_routine(be_case_spec spec)
     do
         samples[count++] = time_calls(&problem, &callee, words, batch);
     while (count < BE_COUNT(samples) && be_now_seconds() - start < seconds);
-    const bool has_failed = be_is_lapack(spec.family) && *(const int *)problem.call.info != 0;
-    printf("{\"shape\": \"%s:%lld\", \"seconds\": %.6g}\n", name, (long long)spec.n,
+    const bool has_failed = be_routines[spec.routine].interface == BE_LAPACK &&
+                            *(const int *)problem.call.info.elements != 0;
+    printf("{\"shape\": \"%s:%lld\", \"seconds\": %.6g}\n",
+           be_routine_name(spec.routine, spec.type).text, (long long)spec.n,
            be_quantile(samples, count, 0.5));
     be_case_free(&problem);
     return !has_failed;
@@ -79,7 +80,7 @@ static bool time_matches(char *word)
     int matches = 0;
     be_case_spec spec = {.m = n, .n = n, .k = n};
     for (int i = 0; be_case_routine(i, &spec); i++)
-        if (fnmatch(word, be_routine_name(spec.family, spec.type), 0) == 0) {
+        if (fnmatch(word, be_routine_name(spec.routine, spec.type).text, 0) == 0) {
             if (!time_routine(spec))
                 return false;
             matches++;

@@ -46,9 +46,8 @@ static void find_own_entries(void)
     if (!blas)
         errx(EXIT_FAILURE, "this program was not linked to libblas.so.3");
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        char name[16];
-        snprintf(name, sizeof name, "%s_", be_gemm_name(type));
-        entries[OWN][type] = (be_fortran_gemm *)be_find_routine(blas, name);
+        const char *name = be_routines[BE_GEMM].symbols[type];
+        entries[OWN][type] = (be_fortran_gemm *)be_find_real(blas, name);
         if (entries[OWN][type] == entries[INTERPOSED][type])
             errx(2, "there is nothing to compare with; start this under 'breakeven run --'");
     }
@@ -87,7 +86,8 @@ static void check(const shape *s, matrices x, void *expected, size_t bytes)
     time_calls(s, OWN, (matrices){x.a, x.b, expected}, 1);
     for (int i = 0; i < terms * s->n; i++) {
         if (!(fabs(real_at(s->type, x.c, i) - real_at(s->type, expected, i)) <= bound))
-            errx(EXIT_FAILURE, "%s %s at n = %d is wrong", be_gemm_name(s->type), s->ops, s->n);
+            errx(EXIT_FAILURE, "%s %s at n = %d is wrong", be_routine_name(BE_GEMM, s->type).text,
+                 s->ops, s->n);
     }
 }
 
@@ -136,8 +136,9 @@ static double geometric_mean(const shape *shapes, int count)
 
 static void print_shape(const char *label, const shape *s)
 {
-    printf("%s%s %s n = %d: %.1f ns against %.1f ns, %.2fx\n", label, be_gemm_name(s->type), s->ops,
-           s->n, s->seconds[INTERPOSED] * 1e9, s->seconds[OWN] * 1e9, speed_up(s));
+    printf("%s%s %s n = %d: %.1f ns against %.1f ns, %.2fx\n", label,
+           be_routine_name(BE_GEMM, s->type).text, s->ops, s->n, s->seconds[INTERPOSED] * 1e9,
+           s->seconds[OWN] * 1e9, speed_up(s));
 }
 
 static void print_speed_ups(const shape *shapes, int count, int sizes)
@@ -147,7 +148,7 @@ static void print_speed_ups(const shape *shapes, int count, int sizes)
         printf("%7s", op_pairs[i]);
     for (int i = 0; i < count; i += sizes) {
         if (shapes[i].ops == op_pairs[0])
-            printf("\n%s", be_gemm_name(shapes[i].type));
+            printf("\n%s", be_routine_name(BE_GEMM, shapes[i].type).text);
         printf("%7.2f", geometric_mean(&shapes[i], sizes));
     }
     puts("");

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
-ORDER = """base model timing trace report backend check runtime/card runtime runtime/route
-    runtime/library calibrate interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure
-    dqmc/run public bench"""
+ORDER = """base routines policy timing trace report backend device store dispatch calibrate
+    interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run matrix bench"""
 LAYERS = ORDER.split()
 
 

@@ -4,8 +4,8 @@
 #include "backend/plugin.h"
 #include "base/files.h"
 #include "calibrate/calibrate.h"
-#include "runtime/named_profile.h"
-#include "runtime/store.h"
+#include "store/named_profile.h"
+#include "store/store.h"
 
 #include <string.h>
 #include <unistd.h>

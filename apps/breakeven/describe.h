@@ -3,8 +3,8 @@
 #define BE_APP_DESCRIBE_H
 
 #include "backend/cpu/blas.h"
-#include "model/profile.h"
-#include "runtime/ledger.h"
+#include "dispatch/ledger.h"
+#include "policy/profile.h"
 
 /* What was measured, and where the GPU starts to win, on standard output. */
 void be_print_profile(const be_profile *profile);

@@ -28,7 +28,7 @@ static void print_row(const be_account_row *row)
 {
     char time[40];
     snprintf(time, sizeof time, "%s%s", row->sampled ? "~" : "", be_say_seconds(row->seconds).text);
-    fprintf(stderr, "  %-8s %-12s %-6s %12" PRIu64 " %10s %10s %10s%s%s", row->routine,
+    fprintf(stderr, "  %-8s %-12s %-6s %12" PRIu64 " %10s %10s %10s%s%s", row->routine.text,
             row->size_class, be_route_names[row->route], row->count, time,
             say_saving(row->saved.measured).text, say_saving(row->saved.predicted).text,
             row->reason[0] ? "  " : "", row->reason);

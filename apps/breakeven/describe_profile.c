@@ -2,8 +2,8 @@
 
 #include "base/threads.h"
 #include "base/words.h"
-#include "model/advice.h"
-#include "model/trust.h"
+#include "policy/advice.h"
+#include "policy/trust.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static void print_break_even(const be_profile *profile)
     const be_resources resources = be_measured_resources(profile);
     printf("  %-26s", "GPU wins from (predicted)");
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        const be_gemm_call square = be_gemm_plain(type, 1, 1, 1);
+        const be_gemm_args square = be_gemm_plain(type, 1, 1, 1);
         const int64_t size = be_break_even(profile, &square, &resources, false).m;
         char words[32] = "never";
         if (size > 0)
@@ -76,7 +76,7 @@ void be_print_profile(const be_profile *profile)
     const be_gpu_profile *gpu = &profile->machine.gpu;
     printf("%-28s", "Square products, at best");
     for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        printf(" %13s", be_gemm_name(type));
+        printf(" %13s", be_routine_name(BE_GEMM, type).text);
     putchar('\n');
     print_rates("small kernels, 1 thread", &profile->machine.small, BE_PRECISION_NATIVE);
     if (profile->blas.measured)

@@ -6,8 +6,8 @@
 #include "base/files.h"
 #include "base/words.h"
 #include "calibrate/calibrate.h"
-#include "runtime/named_profile.h"
-#include "runtime/store.h"
+#include "store/named_profile.h"
+#include "store/store.h"
 
 enum { CALLS = 256, RESIDENT, PINNED, PROFILE, JSON, WORD_COUNT = 4 };
 
@@ -44,12 +44,15 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static be_gemm_call read_product(const request *wanted)
+static be_gemm_args read_product(const request *wanted)
 {
     static const char *const size_names[] = {"M", "N", "K"};
     const char *routines[BE_TYPE_COUNT];
-    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
-        routines[type] = be_gemm_name(type);
+    be_name names[BE_TYPE_COUNT];
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        names[type] = be_routine_name(BE_GEMM, type);
+        routines[type] = names[type].text;
+    }
     int type = 0;
     int64_t sizes[3];
     be_error error;

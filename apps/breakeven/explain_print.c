@@ -14,7 +14,7 @@ static const char *const limit_names[BE_LIMIT_COUNT] = {"latency",  "copies",   
 static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *question,
                                const be_advice *advice)
 {
-    const be_gemm_call *call = &question->call;
+    const be_gemm_args *call = &question->call;
     const double flops = be_gemm_flops(call) * (double)question->calls;
     const double peak = be_curve_peak(&gpu->resident.of[call->type][BE_SQUARE]);
     be_error words;
@@ -98,7 +98,7 @@ static void print_count(const char *label, double count, const char *noun, const
 static void print_break_even(const be_gpu_profile *gpu, const be_question *question,
                              const be_advice *advice)
 {
-    const be_gemm_call *size = &advice->break_even;
+    const be_gemm_args *size = &advice->break_even;
     const char *data = question->resident ? "on resident data" : "with copies";
     if (size->m == 0)
         printf("Break-even  none: %s the GPU loses at every size of these proportions\n", data);
@@ -116,11 +116,11 @@ static void print_break_even(const be_gpu_profile *gpu, const be_question *quest
 void be_print_advice(const be_profile *profile, const be_question *question,
                      const be_advice *advice)
 {
-    const be_gemm_call *call = &question->call;
+    const be_gemm_args *call = &question->call;
     const be_gpu_profile *gpu = &profile->machine.gpu;
     printf("A prediction, not a measurement: %s %lld x %lld x %lld, %lld call%s%s\n",
-           be_gemm_name(call->type), (long long)call->m, (long long)call->n, (long long)call->k,
-           (long long)question->calls, question->calls > 1 ? "s" : "",
+           be_routine_name(BE_GEMM, call->type).text, (long long)call->m, (long long)call->n,
+           (long long)call->k, (long long)question->calls, question->calls > 1 ? "s" : "",
            question->resources.pinned ? ", in pinned memory" : "");
     printf("on %s%s%s%s\n\n", profile->machine.cpu, gpu->measured ? " with " : "", gpu->name,
            profile->blas.measured ? "" : " (the speed of its BLAS is a guess)");
@@ -150,7 +150,7 @@ static json_t *count(double value)
     return value < 0x1p62 ? json_integer((json_int_t)value) : json_null();
 }
 
-static json_t *sizes(const be_gemm_call *call)
+static json_t *sizes(const be_gemm_args *call)
 {
     return call->m == 0 ? json_null()
                         : json_pack("{sI sI sI}", "m", (json_int_t)call->m, "n",
@@ -180,8 +180,8 @@ be_status be_write_advice(const char *path, const be_profile *profile, const be_
     return be_json_write(
         path,
         json_pack("{si ss sb ss so sI sb sb ss so so}", "format", EXPLAIN_FORMAT, "kind", "explain",
-                  "prediction", true, "routine", be_gemm_name(question->call.type), "sizes",
-                  sizes(&question->call), "calls", (json_int_t)question->calls, "resident",
+                  "prediction", true, "routine", be_routine_name(BE_GEMM, question->call.type).text,
+                  "sizes", sizes(&question->call), "calls", (json_int_t)question->calls, "resident",
                   question->resident, "pinned", question->resources.pinned != 0, "route",
                   be_route_names[advice->route], "seconds", seconds, "gpu", details),
         error);

@@ -3,7 +3,7 @@
 #define BE_APP_EXPLAIN_PRINT_H
 
 #include "base/error.h"
-#include "model/advice.h"
+#include "policy/advice.h"
 
 /* A profile without a measured GPU gives an answer about the CPU alone. */
 void be_print_advice(const be_profile *profile, const be_question *question,

@@ -6,8 +6,8 @@
 #include "backend/plugin.h"
 #include "base/threads.h"
 #include "base/words.h"
-#include "runtime/machine.h"
-#include "runtime/store.h"
+#include "store/machine.h"
+#include "store/store.h"
 
 static void print_gpu(const be_machine *machine)
 {

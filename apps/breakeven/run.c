@@ -6,8 +6,8 @@
 #include "base/files.h"
 #include "base/ranks.h"
 #include "calibrate/calibrate.h"
-#include "runtime/account_json.h"
-#include "runtime/settings.h"
+#include "dispatch/account_json.h"
+#include "dispatch/settings.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -9,9 +9,9 @@
 #include "backend/kernels/external.h"
 #include "base/error.h"
 #include "base/precision.h"
-#include "base/routines.h"
+#include "routines/gemm_args.h"
 
-enum { BE_BACKEND_VERSION = 5, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 6, BE_MARKER_COUNT = 128 };
 
 /* These two markers also note when they were reached. */
 enum { BE_START_MARKER = BE_MARKER_COUNT - 2, BE_END_MARKER };
@@ -59,9 +59,6 @@ typedef struct {
      */
     be_status (*upload)(be_device *device, const be_copy *copy);
     be_status (*download)(be_device *device, const be_copy *copy);
-    /* Queued on the compute queue. The matrices are in device memory, and sizes
-     * are below 2^31. alpha and beta are read at once, from the host. */
-    be_status (*gemm)(be_device *device, const be_gemm_call *call);
 
     /* `mark` puts a marker at the end of a queue. `await` holds a queue until the place where the
      * marker stands now is reached, even if the marker moves later. `reached` does not block. */
@@ -71,13 +68,20 @@ typedef struct {
     /* Blocks until all queues are empty. */
     be_status (*finish)(be_device *device);
 
-    /* Queues a kernel on the compute queue. The blocks are in device memory, and their sizes and
-     * leading dimensions are below 2^31. After BE_ERROR_MEMORY or BE_ERROR_UNAVAILABLE the blocks
-     * are unchanged, and the device is usable. */
-    be_status (*run)(be_device *device, const be_kernel_call *call);
+    /* Whether it has a row for the routine, and that takes the call. Reads no element. */
+    bool (*supports)(const be_call *call);
+    /* The bytes of call->work that `run` needs; no element is read. BE_ERROR_MEMORY means that the
+     * call is beyond the vendor's limits, and leaves the device usable. */
+    be_status (*workspace)(be_device *device, const be_call *call, int64_t *bytes);
+    /* Queues a supported call that computes on the compute queue; a solver may block. Its operands
+     * are in device memory, with sizes and steps below 2^31 and integers of 32 bits, and
+     * call->lwork counts bytes. Only GEMM and our kernels take a batch. It may change all of a
+     * matrix that the routine changes any of, and the integer after `info`. BE_ERROR_MEMORY and
+     * BE_ERROR_UNAVAILABLE leave the device usable, and a kernel's operands unchanged. */
+    be_status (*run)(be_device *device, const be_call *call);
     /* Likewise, for a kernel that the caller brings. It must last while the call is queued. */
     be_status (*run_external)(be_device *device, const be_external_kernel *kernel,
-                              const be_kernel_call *call);
+                              const be_call *call);
     /* The compute queue as a CUDA stream, for timers; NULL if it is none. */
     void *(*compute_stream)(be_device *device);
 
@@ -92,15 +96,6 @@ typedef struct {
 
     /* Loads the vendor's LAPACK. Slow. Any thread may call it, outside `enter`. */
     be_status (*load_solver)(be_error *error);
-    /* The bytes of call->work[0] that `perform` needs; that is NULL here, and no matrix is read.
-     * BE_ERROR_MEMORY means that the call is beyond the vendor's limits, and leaves the device
-     * usable. */
-    be_status (*workspace)(be_device *device, const be_call *call, int64_t *bytes);
-    /* Queues a call that computes, other than GEMM, on the compute queue; it may block. All arrays
-     * are in device memory, integers have 32 bits, and call->work_lengths[0] counts bytes. It may
-     * change all of a matrix that the routine changes any of. call->info has room for two integers,
-     * and the first is LAPACK's. BE_ERROR_MEMORY leaves the device usable. */
-    be_status (*perform)(be_device *device, const be_call *call);
     /* Releases the device memory that the plug-in holds for its own use. Nothing may be queued. */
     be_status (*trim)(be_device *device);
 } be_backend;

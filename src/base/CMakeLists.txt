@@ -1,5 +1,5 @@
-be_layer(be_base elf.c error.c files.c gemm.c memory.c overlap.c ranks.c routines.c scalar.c
-         shared_memory.c text_stream.c threads.c words.c
+be_layer(be_base elf.c error.c files.c memory.c ranks.c scalar.c
+         shared_memory.c text_stream.c thread_pool.c threads.c words.c
          USES Threads::Threads ${CMAKE_DL_LIBS} m)
 
 be_layer(be_json json.c USES be_base PkgConfig::JANSSON)

@@ -115,10 +115,10 @@ bool be_is_redirected(const be_object *object, const Elf64_Sym *symbol)
     return !be_segment_at(object, PT_LOAD, object->base + symbol->st_value);
 }
 
-be_routine *be_real_function(const be_object *object, const Elf64_Sym *symbol)
+be_procedure *be_real_function(const be_object *object, const Elf64_Sym *symbol)
 {
     const uint64_t value = be_is_redirected(object, symbol) ? symbol->st_size : symbol->st_value;
-    return (be_routine *)be_pointer(object->base + value);
+    return (be_procedure *)be_pointer(object->base + value);
 }
 
 typedef struct {
@@ -172,7 +172,7 @@ __attribute__((no_sanitize("thread"))) void be_scope_of(void *handle, be_scope *
     be_scope_at(handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_ld : NULL, scope);
 }
 
-be_routine *be_find_in_scope(const be_scope *scope, const char *name)
+be_procedure *be_find_in_scope(const be_scope *scope, const char *name)
 {
     const uint32_t hash = be_gnu_hash(name);
     for (int i = 0; i < scope->count; i++) {

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef void be_routine(void);
+typedef void be_procedure(void);
 
 /* Valid while the object stays loaded. */
 typedef struct {
@@ -43,7 +43,7 @@ Elf64_Sym *be_find_function(const be_object *object, const char *name, uint32_t 
 /* The drop-in redirects a symbol by giving it a value outside its object, and keeps the former
  * value in its size. be_real_function sees through that, which dlsym does not. */
 bool be_is_redirected(const be_object *object, const Elf64_Sym *symbol);
-be_routine *be_real_function(const be_object *object, const Elf64_Sym *symbol);
+be_procedure *be_real_function(const be_object *object, const Elf64_Sym *symbol);
 
 /* A library and the nearest of its dependencies, in the order in which dlsym searches them. */
 typedef struct {
@@ -59,6 +59,6 @@ void be_scope_at(const void *address, be_scope *scope);
 void be_scope_of(void *handle, be_scope *scope);
 
 /* The real function, or NULL. */
-be_routine *be_find_in_scope(const be_scope *scope, const char *name);
+be_procedure *be_find_in_scope(const be_scope *scope, const char *name);
 
 #endif

@@ -26,6 +26,11 @@ static inline bool be_is_double(be_type type)
     return type == BE_DOUBLE || type == BE_COMPLEX_DOUBLE;
 }
 
+static inline be_type be_real_type(be_type type)
+{
+    return be_is_double(type) ? BE_DOUBLE : BE_FLOAT;
+}
+
 static inline int64_t be_element_bytes(be_type type)
 {
     return INT64_C(4) << (be_is_double(type) + be_is_complex(type));
@@ -61,15 +66,6 @@ static inline double _Complex be_value_at(be_type type, const void *elements, in
     double _Complex number;
     memcpy(&number, parts, sizeof number);
     return number;
-}
-
-static inline be_scalar be_conjugate(be_type type, be_scalar value)
-{
-    if (be_is_double(type))
-        value.doubles[1] = -value.doubles[1];
-    else
-        value.floats[1] = -value.floats[1];
-    return value;
 }
 
 /* By its bits, which raises no floating-point flag. */

@@ -1,7 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c suites/*.c)
-list(FILTER sources EXCLUDE REGEX "/(loops|call_case)\\.c$")
-be_layer(be_call_case call_case.c USES be_backend)
-be_layer(be_bench ${sources} USES be_dqmc_run be_public be_json)
+list(FILTER sources EXCLUDE REGEX "/loops\\.c$")
+be_layer(be_bench ${sources} USES be_dqmc_run be_matrix be_json)
 
 # loops.c is compiled once for each instruction set.
 function(be_bench_loops simd vector_bytes)

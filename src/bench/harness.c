@@ -5,7 +5,7 @@
 #include "base/threads.h"
 #include "bench/host.h"
 #include "bench/results.h"
-#include "runtime/machine.h"
+#include "store/machine.h"
 
 #include <assert.h>
 #include <dlfcn.h>

@@ -1,18 +1,15 @@
 #include "bench/host.h"
 
-#include "base/files.h"
 #include "base/numbers.h"
+#include "base/thread_pool.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 const char *be_host_blas_file(const be_blas *blas)
 {
     Dl_info object;
-    return dladdr((void *)blas->gemm[BE_DOUBLE].routine, &object) ? object.dli_fname : NULL;
+    return dladdr((void *)blas->gemm[BE_DOUBLE].function, &object) ? object.dli_fname : NULL;
 }
 
 /* MKLVersion. Older releases have padding in place of `patch`. */
@@ -53,4 +50,36 @@ void be_host_settle(void)
         if (clock() - before < CLOCKS_PER_SEC / 1000)
             return;
     }
+}
+
+typedef struct {
+    int64_t count, grain, parts;
+    be_loop_body *body;
+    const void *state;
+} loop;
+
+static void run_part(void *context, int member)
+{
+    const loop *whole = context;
+    const int64_t grains = be_divide_up(whole->count, whole->grain);
+    const int64_t first = grains * member / whole->parts * whole->grain;
+    const int64_t end = be_min(grains * (member + 1) / whole->parts * whole->grain, whole->count);
+    whole->body(whole->state, (be_range){first, end - first});
+}
+
+void be_parallel_for(int64_t threads, int64_t count, int64_t grain, be_loop_body *body,
+                     const void *state)
+{
+    static be_thread_pool *pool;
+    static int members;
+    const int parts = (int)be_clamp(be_divide_up(count, grain), 1, threads);
+    if (parts > members) {
+        be_thread_pool_destroy(pool);
+        pool = be_thread_pool_create(parts, "breakeven-bench", 5000);
+        members = pool ? parts : 0;
+    }
+    if (pool)
+        be_thread_pool_run(pool, parts, run_part, &(loop){count, grain, parts, body, state});
+    else
+        body(state, (be_range){0, count});
 }

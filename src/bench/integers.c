@@ -1,8 +1,8 @@
 #include "bench/integers.h"
 
 #include "base/numbers.h"
+#include "bench/host.h"
 #include "bench/loops.h"
-#include "bench/team.h"
 
 #include <math.h>
 
@@ -74,7 +74,7 @@ static bool run_on_cpu(const be_task *task, void *const *arrays)
 {
     (void)arrays;
     const be_integers *integers = task->state;
-    be_team_run(integers->threads, integers->iteration.count, GRAIN, iterate_part, integers);
+    be_parallel_for(integers->threads, integers->iteration.count, GRAIN, iterate_part, integers);
     return true;
 }
 

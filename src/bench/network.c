@@ -1,6 +1,6 @@
 #include "bench/network.h"
 
-#include "backend/kernels/algebra.h"
+#include "routines/kernel_options.h"
 
 #include <math.h>
 #include <stdlib.h>

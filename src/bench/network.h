@@ -2,9 +2,9 @@
 #ifndef BE_BENCH_NETWORK_H
 #define BE_BENCH_NETWORK_H
 
-#include "backend/kernels/block.h"
 #include "base/error.h"
-#include "base/gemm.h"
+#include "routines/block.h"
+#include "routines/gemm_args.h"
 
 enum { BE_NETWORK_STEPS = 16, BE_NETWORK_SIGNALS = 16 };
 

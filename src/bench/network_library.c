@@ -1,7 +1,7 @@
 /* The network on the public library, which is told nothing about places. */
 #include "bench/network.h"
 
-#include "backend/kernels/algebra.h"
+#include "routines/kernel_options.h"
 
 #include <breakeven/breakeven.h>
 

@@ -5,7 +5,9 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
-#include "runtime/library/context.h"
+#include "device/resources.h"
+#include "device/shared_gpu.h"
+#include "matrix/context.h"
 
 #include <stdlib.h>
 
@@ -148,24 +150,26 @@ BE_ALWAYS_INLINE void gemm_at(be_place place, be_network *net, float alpha, be_o
 {
     state *own = net->state;
     const be_block *blocks = own->blocks[place];
-    const be_gemm_call call = {BE_FLOAT,
-                               op_a,
-                               op_b,
-                               blocks[c].rows,
-                               blocks[c].columns,
-                               op_a == BE_OP_NONE ? blocks[a].columns : blocks[a].rows,
-                               blocks[a].column_step,
-                               blocks[b].column_step,
-                               blocks[c].column_step,
-                               &alpha,
-                               &beta,
-                               blocks[a].elements,
-                               blocks[b].elements,
-                               blocks[c].elements};
-    if (place == BE_ON_HOST)
-        be_blas_call(own->sgemm, &call);
-    else
-        ON_CARD(gemm, own->gpu->device, &call);
+    const be_gemm_args product = {BE_FLOAT,
+                                  op_a,
+                                  op_b,
+                                  blocks[c].rows,
+                                  blocks[c].columns,
+                                  op_a == BE_OP_NONE ? blocks[a].columns : blocks[a].rows,
+                                  blocks[a].column_step,
+                                  blocks[b].column_step,
+                                  blocks[c].column_step,
+                                  &alpha,
+                                  &beta,
+                                  blocks[a].elements,
+                                  blocks[b].elements,
+                                  blocks[c].elements};
+    if (place == BE_ON_HOST) {
+        be_blas_call(own->sgemm, &product);
+        return;
+    }
+    const be_call call = be_gemm_call(&product);
+    ON_CARD(run, own->gpu->device, &call);
 }
 
 BE_ALWAYS_INLINE void map_at(be_place place, be_network *net, int formula, float alpha, int x,
@@ -173,10 +177,16 @@ BE_ALWAYS_INLINE void map_at(be_place place, be_network *net, int formula, float
 {
     state *own = net->state;
     const be_block *blocks = own->blocks[place];
-    const be_block operands[4] = {
-        blocks[z], formula == BE_ADD ? be_repeated(blocks[x], blocks[z].columns) : blocks[x],
-        blocks[y], blocks[z]};
-    const be_kernel_call call = {be_kernel_map, BE_FLOAT, formula, 1, {alpha}, {1}, operands, NULL};
+    const be_call call = {
+        BE_MAP,
+        BE_FLOAT,
+        .options = formula,
+        .batch = 1,
+        .alpha = {alpha},
+        .beta = {1},
+        .operands = {blocks[z],
+                     formula == BE_ADD ? be_repeated(blocks[x], blocks[z].columns) : blocks[x],
+                     blocks[y], blocks[z]}};
     if (place == BE_ON_HOST)
         be_cpu_map(&call, NULL);
     else

@@ -37,14 +37,14 @@ typedef struct {
 static bool start(const char *library, be_blas_gemm *routines, be_error *error)
 {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    routines[BE_FLOAT].routine = handle ? be_find_routine(handle, "sgemm_") : NULL;
-    routines[BE_DOUBLE].routine = handle ? be_find_routine(handle, "dgemm_") : NULL;
-    if (!routines[BE_FLOAT].routine || !routines[BE_DOUBLE].routine) {
+    routines[BE_FLOAT].function = handle ? be_find_real(handle, "sgemm_") : NULL;
+    routines[BE_DOUBLE].function = handle ? be_find_real(handle, "dgemm_") : NULL;
+    if (!routines[BE_FLOAT].function || !routines[BE_DOUBLE].function) {
         be_describe(error, "cannot load NVBLAS: %s", dlerror());
         return false;
     }
     double result = 0;
-    be_gemm_call call = be_gemm_plain(BE_DOUBLE, 1, 1, 1);
+    be_gemm_args call = be_gemm_plain(BE_DOUBLE, 1, 1, 1);
     call.a = call.b = be_one(BE_DOUBLE);
     call.c = &result;
     be_blas_call(&routines[BE_DOUBLE], &call);

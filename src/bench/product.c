@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "bench/host.h"
-#include "bench/team.h"
 
 #include <float.h>
 #include <math.h>
@@ -53,7 +52,7 @@ static void weigh_columns(const void *state, be_range columns)
  * takes time n^2, and it estimates the relative error of C in the Frobenius norm. */
 double be_product_error(const be_task *task)
 {
-    const be_gemm_call *call = &((const be_product *)task->state)->call;
+    const be_gemm_args *call = &((const be_product *)task->state)->call;
     long double *x = calloc((size_t)(call->m + call->k + 2 * call->n), sizeof *x);
     if (!x)
         return NAN;
@@ -69,7 +68,8 @@ double be_product_error(const be_task *task)
                               {call->type, task->arrays[BE_Y], call->k, xa, xab},
                               {call->type, task->arrays[BE_RESULT], call->m, x, xc}};
     for (int i = 0; i < BE_COUNT(steps); i++)
-        be_team_run(task->bench->cores, i == 0 ? call->k : call->n, 64, weigh_columns, &steps[i]);
+        be_parallel_for(task->bench->cores, i == 0 ? call->k : call->n, 64, weigh_columns,
+                        &steps[i]);
     long double difference = 0;
     long double size = 0;
     for (int64_t j = 0; j < call->n; j++) {
@@ -87,7 +87,7 @@ static bool multiply(const be_task *task, void *const *arrays)
         be_blas_call(product->routine, &product->call);
         return true;
     }
-    be_gemm_call call = product->call;
+    be_gemm_args call = product->call;
     call.a = arrays[BE_X];
     call.b = arrays[BE_Y];
     call.c = arrays[BE_RESULT];
@@ -99,7 +99,7 @@ static void shape(be_product *product, const be_bench *bench, const be_row *row,
 {
     const be_type type = type_of(row);
     be_task *task = &product->task;
-    be_gemm_call *call = &product->call;
+    be_gemm_args *call = &product->call;
     if (call->type != type || call->m != side || call->k != row->n) {
         const int64_t line_bytes = side * be_element_bytes(type);
         be_task_release(task);

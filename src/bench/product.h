@@ -7,7 +7,7 @@
 /* Starts zeroed. The matrices are made when they are first needed, and kept while they serve. */
 typedef struct {
     be_task task;
-    be_gemm_call call;
+    be_gemm_args call;
     const be_blas_gemm *routine;
 } be_product;
 

@@ -143,7 +143,7 @@ void be_bench_resident_gemm(be_bench *bench, be_type type, int64_t n)
 {
     const be_experiments *bare = bench->card;
     const int64_t bytes = n * n * be_element_bytes(type);
-    be_gemm_call call = be_gemm_plain(type, n, n, n);
+    be_gemm_args call = be_gemm_plain(type, n, n, n);
     be_row row = {.table = "gemm",
                   .type = type == BE_FLOAT ? "float" : "double",
                   .n = n,

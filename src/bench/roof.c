@@ -21,7 +21,7 @@ static be_block matrix(const work *at, int64_t number)
 static bool multiply_on_core(void *argument)
 {
     const work *at = argument;
-    be_gemm_call call = be_gemm_plain(BE_DOUBLE, at->n, at->n, at->n);
+    be_gemm_args call = be_gemm_plain(BE_DOUBLE, at->n, at->n, at->n);
     call.a = matrix(at, 0).elements;
     call.b = matrix(at, 1).elements;
     call.c = matrix(at, 2).elements;

@@ -190,7 +190,7 @@ void be_record_sweeps(be_bench *bench, const be_job *job, be_roof gpu_roof, be_r
         at.status = BE_FAIL(&at.error, BE_ERROR_MEMORY, "%lld walkers do not fit into memory",
                             (long long)row.batch);
     if (at.status == BE_OK) {
-        be_threads_run(at.pool.threads, prepare_worker, &at.pool);
+        be_thread_pool_run(at.pool.threads, at.pool.count, prepare_worker, &at.pool);
         row.threads = job->gpu ? 0 : at.pool.count;
         sweeps = time_sweeps(bench, &at, &row);
     }

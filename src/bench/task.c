@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/host.h"
-#include "bench/team.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -60,8 +59,8 @@ void be_task_allocate(be_task *task, be_type type)
         }
     }
     for (int i = 0; i < BE_RESULT; i++)
-        be_team_run(task->bench->cores, task->bytes[i], CHUNK_BYTES, fill_part,
-                    &(filling){type, task->arrays[i], (uint64_t)i + 1});
+        be_parallel_for(task->bench->cores, task->bytes[i], CHUNK_BYTES, fill_part,
+                        &(filling){type, task->arrays[i], (uint64_t)i + 1});
 }
 
 void be_task_release(be_task *task)
@@ -141,7 +140,7 @@ static bool check(trial *at, be_row *row)
 {
     const be_task *task = at->task;
     const bool resident = at->card && at->place != BE_WITH_COPIES;
-    be_team_run(task->bench->cores, task->bytes[BE_RESULT], CHUNK_BYTES, poison_part, task);
+    be_parallel_for(task->bench->cores, task->bytes[BE_RESULT], CHUNK_BYTES, poison_part, task);
     for (int i = 0; at->card && i < BE_ARRAY_COUNT; i++)
         if (at->arrays[i] && !at->card->poison(at->arrays[i], task->bytes[i]))
             return fail(at, row);

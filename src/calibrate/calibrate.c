@@ -8,9 +8,9 @@
 #include "base/threads.h"
 #include "base/words.h"
 #include "calibrate/survey.h"
-#include "model/trust.h"
-#include "runtime/machine.h"
-#include "runtime/store.h"
+#include "policy/trust.h"
+#include "store/machine.h"
+#include "store/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,14 +46,14 @@ static bool make_pools(bool quick, be_pools *pools)
     return true;
 }
 
-static bool multiply_small(const void *context, const be_gemm_call *call)
+static bool multiply_small(const void *context, const be_gemm_args *call)
 {
     be_small_gemm *const *kernels = context;
     kernels[call->type](call);
     return true;
 }
 
-static bool multiply_by_blas(const void *context, const be_gemm_call *call)
+static bool multiply_by_blas(const void *context, const be_gemm_args *call)
 {
     const be_blas *blas = context;
     be_blas_call(&blas->gemm[call->type], call);

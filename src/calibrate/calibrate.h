@@ -3,7 +3,7 @@
 #define BE_CALIBRATE_CALIBRATE_H
 
 #include "base/error.h"
-#include "model/profile.h"
+#include "policy/profile.h"
 
 typedef struct {
     bool quick;       /* about 7 s in place of 30 */

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "model/trust.h"
-#include "runtime/store.h"
+#include "policy/trust.h"
+#include "store/store.h"
 #include "timing/clock.h"
 
 #include <errno.h>

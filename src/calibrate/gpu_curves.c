@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/threads.h"
 #include "calibrate/waiting.h"
-#include "runtime/card/pipeline.h"
+#include "device/pipeline.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -20,10 +20,11 @@ double be_gpu_units(void)
     return 2 * be_product_units(SQUARE_UNITS) + BE_LINK_COUNT * BE_DIRECTION_COUNT * BE_LINK_UNITS;
 }
 
-static bool multiply(const void *context, const be_gemm_call *call)
+static bool multiply(const void *context, const be_gemm_args *product)
 {
     const be_gpu *gpu = context;
-    return gpu->backend->gemm(gpu->device, call) == BE_OK &&
+    const be_call call = be_gemm_call(product);
+    return gpu->backend->run(gpu->device, &call) == BE_OK &&
            gpu->backend->finish(gpu->device) == BE_OK;
 }
 

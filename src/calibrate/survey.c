@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "calibrate/waiting.h"
-#include "model/predict.h"
-#include "model/trust.h"
+#include "policy/predict.h"
+#include "policy/trust.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -107,7 +107,7 @@ static bool add_point(sketch *drawing, double work, bool (*run)(void *), void *a
 
 typedef struct {
     be_multiplier multiplier;
-    be_gemm_call call;
+    be_gemm_args call;
 } product_trial;
 
 static bool run_product(void *argument)
@@ -116,7 +116,7 @@ static bool run_product(void *argument)
     return trial->multiplier.run(trial->multiplier.context, &trial->call);
 }
 
-static bool lay_out(const be_pools *pools, be_gemm_call *call)
+static bool lay_out(const be_pools *pools, be_gemm_args *call)
 {
     const int64_t size = be_element_bytes(call->type);
     const int64_t a_bytes = be_round_up(call->m * call->k * size, 256);

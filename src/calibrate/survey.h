@@ -2,8 +2,8 @@
 #ifndef BE_CALIBRATE_SURVEY_H
 #define BE_CALIBRATE_SURVEY_H
 
-#include "base/gemm.h"
 #include "calibrate/calibrate.h"
+#include "routines/gemm_args.h"
 
 /* Room for a product's matrices. The input holds numbers that are ordinary in every type. */
 typedef struct {
@@ -27,7 +27,7 @@ double be_product_units(double square_units);
 
 /* Something to time. It returns false to give up. */
 typedef struct {
-    bool (*run)(const void *context, const be_gemm_call *call);
+    bool (*run)(const void *context, const be_gemm_args *call);
     const void *context;
     be_precision precision; /* only the types that it serves are surveyed */
     bool is_threaded;

@@ -3,32 +3,31 @@
 #include "base/floats.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-be_binding be_bindings[BE_ENTRY_SLOTS][BE_FAMILY_COUNT][BE_TYPE_COUNT][2];
+be_binding be_bindings[BE_ENTRY_SLOTS][BE_NETLIB_COUNT][BE_TYPE_COUNT][2];
 
-be_name be_spell(const be_spelling *spelling, be_family family, be_type type)
+be_name be_spell(const be_spelling *spelling, be_routine routine, be_type type)
 {
     be_name name;
     char *end = stpcpy(stpcpy(name.text, spelling->vendor), spelling->cblas ? "cblas_" : "");
-    stpcpy(stpcpy(end, be_routine_name(family, type)), spelling->suffix);
+    stpcpy(stpcpy(end, be_routine_name(routine, type).text), spelling->suffix);
     return name;
 }
 
 /* Threads may race here. None waits for another, which could be waiting for the loader's lock. */
-static be_router *router_of(be_library *library)
+static be_dispatcher *dispatcher_of(be_library *library)
 {
-    be_router *router = library->router;
-    if (router)
-        return router;
+    be_dispatcher *dispatcher = library->dispatcher;
+    if (dispatcher)
+        return dispatcher;
     be_blas_info info;
     be_blas_inspect(&library->scope, &info);
-    be_router *created = be_router_create(&info);
-    if (atomic_compare_exchange_strong(&library->router, &router, created))
+    be_dispatcher *created = be_dispatcher_create(&info, &be_this_process()->settings, true);
+    if (atomic_compare_exchange_strong(&library->dispatcher, &dispatcher, created))
         return created;
-    free(created);
-    return router;
+    be_dispatcher_destroy(created);
+    return dispatcher;
 }
 
 static void complete(be_binding *binding)
@@ -36,31 +35,31 @@ static void complete(be_binding *binding)
     const be_settings *settings = &be_this_process()->settings;
     const be_spelling *spelling = binding->spelling;
     const be_scope *scope = &binding->library->scope;
-    be_router *router = router_of(binding->library);
+    be_dispatcher *dispatcher = dispatcher_of(binding->library);
     const be_integer_width width =
         spelling->is_ilp64 ? BE_ILP64 : be_blas_width(scope, spelling->vendor);
-    be_routine *gemm =
+    be_procedure *gemm =
         be_find_in_scope(scope, be_spell(spelling, BE_GEMM, binding->callee.type).text);
-    const bool is_gemm = binding->callee.family == BE_GEMM;
-    be_lock_routers();
-    if (router && !binding->router) {
+    const bool is_gemm = binding->callee.routine == BE_GEMM;
+    be_lock_dispatchers();
+    if (dispatcher && !binding->dispatcher) {
         binding->gemm = (be_blas_gemm){gemm, spelling->cblas, is_gemm ? binding->entry : NULL};
-        binding->callee.wide = width == BE_ILP64;
+        binding->callee.is_ilp64 = width == BE_ILP64;
         binding->knows_width = width != BE_UNKNOWN_WIDTH;
         binding->passes_small_calls = !(settings->forced && be_uses_gpu(settings->route));
-        binding->router = router;
+        binding->dispatcher = dispatcher;
     }
-    be_unlock_routers();
+    be_unlock_dispatchers();
 }
 
-be_router *be_complete_binding(be_binding *binding)
+be_dispatcher *be_complete_binding(be_binding *binding)
 {
-    if (!be_router_of(binding)) {
+    if (!be_dispatcher_of(binding)) {
         const int program_errno = errno;
         const be_float_state program_floats = be_floats_hold();
         complete(binding);
         be_floats_set(program_floats);
         errno = program_errno;
     }
-    return be_router_of(binding);
+    return be_dispatcher_of(binding);
 }

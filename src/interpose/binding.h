@@ -3,8 +3,7 @@
 #ifndef BE_INTERPOSE_BINDING_H
 #define BE_INTERPOSE_BINDING_H
 
-#include "backend/cpu/arguments.h"
-#include "runtime/route/router.h"
+#include "dispatch/program_call.h"
 
 /* X(slot, ...) for each entry point of a routine. Further libraries that define it run plain. */
 enum { BE_ENTRY_SLOTS = 12 };
@@ -26,44 +25,37 @@ typedef struct {
     const Elf64_Sym *symbol; /* one that we redirected; NULL if this record is free */
     uint64_t redirected_value;
     be_scope scope; /* read at the load, so that a call needs none of the loader's locks */
-    _Atomic(be_router *) router; /* from its first call on */
+    _Atomic(be_dispatcher *) dispatcher; /* from its first call on */
 } be_library;
 
 typedef struct {
     /* Set by the first call, which publishes `gemm`, the width and `passes_small_calls` too. */
-    _Atomic(be_router *) router;
+    _Atomic(be_dispatcher *) dispatcher;
     be_callee callee;
     be_blas_gemm gemm; /* of the same library and spelling; no routine if there is none */
     bool knows_width, passes_small_calls;
-    be_routine *entry;
+    be_procedure *entry;
     const be_spelling *spelling;
     be_library *library; /* NULL if this slot is free */
 } be_binding;
 
 /* The last index says whether the interface is CBLAS. */
 extern __attribute__((visibility("hidden")))
-be_binding be_bindings[BE_ENTRY_SLOTS][BE_FAMILY_COUNT][BE_TYPE_COUNT][2];
-
-#define BE_LIST_ENTRY(slot, name) (be_routine *)name##_##slot,
+be_binding be_bindings[BE_ENTRY_SLOTS][BE_NETLIB_COUNT][BE_TYPE_COUNT][2];
 
 /* The entry points that use them. What does not exist is NULL. */
-extern be_routine *const be_gemm_entries[BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
-extern be_routine *const be_routine_entries[BE_FAMILY_COUNT][BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
+extern be_procedure *const be_entries[BE_NETLIB_COUNT][BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
 
-typedef struct {
-    char text[32];
-} be_name;
-
-be_name be_spell(const be_spelling *spelling, be_family family, be_type type);
+be_name be_spell(const be_spelling *spelling, be_routine routine, be_type type);
 
 /* NULL before the first call. */
-BE_ALWAYS_INLINE be_router *be_router_of(be_binding *binding)
+BE_ALWAYS_INLINE be_dispatcher *be_dispatcher_of(be_binding *binding)
 {
-    return atomic_load_explicit(&binding->router, memory_order_acquire);
+    return atomic_load_explicit(&binding->dispatcher, memory_order_acquire);
 }
 
 /* Asks the library about itself, which has to wait until its constructors have run. Returns the
- * router, or NULL if memory is short. Thread-safe, and never waits for the loader's lock. */
-be_router *be_complete_binding(be_binding *binding);
+ * dispatcher, or NULL if memory is short. Thread-safe, and never waits for the loader's lock. */
+be_dispatcher *be_complete_binding(be_binding *binding);
 
 #endif

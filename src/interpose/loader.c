@@ -5,9 +5,9 @@
 #include "interpose/redirect.h"
 
 #include "base/numbers.h"
-#include "runtime/card/loader_lock.h"
-#include "runtime/card/shared_gpu.h"
-#include "runtime/process.h"
+#include "device/loader_lock.h"
+#include "device/shared_gpu.h"
+#include "dispatch/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "interpose/binding.h"
 #include "interpose/patch.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The suffix 64_ and the prefix scipy_ are those of NumPy's and SciPy's wheels, and of Julia.
@@ -22,10 +21,10 @@ static const be_spelling spellings[] = {{"", "_", .cblas = false},
 typedef struct {
     be_name name;
     uint32_t hash;
-    uint8_t family, type, spelling;
+    uint8_t routine, type, spelling;
 } served_name;
 
-static served_name names[BE_FAMILY_COUNT * BE_TYPE_COUNT * BE_COUNT(spellings)];
+static served_name names[BE_NETLIB_COUNT * BE_TYPE_COUNT * BE_COUNT(spellings)];
 static int name_count;
 static be_library libraries[4 * BE_ENTRY_SLOTS];
 
@@ -33,29 +32,27 @@ static be_library libraries[4 * BE_ENTRY_SLOTS];
 enum { FILTER_BITS = 15 };
 static uint8_t filter[(1 << FILTER_BITS) / 8];
 
-static be_routine *const *entries_of(const served_name *served)
+static be_procedure *const *entries_of(const served_name *served)
 {
-    const bool cblas = spellings[served->spelling].cblas;
-    return served->family == BE_GEMM ? be_gemm_entries[served->type][cblas]
-                                     : be_routine_entries[served->family][served->type][cblas];
+    return be_entries[served->routine][served->type][spellings[served->spelling].cblas];
 }
 
 static be_binding *binding_of(const served_name *served, int slot)
 {
-    return &be_bindings[slot][served->family][served->type][spellings[served->spelling].cblas];
+    return &be_bindings[slot][served->routine][served->type][spellings[served->spelling].cblas];
 }
 
 static void list_names(void)
 {
-    for (int family = 0; family < BE_FAMILY_COUNT; family++)
+    for (int routine = 0; routine < BE_NETLIB_COUNT; routine++)
         for (int type = 0; type < BE_TYPE_COUNT; type++)
             for (int spelling = 0; spelling < BE_COUNT(spellings); spelling++) {
-                served_name served = {.family = (uint8_t)family,
+                served_name served = {.routine = (uint8_t)routine,
                                       .type = (uint8_t)type,
                                       .spelling = (uint8_t)spelling};
                 if (!entries_of(&served)[0])
                     continue;
-                served.name = be_spell(&spellings[spelling], served.family, served.type);
+                served.name = be_spell(&spellings[spelling], served.routine, served.type);
                 served.hash = be_gnu_hash(served.name.text);
                 names[name_count++] = served;
             }
@@ -70,9 +67,9 @@ static bool redirect(be_patcher *patcher, be_library *library, const served_name
     if (slot == BE_ENTRY_SLOTS || !be_open_for_writing(patcher, &symbol->st_value, 16))
         return false;
     const be_spelling *spelling = &spellings[served->spelling];
-    be_routine *real = be_real_function(patcher->object, symbol);
+    be_procedure *real = be_real_function(patcher->object, symbol);
     be_binding *binding = binding_of(served, slot);
-    binding->callee = (be_callee){real, served->family, served->type, .cblas = spelling->cblas};
+    binding->callee = (be_callee){real, served->routine, served->type, .cblas = spelling->cblas};
     binding->entry = entries_of(served)[slot];
     binding->spelling = spelling;
     binding->library = library;
@@ -120,7 +117,7 @@ bool be_redirect_definitions(const be_object *library)
 }
 
 /* The name counts too, since a linker may fold two routines into one. NULL if there is none. */
-static be_routine *entry_for(const char *name, uintptr_t real)
+static be_procedure *entry_for(const char *name, uintptr_t real)
 {
     const uint32_t hash = be_gnu_hash(name);
     for (const served_name *served = names; served < names + name_count; served++) {
@@ -129,7 +126,7 @@ static be_routine *entry_for(const char *name, uintptr_t real)
         for (int slot = 0; slot < BE_ENTRY_SLOTS; slot++) {
             const be_binding *binding = binding_of(served, slot);
             if (binding->library && binding->spelling == &spellings[served->spelling] &&
-                (uintptr_t)binding->callee.routine == real)
+                (uintptr_t)binding->callee.function == real)
                 return binding->entry;
         }
     }
@@ -158,7 +155,7 @@ static void redirect_relocations(be_patcher *patcher, int64_t table_tag, int64_t
         const uint64_t bit = be_scatter(target, FILTER_BITS);
         if (!(filter[bit / 8] >> bit % 8 & 1))
             continue;
-        be_routine *entry = entry_for(object->strings + object->symbols[symbol].st_name, target);
+        be_procedure *entry = entry_for(object->strings + object->symbols[symbol].st_name, target);
         if (entry && be_open_for_writing(patcher, reference, sizeof *reference))
             be_patch(reference, (uintptr_t)entry);
     }
@@ -193,10 +190,10 @@ static void forget(be_library *library)
             be_binding *binding = binding_of(served, slot);
             if (binding->library == library) {
                 binding->library = NULL;
-                binding->router = NULL;
+                binding->dispatcher = NULL;
             }
         }
-    free(atomic_exchange(&library->router, NULL));
+    be_dispatcher_destroy(atomic_exchange(&library->dispatcher, NULL));
     library->symbol = NULL;
 }
 

@@ -1,13 +1,39 @@
-/* Where the entry points of every routine but GEMM lead. */
+/* Where the entry points lead. */
 #ifndef BE_INTERPOSE_SERVE_H
 #define BE_INTERPOSE_SERVE_H
 
 #include "interpose/binding.h"
 
-typedef void be_server(be_binding *binding, const be_word *words);
+/* The fast paths: one for each routine and interface, since general code would cost a tiny call 30
+ * ns more. `type` repeats the binding's. */
+#define NETLIB(interface, NAME, ...)                                                               \
+    void be_serve_fortran_##NAME(be_binding *binding, be_type type,                                \
+                                 const be_##NAME##_words *words),                                  \
+        be_serve_cblas_##NAME(be_binding *binding, be_type type, const be_##NAME##_words *words);
+#include "routines/routines.def"
 
-/* One for each family and interface, since general code would cost a tiny call 30 ns more. */
-#define BE_DECLARE_SERVERS(family, ...) be_server be_serve_BE_##family, be_serve_cblas_BE_##family;
-BE_ROUTINES(BE_DECLARE_SERVERS)
+/* For any call. */
+void be_serve_slowly(be_binding *binding, const be_word *words);
+
+/* Reads a letter as BLAS's `trans` would be. */
+BE_ALWAYS_INLINE be_op be_op_in(bool cblas, be_word word)
+{
+    if (cblas) {
+        const unsigned op = (unsigned)word.value - BE_CBLAS_NO_TRANSPOSE;
+        return op < BE_OP_INVALID ? (be_op)op : BE_OP_INVALID;
+    }
+    /* One more than each op, so that every other byte wraps round to BE_OP_INVALID. */
+    static const uint8_t ops[UINT8_MAX + 1] = {
+        ['N'] = 1 + BE_OP_NONE,      ['n'] = 1 + BE_OP_NONE,    ['T'] = 1 + BE_OP_TRANSPOSE,
+        ['t'] = 1 + BE_OP_TRANSPOSE, ['C'] = 1 + BE_OP_ADJOINT, ['c'] = 1 + BE_OP_ADJOINT};
+    return (be_op)((ops[*(const uint8_t *)word.address] - 1U) % (BE_OP_INVALID + 1));
+}
+
+/* Whether the leading dimensions are long enough, for sizes that are positive. */
+BE_ALWAYS_INLINE bool be_has_room(const be_gemm_args *product)
+{
+    return product->lda >= be_stored_rows_a(product) && product->ldb >= be_stored_rows_b(product) &&
+           product->ldc >= product->m;
+}
 
 #endif

@@ -231,10 +231,10 @@ static be_text machine_of(const json_t *document)
     const json_t *machine = json_object_get(document, "machine");
     const char *card = be_field_text(machine, "gpu");
     const double threads = be_field_number(machine, "threads");
-    const be_text team =
+    const be_text thread_count =
         be_textf(", %s thread%s", count_of(machine, "threads").text, threads == 1 ? "" : "s");
     return be_textf("%s · %s%s · %s", card[0] ? card : "no card", be_field_text(machine, "cpu"),
-                    threads > 0 ? team.text : "", be_field_text(machine, "blas"));
+                    threads > 0 ? thread_count.text : "", be_field_text(machine, "blas"));
 }
 
 bool be_page_break_even_image(const be_page *page)

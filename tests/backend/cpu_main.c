@@ -15,13 +15,13 @@
 static be_blas blas;
 static be_simd simd;
 
-static void multiply_with_blas(const be_gemm_call *call)
+static void multiply_with_blas(const be_gemm_args *call)
 {
     be_blas_call(&blas.gemm[call->type], call);
 }
 
 /* Both ways write to the real C, so that its guards watch both. */
-static void multiply_with_kernel(const be_gemm_call *call)
+static void multiply_with_kernel(const be_gemm_args *call)
 {
     const int64_t span = call->m > 0 && call->n > 0 ? (call->n - 1) * call->ldc + call->m : 0;
     const size_t bytes = (size_t)(span * be_element_bytes(call->type));
@@ -45,7 +45,7 @@ static bool blas_reads_unneeded_inputs(void)
 {
     const float input = NAN;
     float result = 0;
-    be_gemm_call call = be_gemm_plain(BE_FLOAT, 1, 1, 1);
+    be_gemm_args call = be_gemm_plain(BE_FLOAT, 1, 1, 1);
     call.alpha = be_zero();
     call.a = call.b = &input;
     call.c = &result;

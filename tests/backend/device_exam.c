@@ -84,7 +84,7 @@ static void markers_order_the_queues_even_when_they_move(void **state)
     double(*host)[COUNT] = pinned_memory((int64_t)ROUNDS * BYTES);
     double(*memory)[COUNT] = device_memory(2 * (int64_t)BYTES);
     double alpha = 0;
-    be_gemm_call call = be_gemm_plain(BE_DOUBLE, N, N, N);
+    be_gemm_args call = be_gemm_plain(BE_DOUBLE, N, N, N);
     call.alpha = &alpha;
     call.a = call.b = memory[0];
     call.c = memory[1];
@@ -96,7 +96,8 @@ static void markers_order_the_queues_even_when_they_move(void **state)
         order_after(BE_QUEUE_COMPUTE, BE_QUEUE_UPLOAD, 1);
         order_after(BE_QUEUE_COMPUTE, BE_QUEUE_DOWNLOAD, 1);
         alpha = round + 1;
-        MUST(gemm, &call);
+        const be_call product = be_gemm_call(&call);
+        MUST(run, &product);
         alpha = -1;
         order_after(BE_QUEUE_DOWNLOAD, BE_QUEUE_COMPUTE, 1);
         queue_download(host[round], memory[1], BYTES);

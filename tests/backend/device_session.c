@@ -70,7 +70,7 @@ static int64_t span_bytes(be_type type, int64_t leading, int64_t rows, int64_t c
     return rows && columns ? ((columns - 1) * leading + rows) * be_element_bytes(type) : 0;
 }
 
-void multiply_on_device(const be_gemm_call *call)
+void multiply_on_device(const be_gemm_args *call)
 {
     const int64_t room = 16 * BE_MIB;
     static char *arena;
@@ -85,12 +85,13 @@ void multiply_on_device(const be_gemm_call *call)
         assert_true(bytes[i] <= room);
         queue_upload(arena + i * room, matrices[i], bytes[i]);
     }
-    be_gemm_call moved = *call;
+    be_gemm_args moved = *call;
     moved.a = arena;
     moved.b = arena + room;
     moved.c = arena + 2 * room;
     order_after(BE_QUEUE_COMPUTE, BE_QUEUE_UPLOAD, 0);
-    MUST(gemm, &moved);
+    const be_call product = be_gemm_call(&moved);
+    MUST(run, &product);
     order_after(BE_QUEUE_DOWNLOAD, BE_QUEUE_COMPUTE, 0);
     queue_download(call->c, moved.c, bytes[2]);
     finish_all();

@@ -25,7 +25,7 @@ void poll_until(int marker);
 void finish_all(void);
 
 /* For matrices in host memory. Their padding travels too, so that a stray write comes back. */
-void multiply_on_device(const be_gemm_call *call);
+void multiply_on_device(const be_gemm_args *call);
 
 /* The rules of backend.h. Returns the number of tests that failed. */
 int sit_device_exam(const char *name);

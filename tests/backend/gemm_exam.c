@@ -163,7 +163,7 @@ static void examine_constants(be_type type, int64_t m, const char *ops, double a
 {
     be_problem *problem = be_problem_make((be_problem_spec){
         .type = type, .m = m, .n = 3, .k = 5, .ops = ops, .alpha = one, .beta = one});
-    const be_gemm_call *call = &problem->call;
+    const be_gemm_args *call = &problem->call;
     fill(type, call->a, call->lda, be_stored_rows_a(call), be_stored_columns_a(call), a);
     fill(type, call->b, call->ldb, be_stored_rows_b(call), be_stored_columns_b(call), b);
     fill(type, call->c, call->ldc, m, call->n, c);
@@ -202,7 +202,7 @@ static void a_sum_of_zeros_is_not_negative(void **state)
     double c[2];
     fill(BE_DOUBLE, negatives, 1, PAST_TILE_COLUMNS, 1, -1);
     for (int64_t k = 1; k <= PAST_TILE_COLUMNS; k++) {
-        be_gemm_call call = be_gemm_plain(BE_DOUBLE, 2, 1, k);
+        be_gemm_args call = be_gemm_plain(BE_DOUBLE, 2, 1, k);
         call.a = zeros;
         call.b = negatives;
         call.c = c;
@@ -218,7 +218,7 @@ static void single_precision_keeps_all_its_bits(void **state)
     const int64_t n = candidate.identity_size;
     float *matrices = calloc((size_t)(3 * n * n), sizeof(float));
     assert_non_null(matrices);
-    be_gemm_call call = be_gemm_plain(BE_FLOAT, n, n, n);
+    be_gemm_args call = be_gemm_plain(BE_FLOAT, n, n, n);
     call.a = matrices;
     call.b = matrices + n * n;
     call.c = matrices + 2 * n * n;

@@ -2,12 +2,12 @@
 #ifndef BE_TESTS_GEMM_EXAM_H
 #define BE_TESTS_GEMM_EXAM_H
 
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 typedef struct {
     const char *name;
     /* Multiplies matrices that are in host memory. */
-    void (*multiply)(const be_gemm_call *call);
+    void (*multiply)(const be_gemm_args *call);
     /* Our own code is also held to rules that BLAS leaves open, such as on floating-point flags. */
     bool is_ours;
     /* Then alpha = 0 is not examined. */

@@ -228,13 +228,14 @@ static void work_takes_at_least_its_time(void **state)
     sim->settings.link_bytes = BYTES / 0.01;
     sim->settings.double_flops = 2 / 0.02;
     double *memory = device_memory(2 * (int64_t)BYTES);
-    be_gemm_call call = be_gemm_plain(BE_DOUBLE, 1, 1, 1);
+    be_gemm_args call = be_gemm_plain(BE_DOUBLE, 1, 1, 1);
     call.a = call.b = memory;
     call.c = memory + 1;
     const double start = be_now_seconds();
     queue_upload(memory, pinned_memory(BYTES), BYTES);
     order_after(BE_QUEUE_COMPUTE, BE_QUEUE_UPLOAD, 0);
-    MUST(gemm, &call);
+    const be_call product = be_gemm_call(&call);
+    MUST(run, &product);
     MUST(mark, BE_QUEUE_COMPUTE, 0);
     poll_until(0);
     assert_true(be_now_seconds() - start >= 0.0299);

@@ -2,7 +2,7 @@
 #ifndef BE_TESTS_BENCH_FORTRAN_GEMM_H
 #define BE_TESTS_BENCH_FORTRAN_GEMM_H
 
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 #include <breakeven/export.h>
 
@@ -11,7 +11,7 @@
                         const int *k, const void *alpha, const void *a, const int *lda,            \
                         const void *b, const int *ldb, const void *beta, void *c, const int *ldc)  \
     {                                                                                              \
-        multiply(&(be_gemm_call){type, *transa != 'N', *transb != 'N', *m, *n, *k, *lda, *ldb,     \
+        multiply(&(be_gemm_args){type, *transa != 'N', *transb != 'N', *m, *n, *k, *lda, *ldb,     \
                                  *ldc, alpha, beta, a, b, c});                                     \
     }
 

@@ -80,7 +80,7 @@ static bool end_kernel(void *result, int64_t bytes)
     return !has_flaw("fault");
 }
 
-static bool gemm(const be_gemm_call *call)
+static bool gemm(const be_gemm_args *call)
 {
     if (has_flaw("idle"))
         return true;

@@ -27,9 +27,9 @@ static void configure(void)
     fputs("[NVBLAS] chatter\n", stderr);
 }
 
-static void multiply(const be_gemm_call *call)
+static void multiply(const be_gemm_args *call)
 {
-    if (!blas.gemm[BE_DOUBLE].routine)
+    if (!blas.gemm[BE_DOUBLE].function)
         configure();
     if (getenv("SIM_NVBLAS_CRASH") && call->n > 1)
         _exit(1);

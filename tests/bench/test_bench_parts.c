@@ -1,9 +1,9 @@
 #include "support/test.h"
 
 #include "base/numbers.h"
+#include "bench/host.h"
 #include "bench/loops.h"
 #include "bench/product.h"
-#include "bench/team.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -47,13 +47,13 @@ static void visit(const void *grain, be_range part)
         visits[i] += part.first % *(const int64_t *)grain == 0 ? 1 : 100;
 }
 
-static void a_team_visits_each_index_once(void **state)
+static void a_parallel_loop_visits_each_index_once(void **state)
 {
     (void)state;
     for (int64_t threads = 1; threads <= 5; threads++) {
         for (int64_t grain = 1; grain <= 64; grain *= 8) {
             for (int64_t count = 0; count < BE_COUNT(visits); count += 9) {
-                be_team_run(threads, count, grain, visit, &grain);
+                be_parallel_for(threads, count, grain, visit, &grain);
                 for (int i = 0; i < BE_COUNT(visits); i++)
                     assert_int_equal(atomic_exchange(&visits[i], 0), i < count);
             }
@@ -167,7 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loops_are_right_at_every_length),
-        cmocka_unit_test(a_team_visits_each_index_once),
+        cmocka_unit_test(a_parallel_loop_visits_each_index_once),
         cmocka_unit_test(only_a_right_result_is_timed),
         cmocka_unit_test(the_check_of_a_product_sees_every_element),
         cmocka_unit_test(a_long_product_is_extrapolated_from_a_block),

@@ -3,10 +3,10 @@
 
 #include "backend/cpu/blas.h"
 
-static void multiply(const be_gemm_call *call)
+static void multiply(const be_gemm_args *call)
 {
     static be_blas blas;
-    if (!blas.gemm[call->type].routine && be_blas_open(NULL, &blas, NULL) != BE_OK)
+    if (!blas.gemm[call->type].function && be_blas_open(NULL, &blas, NULL) != BE_OK)
         return;
     be_blas_call(&blas.gemm[call->type], call);
     double *c = call->c;

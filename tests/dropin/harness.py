@@ -24,17 +24,17 @@ ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 HANG_SECONDS = 120
 
 
-def routines_in(name):
-    """From that list of the product's descriptions."""
-    header = (Path(__file__).parents[2] / "src/base/routines.h").read_text()
-    lines = re.search(rf"#define {name}\(X\)(.*\\\n)+.*", header)[0]
-    letters = {"ALL": "sdcz", "REAL": "sd", "COMPLEX": "cz"}
-    found = re.findall(r"X\(\w+, (\w+), (\w+),", lines)
-    return [letter + stem for stem, types in found for letter in letters[types]]
+def routines_in(interface):
+    """The names in those entries of the product's table."""
+    table = (Path(__file__).parents[2] / "src/routines/routines.def").read_text()
+    lists = re.findall(rf"(?m)^{interface}\(.*?(?:ALL|REAL|COMPLEX)\((.*?)\)", table)
+    return [name for names in lists for name in re.findall(r"(\w+)_", names)]
 
 
-LEVEL_3 = routines_in("BE_LEVEL_3")
-ROUTINES = LEVEL_3 + routines_in("BE_LAPACK")
+# These leave GEMM out.
+BLAS = [name for name in routines_in("BLAS") if name[1:] != "gemm"]
+LEVEL_3 = [name for name in BLAS if not name.endswith("v")]
+ROUTINES = BLAS + routines_in("LAPACK")
 report_numbers = itertools.count()
 
 

@@ -28,8 +28,8 @@ def assert_routed(machine, outcome, routines, count):
 @pytest.mark.parametrize(
     ("wheel", "names", "width"),
     [
-        ("numpy", "scipy_?_64_", ["--wide"]),
-        ("numpy", "scipy_cblas_?64_", ["--wide"]),
+        ("numpy", "scipy_?_64_", ["--ilp64"]),
+        ("numpy", "scipy_cblas_?64_", ["--ilp64"]),
         ("scipy", "scipy_?_", []),
         ("scipy", "scipy_cblas_?", []),
     ],
@@ -101,7 +101,7 @@ def test_mkl(calibrated, route, names):
     only, routines = (LEVEL_3_GLOB, LEVEL_3) if "cblas" in names else ("*", ROUTINES)
     flags = [f"--library={os.environ['MKL_LIBRARY']}", f"--names={names}", f"--only={only}"]
     machine = calibrated(route)
-    assert_routed(machine, machine.run_routines(*flags, *["--wide"] * ("64" in names)), routines, 1)
+    assert_routed(machine, machine.run_routines(*flags, *["--ilp64"] * ("64" in names)), routines, 1)
 
 
 @pytest.mark.parametrize("variable", ["MKL_LIBRARY", "FLEXIBLAS_LIBRARY", "LBT_LIBRARY"])

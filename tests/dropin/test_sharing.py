@@ -49,7 +49,9 @@ def test_a_fault_in_a_call_that_was_cut_to_fit(calibrated, step):
 
 def test_a_full_device_costs_only_time(calibrated):
     outcome = calibrated("gpu").run_routines("--least=20", env={"SIM_FREE_BYTES": 1000})
-    assert set(outcome.routes) == {"cpu"}
+    # LAPACK's own calls of gemv end on a few elements, which fit.
+    assert all(routine.endswith("gemv") for routine in outcome.counts(route="gpu"))
+    assert set(outcome.counts(route="cpu")) >= set(ROUTINES)
 
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="ASan holds freed memory back")

@@ -1,8 +1,8 @@
 /* A profile is refused with a reason, or gives times that can be compared. */
 #include "fuzz.h"
 
-#include "model/advice.h"
-#include "runtime/named_profile.h"
+#include "policy/advice.h"
+#include "store/named_profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

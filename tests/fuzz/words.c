@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 #include "bench/sweep_cases.h"
-#include "runtime/settings.h"
+#include "dispatch/settings.h"
 
 #include <math.h>
 

@@ -147,21 +147,21 @@ BE_ALWAYS_INLINE number element(be_type type, const void *elements, int64_t inde
 
 static void name_problem(whole_problem *whole)
 {
-    const be_gemm_call *call = &whole->public.call;
+    const be_gemm_args *call = &whole->public.call;
     const number alpha = element(call->type, call->alpha, 0);
     const number beta = element(call->type, call->beta, 0);
     snprintf(whole->public.name, sizeof whole->public.name,
              "%s %c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64
              " alpha=%.3g%+.3gi beta=%.3g%+.3gi seed=%" PRIu64,
-             be_gemm_name(call->type), op_letters[call->op_a], op_letters[call->op_b], call->m,
-             call->n, call->k, (double)alpha.real, (double)alpha.imaginary, (double)beta.real,
-             (double)beta.imaginary, whole->seed);
+             be_routine_name(BE_GEMM, call->type).text, op_letters[call->op_a],
+             op_letters[call->op_b], call->m, call->n, call->k, (double)alpha.real,
+             (double)alpha.imaginary, (double)beta.real, (double)beta.imaginary, whole->seed);
 }
 
 be_problem *be_problem_make(be_problem_spec spec)
 {
     whole_problem *whole = need(calloc(1, sizeof *whole));
-    be_gemm_call *call = &whole->public.call;
+    be_gemm_args *call = &whole->public.call;
     uint64_t state = (spec.seed + 1) * UINT64_C(0x9e3779b97f4a7c15);
     state ^= state >> 29;
     *call = be_gemm_plain(spec.type, spec.m, spec.n, spec.k);
@@ -240,9 +240,9 @@ BE_ALWAYS_INLINE long double magnitude(number x)
 }
 
 /* Row i of op(A) times column j of op(B), and in `scale` the same over magnitudes. */
-static number dot(const be_gemm_call *call, int64_t i, int64_t j, long double *scale)
+static number dot(const be_gemm_args *call, int64_t i, int64_t j, long double *scale)
 {
-    const be_gemm_call part =
+    const be_gemm_args part =
         be_gemm_part(call, (be_range){i, 1}, (be_range){j, 1}, (be_range){0, call->k});
     const int64_t a_step = call->op_a == BE_OP_NONE ? call->lda : 1;
     const int64_t b_step = call->op_b == BE_OP_NONE ? 1 : call->ldb;
@@ -262,7 +262,7 @@ static number dot(const be_gemm_call *call, int64_t i, int64_t j, long double *s
 
 static bool check_entry(const whole_problem *whole, int64_t i, int64_t j, be_error *error)
 {
-    const be_gemm_call *call = &whole->public.call;
+    const be_gemm_args *call = &whole->public.call;
     const be_type type = call->type;
     const number alpha = element(type, call->alpha, 0);
     const number beta = element(type, call->beta, 0);
@@ -292,7 +292,7 @@ static bool check_entry(const whole_problem *whole, int64_t i, int64_t j, be_err
 
 static bool check_entries(const whole_problem *whole, be_error *error)
 {
-    const be_gemm_call *call = &whole->public.call;
+    const be_gemm_args *call = &whole->public.call;
     const int64_t m = call->m;
     const int64_t n = call->n;
     const bool all = m * n * call->k <= INT64_C(1) << 22 || m * n <= (int64_t)GRID * GRID;

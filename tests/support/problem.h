@@ -13,7 +13,7 @@
 #define BE_SUPPORT_PROBLEM_H
 
 #include "base/error.h"
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 /* Where each matrix touches a page that faults. */
 typedef enum { BE_FENCE_NONE, BE_FENCE_AFTER, BE_FENCE_BEFORE, BE_FENCE_COUNT } be_fence;
@@ -30,7 +30,7 @@ typedef struct {
 } be_problem_spec;
 
 typedef struct {
-    be_gemm_call call;
+    be_gemm_args call;
     char name[192]; /* the call and its seed, for messages */
 } be_problem;
 

@@ -155,17 +155,6 @@ static be_status download(be_device *device, const be_copy *copy)
     return transfer(device, BE_QUEUE_DOWNLOAD, copy);
 }
 
-static sim_area find_matrix(be_type type, const void *address, int64_t leading, int64_t rows,
-                            int64_t columns)
-{
-    const int64_t size = be_element_bytes(type);
-    if ((leading | rows | columns) > INT32_MAX)
-        sim_abort("gemm with a size of 2^31 or more");
-    if ((uintptr_t)address % (uintptr_t)size)
-        sim_abort("gemm on a matrix at %p, which is not aligned to its elements", address);
-    return sim_find(true, address, leading * size, rows * size, columns);
-}
-
 /* Counts a product that is not native, and returns its flops per second. */
 static double note_rate(const be_device *device, be_type type)
 {
@@ -176,74 +165,83 @@ static double note_rate(const be_device *device, be_type type)
     return be_is_double(type) ? settings->emulated_flops : settings->tf32_flops;
 }
 
-static be_status gemm(be_device *device, const be_gemm_call *call)
-{
-    const be_status status = count(device, "gemm");
-    if (status != BE_OK)
-        return status;
-    if (!be_gemm_is_valid(call))
-        sim_abort("gemm with invalid sizes");
-    const be_type type = call->type;
-    sim_work work = {.kind = SIM_GEMM,
-                     .target = find_matrix(type, call->c, call->ldc, call->m, call->n),
-                     .call = *call};
-    if (be_gemm_multiplies(call)) {
-        work.sources[0] = find_matrix(type, call->a, call->lda, be_stored_rows_a(call),
-                                      be_stored_columns_a(call));
-        work.sources[1] = find_matrix(type, call->b, call->ldb, be_stored_rows_b(call),
-                                      be_stored_columns_b(call));
-    }
-    memcpy(&work.alpha, call->alpha, (size_t)be_element_bytes(type));
-    memcpy(&work.beta, call->beta, (size_t)be_element_bytes(type));
-    counters->gemms++;
-    counters->flops += be_gemm_flops(call);
-    sim_enqueue(BE_QUEUE_COMPUTE, &work, seconds_for(be_gemm_flops(call), note_rate(device, type)));
-    return BE_OK;
-}
-
 static sim_area find_block(be_block block, int64_t size, int64_t batch)
 {
     if (!block.elements || block.rows == 0 || block.columns == 0)
         return (sim_area){0};
-    if ((uintptr_t)block.elements % (uintptr_t)size ||
-        (block.row_step | block.column_step | block.member_step) < 0)
-        sim_abort("a block at %p is not aligned, or has a negative step", block.elements);
+    const int64_t steps = block.row_step | (block.columns > 1 ? block.column_step : 0);
+    if ((uintptr_t)block.elements % (uintptr_t)size || (steps | block.member_step) < 0 ||
+        (steps | block.rows | block.columns) > INT32_MAX)
+        sim_abort("a block at %p is not aligned, or has a step that is negative or too long",
+                  block.elements);
+    if (batch == 1 && block.row_step == 1 && block.column_step >= block.rows)
+        return sim_find(true, block.elements, block.column_step * size, block.rows * size,
+                        block.columns);
     const int64_t last = (block.rows - 1) * block.row_step +
                          (block.columns - 1) * block.column_step + (batch - 1) * block.member_step;
     return sim_find(true, block.elements, 0, (last + 1) * size, 1);
 }
 
+static void add_operand(sim_work *work, int index, char kind)
+{
+    be_block *operand = &work->call.operands[index];
+    work->sources[index] =
+        find_block(*operand, be_kind_bytes(kind, work->call.type), work->call.batch);
+    operand->elements = work->sources[index].content;
+}
+
 static be_status queue_kernel(be_device *device, const be_kernel_traits *traits,
-                              be_host_kernel *on_host, const be_kernel_call *call)
+                              be_host_kernel *on_host, const be_call *call)
 {
     const be_status status = count(device, traits->name);
     if (status != BE_OK)
         return status;
-    sim_work work = {.kind = SIM_KERNEL, .kernel = *call, .on_host = on_host};
-    for (int i = 0; traits->kinds[i]; i++) {
-        work.blocks[i] = call->blocks[i];
-        work.sources[i] =
-            find_block(call->blocks[i], be_kind_bytes(traits->kinds[i], call->type), call->batch);
-        work.blocks[i].elements = work.sources[i].content;
-    }
+    sim_work work = {.kind = SIM_CALL, .call = *call, .on_host = on_host};
+    for (int i = 0; traits->kinds[i]; i++)
+        add_operand(&work, i, traits->kinds[i]);
     if (traits->parameter_bytes > 0)
         memcpy(work.parameters, call->parameters, (size_t)traits->parameter_bytes);
     counters->kernels++;
-    if (traits == &be_kernels[be_kernel_product]) {
-        counters->gemms++;
-        note_rate(device, call->type);
-    }
     sim_enqueue(BE_QUEUE_COMPUTE, &work, 0);
     return BE_OK;
 }
 
-static be_status run(be_device *device, const be_kernel_call *call)
+static bool supports(const be_call *call)
 {
-    return queue_kernel(device, &be_kernels[call->kernel], be_cpu_run, call);
+    return be_routines[call->routine].interface != BE_TIMED;
+}
+
+static be_status run(be_device *device, const be_call *call)
+{
+    const be_routine_entry *entry = &be_routines[call->routine];
+    if (entry->interface == BE_KERNEL)
+        return queue_kernel(device, &(be_kernel_traits){entry->name, entry->kinds, 0}, be_cpu_run,
+                            call);
+    const be_status status = count(device, entry->symbols[call->type]);
+    if (status != BE_OK)
+        return status;
+    sim_work work = {.kind = SIM_CALL, .call = *call, .on_host = sim_run_netlib};
+    work.call.lwork = work.call.lrwork = work.call.liwork = INT32_MAX;
+    if (!supports(call) || call->is_ilp64 || !be_describe_call(&work.call) ||
+        (call->routine != BE_GEMM && !be_call_computes(call)))
+        sim_abort("%s is invalid, or has nothing to compute", entry->symbols[call->type]);
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        if (be_is_used(&work.call, i))
+            add_operand(&work, i, be_operand_kind(call, i));
+    if (call->lwork > 0)
+        work.target = sim_find(true, call->work, 0, call->lwork, 1);
+    double rate = be_is_double(call->type) ? settings->double_flops : settings->float_flops;
+    if (call->routine == BE_GEMM) {
+        counters->gemms++;
+        counters->flops += be_call_flops(call);
+        rate = note_rate(device, call->type);
+    }
+    sim_enqueue(BE_QUEUE_COMPUTE, &work, seconds_for(be_call_flops(call), rate));
+    return BE_OK;
 }
 
 static be_status run_external(be_device *device, const be_external_kernel *kernel,
-                              const be_kernel_call *call)
+                              const be_call *call)
 {
     return queue_kernel(device, &kernel->traits, kernel->on_host, call);
 }
@@ -325,20 +323,8 @@ static be_status set_precision(be_device *device, be_precision precision)
 
 static be_status workspace(be_device *device, const be_call *call, int64_t *bytes)
 {
-    *bytes = be_is_lapack(call->family) ? 64 * call->n : 0;
+    *bytes = be_routines[call->routine].interface == BE_LAPACK ? 64 * call->n : 0;
     return count(device, "workspace");
-}
-
-static be_status perform(be_device *device, const be_call *call)
-{
-    const be_status status = count(device, "perform");
-    if (status != BE_OK)
-        return status;
-    const sim_work work = sim_describe_routine(call);
-    sim_enqueue(BE_QUEUE_COMPUTE, &work,
-                seconds_for(be_call_flops(call), be_is_double(call->type) ? settings->double_flops
-                                                                          : settings->float_flops));
-    return BE_OK;
 }
 
 static be_status trim(be_device *device)
@@ -375,11 +361,12 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                release_pinned,
                                                upload,
                                                download,
-                                               gemm,
                                                mark,
                                                await,
                                                reached,
                                                finish,
+                                               supports,
+                                               workspace,
                                                run,
                                                run_external,
                                                compute_stream,
@@ -387,8 +374,6 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                is_pinned,
                                                set_precision,
                                                sim_load_solver,
-                                               workspace,
-                                               perform,
                                                trim};
 
 be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

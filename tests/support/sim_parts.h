@@ -43,17 +43,13 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
                   int64_t columns);
 
 /* sim_queues.c */
-typedef enum { SIM_COPY, SIM_GEMM, SIM_KERNEL, SIM_ROUTINE, SIM_AWAIT } sim_kind;
+typedef enum { SIM_COPY, SIM_CALL, SIM_AWAIT } sim_kind;
 
 typedef struct {
     sim_kind kind;
-    sim_area target, sources[BE_MOST_BLOCKS];
-    be_gemm_call call;
-    be_scalar alpha, beta;
-    be_call routine;
-    be_kernel_call kernel;
+    sim_area target, sources[BE_MOST_OPERANDS];
+    be_call call; /* its operands are where their content is */
     be_host_kernel *on_host;
-    be_block blocks[BE_MOST_BLOCKS];
     _Alignas(16) char parameters[BE_MOST_PARAMETER_BYTES];
 } sim_work;
 
@@ -70,8 +66,7 @@ void sim_seed(uint64_t seed);
 
 /* sim_routines.c */
 be_status sim_load_solver(be_error *error);
-sim_work sim_describe_routine(const be_call *call);
-void sim_perform_routine(const sim_work *work);
+be_status sim_run_netlib(const be_call *call, be_error *error);
 
 /* sim_wrong.c. The call's arrays are where their content is. */
 void sim_spoil_result(const be_call *call);

@@ -54,8 +54,8 @@ static place end_of(be_queue queue)
 
 static void count_users(const sim_work *work, int change)
 {
-    for (int i = 0; i <= BE_MOST_BLOCKS; i++) {
-        sim_block *used = i < BE_MOST_BLOCKS ? work->sources[i].block : work->target.block;
+    for (int i = 0; i <= BE_MOST_OPERANDS; i++) {
+        sim_block *used = i < BE_MOST_OPERANDS ? work->sources[i].block : work->target.block;
         if (used)
             used->users += change;
     }
@@ -93,23 +93,9 @@ static void perform(const sim_work *work)
             memcpy(target->content + j * target->pitch,
                    work->sources[0].content + j * work->sources[0].pitch,
                    (size_t)target->column_bytes);
-    } else if (work->kind == SIM_GEMM) {
-        be_gemm_call call = work->call;
-        call.alpha = &work->alpha;
-        call.beta = &work->beta;
-        call.a = work->sources[0].content;
-        call.b = work->sources[1].content;
-        call.c = target->content;
-        /* A card leaves the host's floating-point flags alone. */
-        const be_float_state state = be_floats_hold();
-        be_small_kernel(be_best_simd(), call.type)(&call);
-        be_floats_set(state);
-    } else if (work->kind == SIM_ROUTINE) {
-        sim_perform_routine(work);
-    } else if (work->kind == SIM_KERNEL) {
-        be_kernel_call call = work->kernel;
+    } else if (work->kind == SIM_CALL) {
+        be_call call = work->call;
         be_error error;
-        call.blocks = work->blocks;
         call.parameters = work->parameters;
         if (work->on_host(&call, &error) != BE_OK)
             sim_abort("%s", error.message);

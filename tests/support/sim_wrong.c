@@ -10,7 +10,8 @@ typedef struct {
     be_type type;
     char *elements;
     int64_t leading;
-    be_use use;
+    int64_t rows, columns;
+    be_matrix_part written;
 } array;
 
 static double complex get(array a, int64_t i, int64_t j)
@@ -27,16 +28,20 @@ static void set(array a, int64_t i, int64_t j, double complex value)
 
 static array matrix_of(const be_call *call, int matrix)
 {
-    return (array){call->type, call->matrices[matrix], call->leading[matrix],
-                   be_use_of(call, matrix)};
+    const be_block block = call->operands[matrix];
+    return (array){call->type, block.elements, block.column_step,
+                   block.rows, block.columns,  call->written[matrix]};
 }
 
 /* tau or the eigenvalues, as a row. */
 static array vector_of(const be_call *call)
 {
-    const be_type real = be_is_double(call->type) ? BE_DOUBLE : BE_FLOAT;
-    return (array){call->jobz ? real : call->type, call->vector, 1,
-                   .use = {1, be_vector_length(call), BE_NO_PART, BE_WHOLE}};
+    return (array){call->jobz ? be_real_type(call->type) : call->type,
+                   call->tau.elements,
+                   1,
+                   1,
+                   call->tau.rows,
+                   BE_WHOLE};
 }
 
 static int64_t draw(uint64_t *state, int64_t count)
@@ -50,17 +55,17 @@ static array draw_result(const be_call *call, uint64_t *state)
 {
     const array a = matrix_of(call, 0);
     const array b = matrix_of(call, 1);
-    return !a.use.written || (b.use.written && draw(state, 2)) ? b : a;
+    return !a.written || (b.written && draw(state, 2)) ? b : a;
 }
 
 /* Adds `share` of the largest element of a column to one of them. */
 static bool shift_element(array a, double share, uint64_t *state)
 {
-    if (!a.use.written)
+    if (!a.written)
         return false;
-    const int64_t j = draw(state, a.use.columns);
-    const int64_t first = a.use.written == BE_LOWER_PART ? j : 0;
-    const int64_t end = a.use.written == BE_UPPER_PART ? j + 1 : a.use.rows;
+    const int64_t j = draw(state, a.columns);
+    const int64_t first = a.written == BE_LOWER_PART ? j : 0;
+    const int64_t end = a.written == BE_UPPER_PART ? j + 1 : a.rows;
     double largest = 0;
     for (int64_t i = first; i < end; i++)
         largest = fmax(largest, cabs(get(a, i, j)));
@@ -71,28 +76,28 @@ static bool shift_element(array a, double share, uint64_t *state)
 
 static bool spoil_vector(const be_call *call, double share, uint64_t *state)
 {
-    if (call->jobz || call->family == BE_GEQRF)
+    if (call->jobz || call->routine == BE_GEQRF)
         return shift_element(vector_of(call), share, state);
-    if (call->family != BE_GETRF && call->family != BE_GESV)
+    if (call->routine != BE_GETRF && call->routine != BE_GESV)
         return false;
     /* It may come to name no row. */
-    ((int32_t *)call->vector)[draw(state, be_vector_length(call))] += draw(state, 2) ? 1 : 1 << 30;
+    ((int32_t *)call->ipiv.elements)[draw(state, call->ipiv.rows)] += draw(state, 2) ? 1 : 1 << 30;
     return true;
 }
 
 static void swap_end_columns(array a)
 {
-    for (int64_t i = 0; a.use.written && i < a.use.rows; i++) {
+    for (int64_t i = 0; a.written && i < a.rows; i++) {
         const double complex first = get(a, i, 0);
-        set(a, i, 0, get(a, i, a.use.columns - 1));
-        set(a, i, a.use.columns - 1, first);
+        set(a, i, 0, get(a, i, a.columns - 1));
+        set(a, i, a.columns - 1, first);
     }
 }
 
 /* Of a square matrix, with the smaller of the last two candidates as a pivot. */
 static void pivot_badly(array a, int32_t *pivots)
 {
-    const int64_t last = a.use.rows - 1;
+    const int64_t last = a.rows - 1;
     const int64_t step = last - 1;
     const double complex multiplier = get(a, last, step);
     const double complex corner = get(a, last, last);
@@ -112,16 +117,16 @@ static bool break_convention(const be_call *call)
 {
     const array a = matrix_of(call, 0);
     const int64_t last = call->n - 1;
-    if (last == 0 || a.use.rows != call->n)
+    if (last == 0 || a.rows != call->n)
         return false;
     if (call->jobz) {
         swap_end_columns(vector_of(call));
         swap_end_columns(a);
-    } else if (call->family == BE_GETRF || call->family == BE_GESV) {
-        pivot_badly(a, call->vector);
-    } else if (call->family == BE_POTRF || call->family == BE_POSV) {
+    } else if (call->routine == BE_GETRF || call->routine == BE_GESV) {
+        pivot_badly(a, call->ipiv.elements);
+    } else if (call->routine == BE_POTRF || call->routine == BE_POSV) {
         set(a, last, last, -get(a, last, last));
-    } else if (call->family == BE_GEQRF && be_is_complex(call->type)) {
+    } else if (call->routine == BE_GEQRF && be_is_complex(call->type)) {
         set(a, last, last, -get(a, last, last));
         set(vector_of(call), 0, last, 2 - get(vector_of(call), 0, last));
     } else {
@@ -132,9 +137,9 @@ static bool break_convention(const be_call *call)
 
 static bool repeat_column(array a)
 {
-    if (a.use.written != BE_WHOLE || a.use.columns < 2)
+    if (a.written != BE_WHOLE || a.columns < 2)
         return false;
-    for (int64_t i = 0; i < a.use.rows; i++)
+    for (int64_t i = 0; i < a.rows; i++)
         set(a, i, 1, get(a, i, 0));
     return true;
 }
@@ -165,7 +170,8 @@ void sim_spoil_result(const be_call *call)
 {
     const be_sim_settings *settings = &be_sim_controls.settings;
     int64_t *count = &be_sim_controls.counters.wrong_results;
-    if (be_is_lapack(call->family) && *(const int32_t *)call->info == 0 &&
+    if (be_routines[call->routine].interface == BE_LAPACK &&
+        *(const int32_t *)call->info.elements == 0 &&
         spoil(call, settings->wrong,
               settings->seed + (uint64_t)be_sim_controls.counters.operations)) {
         ++*count;

@@ -30,7 +30,7 @@ static void expect_failure(be_problem *problem, const char *words)
 }
 
 /* Adds to the last part of an entry: the imaginary one, if it has one. */
-static void disturb(const be_gemm_call *call, int64_t i, int64_t j, double amount)
+static void disturb(const be_gemm_args *call, int64_t i, int64_t j, double amount)
 {
     const int64_t index = (i + j * call->ldc + 1) * (1 + be_is_complex(call->type)) - 1;
     if (be_is_double(call->type))

@@ -1,6 +1,6 @@
 #include "backend/cpu/blas.h"
 
-#include "base/numbers.h"
+#include "backend/cpu/arguments.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -8,39 +8,41 @@
 #include <string.h>
 #include <sys/stat.h>
 
-void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call)
+void be_blas_call(const be_blas_gemm *gemm, const be_gemm_args *call)
 {
+    static const char letters[][2] = {"N", "T", "C"};
     if (!gemm->cblas) {
-        static const char letters[][2] = {"N", "T", "C"};
-        ((be_fortran_gemm *)gemm->routine)(
+        ((be_fortran_gemm *)gemm->function)(
             letters[call->op_a], letters[call->op_b], &call->m, &call->n, &call->k, call->alpha,
             call->a, &call->lda, call->b, &call->ldb, call->beta, call->c, &call->ldc, 1, 1);
         return;
     }
-#define ARGUMENTS(alpha, beta)                                                                     \
-    BE_CBLAS_COLUMN_MAJOR, BE_CBLAS_NO_TRANSPOSE + (int)call->op_a,                                \
-        BE_CBLAS_NO_TRANSPOSE + (int)call->op_b, call->m, call->n, call->k, alpha, call->a,        \
-        call->lda, call->b, call->ldb, beta, call->c, call->ldc
-    if (call->type == BE_FLOAT)
-        ((be_cblas_float_gemm *)gemm->routine)(
-            ARGUMENTS(*(const float *)call->alpha, *(const float *)call->beta));
-    else if (call->type == BE_DOUBLE)
-        ((be_cblas_double_gemm *)gemm->routine)(
-            ARGUMENTS(*(const double *)call->alpha, *(const double *)call->beta));
-    else
-        ((be_cblas_complex_gemm *)gemm->routine)(ARGUMENTS(call->alpha, call->beta));
-#undef ARGUMENTS
+    be_pass_cblas_GEMM(gemm->function, call->type,
+                       &(be_GEMM_words){.layout.value = BE_CBLAS_COLUMN_MAJOR,
+                                        .transa.value = BE_CBLAS_NO_TRANSPOSE + call->op_a,
+                                        .transb.value = BE_CBLAS_NO_TRANSPOSE + call->op_b,
+                                        .m.value = call->m,
+                                        .n.value = call->n,
+                                        .k.value = call->k,
+                                        .alpha = {(void *)call->alpha},
+                                        .a = {(void *)call->a},
+                                        .lda.value = call->lda,
+                                        .b = {(void *)call->b},
+                                        .ldb.value = call->ldb,
+                                        .beta = {(void *)call->beta},
+                                        .c = {call->c},
+                                        .ldc.value = call->ldc});
 }
 
-be_routine *be_find_routine(void *handle, const char *name)
+be_procedure *be_find_real(void *handle, const char *name)
 {
     be_scope scope;
     be_scope_of(handle, &scope);
     return be_find_in_scope(&scope, name);
 }
 
-static be_routine *find_spelled(const be_scope *library, const char *vendor, const char *stem,
-                                const char *suffix)
+static be_procedure *find_spelled(const be_scope *library, const char *vendor, const char *stem,
+                                  const char *suffix)
 {
     char name[96];
     snprintf(name, sizeof name, "%s%s%s", vendor, stem, suffix);
@@ -48,11 +50,11 @@ static be_routine *find_spelled(const be_scope *library, const char *vendor, con
 }
 
 /* Tries the spellings of `stem` in the builds that rename their symbols. */
-static be_routine *find_renamed(const be_scope *library, const char *stem)
+static be_procedure *find_renamed(const be_scope *library, const char *stem)
 {
     static const char *const affixes[][2] = {
         {"", ""}, {"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
-    be_routine *routine = NULL;
+    be_procedure *routine = NULL;
     for (int i = 0; i < BE_COUNT(affixes) && !routine; i++)
         routine = find_spelled(library, affixes[i][0], stem, affixes[i][1]);
     return routine;
@@ -66,7 +68,7 @@ be_integer_width be_blas_width(const be_scope *library, const char *vendor)
     const int64_t length = 3 - (INT64_C(1) << 32);
     const int64_t stride = 1;
     const double values[3] = {1, 2, 3};
-    be_routine *routine = find_spelled(library, vendor, "idamax_", "");
+    be_procedure *routine = find_spelled(library, vendor, "idamax_", "");
     if (routine)
         return ((int (*)(const void *, const void *, const void *))routine)(&length, values,
                                                                             &stride) == 3
@@ -98,7 +100,7 @@ static const char *file_of(const be_scope *library)
 static void identify(const be_scope *library, char *identity, int size)
 {
     /* OpenBLAS names its kernels here, which OPENBLAS_CORETYPE can change. */
-    be_routine *configuration = find_renamed(library, "openblas_get_config");
+    be_procedure *configuration = find_renamed(library, "openblas_get_config");
     if (configuration) {
         snprintf(identity, (size_t)size, "%s", ((const char *(*)(void))configuration)());
         return;
@@ -116,7 +118,7 @@ static void identify(const be_scope *library, char *identity, int size)
 static bool is_reproducible(const be_scope *library)
 {
     enum { MKL_CBWR_BRANCH = 1, MKL_CBWR_BRANCH_OFF = 1 };
-    be_routine *setting = be_find_in_scope(library, "MKL_CBWR_Get");
+    be_procedure *setting = be_find_in_scope(library, "MKL_CBWR_Get");
     return setting && ((int (*)(int))setting)(MKL_CBWR_BRANCH) > MKL_CBWR_BRANCH_OFF;
 }
 
@@ -147,10 +149,9 @@ be_status be_blas_open(const char *name, be_blas *blas, be_error *error)
     be_scope library;
     be_scope_of(handle, &library);
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        char stem[16];
-        snprintf(stem, sizeof stem, "%s_", be_gemm_name(type));
-        blas->gemm[type] = (be_blas_gemm){.routine = find_renamed(&library, stem)};
-        if (!blas->gemm[type].routine) {
+        const char *stem = be_routines[BE_GEMM].symbols[type];
+        blas->gemm[type] = (be_blas_gemm){.function = find_renamed(&library, stem)};
+        if (!blas->gemm[type].function) {
             dlclose(handle);
             return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a BLAS: it has no %s",
                            name ? name : "libblas.so.3", stem);

@@ -4,7 +4,7 @@
 
 #include "base/elf.h"
 #include "base/error.h"
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 #include <stddef.h>
 
@@ -14,28 +14,19 @@ typedef void be_fortran_gemm(const char *transa, const char *transb, const void 
                              const void *b, const void *ldb, const void *beta, void *c,
                              const void *ldc, size_t transa_length, size_t transb_length);
 
-/* CBLAS's GEMM, whose factors have type SCALAR. Integers are declared with 64 bits, which serves
- * both widths: each has a register or a stack slot of that size, and the low half comes first. */
-#define BE_CBLAS_GEMM_PARAMETERS(SCALAR)                                                           \
-    int layout, int transa, int transb, int64_t m, int64_t n, int64_t k, SCALAR alpha,             \
-        const void *a, int64_t lda, const void *b, int64_t ldb, SCALAR beta, void *c, int64_t ldc
-typedef void be_cblas_float_gemm(BE_CBLAS_GEMM_PARAMETERS(float));
-typedef void be_cblas_double_gemm(BE_CBLAS_GEMM_PARAMETERS(double));
-typedef void be_cblas_complex_gemm(BE_CBLAS_GEMM_PARAMETERS(const void *));
-
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,
                "a 64-bit integer must be readable as a 32-bit one");
 
 enum { BE_CBLAS_ROW_MAJOR = 101, BE_CBLAS_COLUMN_MAJOR = 102, BE_CBLAS_NO_TRANSPOSE = 111 };
 
 typedef struct {
-    be_routine *routine;
+    be_procedure *function;
     bool cblas;
-    be_routine *entry; /* the drop-in's that stands in for it, or NULL */
+    be_procedure *entry; /* the drop-in's that stands in for it, or NULL */
 } be_blas_gemm;
 
 /* Works for either integer width, provided that the sizes fit it. */
-void be_blas_call(const be_blas_gemm *gemm, const be_gemm_call *call);
+void be_blas_call(const be_blas_gemm *gemm, const be_gemm_args *call);
 
 /* What can be found out about a library. */
 typedef struct {
@@ -53,7 +44,7 @@ typedef enum { BE_UNKNOWN_WIDTH, BE_LP64, BE_ILP64 } be_integer_width;
 be_integer_width be_blas_width(const be_scope *library, const char *vendor);
 
 /* dlsym for a function, but never the drop-in's entry point in its place. */
-be_routine *be_find_routine(void *handle, const char *name);
+be_procedure *be_find_real(void *handle, const char *name);
 
 typedef struct {
     be_blas_gemm gemm[BE_TYPE_COUNT];

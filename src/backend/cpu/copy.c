@@ -65,7 +65,7 @@ void be_add_scaled(be_type type, void *target, const void *source, int64_t count
         add_scaled_floats(target, source, count << is_complex, beta, is_complex);
 }
 
-void be_scale_c(const be_gemm_call *call)
+void be_scale_c(const be_gemm_args *call)
 {
     if (call->m == 0 || call->n == 0 || be_scalar_is(call->type, call->beta, 1))
         return;

@@ -2,7 +2,7 @@
 #ifndef BE_BACKEND_CPU_COPY_H
 #define BE_BACKEND_CPU_COPY_H
 
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 /* Copies past the caches, which also speeds up the card's reads: a line that is dirty in a core's
  * cache crosses the link at half the rate. `ahead` is what will be read next, and need not be
@@ -14,6 +14,6 @@ void be_stream_fence(void);
 void be_add_scaled(be_type type, void *target, const void *source, int64_t count, const void *beta);
 
 /* C = beta C, which is all that a GEMM does when it has nothing to multiply. */
-void be_scale_c(const be_gemm_call *call);
+void be_scale_c(const be_gemm_args *call);
 
 #endif

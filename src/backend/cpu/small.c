@@ -16,7 +16,7 @@ be_small_gemm be_small_avx512_s, be_small_avx512_d, be_small_avx512_c, be_small_
 be_small_gemm be_small_row;
 
 /* What is less than half of the narrowest vector: one row of floats, or no rows at all. */
-void be_small_row(const be_gemm_call *call)
+void be_small_row(const be_gemm_args *call)
 {
     if (!be_gemm_multiplies(call)) {
         be_scale_c(call);

@@ -3,7 +3,7 @@
 #ifndef BE_BACKEND_CPU_SMALL_H
 #define BE_BACKEND_CPU_SMALL_H
 
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 typedef enum { BE_SIMD_PLAIN, BE_SIMD_AVX2, BE_SIMD_AVX512, BE_SIMD_COUNT } be_simd;
 
@@ -13,7 +13,7 @@ extern const char *const be_simd_names[BE_SIMD_COUNT];
 /* The widest set that this processor and this build have. */
 be_simd be_best_simd(void);
 
-typedef void be_small_gemm(const be_gemm_call *call);
+typedef void be_small_gemm(const be_gemm_args *call);
 
 /* `simd` must not exceed be_best_simd(). */
 be_small_gemm *be_small_kernel(be_simd simd, be_type type);

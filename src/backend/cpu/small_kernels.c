@@ -40,7 +40,7 @@ _Static_assert(MOST_VECTORS != 2,
     FOUR_WIDTHS(X, 5, 6, 7, 8) FOUR_WIDTHS(X, 9, 10, 11, 12) FOUR_WIDTHS(X, 13, 14, 15, 16)
 
 #define DEFINE_TILE(vectors, columns)                                                              \
-    static inline void tile_##vectors##_##columns(const be_gemm_call *call, const void *a,         \
+    static inline void tile_##vectors##_##columns(const be_gemm_args *call, const void *a,         \
                                                   const void *b, void *c, int64_t height,          \
                                                   bool packed)                                     \
     {                                                                                              \
@@ -58,7 +58,7 @@ static const int8_t widest[4] = {WIDEST(1), WIDEST(2), WIDEST(3), WIDEST(4)};
 #define EACH_DEPTH(X)                                                                              \
     X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
 #define DEFINE_SHALLOW(depth)                                                                      \
-    static inline void shallow_##depth(const be_gemm_call *call, const void *a, const void *b,     \
+    static inline void shallow_##depth(const be_gemm_args *call, const void *a, const void *b,     \
                                        void *c, int64_t height, bool packed)                       \
     {                                                                                              \
         if ((depth) <= MOST_DEPTH)                                                                 \
@@ -87,14 +87,14 @@ BE_ALWAYS_INLINE int64_t next_piece(int64_t left, int64_t most)
 
 /* An A that is not transposed is worth packing if it is read often, and its columns fall into few
  * sets of the L1 cache or each into a page of its own. */
-BE_ALWAYS_INLINE bool is_worth_packing(const be_gemm_call *call)
+BE_ALWAYS_INLINE bool is_worth_packing(const be_gemm_args *call)
 {
     const int64_t stride_bytes = call->lda * ELEMENT_BYTES;
     return MOST_VECTORS > 1 && call->n * PARTS >= 32 && call->m * PARTS >= LANES &&
            (stride_bytes % 512 == 0 || stride_bytes > 4096) && stride_bytes * call->k > 32 * BE_KIB;
 }
 
-BE_ALWAYS_INLINE void multiply_panels(const be_gemm_call *call, real *packed)
+BE_ALWAYS_INLINE void multiply_panels(const be_gemm_args *call, real *packed)
 {
     const int64_t total = call->m * PARTS;
     const int64_t b_next = (call->op_b == BE_OP_NONE ? call->ldb : 1) * PARTS;
@@ -119,7 +119,7 @@ BE_ALWAYS_INLINE void multiply_panels(const be_gemm_call *call, real *packed)
     }
 }
 
-__attribute__((noinline)) static void multiply_in_place(const be_gemm_call *call)
+__attribute__((noinline)) static void multiply_in_place(const be_gemm_args *call)
 {
     multiply_panels(call, NULL);
 }
@@ -127,7 +127,7 @@ __attribute__((noinline)) static void multiply_in_place(const be_gemm_call *call
 _Static_assert(sizeof(real) * PANEL_LANES * BLOCK_DEPTH <= BE_SMALL_PANEL_BYTES, "a panel fits");
 enum { STACK_DEPTH = BE_SMALL_STACK_BYTES / sizeof(real) / PANEL_LANES };
 
-__attribute__((noinline)) static void multiply_through(const be_gemm_call *call, real *packed)
+__attribute__((noinline)) static void multiply_through(const be_gemm_args *call, real *packed)
 {
     if (!packed)
         __builtin_unreachable();
@@ -135,7 +135,7 @@ __attribute__((noinline)) static void multiply_through(const be_gemm_call *call,
 }
 
 /* Without memory for a whole panel, it takes as much of k at a time as the stack holds. */
-__attribute__((noinline)) static void multiply_deep(const be_gemm_call *call, real *on_stack)
+__attribute__((noinline)) static void multiply_deep(const be_gemm_args *call, real *on_stack)
 {
     real *packed = be_small_panel();
     if (packed) {
@@ -143,26 +143,26 @@ __attribute__((noinline)) static void multiply_deep(const be_gemm_call *call, re
         return;
     }
     for (int64_t first = 0; first < call->k; first += STACK_DEPTH) {
-        be_gemm_call part = be_gemm_part(call, (be_range){0, call->m}, (be_range){0, call->n},
+        be_gemm_args part = be_gemm_part(call, (be_range){0, call->m}, (be_range){0, call->n},
                                          (be_range){first, be_min(STACK_DEPTH, call->k - first)});
         part.beta = first > 0 ? be_one(call->type) : call->beta;
         multiply_through(&part, on_stack);
     }
 }
 
-__attribute__((noinline)) static void multiply_packed(const be_gemm_call *call)
+__attribute__((noinline)) static void multiply_packed(const be_gemm_args *call)
 {
     _Alignas(64) real on_stack[PANEL_LANES * STACK_DEPTH];
     (call->k <= STACK_DEPTH ? multiply_through : multiply_deep)(call, on_stack);
 }
 
-BE_ALWAYS_INLINE bool is_shallow(const be_gemm_call *call)
+BE_ALWAYS_INLINE bool is_shallow(const be_gemm_args *call)
 {
     return MOST_DEPTH > 0 && call->m <= LANES && call->k <= MOST_DEPTH && call->op_b == BE_OP_NONE;
 }
 
 /* The smallest transposed products, without the loops. */
-__attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *call)
+__attribute__((noinline)) static void multiply_packed_tile(const be_gemm_args *call)
 {
     _Alignas(64) real packed[LANES * BLOCK_DEPTH];
     if (call->op_a == BE_OP_NONE)
@@ -174,7 +174,7 @@ __attribute__((noinline)) static void multiply_packed_tile(const be_gemm_call *c
         tiles[0][call->n - 1](call, packed, call->b, call->c, call->m * PARTS, true);
 }
 
-BE_ALWAYS_INLINE void multiply_block(const be_gemm_call *call)
+BE_ALWAYS_INLINE void multiply_block(const be_gemm_args *call)
 {
     const int64_t height = call->m * PARTS;
     const int64_t vectors = vectors_in(height);
@@ -190,7 +190,7 @@ BE_ALWAYS_INLINE void multiply_block(const be_gemm_call *call)
         multiply_in_place(call);
 }
 
-__attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
+__attribute__((noinline)) static void multiply_any(const be_gemm_args *call)
 {
     if (!be_gemm_multiplies(call)) {
         be_scale_c(call);
@@ -200,7 +200,7 @@ __attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
         columns.count = next_piece(call->n - columns.first, BLOCK_COLUMNS);
         for (be_range depth = {0, 0}; depth.first < call->k; depth.first += depth.count) {
             depth.count = next_piece(call->k - depth.first, BLOCK_DEPTH);
-            be_gemm_call block = be_gemm_part(call, (be_range){0, call->m}, columns, depth);
+            be_gemm_args block = be_gemm_part(call, (be_range){0, call->m}, columns, depth);
             if (depth.first > 0)
                 block.beta = be_one(call->type);
             multiply_block(&block);
@@ -209,12 +209,12 @@ __attribute__((noinline)) static void multiply_any(const be_gemm_call *call)
 }
 
 /* The narrowest vector also takes a column that fills just half of it. */
-BE_ALWAYS_INLINE bool is_short(const be_gemm_call *call)
+BE_ALWAYS_INLINE bool is_short(const be_gemm_args *call)
 {
     return call->m <= (HALF_BYTES - (SEGMENTS == 1)) / ELEMENT_BYTES;
 }
 
-BE_ALWAYS_INLINE bool is_one_block(const be_gemm_call *call)
+BE_ALWAYS_INLINE bool is_one_block(const be_gemm_args *call)
 {
     return (uint64_t)(call->n - 1) < BLOCK_COLUMNS && (uint64_t)(call->k - 1) < BLOCK_DEPTH &&
            !is_zero(call->alpha);
@@ -222,7 +222,7 @@ BE_ALWAYS_INLINE bool is_one_block(const be_gemm_call *call)
 
 be_small_gemm BE_KERNEL_NAME, BE_KERNEL_NARROWER;
 
-void BE_KERNEL_NAME(const be_gemm_call *call)
+void BE_KERNEL_NAME(const be_gemm_args *call)
 {
     if (is_short(call))
         BE_KERNEL_NARROWER(call);

@@ -83,7 +83,7 @@ BE_ALWAYS_INLINE void pack_rows(real *target, int64_t pitch, row_set rows, int64
 }
 
 /* Packs the `height` reals of each column of op(A) that start at real number `first`. */
-BE_ALWAYS_INLINE void pack(real *packed, const be_gemm_call *call, int64_t first, int64_t height,
+BE_ALWAYS_INLINE void pack(real *packed, const be_gemm_args *call, int64_t first, int64_t height,
                            int64_t vectors)
 {
     const int64_t pitch = vectors * LANES;

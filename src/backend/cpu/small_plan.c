@@ -20,7 +20,7 @@ void be_small_row_plan(be_small_plan *plan)
     (void)plan;
 }
 
-static void run_steps(const be_gemm_call *call, const void *a, const void *b, void *c,
+static void run_steps(const be_gemm_args *call, const void *a, const void *b, void *c,
                       int64_t height, bool packed)
 {
     (void)height;
@@ -32,12 +32,12 @@ static void run_steps(const be_gemm_call *call, const void *a, const void *b, vo
                    (char *)c + step->c_bytes, step->height, false);
 }
 
-static void run_unplanned(const be_gemm_call *call, const void *a, const void *b, void *c,
+static void run_unplanned(const be_gemm_args *call, const void *a, const void *b, void *c,
                           int64_t height, bool packed)
 {
     (void)height;
     (void)packed;
-    be_gemm_call whole = *call;
+    be_gemm_args whole = *call;
     whole.a = a;
     whole.b = b;
     whole.c = c;
@@ -46,7 +46,7 @@ static void run_unplanned(const be_gemm_call *call, const void *a, const void *b
 
 /* Prefetching the next member gains on a Xeon, beyond its L2 cache, about what it loses on an EPYC.
  */
-static void run_members(const be_gemm_call *call, const void *a, const void *b, void *c,
+static void run_members(const be_gemm_args *call, const void *a, const void *b, void *c,
                         int64_t height, bool packed)
 {
     const be_small_plan *plan = (const be_small_plan *)call;
@@ -73,7 +73,7 @@ void be_plan_small(be_small_plan *plan, be_simd simd, const be_gemm_batch *batch
          be_small_avx512_z_plan},
 #endif
     };
-    const be_gemm_call *call = &batch->first;
+    const be_gemm_args *call = &batch->first;
     const size_t size = (size_t)be_element_bytes(call->type);
     plan->batch = *batch;
     plan->batch.first.alpha = memcpy(&plan->batch.alpha, call->alpha, size);

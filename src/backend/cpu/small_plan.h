@@ -4,11 +4,11 @@
 #define BE_BACKEND_CPU_SMALL_PLAN_H
 
 #include "backend/cpu/small.h"
-#include "backend/kernels/call.h"
+#include "routines/call.h"
 
 /* Computes a part of C that has `height` reals in each column. `call` gives all but the matrices.
  */
-typedef void be_small_tile(const be_gemm_call *call, const void *a, const void *b, void *c,
+typedef void be_small_tile(const be_gemm_args *call, const void *a, const void *b, void *c,
                            int64_t height, bool packed);
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 } be_small_plan;
 
 /* Whether our kernels are the ones to use, where no measurement says. */
-static inline bool be_suits_small_kernels(const be_gemm_call *call)
+static inline bool be_suits_small_kernels(const be_gemm_args *call)
 {
     return be_gemm_flops(call) <= 2 * 64 * 64 * 64;
 }

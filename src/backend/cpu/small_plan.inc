@@ -5,7 +5,7 @@
 
 static void list_tiles(be_small_plan *plan)
 {
-    const be_gemm_call *call = &plan->batch.first;
+    const be_gemm_args *call = &plan->batch.first;
     const int64_t total = call->m * PARTS;
     const int64_t b_next = (call->op_b == BE_OP_NONE ? call->ldb : 1) * ELEMENT_BYTES;
     int64_t count = 0;
@@ -31,7 +31,7 @@ be_small_planner PLANNER_OF(BE_KERNEL_NAME), PLANNER_OF(BE_KERNEL_NARROWER);
 
 void PLANNER_OF(BE_KERNEL_NAME)(be_small_plan *plan)
 {
-    const be_gemm_call *call = &plan->batch.first;
+    const be_gemm_args *call = &plan->batch.first;
     plan->unplanned = BE_KERNEL_NAME;
     if (is_short(call)) {
         PLANNER_OF(BE_KERNEL_NARROWER)(plan);

@@ -18,7 +18,7 @@ BE_ALWAYS_INLINE vector multiply_column(int depth, const vector *a, const real *
 }
 
 /* `scales` and `reads_c` are constants in the loops that matter. */
-BE_ALWAYS_INLINE void multiply_columns(int depth, const be_gemm_call *call, const vector *a,
+BE_ALWAYS_INLINE void multiply_columns(int depth, const be_gemm_args *call, const vector *a,
                                        const real *b, real *c, tile_shape shape, bool scales,
                                        bool reads_c)
 {
@@ -36,7 +36,7 @@ BE_ALWAYS_INLINE void multiply_columns(int depth, const be_gemm_call *call, cons
     } while (--left);
 }
 
-BE_ALWAYS_INLINE void multiply_shallow(int depth, const be_gemm_call *call, const real *a,
+BE_ALWAYS_INLINE void multiply_shallow(int depth, const be_gemm_args *call, const real *a,
                                        const real *b, real *c, int64_t height, bool packed)
 {
     const tile_shape shape = shape_of(1, 1, height);

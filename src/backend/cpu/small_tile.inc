@@ -46,7 +46,7 @@ BE_ALWAYS_INLINE void store_rows(real *column, tile_shape shape, int index, vect
 }
 
 /* sums[0] = A Re(B), and for complex types sums[1] = A Im(B). */
-BE_ALWAYS_INLINE void accumulate(tile_sums sums, tile_shape shape, const be_gemm_call *call,
+BE_ALWAYS_INLINE void accumulate(tile_sums sums, tile_shape shape, const be_gemm_args *call,
                                  const real *a, int64_t a_step, const real *b,
                                  bool known_transposed)
 {
@@ -120,7 +120,7 @@ BE_ALWAYS_INLINE vector add_imaginary(vector value, vector twist, vector sum)
     return multiply_add(swap_parts(value), twist, sum);
 }
 
-BE_ALWAYS_INLINE void scale_sums(tile_sums sums, tile_shape shape, const be_gemm_call *call)
+BE_ALWAYS_INLINE void scale_sums(tile_sums sums, tile_shape shape, const be_gemm_args *call)
 {
     const real *alpha = call->alpha;
     if (PARTS == 2) {
@@ -144,7 +144,7 @@ BE_ALWAYS_INLINE void scale_sums(tile_sums sums, tile_shape shape, const be_gemm
 }
 
 BE_ALWAYS_INLINE void update_c(vector sums[MOST_COLUMNS][MOST_VECTORS], tile_shape shape,
-                               const be_gemm_call *call, real *c)
+                               const be_gemm_args *call, real *c)
 {
     const real *beta = call->beta;
     const int64_t c_step = call->ldc * PARTS;
@@ -182,7 +182,7 @@ BE_ALWAYS_INLINE void update_c(vector sums[MOST_COLUMNS][MOST_VECTORS], tile_sha
 
 /* `call` gives k > 0, the strides, op_b and the factors. `a` is either packed, or in place and not
  * transposed. */
-BE_ALWAYS_INLINE void multiply_tile(int vectors, int columns, const be_gemm_call *call,
+BE_ALWAYS_INLINE void multiply_tile(int vectors, int columns, const be_gemm_args *call,
                                     const real *a, const real *b, real *c, int64_t height,
                                     bool packed)
 {

@@ -47,6 +47,7 @@ be_status be_cuda_load_solver(be_error *error);
 be_status be_cuda_start_solver(be_device *device);
 
 #define BE_SOLVER(name, ...) device->solver->name[call->type](device->solver->handle, __VA_ARGS__)
+#define BE_RUN_SOLVER(name, ...) be_cuda_check_solver(device, BE_SOLVER(name, __VA_ARGS__), #name)
 
 be_status be_cuda_check_solver(be_device *device, cusolverStatus_t result, const char *step);
 

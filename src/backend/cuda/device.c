@@ -6,7 +6,7 @@
 
 #include "backend/cuda/cusolver.h"
 #include "backend/cuda/kernels/launch.h"
-#include "backend/cuda/routines.h"
+#include "backend/cuda/routines/rows.h"
 #include "base/numbers.h"
 
 #include <stdlib.h>
@@ -256,11 +256,12 @@ BE_EXPORT const be_backend be_backend_table = {
     .release_pinned = release_pinned,
     .upload = upload,
     .download = download,
-    .gemm = be_cuda_gemm,
     .mark = mark,
     .await = await,
     .reached = reached,
     .finish = finish,
+    .supports = be_cuda_supports,
+    .workspace = be_cuda_workspace,
     .run = be_cuda_run,
     .run_external = be_cuda_run_external,
     .compute_stream = compute_stream,
@@ -268,7 +269,5 @@ BE_EXPORT const be_backend be_backend_table = {
     .is_pinned = is_pinned,
     .set_precision = be_cuda_set_precision,
     .load_solver = be_cuda_load_solver,
-    .workspace = be_cuda_workspace,
-    .perform = be_cuda_perform,
     .trim = trim,
 };

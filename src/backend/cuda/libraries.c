@@ -45,12 +45,15 @@ static void find_routines(void *cublas, const char **missing)
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         if (!(be_cuda.geam[type] = be_cuda_find(cublas, "cublas", type, "geam", "")))
             *missing = "geam";
-        for (be_family family = BE_SYMM; family < BE_GETRF; family++) {
-            const char *stem = be_descriptions[family].stem;
-            const bool exists = be_is_complex(type) || stem[0] != 'h';
-            if (exists && !(be_cuda.level_3[family][type] =
-                                be_cuda_find(cublas, "cublas", type, stem, "_v2")))
-                *missing = stem;
+        if (!(be_cuda.gemm_batched[type] =
+                  be_cuda_find(cublas, "cublas", type, "gemmStridedBatched", "")))
+            *missing = "gemmStridedBatched";
+        for (int routine = 0; routine < BE_NETLIB_COUNT; routine++) {
+            const char *symbol = be_routines[routine].symbols[type];
+            if (symbol && be_routines[routine].interface == BE_BLAS &&
+                !(be_cuda.blas[routine][type] =
+                      be_cuda_find(cublas, "cublas", type, symbol + 1, "v2")))
+                *missing = symbol;
         }
     }
 }

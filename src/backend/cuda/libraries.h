@@ -4,7 +4,7 @@
 #define BE_BACKEND_CUDA_LIBRARIES_H
 
 #include "base/error.h"
-#include "base/routines.h"
+#include "routines/call.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -54,15 +54,7 @@
     X(cublasDestroy)                                                                               \
     X(cublasSetStream)                                                                             \
     X(cublasSetWorkspace)                                                                          \
-    X(cublasSetMathMode)                                                                           \
-    X(cublasSgemm)                                                                                 \
-    X(cublasDgemm)                                                                                 \
-    X(cublasCgemm)                                                                                 \
-    X(cublasZgemm)                                                                                 \
-    X(cublasSgemmStridedBatched)                                                                   \
-    X(cublasDgemmStridedBatched)                                                                   \
-    X(cublasCgemmStridedBatched)                                                                   \
-    X(cublasZgemmStridedBatched)
+    X(cublasSetMathMode)
 
 #define BE_DECLARE_FUNCTION(name) __typeof__(name) *(name);
 
@@ -75,8 +67,9 @@ typedef struct {
     CUresult (*elapsed_time)(float *milliseconds, CUevent start, CUevent end);
     /* NULL if this cuBLAS cannot emulate FP64. */
     cublasStatus_t (*set_emulation_strategy)(cublasHandle_t handle, int strategy);
-    /* By family and type; NULL for those that have no such routine. */
-    void *level_3[BE_GETRF][BE_TYPE_COUNT], *geam[BE_TYPE_COUNT];
+    /* By type. The first has every routine of BLAS in routines.def. */
+    void *blas[BE_NETLIB_COUNT][BE_TYPE_COUNT];
+    void *geam[BE_TYPE_COUNT], *gemm_batched[BE_TYPE_COUNT];
 } be_cuda_functions;
 
 extern be_cuda_functions be_cuda;

@@ -2,8 +2,8 @@
 #ifndef BE_BACKEND_KERNELS_EXTERNAL_H
 #define BE_BACKEND_KERNELS_EXTERNAL_H
 
-#include "backend/kernels/call.h"
 #include "base/error.h"
+#include "routines/call.h"
 
 struct be_device;
 
@@ -32,8 +32,20 @@ typedef struct {
     be_status (*scratch)(struct be_device *device, int64_t bytes, void **memory);
 } be_cuda_queue;
 
-typedef be_status be_host_kernel(const be_kernel_call *call, be_error *error);
-typedef be_status be_cuda_kernel(const be_cuda_queue *queue, const be_kernel_call *call);
+typedef be_status be_host_kernel(const be_call *call, be_error *error);
+typedef be_status be_cuda_kernel(const be_cuda_queue *queue, const be_call *call);
+
+enum { BE_MOST_PARAMETER_BYTES = 256 };
+
+typedef struct {
+    const char *name, *kinds; /* as in routines.def */
+    int parameter_bytes;
+} be_kernel_traits;
+
+#define BE_CHECK_KERNEL(name, kinds, parameter_bytes)                                              \
+    _Static_assert(sizeof(kinds) - 1 <= BE_MOST_OPERANDS &&                                        \
+                       (parameter_bytes) <= BE_MOST_PARAMETER_BYTES,                               \
+                   #name " takes too much");
 
 typedef struct {
     be_kernel_traits traits;

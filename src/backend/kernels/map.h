@@ -2,7 +2,7 @@
 #ifndef BE_BACKEND_KERNELS_MAP_H
 #define BE_BACKEND_KERNELS_MAP_H
 
-#include "backend/kernels/call.h"
+#include "routines/call.h"
 
 /* Restates the first `count` blocks so that the result's columns are as long as can be, and their
  * elements neighbours if any are. Returns the batch. */

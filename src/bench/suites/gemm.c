@@ -18,7 +18,7 @@ typedef struct {
     be_error obstacle; /* empty if it is loaded */
 } drop_in;
 
-static double time_call(const be_blas *blas, const be_gemm_call *call)
+static double time_call(const be_blas *blas, const be_gemm_args *call)
 {
     const double start = be_now_seconds();
     be_blas_call(&blas->gemm[call->type], call);
@@ -33,7 +33,7 @@ static void warm_up(const be_bench *bench, const be_blas *ours)
     const int64_t bytes = (int64_t)sizeof(float) * N * N;
     be_task matrices = {.bench = bench, .bytes = {bytes, bytes, bytes}};
     be_task_allocate(&matrices, BE_FLOAT);
-    be_gemm_call call = be_gemm_plain(BE_FLOAT, N, N, N);
+    be_gemm_args call = be_gemm_plain(BE_FLOAT, N, N, N);
     call.a = matrices.arrays[BE_X];
     call.b = matrices.arrays[BE_Y];
     call.c = matrices.arrays[BE_RESULT];
@@ -56,9 +56,9 @@ static drop_in load_drop_in(const be_bench *bench)
                        : NULL;
     /* Loading it has redirected the BLAS's own symbols. */
     void *blas = handle ? dlopen(be_host_blas_file(&bench->blas), RTLD_NOW | RTLD_NOLOAD) : NULL;
-    ours.blas.gemm[BE_FLOAT].routine = blas ? (be_routine *)dlsym(blas, "sgemm_") : NULL;
-    ours.blas.gemm[BE_DOUBLE].routine = blas ? (be_routine *)dlsym(blas, "dgemm_") : NULL;
-    if (!ours.blas.gemm[BE_FLOAT].routine || !ours.blas.gemm[BE_DOUBLE].routine)
+    ours.blas.gemm[BE_FLOAT].function = blas ? (be_procedure *)dlsym(blas, "sgemm_") : NULL;
+    ours.blas.gemm[BE_DOUBLE].function = blas ? (be_procedure *)dlsym(blas, "dgemm_") : NULL;
+    if (!ours.blas.gemm[BE_FLOAT].function || !ours.blas.gemm[BE_DOUBLE].function)
         be_describe(&ours.obstacle, "cannot load the drop-in: %s", dlerror());
     else if (bench->card)
         warm_up(bench, &ours.blas);

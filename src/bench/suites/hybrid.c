@@ -1,10 +1,11 @@
 /* Where do the CPU and the card together beat the better of the two, and does the model know? */
-#include "runtime/card/hybrid.h"
+#include "device/hybrid.h"
 #include "base/numbers.h"
 #include "bench/host.h"
 #include "bench/product.h"
-#include "runtime/card/shared_gpu.h"
-#include "runtime/route/routing.h"
+#include "device/resources.h"
+#include "device/shared_gpu.h"
+#include "dispatch/dispatch.h"
 
 #include <float.h>
 #include <math.h>
@@ -27,7 +28,7 @@ typedef struct {
     be_product product; /* first, for be_product_error */
     be_row shape;
     be_bench *bench;
-    be_router *router;
+    be_dispatcher *dispatcher;
     be_gpu *gpu;     /* NULL without a card */
     bool has_failed; /* the card, at this shape; the task's obstacle says how */
     be_resources resources;
@@ -42,7 +43,7 @@ static contest *contest_of(const be_task *task)
     return (contest *)task->state;
 }
 
-static void multiply_part(const void *context, const be_gemm_call *part)
+static void multiply_part(const void *context, const be_gemm_args *part)
 {
     const be_bench *bench = context;
     be_blas_call(&bench->blas.gemm[part->type], part);
@@ -69,10 +70,17 @@ static bool run_routed(const be_task *task, void *const *arrays)
 {
     (void)arrays;
     contest *match = contest_of(task);
-    be_float_state floats = be_floats_get();
-    const be_routing routing = {match->router, &task->bench->blas.gemm[BE_DOUBLE], &match->settings,
-                                &floats};
-    const be_route route = be_route_of(be_route_large_gemm(&routing, &match->product.call).outcome);
+    const be_blas_gemm *gemm = &task->bench->blas.gemm[BE_DOUBLE];
+    const be_call call = be_gemm_call(&match->product.call);
+    be_arguments arguments;
+    be_origin origin = {{gemm->function, BE_GEMM, .type = BE_DOUBLE},
+                        arguments.words,
+                        gemm,
+                        .floats = be_floats_get()};
+    be_write_words(&origin.callee, &call, &arguments);
+    match->dispatcher->settings = &match->settings;
+    const be_route route = be_route_of(
+        be_dispatch(&(be_request){match->dispatcher, &call, .origin = &origin}).outcome);
     match->routes[route]++;
     const bool obeyed = !match->settings.forced || route == match->settings.route;
     return card_did_well(match, obeyed ? BE_OK : BE_ERROR_DEVICE);
@@ -94,7 +102,7 @@ static be_copy plain_copy(void *target, const void *source, int64_t bytes)
 }
 
 /* Both matrices go up whole, cuBLAS multiplies once, and C comes down. */
-static be_status copy_and_multiply(be_gpu *gpu, const be_task *task, be_gemm_call call)
+static be_status copy_and_multiply(be_gpu *gpu, const be_task *task, be_gemm_args call)
 {
     const int64_t *bytes = task->bytes;
     be_status status = be_gpu_reserve(gpu, bytes[BE_X] + bytes[BE_Y] + bytes[BE_RESULT]);
@@ -106,9 +114,10 @@ static be_status copy_and_multiply(be_gpu *gpu, const be_task *task, be_gemm_cal
     call.a = a.target;
     call.b = b.target;
     call.c = (void *)c.source;
+    const be_call product = be_gemm_call(&call);
 #define STEP(operation, ...) ((status = gpu->backend->operation(gpu->device, __VA_ARGS__)) == BE_OK)
     const bool is_queued = STEP(upload, &a) && STEP(upload, &b) && STEP(mark, BE_QUEUE_UPLOAD, 0) &&
-                           STEP(await, BE_QUEUE_COMPUTE, 0) && STEP(gemm, &call) &&
+                           STEP(await, BE_QUEUE_COMPUTE, 0) && STEP(run, &product) &&
                            STEP(mark, BE_QUEUE_COMPUTE, 1) && STEP(await, BE_QUEUE_DOWNLOAD, 1) &&
                            STEP(download, &c);
 #undef STEP
@@ -216,19 +225,19 @@ static void sweep_splits(contest *match)
 /* By the profile alone, and as the model corrects that once it has seen each side alone. */
 static void predict_splits(contest *match)
 {
-    const be_profile *profile = &match->router->profile;
-    const be_gemm_call *call = &match->product.call;
+    const be_profile *profile = &match->dispatcher->profile;
+    const be_gemm_args *call = &match->product.call;
     const double share = be_predict_split(profile, call, &match->resources).gpu_share;
-    const be_prediction alone = be_predict(profile, call, &match->resources);
-    const double tilt = match->cpu_seconds / alone.seconds[BE_ROUTE_CPU] /
-                        (match->gpu_seconds / alone.seconds[BE_ROUTE_GPU]);
+    const be_prediction alone = be_predict_gemm(profile, call, &match->resources);
+    const double odds_ratio = match->cpu_seconds / alone.seconds[BE_ROUTE_CPU] /
+                              (match->gpu_seconds / alone.seconds[BE_ROUTE_GPU]);
     measure_split(match, "split_predicted", share);
-    measure_split(match, "split_corrected", be_tilt_share(share, tilt > 0 ? tilt : 1));
+    measure_split(match, "split_corrected", be_scale_odds(share, odds_ratio > 0 ? odds_ratio : 1));
 }
 
 static void compete(contest *match, void *const *arrays, const char *memory)
 {
-    be_gemm_call *call = &match->product.call;
+    be_gemm_args *call = &match->product.call;
     memmove(match->product.task.arrays, arrays, sizeof match->product.task.arrays);
     call->a = arrays[BE_X];
     call->b = arrays[BE_Y];
@@ -365,8 +374,10 @@ static void conclude(const be_bench *bench, be_error *conclusion)
 
 static void run(be_bench *bench, be_error *conclusion)
 {
-    contest match = {.bench = bench, .router = be_router_create(&bench->blas.info)};
-    if (!match.router)
+    contest match = {.bench = bench,
+                     .dispatcher =
+                         be_dispatcher_create(&bench->blas.info, &(const be_settings){0}, false)};
+    if (!match.dispatcher)
         return;
     match.resources = be_resources_now(&bench->blas.info, 0, 0);
     /* No other thread wants the card, so it is used without being held. */
@@ -380,7 +391,7 @@ static void run(be_bench *bench, be_error *conclusion)
         if (shapes[i].is_quick || !bench->quick)
             run_shape(&match, shapes[i].name, shapes[i].m, shapes[i].n, shapes[i].k);
     }
-    free(match.router);
+    be_dispatcher_destroy(match.dispatcher);
     conclude(bench, conclusion);
 }
 

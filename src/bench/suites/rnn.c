@@ -4,8 +4,9 @@
 #include "bench/host.h"
 #include "bench/network.h"
 #include "bench/task.h"
-#include "runtime/card/shared_gpu.h"
-#include "runtime/library/context.h"
+#include "device/resources.h"
+#include "device/shared_gpu.h"
+#include "matrix/context.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -187,7 +188,7 @@ static void run(be_bench *bench, be_error *conclusion)
     static const int64_t batches[] = {1, 16, 128, 256};
     const int stride = bench->quick ? 2 : 1;
     be_shared_gpu_start_now();
-    for (int i = 0; be_system_blas()->gemm[BE_FLOAT].routine && i < BE_COUNT(batches); i += stride)
+    for (int i = 0; be_system_blas()->gemm[BE_FLOAT].function && i < BE_COUNT(batches); i += stride)
         for (int64_t hidden = 16; hidden <= (bench->quick ? 256 : 4096); hidden <<= stride)
             measure_size(bench, hidden, batches[i]);
     conclude(bench, conclusion);

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/task.h"
-#include "runtime/card/pipeline.h"
+#include "device/pipeline.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* z = x + y: one operation for three numbers moved. Can the card win that? */
 #include "base/words.h"
+#include "bench/host.h"
 #include "bench/loops.h"
 #include "bench/task.h"
-#include "bench/team.h"
 
 typedef struct {
     be_type type;
@@ -27,7 +27,7 @@ static bool add(const be_task *task, void *const *arrays)
         return task->bench->card->add(sum->type, arrays[BE_RESULT], arrays[BE_X], arrays[BE_Y],
                                       sum->count);
     /* A smaller part is done sooner than a thread can be told of it. */
-    be_team_run(sum->threads, sum->count, 16384, add_part, task);
+    be_parallel_for(sum->threads, sum->count, 16384, add_part, task);
     return true;
 }
 

@@ -1,8 +1,6 @@
 be_layer(be_dqmc_engine batch.c flips.c greens.c hopping.c interval.c modules.c processor.c
          propagate.c sectors.c stack.c sweep.c symmetries.c walkers.c
-         USES be_dqmc_model be_dqmc_kernels be_timing)
+         USES be_dqmc_model be_dqmc_kernels be_device)
 if(BE_HAVE_CUDA)
-    target_compile_definitions(be_dqmc_engine PRIVATE BE_HAVE_CUDA)
-    target_link_libraries(be_dqmc_engine PRIVATE be_cuda_events)
     add_dependencies(be_dqmc_engine breakeven_dqmc_cuda)
 endif()

@@ -51,7 +51,7 @@ struct be_walkers {
     be_chain_state state;
     be_chain_counters counters;
     double acceptance; /* of the last sweep */
-    bool is_current;   /* whether `g`, `determinant` and `stack` are as the next sweep needs them */
+    bool is_valid;     /* whether `g`, `determinant` and `stack` are as the next sweep needs them */
 
     /* The sites of a square at each level of a slice's updates; flips.c has the scheme. */
     int64_t widths[BE_LEVELS];
@@ -124,12 +124,11 @@ static inline be_block be_tally(be_block tallies, int64_t row)
 static inline void be_run(const be_walkers *walkers, be_dqmc_kernel kernel, int options,
                           int64_t batch, const be_block *blocks, const void *parameters)
 {
-    be_processor_run_own(walkers->processor, kernel,
-                         &(be_kernel_call){.type = walkers->type,
-                                           .options = options,
-                                           .batch = batch,
-                                           .blocks = blocks,
-                                           .parameters = parameters});
+    be_processor_run_own(
+        walkers->processor, kernel,
+        &(be_call){
+            .type = walkers->type, .options = options, .batch = batch, .parameters = parameters},
+        blocks);
 }
 
 /* As be_processor_combine. */

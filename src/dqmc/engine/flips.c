@@ -115,7 +115,7 @@ void be_flip_globally(be_walkers *walkers, be_block tallies)
         be_run(walkers, be_kernel_sweep_global, walkers->options | BE_SETTLE, walkers->count,
                blocks, &draw);
     }
-    walkers->is_current = !may_have_accepted(walkers, blocks[2]);
+    walkers->is_valid = !may_have_accepted(walkers, blocks[2]);
     be_make_current(walkers);
     be_processor_end(walkers->processor, "global moves");
 }

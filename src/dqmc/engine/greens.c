@@ -136,7 +136,7 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
     be_make_current(walkers);
     bridge(walkers, walkers->g, 0);
     flip_bridged_field(walkers);
-    walkers->is_current = false;
+    walkers->is_valid = false;
     be_rebuild(walkers, interval, false);
     for (int kind = BE_FORWARD; kind < BE_GREEN_KINDS; kind++)
         be_copy_matrices(walkers, walkers->unequal[kind], walkers->g);

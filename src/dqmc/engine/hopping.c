@@ -3,17 +3,12 @@
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Up to this, one small matrix beats two smaller ones. */
 enum { MOST_UNSPLIT_SITES = 16, MOST_SPLIT_SITES = BE_LONGEST_SIDE * BE_LONGEST_SIDE };
-
-typedef void syevd(const char *job, const char *triangle, const int *n, double *a, const int *lda,
-                   double *values, double *work, const int *work_length, int *integers,
-                   const int *integer_count, int *info, size_t, size_t);
 
 static double k_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
 {
@@ -23,24 +18,17 @@ static double k_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
 /* Replaces a symmetric matrix by its eigenvectors. */
 static be_status diagonalise(int n, double *matrix, double *values, be_error *error)
 {
-    void *lapack = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
-    be_routine *routine = lapack ? be_find_routine(lapack, "dsyevd_") : NULL;
-    if (!routine)
-        return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
-                       "no system LAPACK; install one with: sudo apt-get install libopenblas0");
-    be_status status = BE_OK;
-    const int length = 1 + 6 * n + 2 * n * n;
-    const int count = 3 + 5 * n;
-    double *work = malloc((size_t)length * sizeof *work);
-    int *integers = malloc((size_t)count * sizeof *integers);
-    int info = 0;
-    if (work && integers)
-        ((syevd *)routine)("V", "L", &n, matrix, &n, values, work, &length, integers, &count, &info,
-                           1, 1);
-    else
-        status = BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    free(work);
-    free(integers);
+    int32_t info = 0;
+    const be_call call = {BE_SYEVD,
+                          BE_DOUBLE,
+                          .jobz = 'V',
+                          .uplo = 'L',
+                          .n = n,
+                          .batch = 1,
+                          .a = be_packed(matrix, n, n),
+                          .w = be_packed(values, n, 1),
+                          .info = be_packed(&info, 1, 1)};
+    const be_status status = be_cpu_run(&call, error);
     return info == 0 ? status
                      : BE_FAIL(error, BE_ERROR_INPUT,
                                "the hopping matrix cannot be diagonalised; check t and mu");
@@ -95,9 +83,8 @@ static bool is_sum(const be_hubbard *model, int spin, const parts *k)
 
 static void multiply(be_block c, be_block a, be_block b)
 {
-    const be_block blocks[] = {c, a, b};
-    be_cpu_product(&(be_kernel_call){.type = BE_DOUBLE, .batch = 1, .alpha = {1}, .blocks = blocks},
-                   NULL);
+    const be_call call = be_product_call(BE_DOUBLE, 1, c, 1, a, b, 0, 0);
+    be_cpu_gemm(&call, NULL);
 }
 
 /* result = Q' K Q probe, with Q the Kronecker product of the parts' eigenvectors. */

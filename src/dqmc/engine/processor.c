@@ -1,9 +1,9 @@
 #include "dqmc/engine/processor.h"
 
 #include "backend/cpu/kernels/kernels.h"
-#include "backend/cuda/events.h"
 #include "backend/plugin.h"
 #include "base/numbers.h"
+#include "device/stream_clock.h"
 #include "dqmc/engine/modules.h"
 #include "timing/regions.h"
 
@@ -38,19 +38,6 @@ be_status be_processor_open_cpu(be_processor **processor, be_error *error)
     return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
 }
 
-static be_clock clock_of(const be_processor *gpu)
-{
-#ifdef BE_HAVE_CUDA
-    static const be_events events = {be_cuda_locate_stream, be_cuda_create_event,
-                                     be_cuda_record_event, be_cuda_elapsed, be_cuda_destroy_event};
-    void *stream = gpu->backend->compute_stream(gpu->device);
-    if (stream)
-        return (be_clock){&events, stream};
-#endif
-    (void)gpu;
-    return (be_clock){0};
-}
-
 /* Only a device that is CUDA's has a stream, and needs the simulator's plug-in. */
 static be_status load_kernels(be_processor *gpu, be_error *error)
 {
@@ -77,7 +64,7 @@ be_status be_processor_open_gpu(be_processor **processor, be_error *error)
     if (status == BE_OK)
         status = load_kernels(gpu, error);
     if (status == BE_OK) {
-        gpu->clock = clock_of(gpu);
+        gpu->clock = be_clock_of_queue(gpu->backend, gpu->device);
         return BE_OK;
     }
     be_processor_close(gpu);
@@ -169,11 +156,11 @@ void be_processor_get(be_processor *processor, void *target, const void *source,
     copy(processor, false, target, source, bytes);
 }
 
-void be_processor_run(be_processor *processor, const be_kernel_call *call)
+void be_processor_run(be_processor *processor, const be_call *call)
 {
     if (processor->status != BE_OK)
         return;
-    const char *name = be_kernels[call->kernel].name;
+    const char *name = call->routine == BE_GEMM ? "product" : be_routines[call->routine].name;
     be_processor_begin(processor, name, 0, 0);
     if (!processor->backend)
         processor->status = be_cpu_run(call, &processor->error);
@@ -182,12 +169,13 @@ void be_processor_run(be_processor *processor, const be_kernel_call *call)
     be_processor_end(processor, name);
 }
 
-void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
-                          const be_kernel_call *call)
+void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel, be_call *call,
+                          const be_block *blocks)
 {
     if (processor->status != BE_OK)
         return;
     const be_external_kernel *own = &processor->kernels[kernel][call->type == BE_COMPLEX_DOUBLE];
+    be_set_operands(call, own->traits.kinds, blocks);
     be_processor_begin(processor, own->traits.name, 0, 0);
     if (!processor->backend)
         processor->status = own->on_host(call, &processor->error);
@@ -196,8 +184,7 @@ void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
     be_processor_end(processor, own->traits.name);
 }
 
-bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
-                          const be_kernel_call *call)
+bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel, const be_call *call)
 {
     if (!processor->backend || !enter(processor))
         return false;
@@ -210,26 +197,17 @@ bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
 void be_processor_multiply(be_processor *processor, be_type type, int64_t batch, be_block c,
                            double alpha, be_block a, be_block b, double beta)
 {
-    be_processor_run(processor, &(be_kernel_call){.kernel = be_kernel_product,
-                                                  .type = type,
-                                                  .batch = batch,
-                                                  .alpha = {alpha},
-                                                  .beta = {beta},
-                                                  .blocks = (const be_block[]){c, a, b}});
+    const be_call call = be_product_call(type, batch, c, alpha, a, b, beta, 0);
+    be_processor_run(processor, &call);
 }
 
 void be_processor_map(be_processor *processor, int64_t batch, be_formula formula, double alpha,
                       double beta, const be_block *blocks)
 {
-    be_block all[4] = {0};
-    memcpy(all, blocks, (size_t)(1 + BE_INPUTS_OF(formula)) * sizeof *all);
-    be_processor_run(processor, &(be_kernel_call){.kernel = be_kernel_map,
-                                                  .type = BE_DOUBLE,
-                                                  .options = (int)formula,
-                                                  .batch = batch,
-                                                  .alpha = {alpha},
-                                                  .beta = {beta},
-                                                  .blocks = all});
+    be_call call = {BE_MAP,         BE_DOUBLE,        .options = (int)formula,
+                    .batch = batch, .alpha = {alpha}, .beta = {beta}};
+    memcpy(call.operands, blocks, (size_t)(1 + BE_INPUTS_OF(formula)) * sizeof *blocks);
+    be_processor_run(processor, &call);
 }
 
 /* The real parts of complex numbers, or the imaginary ones, as a block of doubles. */

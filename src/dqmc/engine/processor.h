@@ -32,15 +32,15 @@ void be_processor_release(be_processor *processor, void *memory);
 void be_processor_put(be_processor *processor, void *target, const void *source, int64_t bytes);
 void be_processor_get(be_processor *processor, void *target, const void *source, int64_t bytes);
 
-/* Queues the kernel, on the GPU; runs it, on the CPU. The first takes the back end's kernels. */
-void be_processor_run(be_processor *processor, const be_kernel_call *call);
-void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel,
-                          const be_kernel_call *call);
+/* Queues the kernel, on the GPU; runs it, on the CPU. The first takes the back end's routines, and
+ * the second ours, with `blocks` as the call's operands. */
+void be_processor_run(be_processor *processor, const be_call *call);
+void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel, be_call *call,
+                          const be_block *blocks);
 
 /* Whether a GPU has the resources for a call of those shapes. Its `batch` is 0, and nothing runs.
  */
-bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel,
-                          const be_kernel_call *call);
+bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel, const be_call *call);
 
 /* C = alpha A B + beta C, in BE_DOUBLE or BE_COMPLEX_DOUBLE; and a be_formula of doubles. */
 void be_processor_multiply(be_processor *processor, be_type type, int64_t batch, be_block c,

@@ -18,12 +18,12 @@ static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int o
         walkers->growth,
         be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
     be_processor_run_own(walkers->processor, be_kernel_sweep_propagate,
-                         &(be_kernel_call){.type = walkers->type,
-                                           .options = options | walkers->options,
-                                           .batch = walkers->count,
-                                           .alpha = {alpha},
-                                           .blocks = blocks,
-                                           .parameters = &walkers->hopping.shape});
+                         &(be_call){.type = walkers->type,
+                                    .options = options | walkers->options,
+                                    .batch = walkers->count,
+                                    .alpha = {alpha},
+                                    .parameters = &walkers->hopping.shape},
+                         blocks);
 }
 
 static void multiply_dense(const be_walkers *walkers, be_step step, be_block to, be_block from)

@@ -58,21 +58,19 @@ static be_block lower(const be_walkers *walkers, be_block basis)
     return be_rows_of(walkers, basis, basis.columns, basis.columns);
 }
 
-static void run_algebra(const be_walkers *walkers, be_kernel kernel, int options,
+static void run_algebra(const be_walkers *walkers, be_routine routine, int options,
                         const be_block *blocks)
 {
-    be_processor_run(walkers->processor, &(be_kernel_call){.kernel = kernel,
-                                                           .type = walkers->type,
-                                                           .options = options,
-                                                           .batch = be_matrices(walkers),
-                                                           .blocks = blocks});
+    be_call call = {routine, walkers->type, .options = options, .batch = be_matrices(walkers)};
+    be_set_operands(&call, be_routines[routine].kinds, blocks);
+    be_processor_run(walkers->processor, &call);
 }
 
 /* determinant = that of U, times `first` and `second`. */
 static void factorise(const be_walkers *walkers, be_block matrix, be_block determinant,
                       be_block first, be_block second)
 {
-    run_algebra(walkers, be_kernel_lu, 0,
+    run_algebra(walkers, BE_GETRF_BATCHED, 0,
                 (const be_block[]){matrix, walkers->pivots, walkers->info});
     be_run(walkers, be_kernel_sweep_pivots, 0, be_matrices(walkers),
            (const be_block[]){walkers->rows, determinant, matrix, walkers->pivots, first, second},
@@ -81,11 +79,10 @@ static void factorise(const be_walkers *walkers, be_block matrix, be_block deter
 
 bool be_can_eliminate(const be_walkers *walkers)
 {
-    const be_block blocks[be_blocks_of_sweep_eliminate] = {
-        be_packed(NULL, 2 * walkers->sites, walkers->sites)};
+    const be_block tall = be_packed(NULL, 2 * walkers->sites, walkers->sites);
     return walkers->sites <= BE_MOST_ELIMINATED &&
            be_processor_can_run(walkers->processor, be_kernel_sweep_eliminate,
-                                &(be_kernel_call){.type = walkers->type, .blocks = blocks});
+                                &(be_call){.type = walkers->type, .operands = {tall}});
 }
 
 static be_block order_of(const be_walkers *walkers)
@@ -204,12 +201,11 @@ static void complete(const be_walkers *walkers, be_block result, double beta, do
                      be_block v, be_block error)
 {
     const be_block blocks[] = {result, error, walkers->tall, order_of(walkers), be_transposed(v)};
-    be_processor_run_own(walkers->processor, be_kernel_sweep_complement,
-                         &(be_kernel_call){.type = walkers->type,
-                                           .batch = be_matrices(walkers),
-                                           .alpha = {alpha},
-                                           .beta = {beta},
-                                           .blocks = blocks});
+    be_processor_run_own(
+        walkers->processor, be_kernel_sweep_complement,
+        &(be_call){
+            .type = walkers->type, .batch = be_matrices(walkers), .alpha = {alpha}, .beta = {beta}},
+        blocks);
 }
 
 /* With the parts of each number in rows of their own. */
@@ -227,14 +223,13 @@ static void solve(const be_walkers *walkers, be_block x, be_block b)
 {
     const be_block order = order_of(walkers);
     const be_block system[] = {be_transposed(x), walkers->other_g};
-    be_processor_run(walkers->processor,
-                     &(be_kernel_call){.kernel = be_kernel_permute_columns,
-                                       .type = BE_DOUBLE,
-                                       .batch = be_matrices(walkers),
-                                       .blocks = (const be_block[]){
-                                           as_doubles(walkers, x), as_doubles(walkers, b), order}});
-    run_algebra(walkers, be_kernel_solve_triangle, BE_UNIT_DIAGONAL, system);
-    run_algebra(walkers, be_kernel_solve_triangle, BE_UPPER, system);
+    be_processor_run(walkers->processor, &(be_call){.routine = BE_PERMUTE_COLUMNS,
+                                                    .type = BE_DOUBLE,
+                                                    .batch = be_matrices(walkers),
+                                                    .operands = {as_doubles(walkers, x),
+                                                                 as_doubles(walkers, b), order}});
+    run_algebra(walkers, BE_TRSM_BATCHED, BE_UNIT_DIAGONAL, system);
+    run_algebra(walkers, BE_TRSM_BATCHED, BE_UPPER, system);
 }
 
 static void renew(const be_walkers *walkers, be_block complement, be_block error)
@@ -333,9 +328,9 @@ void be_rebuild(be_walkers *walkers, int interval, bool goes_up)
 
 void be_make_current(be_walkers *walkers)
 {
-    if (!walkers->is_current)
+    if (!walkers->is_valid)
         be_rebuild(walkers, walkers->state.interval, walkers->state.sweeps % 2 != 0);
-    walkers->is_current = be_processor_status(walkers->processor, NULL) == BE_OK;
+    walkers->is_valid = be_processor_status(walkers->processor, NULL) == BE_OK;
 }
 
 void be_weigh(be_walkers *walkers)

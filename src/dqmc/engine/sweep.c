@@ -105,7 +105,7 @@ static be_status run_sweep(be_walkers *walkers, bool is_warming_up, const be_obs
         be_packed(walkers->tallies.elements,
                   BE_TALLY_ERRORS + be_stretch_count(walkers->slices, interval), 1);
     be_make_current(walkers);
-    if (!walkers->is_current)
+    if (!walkers->is_valid)
         return be_processor_status(processor, error);
     be_processor_map(processor, be_matrices(walkers), BE_FILL, 0, 0, &tallies);
     take_traces(walkers, tallies, BE_TALLY_FIRST_TRACE);
@@ -125,11 +125,11 @@ static be_status run_sweep(be_walkers *walkers, bool is_warming_up, const be_obs
     if (is_warming_up && walkers->settings.adapts)
         walkers->state =
             be_adapt_interval(walkers->state, &walkers->settings, walkers->slices, &sweep);
-    walkers->is_current = walkers->state.interval == interval;
+    walkers->is_valid = walkers->state.interval == interval;
     /* Warm-up may start from any fields, so a shorter interval mends a NaN there. */
     if (isfinite(sweep.largest_error))
         be_add_counters(&walkers->counters, &sweep);
-    else if (walkers->is_current)
+    else if (walkers->is_valid)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "the Green's function became NaN in sweep %lld, with dtau = %g and %d "
                        "slice%s between recomputations; lower %sdtau",

@@ -35,7 +35,7 @@ be_status be_walkers_start(be_walkers *walkers, int64_t first, int64_t count, co
 
     walkers->first = first;
     walkers->count = count;
-    walkers->is_current = false;
+    walkers->is_valid = false;
     walkers->state = state ? *state
                            : (be_chain_state){.interval = walkers->settings.interval,
                                               .ceiling = walkers->slices,
@@ -61,6 +61,6 @@ be_chain_state be_walkers_state(const be_walkers *walkers)
 
 void be_walkers_shift_mu(be_walkers *walkers, double mu_shift)
 {
-    walkers->is_current = walkers->is_current && mu_shift == walkers->state.mu_shift;
+    walkers->is_valid = walkers->is_valid && mu_shift == walkers->state.mu_shift;
     walkers->state.mu_shift = mu_shift;
 }

@@ -1,6 +1,6 @@
 /* The simulator's own kernels. For each NAME in the lists, the CPU has be_cpu_NAME, and the plug-in
  * libbreakeven_dqmc_cuda.so has be_cuda_NAME. With _complex after them, they take complex doubles
- * where a block is of kind t. A call's `kernel` is not read. */
+ * where a block is of kind t. A call's `routine` is not read. */
 #ifndef BE_DQMC_KERNELS_KERNELS_H
 #define BE_DQMC_KERNELS_KERNELS_H
 

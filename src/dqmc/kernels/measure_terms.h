@@ -2,10 +2,10 @@
 #ifndef BE_DQMC_KERNELS_MEASURE_TERMS_H
 #define BE_DQMC_KERNELS_MEASURE_TERMS_H
 
-#include "backend/kernels/block.h"
 #include "dqmc/kernels/measure.h"
 #include "dqmc/kernels/number.h"
 #include "dqmc/kernels/sweep.h"
+#include "routines/block.h"
 
 /* The places of the blocks in a call. */
 enum { BE_BLOCK_SUMS, BE_BLOCK_SIGNS, BE_BLOCK_GREENS };

@@ -3,7 +3,7 @@
 #ifndef BE_DQMC_KERNELS_NUMBER_H
 #define BE_DQMC_KERNELS_NUMBER_H
 
-#include "backend/kernels/order.h"
+#include "routines/order.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef BE_DQMC_KERNELS_RANDOM_H
 #define BE_DQMC_KERNELS_RANDOM_H
 
-#include "backend/kernels/order.h"
 #include "dqmc/kernels/sweep.h"
+#include "routines/order.h"
 
 #include <Random123/philox.h>
 

@@ -3,9 +3,9 @@
 #ifndef BE_DQMC_KERNELS_SWEEP_RULES_H
 #define BE_DQMC_KERNELS_SWEEP_RULES_H
 
-#include "backend/kernels/block.h"
 #include "dqmc/kernels/number.h"
 #include "dqmc/kernels/random.h"
+#include "routines/block.h"
 
 #include <stdbool.h>
 

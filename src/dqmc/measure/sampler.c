@@ -143,12 +143,9 @@ static be_block terms_at(const be_sampler *sampler, int64_t first, int64_t count
 static void run(be_sampler *sampler, be_dqmc_kernel kernel, const be_greens *greens, double alpha,
                 const be_block *blocks, const be_pair_parameters *parameters)
 {
-    const be_kernel_call call = {.type = greens->type,
-                                 .batch = greens->count,
-                                 .alpha = {alpha},
-                                 .blocks = blocks,
-                                 .parameters = parameters};
-    be_processor_run_own(sampler->processor, kernel, &call);
+    be_call call = {
+        .type = greens->type, .batch = greens->count, .alpha = {alpha}, .parameters = parameters};
+    be_processor_run_own(sampler->processor, kernel, &call, blocks);
 }
 
 static void add_terms(be_sampler *sampler, const be_greens *greens, be_block sums, int first_term,

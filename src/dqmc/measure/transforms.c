@@ -7,30 +7,31 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef void zheev(const char *jobz, const char *uplo, const int *n, double complex *a,
-                   const int *lda, double *eigenvalues, double complex *work, const int *lwork,
-                   double *real_work, int *info, size_t, size_t);
-
-enum { WORK_PER_ROW = 34, REAL_WORK_PER_ROW = 3 };
-
 typedef struct {
-    zheev *solve;
-    double complex *matrix, *work;
-    double *real_work;
+    double complex *matrix;
+    be_status *status;
+    be_error *error;
     double *imaginary; /* of one class of k in a group */
 } workspace;
 
 /* Of the upper triangle, rising. Each vector's largest element is made real and positive. */
 static void diagonalise(const workspace *space, int n, double *eigenvalues, double complex *vectors)
 {
-    const int work_count = WORK_PER_ROW * n;
-    int info = 0;
+    int32_t info = 0;
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = 0; i <= j; i++)
             info |= !isfinite(cabs(space->matrix[i + n * j]));
-    if (info == 0)
-        space->solve(vectors ? "V" : "N", "U", &n, space->matrix, &n, eigenvalues, space->work,
-                     &work_count, space->real_work, &info, 1, 1);
+    const be_call call = {BE_HEEVD,
+                          BE_COMPLEX_DOUBLE,
+                          .jobz = vectors ? 'V' : 'N',
+                          .uplo = 'U',
+                          .n = n,
+                          .batch = 1,
+                          .a = be_packed(space->matrix, n, n),
+                          .w = be_packed(eigenvalues, n, 1),
+                          .info = be_packed(&info, 1, 1)};
+    if (info == 0 && *space->status == BE_OK)
+        *space->status = be_cpu_run(&call, space->error);
     for (int64_t j = 0; j < n; j++) {
         const double complex *column = space->matrix + n * j;
         if (info != 0)
@@ -111,28 +112,18 @@ be_status be_derive_transforms(const be_measurement_plan *plan, const be_tables 
     const be_lattice *lattice = plan->lattice;
     const int bonds = lattice->wave_count == 0 ? lattice->bond_count : 0;
     const size_t n = (size_t)be_max(lattice->orbitals, be_max(bonds, 1));
-    workspace space = {0};
-    if (lattice->orbitals > 1 || bonds > 0) {
-        be_routine *routine = NULL;
-        const be_status status = be_lapack_routine("zheev_", &routine, error);
-        if (status != BE_OK)
-            return status;
-        space.solve = (zheev *)routine;
-    }
+    be_status status = BE_OK;
+    workspace space = {.status = &status, .error = error};
     const int64_t width =
         be_max(tables->k_groups[BE_GRID_GREEN].columns, tables->k_groups[BE_GRID_PLAIN].columns);
     space.matrix = malloc(n * n * sizeof *space.matrix);
-    space.work = malloc(WORK_PER_ROW * n * sizeof *space.work);
-    space.real_work = malloc(REAL_WORK_PER_ROW * n * sizeof(double));
     space.imaginary = malloc((size_t)(be_orbital_pairs(lattice) * width) * sizeof(double));
-    const bool has_room = space.matrix && space.work && space.real_work && space.imaginary;
+    const bool has_room = space.matrix && space.imaginary;
     if (has_room)
         transform_all(plan, tables, &space, values, modes);
     if (has_room && bonds > 0)
         diagonalise_bonds(plan, tables, row, &space, values, modes);
     free(space.matrix);
-    free(space.work);
-    free(space.real_work);
     free(space.imaginary);
-    return has_room ? BE_OK : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the transforms");
+    return has_room ? status : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the transforms");
 }

@@ -1,6 +1,6 @@
 be_layer(be_dqmc_run address_limit.c archive.c bins.c channel.c checkpoint.c choice.c fields.c job.c
          mixing.c outputs.c ranks.c results.c run.c simulation.c standby.c state.c sweep_loop.c
-         trials.c tuning.c worker.c worker_pool.c worker_threads.c
+         trials.c tuning.c worker.c worker_pool.c
          USES be_dqmc_measure be_dqmc_engine be_dqmc_model be_timing be_json)
 
 option(BE_HDF5 "Build the module for checkpoints and HDF5 results, if HDF5 is there" ON)

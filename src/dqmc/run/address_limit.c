@@ -45,8 +45,8 @@ be_status be_fit_address_limit(be_job *job, be_error *error)
     /* Each thread's own arena would take 64 MiB. */
     mallopt(M_ARENA_MAX, 1);
     be_system_blas();
-    be_routine *take = NULL;
-    be_routine *give_back = NULL;
+    be_procedure *take = NULL;
+    be_procedure *give_back = NULL;
     const bool has_pool = be_lapack_routine("blas_memory_alloc", &take, NULL) == BE_OK &&
                           be_lapack_routine("blas_memory_free", &give_back, NULL) == BE_OK;
     be_have_hdf5(NULL);

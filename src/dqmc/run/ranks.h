@@ -4,8 +4,8 @@
 #define BE_DQMC_RUN_RANKS_H
 
 #include "base/error.h"
-#include "base/gemm.h"
 #include "dqmc/run/mpi/module.h"
+#include "routines/gemm_args.h"
 
 typedef struct {
     be_rank_place place;

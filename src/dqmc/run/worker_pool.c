@@ -63,12 +63,12 @@ be_status be_pool_create(be_worker_pool *pool, const be_job *job, be_run_state *
     if (!count)
         return BE_OK;
     pool->workers = calloc((size_t)count, sizeof *pool->workers);
-    pool->threads = be_threads_create(count);
+    pool->threads = be_thread_pool_create(count, "breakeven-dqmc", 0);
     if (!pool->workers || !pool->threads)
         return BE_FAIL(error, BE_ERROR_SYSTEM,
                        "cannot start %d threads; set OMP_NUM_THREADS to fewer", count);
     pool->count = count;
-    be_threads_run(pool->threads, create_worker, pool);
+    be_thread_pool_run(pool->threads, pool->count, create_worker, pool);
     return first_failure(pool, error);
 }
 
@@ -76,7 +76,7 @@ void be_pool_free(be_worker_pool *pool)
 {
     for (int i = 0; i < pool->count; i++)
         be_worker_free(&pool->workers[i]);
-    be_threads_destroy(pool->threads);
+    be_thread_pool_destroy(pool->threads);
     free(pool->workers);
     *pool = (be_worker_pool){0};
 }
@@ -93,7 +93,7 @@ be_status be_pool_sweep(be_worker_pool *pool, const be_round *round, be_error *e
     const int64_t end = state->chain.sweeps + round->sweeps;
     if (pool->count) {
         pool->round = round;
-        be_threads_run(pool->threads, sweep_worker, pool);
+        be_thread_pool_run(pool->threads, pool->count, sweep_worker, pool);
         state->chain = pool->workers[0].chains[0];
     }
     for (const be_worker *worker = pool->workers; worker < pool->workers + pool->count; worker++)

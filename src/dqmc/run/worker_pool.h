@@ -2,9 +2,9 @@
 #ifndef BE_DQMC_RUN_WORKER_POOL_H
 #define BE_DQMC_RUN_WORKER_POOL_H
 
+#include "base/thread_pool.h"
 #include "dqmc/run/choice.h"
 #include "dqmc/run/worker.h"
-#include "dqmc/run/worker_threads.h"
 
 typedef struct {
     const be_job *job;
@@ -13,7 +13,7 @@ typedef struct {
     int64_t most_batch;
     int count; /* 0 on a rank without walkers */
     be_worker *workers;
-    be_worker_threads *threads;
+    be_thread_pool *threads;
     const be_round *round;
 } be_worker_pool;
 

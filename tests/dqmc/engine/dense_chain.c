@@ -16,10 +16,14 @@ static be_number *identity(int64_t n)
     return matrix;
 }
 
-static void run(be_kernel kernel, int options, double beta, const be_block *blocks)
+static void run(be_routine routine, int options, double beta, const be_block *blocks)
 {
     be_error error;
-    const be_kernel_call call = {kernel, DENSE_TYPE, options, 1, {1}, {beta}, blocks, NULL};
+    be_call call = {routine, DENSE_TYPE, .options = options, .batch = 1};
+    if (routine == BE_GEMM)
+        call = be_product_call(DENSE_TYPE, 1, blocks[0], 1, blocks[1], blocks[2], beta, 0);
+    else
+        be_set_operands(&call, be_routines[routine].kinds, blocks);
     if (be_cpu_run(&call, &error) != BE_OK)
         errx(EXIT_FAILURE, "%s", error.message);
 }
@@ -27,7 +31,7 @@ static void run(be_kernel kernel, int options, double beta, const be_block *bloc
 static be_number *product(int64_t n, be_number *a, be_number *b)
 {
     be_number *c = identity(n);
-    run(be_kernel_product, 0, 0,
+    run(BE_GEMM, 0, 0,
         (const be_block[]){be_packed(c, n, n), be_packed(a, n, n), be_packed(b, n, n)});
     return c;
 }
@@ -52,7 +56,7 @@ static be_number *inverse(int64_t n, be_number *matrix, be_number determinant[2]
     be_number *result = identity(n);
     const be_block lu = be_packed(matrix, n, n);
     const be_block b = be_packed(result, n, n);
-    run(be_kernel_lu, 0, 0,
+    run(BE_GETRF_BATCHED, 0, 0,
         (const be_block[]){lu, be_packed(pivots, n, 1), be_packed(&info, 1, 1)});
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = 0; i < n; i++) {
@@ -60,8 +64,8 @@ static be_number *inverse(int64_t n, be_number *matrix, be_number determinant[2]
             result[i + n * j] = result[pivots[i] - 1 + n * j];
             result[pivots[i] - 1 + n * j] = kept;
         }
-    run(be_kernel_solve_triangle, BE_UNIT_DIAGONAL, 0, (const be_block[]){b, lu});
-    run(be_kernel_solve_triangle, BE_UPPER, 0, (const be_block[]){b, lu});
+    run(BE_TRSM_BATCHED, BE_UNIT_DIAGONAL, 0, (const be_block[]){b, lu});
+    run(BE_TRSM_BATCHED, BE_UPPER, 0, (const be_block[]){b, lu});
     determinant[0] = 0;
     determinant[1] = 1;
     for (int64_t i = 0; i < n; i++) {
@@ -244,7 +248,7 @@ static void add_rank_one(int64_t n, be_number *g, int64_t site, be_number factor
         column[i] = factor * g[i + n * site];
         row[i] = g[site + n * i] - (i == site);
     }
-    run(be_kernel_product, 0, 1,
+    run(BE_GEMM, 0, 1,
         (const be_block[]){be_packed(g, n, n), be_packed(column, n, 1), be_packed(row, 1, n)});
 }
 

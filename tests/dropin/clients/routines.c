@@ -20,7 +20,7 @@ static const struct argp_option options[] = {
     {"record", 'r', NULL, 0, "Write the answers", 0},
     {"library", 'l', "PATH", 0, "Load this; the system's LAPACK by default", 0},
     {"names", 'p', "PATTERN", 0, "With ? for the routine; ?_ by default", 0},
-    {"wide", 'w', NULL, 0, "Integers have 64 bits", 0},
+    {"ilp64", 'w', NULL, 0, "Integers have 64 bits", 0},
     {"only", 'o', "GLOB", 0, "Of the routines", 0},
     {"least", 'a', "SIZE", 0, "Of m, n and k", 0},
     {"largest", 'b', "SIZE", 0, "Of m, n and k", 0},
@@ -71,7 +71,7 @@ static be_case make(be_case_spec spec)
     if (!given['s'])
         return problem;
     const be_call *call = &problem.call;
-    const be_use use = be_use_of(call, 0);
+    const be_block use = call->a;
     const int64_t place = be_min(use.rows, use.columns) / 2;
     const be_scalar value = be_scalar_make(call->type, strtod(given['s'], NULL), 0);
     const size_t size = (size_t)be_element_bytes(call->type);
@@ -88,19 +88,21 @@ static be_callee find(be_case_spec spec)
     const char *mark = strchr(given['p'], '?');
     char name[64];
     snprintf(name, sizeof name, "%.*s%s%s", (int)(mark - given['p']), given['p'],
-             be_routine_name(spec.family, spec.type), mark + 1);
-    be_routine *routine = (be_routine *)dlsym(library, name);
+             be_routine_name(spec.routine, spec.type).text, mark + 1);
+    be_procedure *routine = (be_procedure *)dlsym(library, name);
     require(routine != NULL, name);
-    return (be_callee){routine, spec.family, spec.type, strstr(name, "cblas") != NULL, spec.wide};
+    return (be_callee){routine, spec.routine, spec.type, strstr(name, "cblas") != NULL,
+                       spec.is_ilp64};
 }
 
 static void list_cases(void)
 {
-    be_case_spec spec = {.wide = given['w'] != NULL};
+    be_case_spec spec = {.is_ilp64 = given['w'] != NULL};
     unsigned short chance[3] = {1, 2, 3};
     for (int round = 0; round < number('c'); round++)
         for (int routine = 0; be_case_routine(routine, &spec); routine++) {
-            if (fnmatch(given['o'], be_routine_name(spec.family, spec.type), FNM_EXTMATCH) != 0)
+            if (fnmatch(given['o'], be_routine_name(spec.routine, spec.type).text, FNM_EXTMATCH) !=
+                0)
                 continue;
             int64_t *const sizes[] = {&spec.m, &spec.n, &spec.k};
             for (int i = 0; i < 3; i++)

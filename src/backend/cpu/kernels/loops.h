@@ -3,7 +3,7 @@
 #define BE_BACKEND_CPU_KERNELS_LOOPS_H
 
 #include "backend/cpu/kernels/simd.h"
-#include "backend/kernels/algebra.h"
+#include "routines/kernel_options.h"
 
 /* Over `count` neighbouring elements. */
 typedef void be_formula_loop(int64_t count, void *result, const void *x, const void *y,

@@ -18,7 +18,7 @@ static void copy_strided(be_type type, int64_t count, void *target, int64_t targ
 }
 
 /* A column whose elements are not neighbours in some block passes through buffers. */
-static void map_strided(const be_kernel_call *call, be_formula_loop *loop, const be_block *blocks,
+static void map_strided(const be_call *call, be_formula_loop *loop, const be_block *blocks,
                         int count, char *const *columns)
 {
     const int64_t size = be_element_bytes(call->type);
@@ -43,7 +43,7 @@ static void map_strided(const be_kernel_call *call, be_formula_loop *loop, const
     }
 }
 
-be_status be_cpu_map(const be_kernel_call *call, be_error *error)
+be_status be_cpu_map(const be_call *call, be_error *error)
 {
     (void)error;
     be_formula_loop *loop = BE_IN_BEST_SIMD(be_element_loops)->formulas[call->type][call->options];
@@ -51,7 +51,7 @@ be_status be_cpu_map(const be_kernel_call *call, be_error *error)
     const int count = 1 + BE_INPUTS_OF(call->options);
     be_block blocks[4];
     for (int i = 0; i < count; i++)
-        blocks[i] = call->blocks[i];
+        blocks[i] = call->operands[i];
     const int64_t batch = be_lengthen_columns(blocks, count, call->batch);
     bool are_neighbours = true;
     for (int i = 0; i < count; i++)

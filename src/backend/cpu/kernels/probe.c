@@ -1,4 +1,5 @@
 /* The plain reference for the kernels of backend/kernels/probe.h. */
+#include "routines/probe.h"
 #include "backend/cpu/kernels/kernels.h"
 
 #include <complex.h>
@@ -33,21 +34,21 @@ static void set(be_block probe, int64_t i, double complex value, double size)
     BE_AT(double, probe, 0, i, BE_PROBE_SIZE) = size;
 }
 
-be_status be_cpu_probe_random(const be_kernel_call *call, be_error *error)
+be_status be_cpu_probe_random(const be_call *call, be_error *error)
 {
     (void)error;
-    for (int64_t i = 0; i < call->blocks[0].rows; i++)
-        set(call->blocks[0], i,
+    for (int64_t i = 0; i < call->operands[0].rows; i++)
+        set(call->operands[0], i,
             __builtin_complex(be_probe_number(2 * i), be_probe_number(2 * i + 1)), 1);
     return BE_OK;
 }
 
-be_status be_cpu_probe_product(const be_kernel_call *call, be_error *error)
+be_status be_cpu_probe_product(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block y = call->blocks[0];
-    const be_block a = call->blocks[1];
-    const be_block x = call->blocks[2];
+    const be_block y = call->operands[0];
+    const be_block a = call->operands[1];
+    const be_block x = call->operands[2];
     const bool adds = call->beta[0] != 0;
     for (int64_t i = 0; i < a.rows; i++) {
         double complex sum = 0;
@@ -67,10 +68,10 @@ be_status be_cpu_probe_product(const be_kernel_call *call, be_error *error)
     return BE_OK;
 }
 
-be_status be_cpu_probe_squares(const be_kernel_call *call, be_error *error)
+be_status be_cpu_probe_squares(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block a = call->blocks[1];
+    const be_block a = call->operands[1];
     for (int64_t i = 0; i < a.rows; i++) {
         double total = 0;
         double largest = 0;
@@ -80,22 +81,22 @@ be_status be_cpu_probe_squares(const be_kernel_call *call, be_error *error)
             total += square;
             largest = square > largest ? square : largest;
         }
-        set(call->blocks[0], i, total, largest);
+        set(call->operands[0], i, total, largest);
     }
     return BE_OK;
 }
 
-be_status be_cpu_probe_reflect(const be_kernel_call *call, be_error *error)
+be_status be_cpu_probe_reflect(const be_call *call, be_error *error)
 {
     (void)error;
     const int parts = BE_PART_BELOW | BE_PART_ONES;
-    const be_block y = call->blocks[0];
-    const be_block v = call->blocks[1];
+    const be_block y = call->operands[0];
+    const be_block v = call->operands[1];
     for (int64_t j = 0; j < v.columns; j++) {
         double complex step = 0;
         for (int64_t i = j; i < v.rows; i++)
             step += conj(element_of(call->type, v, parts, i, j)) * value_of(y, i);
-        step *= conj(be_value_at(call->type, call->blocks[2].elements, j));
+        step *= conj(be_value_at(call->type, call->operands[2].elements, j));
         for (int64_t i = j; i < v.rows; i++)
             set(y, i, value_of(y, i) - step * element_of(call->type, v, parts, i, j),
                 size_of(y, i));

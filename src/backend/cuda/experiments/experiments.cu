@@ -139,7 +139,7 @@ int emulated_bits()
     return copy(&bits, mantissa_bits, sizeof bits) ? bits : -1;
 }
 
-template <typename real, typename Routine> bool multiply(Routine routine, const be_gemm_call *call)
+template <typename real, typename Routine> bool multiply(Routine routine, const be_gemm_args *call)
 {
     return check(routine(cublas, CUBLAS_OP_N, CUBLAS_OP_N, call->m, call->n, call->k,
                          static_cast<const real *>(call->alpha), static_cast<const real *>(call->a),
@@ -148,7 +148,7 @@ template <typename real, typename Routine> bool multiply(Routine routine, const 
                          call->ldc));
 }
 
-bool gemm(const be_gemm_call *call)
+bool gemm(const be_gemm_args *call)
 {
     return call->type == BE_FLOAT ? multiply<float>(cublasSgemm, call)
                                   : multiply<double>(cublasDgemm, call);

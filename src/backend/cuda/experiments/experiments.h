@@ -2,10 +2,10 @@
  * stream, and plain cuBLAS. The plug-in exports one symbol, `be_experiments_table`.
  *
  * One thread uses it. A function that returns false leaves the reason in `fault`. */
-#ifndef BE_BACKEND_CUDA_EXPERIMENTS_H
-#define BE_BACKEND_CUDA_EXPERIMENTS_H
+#ifndef BE_BACKEND_CUDA_EXPERIMENTS_EXPERIMENTS_H
+#define BE_BACKEND_CUDA_EXPERIMENTS_EXPERIMENTS_H
 
-#include "base/gemm.h"
+#include "routines/gemm_args.h"
 
 #include <limits.h>
 
@@ -47,7 +47,7 @@ typedef struct {
      * (z = x + y) take float and double, `gemm` no transposes, and `add` a multiple of 4 elements.
      */
     bool (*poison)(void *memory, int64_t bytes);
-    bool (*gemm)(const be_gemm_call *call);
+    bool (*gemm)(const be_gemm_args *call);
     bool (*add)(be_type type, void *z, const void *x, const void *y, int64_t count);
     bool (*iterate)(const be_iteration *iteration, uint32_t *y, const uint32_t *x);
     bool (*start_clock)(void);

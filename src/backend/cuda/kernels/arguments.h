@@ -2,8 +2,8 @@
 #ifndef BE_BACKEND_CUDA_KERNELS_ARGUMENTS_H
 #define BE_BACKEND_CUDA_KERNELS_ARGUMENTS_H
 
-#include "backend/kernels/algebra.h"
-#include "backend/kernels/block.h"
+#include "routines/block.h"
+#include "routines/kernel_options.h"
 
 /* A card takes about a hundred instructions to divide 64-bit integers. */
 typedef struct {

@@ -32,16 +32,16 @@ static be_status launch(be_device *device, const char *name, be_element_argument
     return be_cuda_launch(device, how, given);
 }
 
-static be_element_arguments arguments_of(const be_kernel_call *call, int count)
+static be_element_arguments arguments_of(const be_call *call, int count)
 {
     be_element_arguments given = {
         .alpha = call->alpha[0], .beta = call->beta[0], .formula = call->options};
     for (int i = 0; i < count; i++)
-        given.blocks[i] = call->blocks[i];
+        given.blocks[i] = call->operands[i];
     return given;
 }
 
-be_status be_cuda_map(be_device *device, const be_kernel_call *call)
+be_status be_cuda_map(be_device *device, const be_call *call)
 {
     const int count = 1 + BE_INPUTS_OF(call->options);
     be_element_arguments given = arguments_of(call, count);
@@ -55,7 +55,7 @@ be_status be_cuda_map(be_device *device, const be_kernel_call *call)
         &given, packs_per_column(&given, call->type, is_wide), given.blocks[0].columns, batch);
 }
 
-be_status be_cuda_scale_columns(be_device *device, const be_kernel_call *call)
+be_status be_cuda_scale_columns(be_device *device, const be_call *call)
 {
     be_element_arguments given = arguments_of(call, 3);
     const bool is_wide = comes_in_packs(given.blocks[0], BE_DOUBLE, call->batch);
@@ -65,8 +65,8 @@ be_status be_cuda_scale_columns(be_device *device, const be_kernel_call *call)
                   given.blocks[0].columns, call->batch);
 }
 
-static be_status move_columns(be_device *device, const be_kernel_call *call, int count,
-                              int64_t columns, const char *wide, const char *narrow)
+static be_status move_columns(be_device *device, const be_call *call, int count, int64_t columns,
+                              const char *wide, const char *narrow)
 {
     be_element_arguments given = arguments_of(call, count);
     const bool is_wide = comes_in_packs(given.blocks[0], BE_DOUBLE, call->batch) &&
@@ -75,26 +75,26 @@ static be_status move_columns(be_device *device, const be_kernel_call *call, int
                   packs_per_column(&given, BE_DOUBLE, is_wide), columns, call->batch);
 }
 
-be_status be_cuda_permute_columns(be_device *device, const be_kernel_call *call)
+be_status be_cuda_permute_columns(be_device *device, const be_call *call)
 {
-    return move_columns(device, call, 3, call->blocks[0].columns, "permute_columns_wide_double",
+    return move_columns(device, call, 3, call->operands[0].columns, "permute_columns_wide_double",
                         "permute_columns_double");
 }
 
-be_status be_cuda_divide_permute(be_device *device, const be_kernel_call *call)
+be_status be_cuda_divide_permute(be_device *device, const be_call *call)
 {
-    return move_columns(device, call, 4, be_divide_up(call->blocks[0].columns, 2),
+    return move_columns(device, call, 4, be_divide_up(call->operands[0].columns, 2),
                         "divide_permute_wide_double", "divide_permute_double");
 }
 
-be_status be_cuda_sort(be_device *device, const be_kernel_call *call)
+be_status be_cuda_sort(be_device *device, const be_call *call)
 {
-    const int64_t count = call->blocks[1].rows;
+    const int64_t count = call->operands[1].rows;
     if (count > BE_LONGEST_CARD_SORT)
         return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the card sorts at most %d values",
                        BE_LONGEST_CARD_SORT);
     const int threads = (int)be_min(be_round_up(count, 32), BE_ELEMENT_THREADS);
-    const be_member_arguments given = {.blocks = {call->blocks[0], call->blocks[1]},
+    const be_member_arguments given = {.blocks = {call->operands[0], call->operands[1]},
                                        .parts = (int)be_divide_up(count, threads)};
     return be_cuda_launch(
         device,

@@ -1,7 +1,7 @@
 /* The kernels that memory bounds. A thread takes 16 bytes of a column where their alignment allows,
  * and one element otherwise. */
 #include "backend/cuda/kernels/common.cuh"
-#include "backend/kernels/order.h"
+#include "routines/order.h"
 
 #include <math.h>
 

@@ -150,15 +150,8 @@ be_status be_cuda_launch_cooperative(be_device *device, be_kernel_launch launch,
     return queue(device, launch, argument, true);
 }
 
-be_status be_cuda_run(be_device *device, const be_kernel_call *call)
-{
-#define LIST(name, kinds, parameter_bytes) be_cuda_##name,
-    static be_status (*const kernels[])(be_device *, const be_kernel_call *) = {BE_KERNELS(LIST)};
-    return kernels[call->kernel](device, call);
-}
-
 be_status be_cuda_run_external(be_device *device, const be_external_kernel *kernel,
-                               const be_kernel_call *call)
+                               const be_call *call)
 {
     if (!kernel->on_cuda)
         return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "%s was built without CUDA",

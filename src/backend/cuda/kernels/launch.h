@@ -4,15 +4,12 @@
 
 #include "backend/cuda/device.h"
 
-/* The table's `gemm`, `run` and `run_external`. */
-be_status be_cuda_gemm(be_device *device, const be_gemm_call *call);
-be_status be_cuda_run(be_device *device, const be_kernel_call *call);
+/* The table's `run_external`. */
 be_status be_cuda_run_external(be_device *device, const be_external_kernel *kernel,
-                               const be_kernel_call *call);
+                               const be_call *call);
 
-#define BE_DECLARE_CUDA_KERNEL(name, kinds, parameter_bytes)                                       \
-    be_status be_cuda_##name(be_device *device, const be_kernel_call *call);
-BE_KERNELS(BE_DECLARE_CUDA_KERNEL)
+#define KERNEL(NAME, name, ...) be_status be_cuda_##name(be_device *device, const be_call *call);
+#include "routines/routines.def"
 
 /* The name of a kernel that comes in both precisions. */
 #define BE_IN_PRECISION(type, name) ((type) == BE_FLOAT ? name "_float" : name "_double")

@@ -15,11 +15,11 @@ static be_status launch(be_device *device, const char *name, int64_t blocks, int
                           arguments);
 }
 
-be_status be_cuda_probe_random(be_device *device, const be_kernel_call *call)
+be_status be_cuda_probe_random(be_device *device, const be_call *call)
 {
     const int threads = 256;
-    return launch(device, "probe_random", be_divide_up(call->blocks[0].rows, threads), threads,
-                  call->blocks);
+    return launch(device, "probe_random", be_divide_up(call->operands[0].rows, threads), threads,
+                  call->operands);
 }
 
 /* Few rows leave room for more threads on each. */
@@ -29,10 +29,10 @@ static be_status launch_along(be_device *device, const char *name, const be_prob
                   given->a.rows < 2048 ? BE_PROBE_MOST_THREADS_ALONG : 128, given);
 }
 
-be_status be_cuda_probe_product(be_device *device, const be_kernel_call *call)
+be_status be_cuda_probe_product(be_device *device, const be_call *call)
 {
-    const be_probe_arguments given = {call->blocks[0], call->blocks[1], call->blocks[2],
-                                      call->alpha[0],  call->options,   call->beta[0] != 0};
+    const be_probe_arguments given = {call->operands[0], call->operands[1], call->operands[2],
+                                      call->alpha[0],    call->options,     call->beta[0] != 0};
     if (given.a.column_step == 1)
         return launch_along(device, IN_TYPE(call->type, "product_along"), &given);
     return launch(device, IN_TYPE(call->type, "product_across"),
@@ -40,19 +40,19 @@ be_status be_cuda_probe_product(be_device *device, const be_kernel_call *call)
                   &given);
 }
 
-be_status be_cuda_probe_squares(be_device *device, const be_kernel_call *call)
+be_status be_cuda_probe_squares(be_device *device, const be_call *call)
 {
-    const be_probe_arguments given = {call->blocks[0], call->blocks[1], .parts = call->options};
+    const be_probe_arguments given = {call->operands[0], call->operands[1], .parts = call->options};
     return launch_along(device, IN_TYPE(call->type, "squares"), &given);
 }
 
-be_status be_cuda_probe_reflect(be_device *device, const be_kernel_call *call)
+be_status be_cuda_probe_reflect(be_device *device, const be_call *call)
 {
-    const be_block v = call->blocks[1];
+    const be_block v = call->operands[1];
     const int64_t panels = be_reflection_panels(v.columns);
     const int64_t square = 2 * (int64_t)BE_REFLECTION_PANEL * BE_REFLECTION_PANEL;
-    be_reflection_arguments given = {call->blocks[0], v, call->blocks[2].elements,
-                                     call->blocks[3].elements,
+    be_reflection_arguments given = {call->operands[0], v, call->operands[2].elements,
+                                     call->operands[3].elements,
                                      .splits = be_reflection_splits(v.rows, v.columns)};
     given.triangles = given.grams + panels * given.splits * square;
     given.dots = given.triangles + panels * square;

@@ -2,8 +2,8 @@
 #ifndef BE_BACKEND_CUDA_KERNELS_PROBE_ARGUMENTS_H
 #define BE_BACKEND_CUDA_KERNELS_PROBE_ARGUMENTS_H
 
-#include "backend/kernels/block.h"
-#include "backend/kernels/probe.h"
+#include "routines/block.h"
+#include "routines/probe.h"
 
 enum {
     /* The rows of A that a thread block takes: where a column's elements are neighbours, and where

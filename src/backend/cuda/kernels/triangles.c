@@ -2,7 +2,7 @@
  * can take them, which leaves most of the work to cuBLAS's batched product. */
 #include "backend/cuda/kernels/arguments.h"
 #include "backend/cuda/kernels/launch.h"
-#include "backend/cuda/kernels/solver.h"
+#include "backend/cuda/routines/rows.h"
 #include "base/numbers.h"
 
 BE_DECLARE_IMAGE(triangles);
@@ -10,7 +10,7 @@ BE_DECLARE_IMAGE(triangles);
 /* Steps do nothing once one has failed. */
 typedef struct {
     be_device *device;
-    const be_kernel_call *call;
+    const be_call *call;
     be_status status;
     bool has_begun;
 } sequence;
@@ -50,7 +50,7 @@ static int64_t leaf_width(const sequence *work)
     return BE_LEAF_FOR(be_element_bytes(work->call->type));
 }
 
-static void nested(sequence *work, be_kernel_call call)
+static void nested(sequence *work, be_call call)
 {
     call.type = work->call->type;
     call.batch = work->call->batch;
@@ -60,10 +60,7 @@ static void nested(sequence *work, be_kernel_call call)
 
 static void subtract_product(sequence *work, be_block c, be_block a, be_block b)
 {
-    nested(work, (be_kernel_call){.kernel = be_kernel_product,
-                                  .alpha = {-1},
-                                  .beta = {1},
-                                  .blocks = (be_block[]){c, a, b}});
+    nested(work, be_product_call(work->call->type, work->call->batch, c, -1, a, b, 1, 0));
 }
 
 /* About half, in whole leaves. */
@@ -135,8 +132,9 @@ static void factor_lu(sequence *work, be_block a, be_block pivots, int64_t offse
     const int64_t width = leaf_width(work) >> level;
     if (a.columns <= be_min(width, a.rows)) {
         leaf(work, panels[level], be_divide_up(a.rows, level > 1 ? 1 << (level - 1) : 1),
-             (be_member_arguments){
-                 .blocks = {a, pivots, work->call->blocks[2]}, .parts = 1, .offset = (int)offset});
+             (be_member_arguments){.blocks = {a, pivots, work->call->operands[2]},
+                                   .parts = 1,
+                                   .offset = (int)offset});
         return;
     }
     const int64_t half = a.columns > a.rows ? a.rows : first_half(a.columns, width);
@@ -160,7 +158,7 @@ static void factor_cholesky(sequence *work, be_block a, int64_t offset)
     if (a.rows <= BE_LEAF) {
         leaf(work, NAME("cholesky"), BE_LEAF,
              (be_member_arguments){
-                 .blocks = {a, work->call->blocks[1]}, .parts = 1, .offset = (int)offset});
+                 .blocks = {a, work->call->operands[1]}, .parts = 1, .offset = (int)offset});
         return;
     }
     const int64_t half = first_half(a.rows, BE_LEAF);
@@ -172,41 +170,40 @@ static void factor_cholesky(sequence *work, be_block a, int64_t offset)
     solve(work, be_transposed(lower_left), corner, 0);
     subtract_product(work, rest, lower_left, be_transposed(lower_left));
     factor_cholesky(work, rest, offset + half);
-    nested(work, (be_kernel_call){.kernel = be_kernel_map,
-                                  .options = BE_FILL,
-                                  .blocks = (be_block[4]){part(work, a, 0, half, half, below)}});
+    nested(work, (be_call){BE_MAP, .options = BE_FILL,
+                           .operands = {part(work, a, 0, half, half, below)}});
 }
 
 // NOLINTEND(misc-no-recursion)
 
-be_status be_cuda_solve_triangle(be_device *device, const be_kernel_call *call)
+be_status be_cuda_trsm_batched(be_device *device, const be_call *call)
 {
     sequence work = {.device = device, .call = call};
-    solve(&work, call->blocks[0], call->blocks[1], call->options);
+    solve(&work, call->operands[0], call->operands[1], call->options);
     return work.status;
 }
 
-be_status be_cuda_swap_rows(be_device *device, const be_kernel_call *call)
+be_status be_cuda_laswp_batched(be_device *device, const be_call *call)
 {
     sequence work = {.device = device, .call = call};
-    swap_rows(&work, call->blocks[0], call->blocks[1], 0, call->options);
+    swap_rows(&work, call->operands[0], call->operands[1], 0, call->options);
     return work.status;
 }
 
-be_status be_cuda_lu(be_device *device, const be_kernel_call *call)
+be_status be_cuda_getrf_batched(be_device *device, const be_call *call)
 {
     /* One tall matrix needs more than one multiprocessor for its panels. */
-    const int64_t rows = call->blocks[0].rows;
+    const int64_t rows = call->operands[0].rows;
     if (rows > BE_TALLEST_PANEL || (rows > BE_MOST_THREADS && call->batch == 1))
         return be_cuda_by_solver(device, call);
     sequence work = {.device = device, .call = call};
-    factor_lu(&work, call->blocks[0], call->blocks[1], 0);
+    factor_lu(&work, call->operands[0], call->operands[1], 0);
     return work.status;
 }
 
-be_status be_cuda_cholesky(be_device *device, const be_kernel_call *call)
+be_status be_cuda_potrf_batched(be_device *device, const be_call *call)
 {
     sequence work = {.device = device, .call = call};
-    factor_cholesky(&work, call->blocks[0], 0);
+    factor_cholesky(&work, call->operands[0], 0);
     return work.status;
 }

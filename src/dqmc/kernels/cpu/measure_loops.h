@@ -3,9 +3,9 @@
 #define BE_DQMC_KERNELS_CPU_MEASURE_LOOPS_H
 
 #include "backend/cpu/kernels/simd.h"
-#include "backend/kernels/block.h"
 #include "dqmc/kernels/measure.h"
 #include "dqmc/kernels/number.h"
+#include "routines/block.h"
 
 enum { BE_WIDEST_BYTES = 64, BE_WIDEST_LANES = BE_WIDEST_BYTES / sizeof(double) };
 

@@ -5,39 +5,39 @@
 
 #include <stdlib.h>
 
-be_status BE_TYPED(be_cpu_measure_equal)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_measure_equal)(const be_call *call, be_error *error)
 {
     (void)error;
     for (int64_t member = 0; member < call->batch; member++)
-        BE_MEASURE_LOOPS->equal(call->blocks, member, call->alpha[0]);
+        BE_MEASURE_LOOPS->equal(call->operands, member, call->alpha[0]);
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_measure_lagged)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_measure_lagged)(const be_call *call, be_error *error)
 {
     (void)error;
     for (int64_t member = 0; member < call->batch; member++)
-        BE_MEASURE_LOOPS->lagged(call->blocks, member,
+        BE_MEASURE_LOOPS->lagged(call->operands, member,
                                  ((const be_pair_parameters *)call->parameters)->slice);
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_measure_waves)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_measure_waves)(const be_call *call, be_error *error)
 {
-    const int64_t vectors = BE_PARTS * call->blocks[BE_BLOCK_GREENS].rows + BE_WIDEST_LANES;
+    const int64_t vectors = BE_PARTS * call->operands[BE_BLOCK_GREENS].rows + BE_WIDEST_LANES;
     void *scratch = aligned_alloc(BE_WIDEST_BYTES, (size_t)vectors * BE_WIDEST_BYTES);
     if (!scratch)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the measurements");
     for (int64_t member = 0; member < call->batch; member++)
-        BE_MEASURE_LOOPS->waves(call->blocks, member, call->alpha[0], scratch);
+        BE_MEASURE_LOOPS->waves(call->operands, member, call->alpha[0], scratch);
     free(scratch);
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_measure_traces)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_measure_traces)(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     for (int64_t member = 0; member < call->batch; member++)
         for (int64_t term = 0; term < blocks[BE_BLOCK_SUMS].rows; term++)
             BE_AT(double, blocks[BE_BLOCK_SUMS], member, term, 0) +=

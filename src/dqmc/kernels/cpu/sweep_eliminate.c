@@ -13,9 +13,9 @@ static void pass(const be_block *l, const int32_t *order, int64_t member, int64_
     }
 }
 
-static void eliminate(const be_kernel_call *call, int64_t member)
+static void eliminate(const be_call *call, int64_t member)
 {
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int64_t size = blocks[0].columns;
     const bool is_above = call->options & BE_PIVOTS_ABOVE;
     int32_t *order = &BE_AT(int32_t, blocks[1], member, 0, 0);
@@ -43,7 +43,7 @@ static void eliminate(const be_kernel_call *call, int64_t member)
     BE_AT(be_number, blocks[2], member, 1, 0) = phase;
 }
 
-be_status BE_TYPED(be_cpu_sweep_eliminate)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_eliminate)(const be_call *call, be_error *error)
 {
     (void)error;
     for (int64_t member = 0; member < call->batch; member++)
@@ -51,10 +51,10 @@ be_status BE_TYPED(be_cpu_sweep_eliminate)(const be_kernel_call *call, be_error 
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_sweep_complement)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_complement)(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int64_t size = blocks[0].columns;
     be_number column[2 * BE_MOST_ELIMINATED] = {0};
     for (int64_t member = 0; member < call->batch; member++) {

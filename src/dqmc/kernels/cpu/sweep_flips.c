@@ -19,11 +19,11 @@ static be_block member_of(be_block block, int64_t member)
     return be_from_member(block, sizeof(be_number), member);
 }
 
-static void decide(const be_kernel_call *call, int64_t walker, const be_block squares[2], int spins)
+static void decide(const be_call *call, int64_t walker, const be_block squares[2], int spins)
 {
     const be_sweep_loops *loops = BE_SWEEP_LOOPS;
     const be_draw draw = *(const be_draw *)call->parameters;
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int64_t size = blocks[0].rows;
     /* Apart, so that no decision waits for its random number. */
     double uniforms[BE_MOST_DECIDED];
@@ -51,10 +51,10 @@ static void decide(const be_kernel_call *call, int64_t walker, const be_block sq
     }
 }
 
-be_status BE_TYPED(be_cpu_sweep_decide)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_decide)(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int spins = blocks[1].rows > 0 ? 2 : 1;
     const int64_t size = blocks[0].rows;
     const int64_t leading = be_round_up(size, BE_SQUARE_ROWS);
@@ -75,12 +75,9 @@ be_status BE_TYPED(be_cpu_sweep_decide)(const be_kernel_call *call, be_error *er
 
 static void multiply(be_block c, be_block a, be_block b, double beta)
 {
-    const be_kernel_call call = {.type = BE_PARTS == 2 ? BE_COMPLEX_DOUBLE : BE_DOUBLE,
-                                 .batch = 1,
-                                 .alpha = {1},
-                                 .beta = {beta},
-                                 .blocks = (const be_block[]){c, a, b}};
-    be_cpu_product(&call, NULL);
+    const be_call call =
+        be_product_call(BE_PARTS == 2 ? BE_COMPLEX_DOUBLE : BE_DOUBLE, 1, c, 1, a, b, beta, 0);
+    be_cpu_gemm(&call, NULL);
 }
 
 /* G += G[:, flipped] M (G - I)[flipped, :], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij. */
@@ -129,9 +126,9 @@ static void update(be_block g, be_block square, const be_number *changes, int64_
     copy_matrix(be_part(g, sizeof(be_number), first, first, square.rows, square.rows), square);
 }
 
-be_status BE_TYPED(be_cpu_sweep_update)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_update)(const be_call *call, be_error *error)
 {
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int64_t size = blocks[2].rows;
     const int64_t elements = be_round_up(size * (2 * (blocks[0].rows + 16) + size), 8);
     be_number *work = aligned_alloc(64, (size_t)elements * sizeof *work);
@@ -148,10 +145,10 @@ be_status BE_TYPED(be_cpu_sweep_update)(const be_kernel_call *call, be_error *er
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_sweep_global)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_global)(const be_call *call, be_error *error)
 {
     (void)error;
     for (int64_t walker = 0; walker < call->batch; walker++)
-        be_move_globally(call->blocks, *(const be_draw *)call->parameters, call->options, walker);
+        be_move_globally(call->operands, *(const be_draw *)call->parameters, call->options, walker);
     return BE_OK;
 }

@@ -50,7 +50,7 @@ static panel hop(const job *work, panel from, bool is_transposed)
     /* Without a spectrum the factors are symmetric, and are taken as they lie. */
     const bool has_spectrum = work->shape.has_spectrum;
     const be_op on_right = has_spectrum && !is_transposed ? BE_OP_TRANSPOSE : BE_OP_NONE;
-    be_gemm_call call = {.type = BE_DOUBLE, .op_b = on_right, .alpha = &one, .beta = &zero};
+    be_gemm_args call = {.type = BE_DOUBLE, .op_b = on_right, .alpha = &one, .beta = &zero};
     /* With one site along y, Y is 1. */
     const bool is_chain = ny == 1 && !has_spectrum;
     const bool is_in_first = from.elements == work->spare[0].elements;
@@ -136,12 +136,11 @@ static void propagate_panel(const job *work, panel to, panel from, const be_numb
     }
 }
 
-static void fill_diagonals(const be_kernel_call *call, int64_t walker, int spin,
-                           be_number *diagonals)
+static void fill_diagonals(const be_call *call, int64_t walker, int spin, be_number *diagonals)
 {
-    const be_block growth = call->blocks[5];
-    const be_block fields = call->blocks[6];
-    const int64_t sites = call->blocks[0].rows;
+    const be_block growth = call->operands[5];
+    const be_block fields = call->operands[6];
+    const int64_t sites = call->operands[0].rows;
     const int coupling = be_coupling(call->options, spin);
     const double alpha = call->alpha[0];
     for (int64_t step = 0; step < fields.columns; step++) {
@@ -154,9 +153,9 @@ static void fill_diagonals(const be_kernel_call *call, int64_t walker, int spin,
         diagonals[i] = fields.columns > 0 ? 1 : alpha;
 }
 
-be_status BE_TYPED(be_cpu_sweep_propagate)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_propagate)(const be_call *call, be_error *error)
 {
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const int64_t sites = blocks[0].rows;
     const int64_t vectors = blocks[0].columns;
     const int64_t slices = blocks[6].columns;

@@ -6,10 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-be_status BE_TYPED(be_cpu_sweep_pivots)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_pivots)(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const be_block lu = blocks[2];
     for (int64_t member = 0; member < call->batch; member++) {
         int32_t *origins = &BE_AT(int32_t, blocks[0], member, 0, 0);
@@ -37,15 +37,15 @@ be_status BE_TYPED(be_cpu_sweep_pivots)(const be_kernel_call *call, be_error *er
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_sweep_basis)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_basis)(const be_call *call, be_error *error)
 {
     (void)error;
-    const be_block lu = call->blocks[1];
+    const be_block lu = call->operands[1];
     for (int64_t member = 0; member < call->batch; member++) {
-        const int32_t *origins = &BE_AT(int32_t, call->blocks[2], member, 0, 0);
+        const int32_t *origins = &BE_AT(int32_t, call->operands[2], member, 0, 0);
         for (int64_t j = 0; j < lu.columns; j++) {
             const be_number *source = &BE_AT(be_number, lu, member, 0, j);
-            be_number *target = &BE_AT(be_number, call->blocks[0], member, 0, j);
+            be_number *target = &BE_AT(be_number, call->operands[0], member, 0, j);
             memset(target, 0, (size_t)lu.rows * sizeof *target);
             target[origins[j]] = 1;
 #pragma GCC unroll 4
@@ -56,11 +56,11 @@ be_status BE_TYPED(be_cpu_sweep_basis)(const be_kernel_call *call, be_error *err
     return BE_OK;
 }
 
-be_status BE_TYPED(be_cpu_sweep_renew)(const be_kernel_call *call, be_error *error)
+be_status BE_TYPED(be_cpu_sweep_renew)(const be_call *call, be_error *error)
 {
     (void)error;
     const be_sweep_loops *loops = BE_SWEEP_LOOPS;
-    const be_block g = call->blocks[0];
+    const be_block g = call->operands[0];
     for (int64_t member = 0; member < call->batch; member++) {
         int64_t largest = 0;
         for (int64_t j = 0; j < g.columns; j++) {
@@ -68,13 +68,13 @@ be_status BE_TYPED(be_cpu_sweep_renew)(const be_kernel_call *call, be_error *err
             column[j] -= 1;
             largest = be_max(largest, loops->renew((double *)column,
                                                    (const double *)&BE_AT(
-                                                       be_number, call->blocks[2], member, 0, j),
+                                                       be_number, call->operands[2], member, 0, j),
                                                    BE_PARTS * g.rows));
             column[j] += 1;
         }
-        if (call->blocks[1].rows == 0)
+        if (call->operands[1].rows == 0)
             continue;
-        double *record = &BE_AT(double, call->blocks[1], member, 0, 0);
+        double *record = &BE_AT(double, call->operands[1], member, 0, 0);
         int64_t before = 0;
         memcpy(&before, record, sizeof before);
         memcpy(record, largest > before ? &largest : &before, sizeof *record);

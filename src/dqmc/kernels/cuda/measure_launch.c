@@ -8,10 +8,10 @@ BE_APPLY(BE_DECLARE_IMAGE, BE_TYPED(measure_sums));
 
 enum { WARP = 32 };
 
-static be_measure_arguments arguments_of(const be_kernel_call *call, size_t blocks)
+static be_measure_arguments arguments_of(const be_call *call, size_t blocks)
 {
     be_measure_arguments arguments = {.batch = call->batch, .alpha = call->alpha[0]};
-    memcpy(arguments.blocks, call->blocks, blocks * sizeof *call->blocks);
+    memcpy(arguments.blocks, call->operands, blocks * sizeof *call->operands);
     return arguments;
 }
 
@@ -38,10 +38,10 @@ static be_status launch(const be_cuda_queue *queue, const char *name,
         arguments);
 }
 
-be_status BE_TYPED(be_cuda_measure_equal)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_equal)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_pair_parameters *parameters = call->parameters;
-    const int64_t classes = call->blocks[BE_EQUAL_STARTS].rows - 1;
+    const int64_t classes = call->operands[BE_EQUAL_STARTS].rows - 1;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_equal);
     be_status status = find_parts(queue, &arguments, BE_SHARES * classes);
     if (status == BE_OK)
@@ -52,19 +52,19 @@ be_status BE_TYPED(be_cuda_measure_equal)(const be_cuda_queue *queue, const be_k
                : status;
 }
 
-be_status BE_TYPED(be_cuda_measure_lagged)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_lagged)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_pair_parameters *parameters = call->parameters;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_lagged);
     arguments.slice = parameters->slice;
     return launch(queue, BE_TYPED_TEXT("measure_lagged"), &arguments,
-                  call->blocks[BE_BLOCK_SUMS].rows / BE_PAIR_SUMS, parameters->lanes);
+                  call->operands[BE_BLOCK_SUMS].rows / BE_PAIR_SUMS, parameters->lanes);
 }
 
-be_status BE_TYPED(be_cuda_measure_waves)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_waves)(const be_cuda_queue *queue, const be_call *call)
 {
-    const int64_t terms = call->blocks[BE_BLOCK_SUMS].rows;
-    const int64_t columns = terms * call->blocks[BE_BLOCK_GREENS].columns;
+    const int64_t terms = call->operands[BE_BLOCK_SUMS].rows;
+    const int64_t columns = terms * call->operands[BE_BLOCK_GREENS].columns;
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_waves);
     be_status status = find_parts(queue, &arguments, columns);
     if (status == BE_OK)
@@ -74,9 +74,9 @@ be_status BE_TYPED(be_cuda_measure_waves)(const be_cuda_queue *queue, const be_k
                : status;
 }
 
-be_status BE_TYPED(be_cuda_measure_traces)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_measure_traces)(const be_cuda_queue *queue, const be_call *call)
 {
     be_measure_arguments arguments = arguments_of(call, be_blocks_of_measure_traces);
     return launch(queue, BE_TYPED_TEXT("measure_traces"), &arguments,
-                  call->blocks[BE_BLOCK_SUMS].rows, WARP);
+                  call->operands[BE_BLOCK_SUMS].rows, WARP);
 }

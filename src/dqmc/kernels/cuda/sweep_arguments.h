@@ -2,9 +2,9 @@
 #ifndef BE_DQMC_KERNELS_CUDA_SWEEP_ARGUMENTS_H
 #define BE_DQMC_KERNELS_CUDA_SWEEP_ARGUMENTS_H
 
-#include "backend/kernels/block.h"
 #include "dqmc/kernels/number.h"
 #include "dqmc/kernels/sweep.h"
+#include "routines/block.h"
 
 enum { BE_SWEEP_THREADS = 256, BE_PROPAGATE_THREADS = 128 };
 

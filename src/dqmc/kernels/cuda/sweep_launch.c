@@ -20,11 +20,11 @@ static bool is_paired(be_block block, uintptr_t element_bytes)
 }
 
 /* For the kernels that cannot do without: whether the first `count` blocks are. */
-static bool are_paired(const be_cuda_queue *queue, const be_kernel_call *call, int count)
+static bool are_paired(const be_cuda_queue *queue, const be_call *call, int count)
 {
     bool are_all = true;
     for (int i = 0; i < count; i++)
-        are_all &= is_paired(call->blocks[i], sizeof(double));
+        are_all &= is_paired(call->operands[i], sizeof(double));
     if (!are_all)
         be_describe(queue->fault, "the flips need columns that start at multiples of 16 bytes");
     return are_all;
@@ -38,7 +38,7 @@ static bool reverse_direction(void)
     return goes_back = !goes_back;
 }
 
-be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be_call *call)
 {
     static const char *const names[][2] = {
         {BE_TYPED_TEXT("propagate_columns_1"), BE_TYPED_TEXT("propagate_rows_1")},
@@ -47,7 +47,7 @@ be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be
         {BE_TYPED_TEXT("propagate_columns_4"), BE_TYPED_TEXT("propagate_rows_4")},
         {BE_TYPED_TEXT("propagate_columns_6"), BE_TYPED_TEXT("propagate_rows_6")},
         {BE_TYPED_TEXT("propagate_columns_8"), BE_TYPED_TEXT("propagate_rows_8")}};
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     const bool by_rows = blocks[0].row_step != 1;
     const int64_t sites = blocks[0].rows;
     const int64_t vectors = blocks[0].columns;
@@ -101,15 +101,15 @@ be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be
     return queue->launch(queue->device, launch, &given);
 }
 
-static be_flip_arguments flip_arguments(const be_kernel_call *call, size_t blocks)
+static be_flip_arguments flip_arguments(const be_call *call, size_t blocks)
 {
     be_flip_arguments given = {
         .draw = *(const be_draw *)call->parameters, .options = call->options, .batch = call->batch};
-    memcpy(given.blocks, call->blocks, blocks * sizeof(be_block));
+    memcpy(given.blocks, call->operands, blocks * sizeof(be_block));
     return given;
 }
 
-be_status BE_TYPED(be_cuda_sweep_decide)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_decide)(const be_cuda_queue *queue, const be_call *call)
 {
     static const char *const names[][2] = {
         {BE_TYPED_TEXT("decide_1_1"), BE_TYPED_TEXT("decide_2_1")},
@@ -129,7 +129,7 @@ be_status BE_TYPED(be_cuda_sweep_decide)(const be_cuda_queue *queue, const be_ke
                          &given);
 }
 
-be_status BE_TYPED(be_cuda_sweep_global)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_global)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_global);
     return queue->launch(queue->device,
@@ -139,19 +139,19 @@ be_status BE_TYPED(be_cuda_sweep_global)(const be_cuda_queue *queue, const be_ke
                          &given);
 }
 
-be_status BE_TYPED(be_cuda_sweep_bridge)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_bridge)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_flip_arguments given = flip_arguments(call, be_blocks_of_sweep_bridge);
-    const int64_t groups = be_divide_up(call->blocks[0].columns, BE_STACK_COLUMNS) + 1;
+    const int64_t groups = be_divide_up(call->operands[0].columns, BE_STACK_COLUMNS) + 1;
     return queue->launch(queue->device,
                          (be_kernel_launch){BE_TYPED(be_image_sweep_bridge),
                                             BE_TYPED_TEXT("bridge"), call->batch * groups, 32, 0},
                          &given);
 }
 
-be_status BE_TYPED(be_cuda_sweep_update)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_update)(const be_cuda_queue *queue, const be_call *call)
 {
-    const be_block *blocks = call->blocks;
+    const be_block *blocks = call->operands;
     if (!are_paired(queue, call, 3))
         return BE_ERROR_INPUT;
     const int64_t size = blocks[0].rows;
@@ -178,17 +178,17 @@ be_status BE_TYPED(be_cuda_sweep_update)(const be_cuda_queue *queue, const be_ke
         &given);
 }
 
-static be_stack_arguments stack_arguments(const be_kernel_call *call, size_t blocks, int64_t groups)
+static be_stack_arguments stack_arguments(const be_call *call, size_t blocks, int64_t groups)
 {
     be_stack_arguments given = {.alpha = call->alpha[0],
                                 .beta = call->beta[0],
                                 .options = call->options,
                                 .groups = (int)groups};
-    memcpy(given.blocks, call->blocks, blocks * sizeof(be_block));
+    memcpy(given.blocks, call->operands, blocks * sizeof(be_block));
     return given;
 }
 
-be_status BE_TYPED(be_cuda_sweep_trace)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_trace)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_stack_arguments given = stack_arguments(call, be_blocks_of_sweep_trace, 1);
     return queue->launch(queue->device,
@@ -197,16 +197,15 @@ be_status BE_TYPED(be_cuda_sweep_trace)(const be_cuda_queue *queue, const be_ker
                          &given);
 }
 
-static be_status launch_panels(const be_cuda_queue *queue, const be_kernel_call *call,
-                               bool is_complement)
+static be_status launch_panels(const be_cuda_queue *queue, const be_call *call, bool is_complement)
 {
     static const char *const names[][2] = {
         {BE_TYPED_TEXT("eliminate_1"), BE_TYPED_TEXT("complement_1")},
         {BE_TYPED_TEXT("eliminate_2"), BE_TYPED_TEXT("complement_2")},
         {BE_TYPED_TEXT("eliminate_3"), BE_TYPED_TEXT("complement_3")}};
-    const int64_t size = call->blocks[0].columns;
+    const int64_t size = call->operands[0].columns;
     if (size > BE_MOST_ELIMINATED ||
-        !is_paired(call->blocks[is_complement ? 2 : 0], sizeof(double)))
+        !is_paired(call->operands[is_complement ? 2 : 0], sizeof(double)))
         return BE_FAIL(queue->fault, BE_ERROR_INPUT,
                        "elimination takes up to %d columns, which start at multiples of 16 bytes",
                        BE_MOST_ELIMINATED);
@@ -225,20 +224,19 @@ static be_status launch_panels(const be_cuda_queue *queue, const be_kernel_call 
         &given);
 }
 
-be_status BE_TYPED(be_cuda_sweep_eliminate)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_eliminate)(const be_cuda_queue *queue, const be_call *call)
 {
     return launch_panels(queue, call, false);
 }
 
-be_status BE_TYPED(be_cuda_sweep_complement)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_complement)(const be_cuda_queue *queue, const be_call *call)
 {
     return launch_panels(queue, call, true);
 }
 
 /* With a thread for each of `rows`, as far as a block goes. */
-static be_status launch_stack(const be_cuda_queue *queue, const be_kernel_call *call,
-                              const char *name, size_t blocks, int64_t groups, int64_t rows,
-                              int64_t shared_bytes)
+static be_status launch_stack(const be_cuda_queue *queue, const be_call *call, const char *name,
+                              size_t blocks, int64_t groups, int64_t rows, int64_t shared_bytes)
 {
     const be_stack_arguments given = stack_arguments(call, blocks, groups);
     const int threads = (int)be_min(BE_SWEEP_THREADS, be_round_up(rows, 32));
@@ -248,23 +246,23 @@ static be_status launch_stack(const be_cuda_queue *queue, const be_kernel_call *
                          &given);
 }
 
-be_status BE_TYPED(be_cuda_sweep_pivots)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_pivots)(const be_cuda_queue *queue, const be_call *call)
 {
-    const be_block lu = call->blocks[2];
+    const be_block lu = call->operands[2];
     return launch_stack(queue, call, BE_TYPED_TEXT("read_pivots"), be_blocks_of_sweep_pivots, 1,
                         lu.columns, (lu.rows + lu.columns) * (int64_t)sizeof(uint16_t));
 }
 
-be_status BE_TYPED(be_cuda_sweep_basis)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_basis)(const be_cuda_queue *queue, const be_call *call)
 {
-    const be_block r = call->blocks[0];
+    const be_block r = call->operands[0];
     return launch_stack(queue, call, BE_TYPED_TEXT("form_basis"), be_blocks_of_sweep_basis,
                         be_divide_up(r.columns, BE_STACK_COLUMNS), r.rows, 0);
 }
 
-be_status BE_TYPED(be_cuda_sweep_renew)(const be_cuda_queue *queue, const be_kernel_call *call)
+be_status BE_TYPED(be_cuda_sweep_renew)(const be_cuda_queue *queue, const be_call *call)
 {
-    const be_block g = call->blocks[0];
+    const be_block g = call->operands[0];
     return launch_stack(queue, call, BE_TYPED_TEXT("renew"), be_blocks_of_sweep_renew,
                         be_divide_up(g.columns, BE_STACK_COLUMNS), g.rows, 0);
 }

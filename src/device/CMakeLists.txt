@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+be_layer(be_device ${sources} USES be_backend be_policy be_timing)
+if(BE_HAVE_CUDA)
+    target_compile_definitions(be_device PRIVATE BE_HAVE_CUDA)
+    target_link_libraries(be_device PUBLIC be_cuda_events)
+endif()

@@ -1,0 +1,213 @@
+#include "device/borrowed.h"
+
+#include "base/numbers.h"
+#include "device/transfer.h"
+#include "routines/family.h"
+
+#include <stdlib.h>
+
+enum { ALIGNMENT = 256 };
+
+static void *carve(char *memory, int64_t *used_bytes, int64_t bytes)
+{
+    *used_bytes += be_round_up(bytes, ALIGNMENT);
+    return memory ? memory + *used_bytes - be_round_up(bytes, ALIGNMENT) : NULL;
+}
+
+static bool is_array(const be_call *call, int index)
+{
+    return be_is_used(call, index) && be_operand_kind(call, index) != 't';
+}
+
+static bool is_overwritten(const be_call *call, int index)
+{
+    return call->read[index] && call->written[index] && !is_array(call, index);
+}
+
+static int64_t whole_bytes(const be_call *call, int index)
+{
+    return (int64_t)be_operand_bytes(call, index, BE_WHOLE);
+}
+
+/* An integer that does not fit becomes one that names no row. */
+static void copy_array(const be_call *call, int index, void *own, bool is_inward)
+{
+    void *theirs = call->operands[index].elements;
+    if (!call->is_ilp64 || be_operand_kind(call, index) != 'i') {
+        memcpy(is_inward ? own : theirs, is_inward ? theirs : own,
+               (size_t)whole_bytes(call, index));
+        return;
+    }
+    for (int64_t i = 0; i < call->operands[index].rows; i++)
+        if (is_inward)
+            ((int32_t *)own)[i] = (int32_t)be_clamp(((int64_t *)theirs)[i], INT32_MIN, INT32_MAX);
+        else
+            ((int64_t *)theirs)[i] = ((int32_t *)own)[i];
+}
+
+/* Returns the bytes. */
+static int64_t hold_arrays(be_borrowed *borrowed)
+{
+    const be_call *call = borrowed->call;
+    int64_t bytes = 0;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        if (!is_array(call, i))
+            continue;
+        void *own = borrowed->on_host.operands[i].elements =
+            carve(borrowed->arrays, &bytes, whole_bytes(call, i));
+        if (own && call->read[i])
+            copy_array(call, i, own, true);
+    }
+    return bytes;
+}
+
+/* A vector with a stride is a row. */
+static be_buffer buffer_for(be_borrowed *borrowed, int index)
+{
+    const be_call *call = &borrowed->on_host;
+    const char kind = be_operand_kind(call, index);
+    const be_type type = kind == 'i'   ? BE_INT32
+                         : kind == 'r' ? be_real_type(call->type)
+                                       : call->type;
+    const be_block given = call->operands[index];
+    const be_block block = given.row_step == 1 ? given : be_transposed(given);
+    return be_buffer_of(&borrowed->pool, type, block.rows, block.columns, 1,
+                        (be_buffer_copy){block.elements, .leading = block.column_step});
+}
+
+/* Returns the bytes. */
+static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < borrowed->buffers.count; i++) {
+        be_buffer *buffer = borrowed->buffers.of[i];
+        if (buffer)
+            buffer->copies[BE_ON_CARD].elements = carve(arena, &bytes, be_buffer_gpu_bytes(buffer));
+    }
+    borrowed->workspace = carve(arena, &bytes, borrowed->workspace_bytes);
+    borrowed->extra = carve(arena, &bytes, extra_bytes);
+    return bytes;
+}
+
+static be_status find_workspace(be_borrowed *borrowed)
+{
+    be_call shapes = borrowed->on_host;
+    for (int i = 0; i < borrowed->buffers.count; i++)
+        if (borrowed->buffers.of[i])
+            shapes.operands[i] = be_view_on_gpu(borrowed->buffers.of[i], shapes.operands[i]);
+    return borrowed->gpu->backend->workspace(borrowed->gpu->device, &shapes,
+                                             &borrowed->workspace_bytes);
+}
+
+static int64_t backup_bytes(const be_call *call)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        carve(NULL, &bytes, is_overwritten(call, i) ? whole_bytes(call, i) : 0);
+    return bytes;
+}
+
+be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
+                    const be_resources *resources, int64_t extra_bytes)
+{
+    const int64_t budget = be_device_budget(resources->device_bytes, gpu->info.memory_bytes);
+    *borrowed = (be_borrowed){
+        .gpu = gpu,
+        .call = call,
+        .on_host = *call,
+        .pool = {.limit_bytes = budget, .staging_threads = resources->staging_threads},
+        .buffers = {.pool = &borrowed->pool}};
+    borrowed->on_host.is_ilp64 = false;
+    if (be_call_bytes(call) > (double)budget ||
+        !(borrowed->arrays = malloc((size_t)hold_arrays(borrowed) + 1)))
+        return BE_ERROR_MEMORY;
+    hold_arrays(borrowed);
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        if (be_is_used(call, i)) {
+            borrowed->each[i] = buffer_for(borrowed, i);
+            borrowed->buffers.of[i] = &borrowed->each[i];
+            borrowed->buffers.count = i + 1;
+        }
+    be_status status = find_workspace(borrowed);
+    if (status != BE_OK)
+        return status;
+    const int64_t bytes = lay_out(borrowed, NULL, extra_bytes);
+    status = bytes > budget || !be_gpu_reserve_backup(gpu, backup_bytes(call))
+                 ? BE_ERROR_MEMORY
+                 : be_gpu_reserve(gpu, bytes);
+    if (status == BE_OK)
+        lay_out(borrowed, gpu->arena, extra_bytes);
+    return status;
+}
+
+void be_return(be_borrowed *borrowed)
+{
+    free(borrowed->arrays);
+}
+
+/* BE_UP copies aside, and BE_DOWN puts back. */
+static void post_backup(be_borrowed *borrowed, be_direction direction)
+{
+    const be_call *call = borrowed->call;
+    be_gpu *gpu = borrowed->gpu;
+    int64_t bytes = 0;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        if (!is_overwritten(call, i))
+            continue;
+        const be_buffer *buffer = &borrowed->each[i];
+        const be_buffer_copy *host = &buffer->copies[BE_ON_HOST];
+        be_copy_task *task = &borrowed->backups[i];
+        be_describe_copy(task, direction,
+                         &(be_pair){host->elements,
+                                    carve(gpu->backup, &bytes, whole_bytes(call, i)), host->leading,
+                                    buffer->rows, buffer->rows, buffer->columns,
+                                    be_element_bytes(call->type), .part = call->read[i]});
+        task->type = call->type;
+        if (i == 0 && be_family_of(call)->needs_tame_a)
+            task->alarm = &borrowed->is_wild;
+        be_copy_pool_post(gpu->copy_pool, task);
+    }
+    be_copy_pool_resize(gpu->copy_pool, borrowed->pool.staging_threads, bytes);
+}
+
+void be_begin_backup(be_borrowed *borrowed)
+{
+    post_backup(borrowed, BE_UP);
+}
+
+void be_await_backup(be_borrowed *borrowed)
+{
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        be_copy_pool_await(borrowed->gpu->copy_pool, &borrowed->backups[i]);
+}
+
+static be_status fetch_results(be_borrowed *borrowed, bool wants_arrays)
+{
+    const be_call *call = borrowed->call;
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < BE_MOST_OPERANDS; i++)
+        if (call->written[i] && is_array(call, i) == wants_arrays)
+            status =
+                be_buffer_transfer(&borrowed->each[i], borrowed->gpu, BE_ON_HOST, call->written[i]);
+    return status;
+}
+
+be_status be_fetch_arrays(be_borrowed *borrowed)
+{
+    return fetch_results(borrowed, true);
+}
+
+be_status be_write_back(be_borrowed *borrowed)
+{
+    const be_call *call = borrowed->call;
+    const be_status status = fetch_results(borrowed, false);
+    if (status != BE_OK) {
+        post_backup(borrowed, BE_DOWN);
+        be_await_backup(borrowed);
+        return status;
+    }
+    for (int i = 0; i < BE_MOST_OPERANDS; i++)
+        if (call->written[i] && is_array(call, i))
+            copy_array(call, i, borrowed->on_host.operands[i].elements, false);
+    return BE_OK;
+}

@@ -1,0 +1,129 @@
+#include "device/gpu.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/ranks.h"
+
+#include <stddef.h>
+#include <sys/mman.h>
+
+be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes)
+{
+    gpu->uses++;
+    if (bytes <= gpu->arena_bytes)
+        return BE_OK;
+    be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
+    void *arena = NULL;
+    if (status == BE_OK)
+        status = gpu->backend->allocate(gpu->device, bytes, &arena);
+    gpu->arena = status == BE_OK ? arena : NULL;
+    gpu->arena_bytes = status == BE_OK ? bytes : 0;
+    return status;
+}
+
+/* The program itself may be about to need more, and so may each other rank. */
+static bool host_can_spare(int64_t bytes)
+{
+    return bytes <= be_host_free_bytes(be_local_rank().count) / 2;
+}
+
+static void release_backup(be_gpu *gpu)
+{
+    if (gpu->backup)
+        munmap(gpu->backup, (size_t)gpu->backup_bytes);
+    gpu->backup = NULL;
+    gpu->backup_bytes = 0;
+}
+
+bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
+{
+    if (bytes <= gpu->backup_bytes)
+        return true;
+    release_backup(gpu);
+    bytes = be_round_up(bytes, 8 * BE_MIB);
+    if (!host_can_spare(bytes))
+        return false;
+    void *memory =
+        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+    /* A child has no card, and after a fork each page would be copied on its next write. */
+    madvise(memory, (size_t)bytes, MADV_DONTFORK);
+    gpu->backup = memory;
+    gpu->backup_bytes = bytes;
+    return true;
+}
+
+static be_status release_arena(be_gpu *gpu)
+{
+    const be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
+    gpu->arena = NULL;
+    gpu->arena_bytes = 0;
+    return status;
+}
+
+be_status be_gpu_trim(be_gpu *gpu)
+{
+    release_backup(gpu);
+    be_status status = gpu->backend->enter(gpu->device);
+    if (status != BE_OK)
+        return status;
+    status = gpu->backend->finish(gpu->device);
+    if (status == BE_OK)
+        status = release_arena(gpu);
+    if (status == BE_OK)
+        status = gpu->backend->trim(gpu->device);
+    gpu->backend->leave(gpu->device);
+    return status;
+}
+
+/* The values play no part. A card too full even for this is found out at the first call. */
+static be_status warm_up(be_gpu *gpu)
+{
+    const int64_t side = 64;
+    const int64_t bytes = side * side * be_element_bytes(BE_DOUBLE);
+    be_status status = be_gpu_reserve(gpu, 2 * bytes);
+    for (be_type type = BE_FLOAT; status == BE_OK && type <= BE_DOUBLE; type++) {
+        be_gemm_args args = be_gemm_plain(type, side, side, side);
+        args.a = args.b = gpu->arena;
+        args.c = gpu->arena + bytes;
+        const be_call call = be_gemm_call(&args);
+        status = gpu->backend->run(gpu->device, &call);
+    }
+    if (status == BE_OK)
+        status = gpu->backend->finish(gpu->device);
+    if (status == BE_OK)
+        status = release_arena(gpu);
+    return status == BE_ERROR_MEMORY ? BE_OK : status;
+}
+
+be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error)
+{
+    *gpu = (be_gpu){.backend = backend};
+    if (!host_can_spare(BE_STAGING_BYTES))
+        return BE_FAIL(error, BE_ERROR_MEMORY, "too little host memory is left to start the GPU");
+    be_status status = backend->open(&gpu->device, &gpu->info, error);
+    if (status != BE_OK)
+        return status;
+    status = backend->enter(gpu->device);
+    if (status == BE_OK) {
+        void *staging = NULL;
+        status = backend->allocate_pinned(gpu->device, BE_STAGING_BYTES, &staging);
+        gpu->staging = staging;
+        if (status == BE_OK)
+            status = warm_up(gpu);
+        backend->leave(gpu->device);
+    }
+    if (status != BE_OK)
+        return BE_FAIL(error, status, "%s", backend->fault(gpu->device));
+    gpu->copy_pool = be_copy_pool_create();
+    return gpu->copy_pool ? BE_OK : BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
+}
+
+int be_staging_threads(int blas_threads)
+{
+    /* These fill a PCIe 5 link in both directions. */
+    const int enough = 12;
+    return (int)be_clamp(blas_threads, 1, enough);
+}

@@ -1,0 +1,52 @@
+/* A started card, with the staging and the threads that feed it. It lasts as long as the process.
+ * One thread at a time uses it. */
+#ifndef BE_DEVICE_GPU_H
+#define BE_DEVICE_GPU_H
+
+#include "device/copy_pool.h"
+#include "policy/plan.h"
+
+/* Staging is BE_SLOT_COUNT pinned slots for each direction. */
+enum {
+    BE_SLOT_COUNT = 16,
+    BE_SLOT_BYTES = BE_LONGEST_COLUMN_BYTES,
+    BE_STAGING_BYTES = 2 * BE_SLOT_COUNT * BE_SLOT_BYTES
+};
+
+/* Stands at the end of a queue that another is about to wait for. */
+enum { BE_QUEUED_MARKER = BE_START_MARKER - 1 };
+
+typedef struct {
+    const be_backend *backend;
+    be_device *device;
+    be_device_info info;
+    char *staging;
+    int64_t staged_bytes; /* at its start, of small uploads that may still be queued */
+    be_copy_pool *copy_pool;
+    char *arena; /* device memory */
+    _Atomic int64_t arena_bytes;
+    char *backup; /* host memory */
+    int64_t backup_bytes;
+    int64_t uses;             /* of those two */
+    atomic_bool is_committed; /* to a long call of the vendor's, which cannot be abandoned */
+    atomic_bool abandoned;    /* set from any thread, it ends work under way as a fault would */
+} be_gpu;
+
+/* `backend` comes from be_backend_load. Slow: it also runs a first product, which loads cuBLAS's
+ * kernels. */
+be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error);
+
+/* Makes the arena hold at least `bytes`, or leaves it empty. Its content is lost. Call between
+ * the back end's enter and leave. */
+be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes);
+
+/* Likewise for the backup. False if the host cannot spare that much. */
+bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes);
+
+/* Releases both, and what the back end can do without. Call outside its enter and leave. */
+be_status be_gpu_trim(be_gpu *gpu);
+
+/* How many threads should stage for a caller whose BLAS may use `blas_threads`. */
+int be_staging_threads(int blas_threads);
+
+#endif

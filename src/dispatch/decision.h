@@ -1,0 +1,76 @@
+/* What the steps of be_dispatch share. Each completes `result`. */
+#ifndef BE_DISPATCH_DECISION_H
+#define BE_DISPATCH_DECISION_H
+
+#include "device/hybrid.h"
+#include "device/shared_gpu.h"
+#include "dispatch/dispatch.h"
+
+typedef struct {
+    be_request request;
+    be_gemm_batch product; /* of GEMM and SYRK */
+    /* From be_forecast. */
+    be_gpu_state state;
+    be_resources resources;
+    be_prediction prediction;
+    be_memo *memo; /* with buffers */
+
+    be_choice choice;
+    double waited_seconds; /* for other threads to be done with the GPU */
+    be_result result;
+} be_decision;
+
+static inline bool be_is_gemm(const be_decision *decision)
+{
+    return decision->request.call->routine == BE_GEMM;
+}
+
+/* forecast.c. Gathers what the call may use, and predicts. `pinned` is as in be_resources. */
+void be_forecast(be_decision *decision, unsigned pinned);
+
+/* placement.c. Moves the buffers, or queues the call where they are. False if the host is to make
+ * it, and now can. */
+bool be_place_call(be_decision *decision);
+
+/* Counts what a started GPU would have saved, and starts it when that has paid. Returns whether it
+ * is ready. */
+bool be_wish_for_gpu(be_decision *decision, double saved_seconds);
+
+/* Makes the host's copies valid. False after a failure. */
+bool be_fetch_operands(be_decision *decision);
+
+/* small_call.c and large_call.c. */
+void be_run_small_call(be_decision *decision);
+void be_run_large_call(be_decision *decision);
+
+/* host_route.c. These two run on the small route or the CPU's, in the program's floating-point
+ * state, and return the seconds. The first makes the request's call or a part of it. */
+double be_run_on_host(be_decision *decision, be_route route, const be_call *part);
+double be_multiply_on_host(const be_decision *decision, be_route route, const be_gemm_args *part);
+
+/* The whole call, with no clock. */
+void be_run_untimed(be_decision *decision, be_route route);
+
+/* Less what the clock itself adds. */
+double be_seconds_since(const be_dispatcher *dispatcher, int64_t start_nanoseconds);
+
+/* gpu_route.c. Each waits up to `patience_seconds` for the GPU. This one only tries. */
+be_status be_try_gpu(be_decision *decision, const be_call *call, double patience_seconds);
+
+/* These get a program's call, or a part of it, made: whole, in parts that fit, or in the end on the
+ * host. The second shares a product by the choice's split. */
+be_outcome be_run_on_gpu(be_decision *decision, const be_call *call, double patience_seconds);
+be_outcome be_run_on_both(be_decision *decision, double patience_seconds, be_sharing *sharing);
+
+/* Works through slices of a product on the host until the GPU is up, and gives it the rest. */
+be_outcome be_multiply_while_starting(be_decision *decision);
+
+be_outcome be_outcome_without(be_gpu_state state);
+
+/* Whether the GPU was tried, and its result dropped. */
+static inline bool be_was_refused(be_outcome outcome)
+{
+    return outcome == BE_STAYED_DECLINED || outcome == BE_STAYED_FAILED_CHECK;
+}
+
+#endif

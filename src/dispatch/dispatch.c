@@ -1,0 +1,133 @@
+#include "dispatch/decision.h"
+
+#include "device/loader_lock.h"
+#include "routines/overlap.h"
+
+/* A short call on buffers is timed once in so many. */
+enum { TIMED_RUN_PERIOD = 32 };
+
+/* Beside this, the learner costs nothing. */
+static const double long_seconds = 20e-6;
+
+static bool has_small_kernel(const be_call *call)
+{
+    return call->routine == BE_GEMM || call->routine == BE_SYRK;
+}
+
+static bool is_only_timed(const be_call *call)
+{
+    return be_routines[call->routine].interface == BE_TIMED;
+}
+
+/* Such a call is not worth the learner's time. The library's other calls still want its estimates,
+ * for placing them. */
+static bool is_small(const be_decision *decision)
+{
+    const be_call *call = decision->request.call;
+    const be_settings *settings = decision->request.dispatcher->settings;
+    if ((decision->request.buffers && (!be_is_gemm(decision) || call->batch > 1)) ||
+        (settings->forced && be_uses_gpu(settings->route) && !is_only_timed(call)))
+        return false;
+    int64_t volume[3];
+    be_call_volume(call, volume);
+    return be_octaves_of(volume) < BE_LARGE_OCTAVES &&
+           (!be_is_gemm(decision) || be_has_cell(&decision->product.first, false));
+}
+
+/* A route that was asked for, or that must repeat, is worth a longer wait for another thread's
+ * dlopen. */
+static bool is_inside_dlopen(const be_settings *settings)
+{
+    const bool wants_gpu = !settings->forced || be_uses_gpu(settings->route);
+    return wants_gpu && be_shared_gpu_state() <= BE_GPU_READY &&
+           !be_constructors_have_ended(settings->forced || settings->deterministic ? 1 : 0.03);
+}
+
+/* Whether a program's call must go to its own library, whatever is faster, and if so why. */
+static bool must_forward(const be_request *request, bool is_large, be_outcome *reason)
+{
+    const be_call *call = request->call;
+    const be_outcome mode = be_mode_of(request->dispatcher, request->origin->floats);
+    if (!is_large && !has_small_kernel(call))
+        *reason = BE_WENT_CPU;
+    else if (is_only_timed(call))
+        *reason = BE_STAYED_WATCHED;
+    else if (mode != BE_WENT_CPU)
+        *reason = mode;
+    else if (be_call_overlaps(call))
+        *reason = BE_STAYED_OVERLAP;
+    else if (is_large && is_inside_dlopen(request->dispatcher->settings))
+        *reason = BE_STAYED_LOADING;
+    /* Pivots of the wrong width would be garbage, or overrun their array. */
+    else if (be_routines[call->routine].interface == BE_LAPACK && !request->origin->knows_width)
+        *reason = BE_STAYED_DECLINED;
+    else
+        return false;
+    return true;
+}
+
+/* With alpha = 0 some builds of OpenBLAS still read A and B, and our kernels do not. */
+static void run_empty_gemm(be_decision *decision)
+{
+    const be_request *request = &decision->request;
+    const be_outcome mode =
+        request->origin ? be_mode_of(request->dispatcher, request->origin->floats) : BE_WENT_CPU;
+    decision->result.outcome = mode == BE_WENT_CPU ? BE_STAYED_EMPTY : mode;
+    if (request->origin || be_fetch_operands(decision))
+        decision->result.seconds = be_run_on_host(
+            decision, mode == BE_WENT_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU, request->call);
+}
+
+static void choose_and_run(be_decision *decision, bool is_large)
+{
+    be_memo *memo = decision->memo;
+    be_result *result = &decision->result;
+    if (memo && memo->untimed_runs > 0) {
+        memo->untimed_runs--;
+        be_run_untimed(decision, memo->route);
+        result->is_settled = true;
+        return;
+    }
+    (is_large ? be_run_large_call : be_run_small_call)(decision);
+    if (memo) {
+        const be_choice *choice = &decision->choice;
+        memo->route = is_large ? choice->best : be_route_of(result->outcome);
+        memo->host_seconds = is_large ? choice->expected[choice->best] : memo->host_seconds;
+        result->is_settled =
+            (is_large ? choice->is_steady : result->is_settled) && !be_uses_gpu(memo->route);
+        memo->untimed_runs =
+            result->is_settled && memo->host_seconds < long_seconds ? TIMED_RUN_PERIOD - 1 : 0;
+    }
+}
+
+be_result be_dispatch(const be_request *request)
+{
+    const be_call *call = request->call;
+    be_decision decision;
+    decision.request = *request;
+    decision.memo = NULL;
+    decision.waited_seconds = 0;
+    decision.result = (be_result){.outcome = BE_WENT_CPU};
+    if (has_small_kernel(call))
+        be_as_gemm(call, &decision.product);
+
+    const bool is_large = !is_small(&decision);
+    if (be_is_gemm(&decision) && !be_gemm_multiplies(&decision.product.first)) {
+        run_empty_gemm(&decision);
+    } else if (request->origin && must_forward(request, is_large, &decision.result.outcome)) {
+        decision.result.seconds = be_run_on_host(&decision, BE_ROUTE_CPU, call);
+        decision.result.is_settled = !is_large && be_may_be_untimed(decision.result.outcome);
+    } else {
+        if (is_large || request->buffers)
+            be_forecast(&decision, 0);
+        if (!request->buffers || !be_place_call(&decision))
+            choose_and_run(&decision, is_large);
+    }
+    /* A fast path knows nothing of the GPU. */
+    if (decision.memo && decision.memo->host_seconds > decision.prediction.queued_seconds)
+        decision.result.is_settled = false;
+    if (request->buffers && decision.result.status == BE_OK &&
+        decision.result.outcome != BE_WENT_GPU)
+        be_note_results(call, request->buffers, BE_ON_HOST);
+    return decision.result;
+}

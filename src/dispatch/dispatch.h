@@ -1,0 +1,52 @@
+/* The one path of every call that has not left by a fast path, from a program or from our library:
+ * predict, choose, run, learn. */
+#ifndef BE_DISPATCH_DISPATCH_H
+#define BE_DISPATCH_DISPATCH_H
+
+#include "backend/cpu/arguments.h"
+#include "base/floats.h"
+#include "device/buffer.h"
+#include "dispatch/dispatcher.h"
+
+/* A program's call as it came, and what it would have reached. */
+typedef struct {
+    be_callee callee;
+    const be_word *words;
+    const be_blas_gemm *gemm; /* of the same library */
+    bool knows_width;         /* of the library's integers */
+    /* The program's state. Our own arithmetic runs with traps off, and its flags are dropped. */
+    be_float_state floats;
+} be_origin;
+
+/* It has either an origin, or buffers. The latter runs on the system's BLAS and LAPACK, and its
+ * work on the GPU stays queued. */
+typedef struct {
+    be_dispatcher *dispatcher;
+    const be_call *call; /* described, in host memory */
+    be_origin *origin;
+    const be_buffers *buffers;
+    be_error *error;
+} be_request;
+
+typedef struct {
+    be_outcome outcome;
+    /* With buffers: a failure if needed values were lost, or as from be_cpu_run. A GPU that is full
+     * or fails means the host. */
+    be_status status;
+    bool is_settled; /* whether others like it may take the same route by a fast path */
+    double seconds;  /* these two with an origin */
+    be_saving saved;
+} be_result;
+
+/* Thread-safe, if the dispatcher is shared. */
+be_result be_dispatch(const be_request *request);
+
+/* Why no call of this thread may leave the program's own BLAS; BE_WENT_CPU if they may. */
+BE_ALWAYS_INLINE be_outcome be_mode_of(const be_dispatcher *dispatcher, be_float_state floats)
+{
+    return dispatcher->blas.is_reproducible ? BE_STAYED_REPRODUCIBLE
+           : be_floats_are_default(floats)  ? BE_WENT_CPU
+                                            : BE_STAYED_FLOAT_MODE;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* Hands a program's call to the routine that it would have reached. */
+#ifndef BE_DISPATCH_FORWARD_H
+#define BE_DISPATCH_FORWARD_H
+
+#include "backend/cpu/arguments.h"
+#include "dispatch/process.h"
+
+/* The mark of the call that this thread is handing to a library, or 0. Reference CBLAS passes that
+ * call on to dgemm_, and MKL to another of its libraries. It must not be routed or counted again.
+ */
+extern _Thread_local uintptr_t be_forwarded
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+/* `last` is its last matrix or vector. LAPACK's routines hand their own to other routines, which do
+ * count. */
+BE_ALWAYS_INLINE uintptr_t be_mark_of(be_routine routine, bool is_lapack, const void *last)
+{
+    return (uintptr_t)last + 1 + (is_lapack ? (uintptr_t)routine << 56 : 0);
+}
+
+uintptr_t be_mark_in(be_routine routine, const be_word *words);
+
+/* Between these two, what the real routine calls in turn counts as nested or, if it is the same
+ * call under another name, not at all. */
+BE_ALWAYS_INLINE uintptr_t be_begin_forwarding(bool is_lapack, uintptr_t mark)
+{
+    const uintptr_t outer = is_lapack && be_is_nested() ? be_outer_frame : 0;
+    if (is_lapack)
+        be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
+    be_forwarded = mark;
+    return outer;
+}
+
+BE_ALWAYS_INLINE void be_end_forwarding(bool is_lapack, uintptr_t outer)
+{
+    if (is_lapack)
+        be_outer_frame = outer;
+    be_forwarded = 0;
+}
+
+/* Both, around the call. */
+void be_forward(const be_callee *callee, const be_word *words, uintptr_t mark);
+
+#endif

@@ -1,0 +1,84 @@
+/* The CPU route and the small route. */
+#include "dispatch/decision.h"
+
+#include "backend/cpu/kernels/kernels.h"
+#include "dispatch/forward.h"
+#include "timing/clock.h"
+
+#include <math.h>
+
+double be_seconds_since(const be_dispatcher *dispatcher, int64_t start_nanoseconds)
+{
+    return fmax((double)(be_now_nanoseconds() - start_nanoseconds) * 1e-9 -
+                    dispatcher->clock_seconds,
+                1e-9);
+}
+
+static int64_t begin(const be_request *request)
+{
+    if (request->origin)
+        be_floats_set(request->origin->floats);
+    return be_now_nanoseconds();
+}
+
+static double end(const be_request *request, int64_t start_nanoseconds)
+{
+    const int64_t elapsed = be_now_nanoseconds() - start_nanoseconds;
+    if (request->origin)
+        request->origin->floats = be_floats_hold();
+    return fmax((double)elapsed * 1e-9 - request->dispatcher->clock_seconds, 1e-9);
+}
+
+double be_multiply_on_host(const be_decision *decision, be_route route, const be_gemm_args *part)
+{
+    const be_request *request = &decision->request;
+    const int64_t start = begin(request);
+    if (route == BE_ROUTE_SMALL || (request->origin && !request->origin->gemm->function)) {
+        request->dispatcher->kernels[part->type](part);
+    } else if (request->origin) {
+        be_forwarded = be_mark_of(BE_GEMM, false, part->c);
+        be_blas_call(request->origin->gemm, part);
+        be_forwarded = 0;
+    } else {
+        be_multiply_by_blas(&(be_gemm_batch){*part, .count = 1});
+    }
+    return end(request, start);
+}
+
+void be_run_untimed(be_decision *decision, be_route route)
+{
+    const be_request *request = &decision->request;
+    const be_buffers *buffers = request->buffers;
+    const be_region_label region =
+        be_begin_region_of((be_region_label){buffers->pool->regions, buffers->name, "on the host"},
+                           request->call, NULL);
+    if (be_is_gemm(decision))
+        (route == BE_ROUTE_SMALL ? be_multiply_small : be_multiply_by_blas)(&decision->product);
+    else
+        decision->result.status = be_cpu_run(request->call, request->error);
+    be_end_region_of(&region);
+    if (decision->result.outcome == BE_WENT_CPU && route == BE_ROUTE_SMALL)
+        decision->result.outcome = BE_WENT_SMALL;
+}
+
+double be_run_on_host(be_decision *decision, be_route route, const be_call *part)
+{
+    const be_request *request = &decision->request;
+    const be_origin *origin = request->origin;
+    const be_gemm_args *product = &decision->product.first;
+    be_arguments arguments;
+    if (origin && part != request->call)
+        be_write_words(&origin->callee, part, &arguments);
+    const be_word *words = !origin ? NULL : part == request->call ? origin->words : arguments.words;
+    const uintptr_t mark = origin ? be_mark_in(part->routine, words) : 0;
+    const int64_t start = begin(request);
+    if (!origin)
+        be_run_untimed(decision, route);
+    else if (route != BE_ROUTE_SMALL)
+        be_forward(&origin->callee, words, mark);
+    else if (be_is_gemm(decision))
+        request->dispatcher->kernels[part->type](product);
+    else
+        be_small_syrk(request->dispatcher->kernels[part->type], product, part->uplo == 'U');
+    return end(request, start);
+}

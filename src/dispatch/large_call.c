@@ -1,0 +1,258 @@
+/* Chooses the route of a call that is worth a prediction, and learns from its time. */
+#include "dispatch/decision.h"
+
+#include "device/idle.h"
+#include "dispatch/rehearsal.h"
+#include "routines/family.h"
+#include "timing/clock.h"
+
+#include <math.h>
+
+/* To load cuSOLVER and its first kernels. It is bought by the same rule as the GPU's start. */
+static const double solver_seconds = 0.25;
+static double forgone_without_solver; /* under be_lock */
+
+/* A product that gains this much starts on the host, and moves to the GPU once that is up. */
+static const double worth_slicing_seconds = 0.1;
+
+static bool lacks_solver(const be_decision *decision)
+{
+    return be_family_of(decision->request.call)->needs_solver && !be_shared_gpu_has_solver();
+}
+
+static double gain_on(const be_decision *decision, be_route route)
+{
+    const be_choice *choice = &decision->choice;
+    return choice->expected[choice->best_on_host] - choice->expected[route];
+}
+
+static void choose(be_decision *decision, unsigned routes)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    be_lock(dispatcher);
+    decision->choice = be_choose(&dispatcher->learner, decision->request.call, &decision->resources,
+                                 &decision->prediction, routes);
+    be_unlock(dispatcher);
+}
+
+/* Only a started driver can say, and only while exit() cannot take it away. Below some size, no way
+ * of copying lets a GPU win. */
+static void look_for_pinned_memory(be_decision *decision, int64_t least_elements,
+                                   double patience_seconds)
+{
+    const be_gemm_args *product = &decision->product.first;
+    const be_gpu *gpu =
+        be_is_gemm(decision) &&
+                product->m * product->n + (product->m + product->n) * product->k >= least_elements
+            ? be_shared_gpu_take(patience_seconds)
+            : NULL;
+    if (!gpu)
+        return;
+    const unsigned pinned = be_pinned_matrices(gpu, product);
+    be_shared_gpu_give_back(BE_OK);
+    if (pinned)
+        be_forecast(decision, pinned);
+}
+
+/* Starts what the savings forgone have paid for. A call that pays for it all alone, and cannot move
+ * to the GPU half-way, waits for that. Returns whether the call is to be made in slices. */
+static bool prepare_gpu(be_decision *decision)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    const double start_seconds = dispatcher->profile.machine.gpu.start_seconds;
+    const double gain = gain_on(decision, BE_ROUTE_GPU);
+    const bool needs_solver = lacks_solver(decision);
+    be_lock(dispatcher);
+    const bool should_start =
+        decision->state == BE_GPU_COLD &&
+        be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds);
+    forgone_without_solver += needs_solver ? fmax(gain, 0) : 0;
+    const bool should_load = needs_solver && gain > 0 && forgone_without_solver >= solver_seconds;
+    be_unlock(dispatcher);
+    if (be_is_gemm(decision) && (should_start || decision->state == BE_GPU_STARTING) &&
+        gain > worth_slicing_seconds)
+        return true;
+    if (!be_is_gemm(decision) && gain > start_seconds + (needs_solver ? solver_seconds : 0))
+        be_shared_gpu_start_now();
+    else if (should_start)
+        be_shared_gpu_start_soon();
+    decision->state = be_shared_gpu_state();
+    if (decision->state == BE_GPU_READY && needs_solver &&
+        !(should_load && be_shared_gpu_load_solver()))
+        decision->state = should_load ? BE_GPU_ABSENT : BE_GPU_COLD;
+    if (decision->state == BE_GPU_READY)
+        choose(decision, BE_ALL_ROUTES);
+    return false;
+}
+
+/* Buffers that are on the host stay there, but the GPU may take a share of a product. */
+static unsigned routes_for_buffers(be_decision *decision)
+{
+    const be_request *request = &decision->request;
+    const double *seconds = decision->prediction.seconds;
+    const bool may_share =
+        be_fastest_route(seconds) == BE_ROUTE_HYBRID &&
+        be_pin_of(request->call, request->buffers) == BE_ANYWHERE &&
+        be_wish_for_gpu(decision, fmax(decision->memo->host_seconds - seconds[BE_ROUTE_HYBRID], 0));
+    return BE_HOST_ROUTES | (may_share ? 1 << BE_ROUTE_HYBRID : 0);
+}
+
+static be_outcome why_not_gpu(const be_decision *decision)
+{
+    const double *expected = decision->choice.expected;
+    const be_prediction *prediction = &decision->prediction;
+    if (decision->state > BE_GPU_READY)
+        return be_outcome_without(decision->state);
+    if (isinf(expected[BE_ROUTE_GPU]))
+        return BE_STAYED_NO_MEMORY;
+    if (be_uses_gpu(be_fastest_route(expected)))
+        return decision->state == BE_GPU_READY ? BE_STAYED_TRIAL
+                                               : be_outcome_without(decision->state);
+    return prediction->compute_seconds > prediction->upload_seconds + prediction->download_seconds
+               ? BE_STAYED_ARITHMETIC
+               : BE_STAYED_COPIES;
+}
+
+/* Returns the seconds, less any wait for the GPU. */
+static double take_route(be_decision *decision, be_route route, double patience_seconds)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    be_outcome *outcome = &decision->result.outcome;
+    if (!be_uses_gpu(route)) {
+        *outcome = route == BE_ROUTE_SMALL        ? BE_WENT_SMALL
+                   : dispatcher->settings->forced ? BE_STAYED_FORCED
+                                                  : why_not_gpu(decision);
+        return be_run_on_host(decision, route, decision->request.call);
+    }
+    const double start = be_now_seconds();
+    be_sharing sharing = {0};
+    *outcome = route == BE_ROUTE_GPU
+                   ? be_run_on_gpu(decision, decision->request.call, patience_seconds)
+                   : be_run_on_both(decision, patience_seconds, &sharing);
+    const double seconds = be_now_seconds() - start - decision->waited_seconds;
+    be_lock(dispatcher);
+    if (*outcome == BE_WENT_HYBRID && !dispatcher->settings->deterministic)
+        be_learn_split(&dispatcher->learner, &decision->choice, sharing.even_share);
+    be_unlock(dispatcher);
+    return seconds;
+}
+
+static void route_by_learning(be_decision *decision, be_call_times *times)
+{
+    const be_request *request = &decision->request;
+    const be_choice *choice = &decision->choice;
+    if (request->buffers) {
+        choose(decision, routes_for_buffers(decision));
+    } else {
+        if (decision->state == BE_GPU_READY)
+            look_for_pinned_memory(decision, 1 << 16, 0);
+        be_spot_check(decision);
+        const bool is_ready = decision->state == BE_GPU_READY && !lacks_solver(decision);
+        choose(decision, is_ready ? BE_ALL_ROUTES : BE_HOST_ROUTES);
+        if (!is_ready && decision->state <= BE_GPU_READY && prepare_gpu(decision)) {
+            decision->result.outcome = be_multiply_while_starting(decision);
+            return;
+        }
+    }
+    const double seconds = take_route(decision, choice->route, gain_on(decision, choice->route));
+    const be_outcome outcome = decision->result.outcome;
+    times->is_disturbed = decision->state == BE_GPU_STARTING;
+    times->blas_seconds = choice->route == BE_ROUTE_CPU ? seconds : 0;
+    /* Problems that the GPU declines cost both sides' time, and so teach it to leave them alone. */
+    if (decision->result.status != BE_OK ||
+        (be_route_of(outcome) != choice->route && !be_was_refused(outcome)))
+        return;
+    be_lock(request->dispatcher);
+    be_learn(&request->dispatcher->learner, choice, choice->route, seconds);
+    be_unlock(request->dispatcher);
+    if (choice->probe_seconds > 0 && be_is_gemm(decision) && request->call->batch == 1)
+        be_probe_other_route(decision);
+}
+
+static be_route rule_for(be_decision *decision)
+{
+    const be_settings *settings = decision->request.dispatcher->settings;
+    const double *seconds = decision->prediction.seconds;
+    decision->choice =
+        (be_choice){.best_on_host = settings->forced ? BE_ROUTE_CPU : be_fastest_on_host(seconds)};
+    memcpy(decision->choice.expected, seconds, sizeof decision->choice.expected);
+    const be_route route = settings->forced ? settings->route : be_fastest_route(seconds);
+    return be_is_gemm(decision) ? route : be_uses_gpu(route) ? BE_ROUTE_GPU : BE_ROUTE_CPU;
+}
+
+/* A forced route follows what it has seen of its own split, and of nothing else. */
+static void recall_split(be_decision *decision)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    be_split split = decision->prediction.split;
+    if (isinf(decision->prediction.seconds[BE_ROUTE_HYBRID]))
+        split =
+            be_predict_split(&dispatcher->profile, &decision->product.first, &decision->resources);
+    if (dispatcher->settings->deterministic)
+        split.rounds = 1;
+    be_lock(dispatcher);
+    be_recall_split(&dispatcher->learner, decision->request.call, &decision->resources, &split,
+                    &decision->choice);
+    be_unlock(dispatcher);
+}
+
+/* Nothing that has been timed, and nothing that another thread does, may change the route. So
+ * pinned memory counts only for a call that would go to the GPU in any case. */
+static void route_by_rule(be_decision *decision)
+{
+    if (be_uses_gpu(rule_for(decision))) {
+        be_shared_gpu_start_now();
+        look_for_pinned_memory(decision, 0, INFINITY);
+        if (lacks_solver(decision) && be_shared_gpu_state() == BE_GPU_READY &&
+            !be_shared_gpu_load_solver()) {
+            be_run_on_host(decision, BE_ROUTE_CPU, decision->request.call);
+            decision->result.outcome = be_outcome_without(BE_GPU_ABSENT);
+            return;
+        }
+    }
+    const be_route route = rule_for(decision);
+    if (route == BE_ROUTE_HYBRID)
+        recall_split(decision);
+    take_route(decision, route, INFINITY);
+}
+
+static be_saving saving_of(const be_decision *decision, be_call_times times, bool is_by_rule)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    /* A rule gives all the calls of a kind one route, so there is nothing to compare. */
+    if (is_by_rule)
+        return (be_saving){.predicted =
+                               times.route == BE_ROUTE_CPU
+                                   ? 0
+                                   : decision->choice.expected[BE_ROUTE_CPU] - times.seconds};
+    be_lock(dispatcher);
+    be_saving saved = be_learn_saving(&dispatcher->learner, &decision->choice, times);
+    be_unlock(dispatcher);
+    if (times.route == BE_ROUTE_CPU) {
+        be_book_overhead(-saved.measured);
+        saved.measured = 0;
+    }
+    return saved;
+}
+
+void be_run_large_call(be_decision *decision)
+{
+    const be_request *request = &decision->request;
+    const be_settings *settings = request->dispatcher->settings;
+    const bool is_by_rule = settings->forced || settings->deterministic;
+    const double start = request->origin ? be_now_seconds() : 0;
+    be_call_times times = {0};
+    if (request->origin && !be_is_gemm(decision))
+        be_make_way_for_exit();
+    if (is_by_rule)
+        route_by_rule(decision);
+    else
+        route_by_learning(decision, &times);
+    if (request->origin || decision->result.outcome == BE_WENT_HYBRID)
+        be_release_when_idle();
+    if (request->origin) {
+        times.route = be_route_of(decision->result.outcome);
+        decision->result.seconds = times.seconds = be_now_seconds() - start;
+        decision->result.saved = saving_of(decision, times, is_by_rule);
+    }
+}

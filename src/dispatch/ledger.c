@@ -1,0 +1,271 @@
+#include "dispatch/ledger.h"
+
+#include "base/numbers.h"
+#include "base/shared_memory.h"
+#include "base/threads.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+static const char variable[] = "BREAKEVEN_ACCOUNT";
+
+enum { SLOT_COUNT = 1024 };
+
+typedef struct {
+    _Atomic int64_t count;
+    _Atomic int64_t all, nested; /* these and the rest in ticks */
+    _Atomic int64_t measured, predicted, nested_measured, nested_predicted;
+} tally;
+
+/* A tiny product saves only a few nanoseconds. */
+static const double tick_seconds = 1e-10;
+
+typedef struct {
+    tally timed[BE_ROW_COUNT], first[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
+} page;
+
+/* The kernel releases a robust mutex when its owner ends, however that happens. */
+typedef struct {
+    _Alignas(64) pthread_mutex_t occupant;
+    atomic_bool ready;
+    be_counts counts;
+} thread_slot;
+
+/* Pages that nobody touches take no memory. */
+struct be_ledger {
+    atomic_bool is_used[BE_NETLIB_COUNT][BE_TYPE_COUNT];
+    atomic_bool has_note;
+    be_error note;
+    _Atomic int64_t overhead_ticks;
+    atomic_int slots_made;
+    page pages[BE_NETLIB_COUNT][BE_TYPE_COUNT];
+    thread_slot slots[SLOT_COUNT];
+};
+
+unsigned be_row_for(const int64_t sizes[3], be_outcome outcome)
+{
+    return (unsigned)be_min(be_octaves_of(sizes) / 3, BE_CLASS_COUNT - 1) * BE_OUTCOME_COUNT +
+           outcome;
+}
+
+be_ledger *be_ledger_create(void)
+{
+    void *memory = mmap(NULL, sizeof(be_ledger), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+be_status be_ledger_publish(be_ledger **ledger, be_error *error)
+{
+    void *memory = NULL;
+    be_error cause;
+    const be_status status = be_publish_memory(variable, sizeof(be_ledger), &memory, &cause);
+    *ledger = memory;
+    return status == BE_OK ? BE_OK
+                           : BE_FAIL(error, status, "cannot keep an account: %s", cause.message);
+}
+
+be_ledger *be_ledger_join(void)
+{
+    size_t bytes = 0;
+    be_ledger *ledger = be_join_memory(variable, &bytes);
+    if (!ledger || bytes == sizeof(be_ledger))
+        return ledger;
+    munmap(ledger, bytes);
+    return NULL;
+}
+
+static bool occupy(thread_slot *slot)
+{
+    const int result = pthread_mutex_trylock(&slot->occupant);
+    return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(&slot->occupant) == 0);
+}
+
+static int slots_in(const be_ledger *ledger)
+{
+    return (int)be_clamp(atomic_load(&ledger->slots_made), 0, SLOT_COUNT);
+}
+
+be_counts *be_ledger_claim(be_ledger *ledger)
+{
+    for (int i = 0; i < slots_in(ledger); i++)
+        if (atomic_load(&ledger->slots[i].ready) && occupy(&ledger->slots[i]))
+            return &ledger->slots[i].counts;
+    const int index =
+        slots_in(ledger) < SLOT_COUNT ? atomic_fetch_add(&ledger->slots_made, 1) : SLOT_COUNT;
+    if (index >= SLOT_COUNT)
+        return NULL;
+    thread_slot *slot = &ledger->slots[index];
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
+    /* Where the kernel has no robust mutexes, the slot is simply never used again. */
+    if (pthread_mutex_init(&slot->occupant, &kind) == 0 && occupy(slot))
+        atomic_store(&slot->ready, true);
+    pthread_mutexattr_destroy(&kind);
+    return &slot->counts;
+}
+
+static int64_t ticks_of(double seconds)
+{
+    return seconds > -1e6 && seconds < 1e6 ? llround(seconds / tick_seconds) : 0;
+}
+
+void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking)
+{
+    page *own = &ledger->pages[place.routine][place.type];
+    tally *sum = &(booking.is_first    ? own->first
+                   : booking.is_sample ? own->sampled
+                                       : own->timed)[place.row];
+    if (!ledger->is_used[place.routine][place.type])
+        ledger->is_used[place.routine][place.type] = true;
+    sum->count++;
+    sum->all += ticks_of(booking.seconds);
+    sum->nested += booking.is_nested ? ticks_of(booking.seconds) : 0;
+    sum->measured += ticks_of(booking.saved.measured);
+    sum->predicted += ticks_of(booking.saved.predicted);
+    sum->nested_measured += ticks_of(booking.nested_saved.measured);
+    sum->nested_predicted += ticks_of(booking.nested_saved.predicted);
+}
+
+void be_ledger_add_overhead(be_ledger *ledger, double seconds)
+{
+    ledger->overhead_ticks += ticks_of(seconds);
+}
+
+void be_ledger_note(be_ledger *ledger, const char *text)
+{
+    if (!atomic_exchange(&ledger->has_note, true))
+        be_describe(&ledger->note, "%s", text);
+}
+
+static void name_row(be_account_row *line, be_account_place place)
+{
+    static const char *const reasons[BE_OUTCOME_COUNT] = {
+        [BE_STAYED_FORCED] = "forced",
+        [BE_STAYED_EMPTY] = "nothing to compute, or bad arguments",
+        [BE_STAYED_COPIES] = "the copies cost more than the GPU saves",
+        [BE_STAYED_ARITHMETIC] = "the GPU is too slow at this type",
+        [BE_STAYED_TRIAL] = "a trial of the slower route",
+        [BE_STAYED_NO_GPU] = "no usable GPU",
+        [BE_STAYED_NOT_STARTED] = "not yet worth starting the GPU",
+        [BE_STAYED_STARTING] = "the GPU was still starting",
+        [BE_STAYED_BUSY] = "another thread had the GPU",
+        [BE_STAYED_FORKED] = "forked after the GPU started",
+        [BE_STAYED_NO_MEMORY] = "too little device memory",
+        [BE_STAYED_FAULT] = "the GPU failed",
+        [BE_STAYED_DECLINED] = "singular, indefinite, not finite or out of range",
+        [BE_STAYED_FAILED_CHECK] = "the GPU's result failed its check",
+        [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
+        [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
+        [BE_STAYED_OVERLAP] = "the output overlaps an input",
+        [BE_STAYED_LOADING] = "called while a library was being loaded",
+        [BE_STAYED_WATCHED] = "only the calls that it makes are served"};
+    const int row = (int)place.row;
+    const int outcome = row % BE_OUTCOME_COUNT;
+    const int least = 1 << row / BE_OUTCOME_COUNT;
+    line->routine = be_routine_name(place.routine, place.type);
+    line->reason = reasons[outcome] ? reasons[outcome] : "";
+    line->route = be_route_of((be_outcome)outcome);
+    if (least == 1)
+        snprintf(line->size_class, sizeof line->size_class, "1");
+    else if (row / BE_OUTCOME_COUNT == BE_CLASS_COUNT - 1)
+        snprintf(line->size_class, sizeof line->size_class, "%d+", least);
+    else
+        snprintf(line->size_class, sizeof line->size_class, "%d-%d", least, 2 * least - 1);
+}
+
+static uint64_t count_untimed(const be_ledger *ledger, be_account_place place)
+{
+    const unsigned outcome = place.row % BE_OUTCOME_COUNT;
+    uint64_t count = 0;
+    if (place.row / BE_OUTCOME_COUNT < BE_SMALL_CLASSES && be_may_be_untimed(outcome))
+        for (int i = 0; i < slots_in(ledger); i++)
+            count += *be_counter_of((be_counts *)&ledger->slots[i].counts, place);
+    return count;
+}
+
+static void add_up_row(const be_ledger *ledger, be_account_place place, be_account *account)
+{
+    const uint64_t untimed = count_untimed(ledger, place);
+    const page *own = &ledger->pages[place.routine][place.type];
+    const tally *timed = &own->timed[place.row];
+    const tally *first = &own->first[place.row];
+    const tally *sampled = &own->sampled[place.row];
+    if (untimed == 0 && timed->count == 0)
+        return;
+    const tally *typical = sampled->count > 0 ? sampled : timed;
+    const int64_t later = (int64_t)untimed - first->count;
+    const double weight = typical->count > 0 ? (double)later / (double)typical->count : 0;
+#define SECONDS(field)                                                                             \
+    (((double)(timed->field + first->field) + weight * (double)typical->field) * tick_seconds)
+    be_account_row line = {.count = untimed + (uint64_t)timed->count,
+                           .seconds = SECONDS(all),
+                           .nested_seconds = SECONDS(nested),
+                           .saved = {SECONDS(measured), SECONDS(predicted)},
+                           .sampled = later > sampled->count};
+    /* A sample of a routine hardly ever holds a sample of the calls that it makes. */
+    if (!line.sampled)
+        line.nested_saved = (be_saving){SECONDS(nested_measured), SECONDS(nested_predicted)};
+#undef SECONDS
+    name_row(&line, place);
+    account->blas_seconds += line.seconds - line.nested_seconds;
+    account->saved = be_add_savings(account->saved, 1, line.saved);
+    if (account->count < BE_MOST_ACCOUNT_ROWS)
+        account->rows[account->count++] = line;
+}
+
+/* A sample that was interrupted stands for a thousand calls, and a call timed alone takes longer
+ * than one in a run. The threads cannot have spent more time than there was. */
+static void fit_samples(be_account *account, int threads)
+{
+    const double excess = account->blas_seconds - threads * account->wall_seconds;
+    double sampled = 0;
+    for (int i = 0; i < account->count; i++)
+        if (account->rows[i].sampled)
+            sampled += account->rows[i].seconds - account->rows[i].nested_seconds;
+    if (excess <= 0 || sampled <= excess)
+        return;
+    const double cut = excess / sampled;
+    for (be_account_row *row = account->rows; row < account->rows + account->count; row++) {
+        if (!row->sampled)
+            continue;
+        row->seconds *= 1 - cut;
+        row->nested_seconds *= 1 - cut;
+    }
+    account->blas_seconds -= excess;
+}
+
+/* How many threads were in BLAS side by side. Their savings overlap in wall time. */
+static double concurrency(const be_ledger *ledger)
+{
+    double sum = 0;
+    double most = 0;
+    for (int i = 0; i < slots_in(ledger); i++) {
+        sum += ledger->slots[i].counts.busy_seconds;
+        most = fmax(most, ledger->slots[i].counts.busy_seconds);
+    }
+    return sum > most ? fmin(sum / most, be_usable_cores()) : 1;
+}
+
+void be_ledger_close(const be_ledger *ledger, be_account *account)
+{
+    account->count = 0;
+    account->blas_seconds = 0;
+    account->overhead_seconds = (double)ledger->overhead_ticks * tick_seconds;
+    account->saved = (be_saving){0};
+    be_describe(&account->gpu_note, "%.500s", ledger->note.message);
+    if (slots_in(ledger) == 0)
+        return;
+    for (be_routine routine = 0; (int)routine < BE_NETLIB_COUNT; routine++)
+        for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+            for (unsigned row = 0; ledger->is_used[routine][type] && row < BE_ROW_COUNT; row++)
+                add_up_row(ledger, (be_account_place){routine, type, row}, account);
+    fit_samples(account, slots_in(ledger));
+    account->saved.measured -= account->overhead_seconds;
+    account->saved = be_add_savings((be_saving){0}, 1 / concurrency(ledger), account->saved);
+}

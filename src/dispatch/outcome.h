@@ -1,0 +1,42 @@
+#ifndef BE_DISPATCH_OUTCOME_H
+#define BE_DISPATCH_OUTCOME_H
+
+#include "policy/predict.h"
+
+/* Where a call went, and why. From BE_WENT_CPU on, all are the CPU route. */
+typedef enum {
+    BE_WENT_HYBRID,
+    BE_WENT_GPU,
+    BE_WENT_SMALL,
+    BE_WENT_CPU, /* too small to need a reason */
+    BE_STAYED_FLOAT_MODE,
+    BE_STAYED_REPRODUCIBLE,
+    BE_STAYED_FORCED,
+    BE_STAYED_EMPTY,
+    BE_STAYED_COPIES,
+    BE_STAYED_ARITHMETIC,
+    BE_STAYED_TRIAL,
+    BE_STAYED_NO_GPU,
+    BE_STAYED_NOT_STARTED,
+    BE_STAYED_STARTING,
+    BE_STAYED_BUSY,
+    BE_STAYED_FORKED,
+    BE_STAYED_NO_MEMORY,
+    BE_STAYED_FAULT,
+    BE_STAYED_DECLINED,
+    BE_STAYED_FAILED_CHECK,
+    BE_STAYED_OVERLAP,
+    BE_STAYED_LOADING,
+    BE_STAYED_WATCHED
+} be_outcome;
+
+/* With room to spare, so that a row's outcome is its low bits. */
+enum { BE_OUTCOME_COUNT = 32 };
+
+static inline be_route be_route_of(be_outcome outcome)
+{
+    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_GPU, BE_ROUTE_SMALL};
+    return outcome < BE_WENT_CPU ? routes[outcome] : BE_ROUTE_CPU;
+}
+
+#endif

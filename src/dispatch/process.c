@@ -1,0 +1,147 @@
+#include "dispatch/process.h"
+
+#include "base/floats.h"
+#include "base/ranks.h"
+#include "device/shared_gpu.h"
+#include "dispatch/account_json.h"
+#include "timing/clock.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+_Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
+_Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
+_Thread_local be_saving be_nested_saved __attribute__((tls_model("initial-exec")));
+static _Thread_local bool has_tried_to_claim;
+
+static be_process process;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t dispatchers_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_under_run;
+
+/* A report under a bare LD_PRELOAD, which the process that was started writes as it exits. */
+static struct {
+    be_path path;
+    pid_t writer;
+    int64_t began_nanoseconds;
+    be_ledger *ledger;
+} own_report;
+
+static void warn(const char *text, const char *sequel)
+{
+    if (!process.settings.quiet)
+        dprintf(STDERR_FILENO, "breakeven: %s%s\n", text, sequel);
+}
+
+void be_process_begin(void)
+{
+    const char *report = be_report_variable();
+    be_path here;
+    /* Under `run`, only a rank that cannot reach its ledger writes, as on another machine. */
+    if (!report || (getenv("BREAKEVEN_ACCOUNT") && !be_is_one_of_many(be_world_rank())) ||
+        !be_path_absolute(&here, report) || !be_path_for_rank(&own_report.path, here.text))
+        return;
+    own_report.writer = getpid();
+    own_report.began_nanoseconds = be_now_nanoseconds();
+    own_report.ledger = process.ledger ? process.ledger : be_ledger_create();
+}
+
+void be_process_end(void)
+{
+    if (!own_report.ledger || own_report.writer != getpid() || is_under_run)
+        return;
+    const be_float_state floats = be_floats_hold();
+    be_account *account = malloc(sizeof *account);
+    if (account) {
+        account->wall_seconds =
+            (double)(be_now_nanoseconds() - own_report.began_nanoseconds) * 1e-9;
+        be_ledger_close(own_report.ledger, account);
+    }
+    /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
+    if (account && account->count > 0) {
+        be_error error;
+        if (be_write_account(own_report.path.text, account, NULL, &error) != BE_OK)
+            warn(error.message, "");
+    }
+    free(account);
+    be_floats_set(floats);
+}
+
+void be_lock_dispatchers(void)
+{
+    pthread_mutex_lock(&dispatchers_lock);
+}
+
+void be_unlock_dispatchers(void)
+{
+    pthread_mutex_unlock(&dispatchers_lock);
+}
+
+static void after_fork_in_child(void)
+{
+    be_my_counts = NULL;
+    has_tried_to_claim = false;
+    be_unlock_dispatchers();
+}
+
+/* It goes in the account, or else to standard error if the user forced that route. */
+static void tell_of_gpu(const char *trouble)
+{
+    if (process.ledger)
+        be_ledger_note(process.ledger, trouble);
+    if (!is_under_run && process.settings.forced && be_uses_gpu(process.settings.route))
+        warn(trouble, "; using the CPU");
+}
+
+/* Must not use the dynamic loader: a thread that holds its lock may be waiting for us. */
+static void set_up(void)
+{
+    be_error error;
+    if (be_read_settings(&process.settings, &error) != BE_OK)
+        warn(error.message, "; ignoring it");
+    process.ledger = be_ledger_join();
+    is_under_run = process.ledger != NULL;
+    if (!process.ledger)
+        process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
+    be_shared_gpu_listen(tell_of_gpu);
+    pthread_atfork(be_lock_dispatchers, be_unlock_dispatchers, after_fork_in_child);
+}
+
+const be_process *be_this_process(void)
+{
+    pthread_once(&once, set_up);
+    return &process;
+}
+
+void be_claim_counts(void)
+{
+    if (!has_tried_to_claim && be_this_process()->ledger)
+        be_my_counts = be_ledger_claim(process.ledger);
+    has_tried_to_claim = true;
+}
+
+void be_book(be_account_place place, be_booking booking, bool stands_for_many)
+{
+    booking.is_nested = be_is_nested();
+    const double calls = stands_for_many ? 1024 : 1;
+    if (booking.is_nested)
+        be_nested_saved = be_add_savings(be_nested_saved, calls, booking.saved);
+    else if (be_my_counts)
+        be_my_counts->busy_seconds = be_my_counts->busy_seconds + calls * booking.seconds;
+    if (be_this_process()->ledger)
+        be_ledger_enter(process.ledger, place, booking);
+}
+
+void be_book_overhead(double seconds)
+{
+    if (be_this_process()->ledger)
+        be_ledger_add_overhead(process.ledger, seconds);
+}
+
+void be_book_note(const char *text)
+{
+    if (be_this_process()->ledger)
+        be_ledger_note(process.ledger, text);
+}

@@ -1,0 +1,51 @@
+/* What the drop-in keeps for a whole process. Nothing but a clock reading happens before the first
+ * call, so a program that never calls BLAS pays nothing. */
+#ifndef BE_DISPATCH_PROCESS_H
+#define BE_DISPATCH_PROCESS_H
+
+#include "dispatch/ledger.h"
+#include "dispatch/settings.h"
+
+typedef struct {
+    be_settings settings;
+    be_ledger *ledger; /* NULL if memory is short */
+} be_process;
+
+/* Call when the library is loaded, and when it is unloaded at exit. */
+void be_process_begin(void);
+void be_process_end(void);
+
+/* Thread-safe, like all that follows. */
+const be_process *be_this_process(void);
+
+/* The calling thread's counts, or NULL before be_claim_counts. */
+extern _Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
+void be_claim_counts(void);
+
+/* The stack frame of the outermost call of LAPACK's that this thread is inside, or 0. */
+extern _Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
+
+/* An xerbla_ that jumps leaves be_outer_frame behind, so the depth of the stack must agree. */
+BE_ALWAYS_INLINE bool be_is_nested(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) < be_outer_frame;
+}
+
+/* What this thread's nested calls have saved so far. */
+extern _Thread_local be_saving be_nested_saved __attribute__((tls_model("initial-exec")));
+
+/* Enters a call in the ledger, as nested if it is. With `stands_for_many`, it is one of the samples
+ * that be_is_sample picks. */
+void be_book(be_account_place place, be_booking booking, bool stands_for_many);
+
+/* Enters time that the program has lost to us, and that is in no call's saving. */
+void be_book_overhead(double seconds);
+
+/* Enters why the GPU was not used as asked. */
+void be_book_note(const char *text);
+
+/* One lock for all dispatchers that threads share. */
+void be_lock_dispatchers(void);
+void be_unlock_dispatchers(void);
+
+#endif

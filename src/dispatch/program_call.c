@@ -1,0 +1,49 @@
+#include "dispatch/program_call.h"
+
+#include "device/shared_gpu.h"
+#include "dispatch/forward.h"
+
+#include <errno.h>
+
+void be_count_call(be_account_place place, be_booking booking, bool is_settled)
+{
+    _Atomic uint64_t *counter =
+        is_settled && be_my_counts ? be_counter_of(be_my_counts, place) : NULL;
+    /* The fast path waits for this count to pass the sample. */
+    booking.is_sample = counter && be_is_timed(place.routine, *counter + 1);
+    if (booking.is_sample)
+        booking.is_first = ++*counter == 1;
+    be_book(place, booking, booking.is_sample && be_is_sample(*counter));
+}
+
+void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
+{
+    const int program_errno = errno;
+    origin.floats = be_floats_hold();
+    be_claim_counts();
+    be_call call;
+    const bool is_valid = be_read_words(&origin.callee, origin.words, &call);
+    const bool is_query = call.lwork == -1 || call.lrwork == -1 || call.liwork == -1;
+    /* Of the rest, only GEMM has a kernel of ours for when there is nothing to compute. */
+    const bool is_dispatched =
+        !is_query && (be_routines[call.routine].interface == BE_TIMED ||
+                      (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
+    const be_saving saved_before = be_nested_saved;
+    const be_result result = is_dispatched
+                                 ? be_dispatch(&(be_request){dispatcher, &call, .origin = &origin})
+                                 : (be_result){.outcome = BE_STAYED_EMPTY};
+    int64_t volume[3];
+    be_call_volume(&call, volume);
+    if (!is_query)
+        be_count_call(
+            (be_account_place){call.routine, call.type, be_row_for(volume, result.outcome)},
+            (be_booking){result.seconds, result.saved,
+                         .nested_saved = be_add_savings(be_nested_saved, -1, saved_before)},
+            result.is_settled);
+    be_shared_gpu_guard_exit();
+    be_floats_set(origin.floats);
+    errno = program_errno;
+    /* Last, since an xerbla_ may never return. */
+    if (!is_dispatched)
+        be_forward(&origin.callee, origin.words, be_mark_in(call.routine, origin.words));
+}

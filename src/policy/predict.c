@@ -1,0 +1,120 @@
+/* The cost model. It has curves for GEMM alone, and prices every other routine against a product of
+ * about as much work. */
+#include "policy/predict.h"
+
+#include "base/numbers.h"
+#include "routines/family.h"
+
+#include <math.h>
+
+/* To queue a kernel, and one of cuBLAS's, as shares of the time to launch one and wait for it. */
+static const double kernel_share = 0.3;
+static const double cublas_share = 0.45;
+static const double core_bytes_per_second = 20e9;
+static const double call_seconds = 0.2e-6;
+
+typedef struct {
+    const be_call *call;
+    be_cost cost;
+    be_gemm_args alike;
+    double work; /* of one member, in such products */
+} estimate;
+
+/* A product with a thin k does little but write its result. */
+static double bytes_per_second(const be_gemm_curves *curves)
+{
+    return be_curve_peak(&curves->of[BE_FLOAT][BE_THIN_K]) * sizeof(float) / (2 * BE_THIN_SIZE);
+}
+
+static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int threads)
+{
+    const double batch = (double)of->call->batch;
+    if (of->work == 0)
+        return be_call_traffic(of->call) / core_bytes_per_second + batch * of->cost.cpu_seconds;
+    return batch *
+           (be_blas_seconds(blas, &of->alike, threads) * of->work / of->cost.cpu_efficiency +
+            call_seconds + of->cost.cpu_seconds);
+}
+
+/* On operands in device memory, until it is done. The members of a batch fill the GPU as one larger
+ * product would. */
+static double gpu_seconds(const be_gpu_profile *gpu, const estimate *of, be_precision precision)
+{
+    const double stretch = sqrt((double)of->call->batch);
+    const be_gemm_args *alike = &of->alike;
+    const double beyond =
+        of->cost.launches * gpu->launch_seconds + (double)of->call->batch * of->cost.gpu_seconds;
+    if (of->work == 0)
+        return beyond;
+    return beyond + be_product_seconds(be_card_curves(gpu, precision), alike->type,
+                                       (double)alike->m * stretch, (double)alike->n * stretch,
+                                       (double)alike->k) *
+                        of->work / of->cost.gpu_efficiency;
+}
+
+/* Nobody waits for queued work, so most of a launch's latency is hidden. */
+static double queued_seconds(const be_gpu_profile *gpu, const estimate *of, be_precision precision)
+{
+    const double share = of->work > 0 ? cublas_share : kernel_share;
+    const double busy =
+        gpu_seconds(gpu, of, precision) - (of->work > 0 ? 1 - share : 0) * gpu->launch_seconds;
+    return fmax(fmax(busy, share * gpu->launch_seconds),
+                be_call_traffic(of->call) / bytes_per_second(&gpu->resident));
+}
+
+/* From and to the program's memory, with no overlap. */
+static void predict_offload(const be_gpu_profile *gpu, const estimate *of,
+                            const be_resources *resources, be_prediction *prediction)
+{
+    const be_call *call = of->call;
+    const be_family *family = be_family_of(call);
+    const int threads = resources->staging_threads;
+    const double excess =
+        be_call_bytes(call) / (double)be_device_budget(resources->device_bytes, gpu->memory_bytes);
+    if (excess > 1 && !family->halve)
+        return;
+    /* Parts that are half as long have a quarter of the bytes, and there are eight of them. */
+    const double repeats = excess > 1 ? sqrt(excess) : 1;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        const double up = be_operand_bytes(call, i, call->read[i]);
+        const double down = be_operand_bytes(call, i, call->written[i]);
+        prediction->upload_bytes += repeats * up;
+        prediction->download_bytes += repeats * down;
+        prediction->upload_seconds += repeats * be_link_seconds(gpu, false, BE_UP, up, threads);
+        prediction->download_seconds +=
+            repeats * be_link_seconds(gpu, false, BE_DOWN, down, threads);
+    }
+    prediction->compute_seconds = gpu_seconds(gpu, of, BE_PRECISION_NATIVE) +
+                                  (family->check.after ? 5 : 1) * gpu->launch_seconds;
+    prediction->seconds[BE_ROUTE_GPU] =
+        prediction->upload_seconds + prediction->compute_seconds + prediction->download_seconds;
+}
+
+be_prediction be_predict(const be_profile *profile, const be_call *call,
+                         const be_resources *resources)
+{
+    const be_gpu_profile *gpu = &profile->machine.gpu;
+    const bool has_gpu = resources->staging_threads > 0;
+    int64_t volume[3];
+    be_call_volume(call, volume);
+    estimate of = {call, be_family_of(call)->cost(call),
+                   .alike = be_gemm_plain(call->type, volume[0], volume[1], volume[2])};
+    of.work = of.cost.flops / (2 * (double)volume[0] * (double)volume[1] * (double)volume[2]);
+    be_prediction prediction = {.seconds = {INFINITY, INFINITY, INFINITY, INFINITY}};
+    if (call->routine == BE_GEMM) {
+        be_gemm_batch product;
+        be_as_gemm(call, &product);
+        be_resources each = *resources;
+        each.staging_threads = call->batch == 1 ? each.staging_threads : 0;
+        prediction = be_predict_gemm(profile, &product.first, &each);
+        prediction.seconds[BE_ROUTE_CPU] *= (double)call->batch;
+        prediction.seconds[BE_ROUTE_SMALL] *= (double)call->batch;
+    } else {
+        prediction.seconds[BE_ROUTE_CPU] =
+            cpu_seconds(&profile->blas, &of, resources->blas_threads);
+        if (has_gpu && be_routines[call->routine].interface != BE_KERNEL)
+            predict_offload(gpu, &of, resources, &prediction);
+    }
+    prediction.queued_seconds = has_gpu ? queued_seconds(gpu, &of, resources->precision) : INFINITY;
+    return prediction;
+}

@@ -1,0 +1,93 @@
+/* From a profile and a call to a time on each route. No element is read, and the sizes must be
+ * positive. */
+#ifndef BE_POLICY_PREDICT_H
+#define BE_POLICY_PREDICT_H
+
+#include "policy/plan.h"
+#include "policy/profile.h"
+#include "policy/split.h"
+
+typedef enum {
+    BE_ROUTE_CPU,
+    BE_ROUTE_SMALL,
+    BE_ROUTE_GPU,
+    BE_ROUTE_HYBRID,
+    BE_ROUTE_COUNT
+} be_route;
+
+/* "cpu", "small", "gpu" and "hybrid". */
+extern const char *const be_route_names[BE_ROUTE_COUNT];
+
+static inline bool be_uses_gpu(be_route route)
+{
+    return route == BE_ROUTE_GPU || route == BE_ROUTE_HYBRID;
+}
+
+enum { BE_PINNED_A = 1, BE_PINNED_B = 2, BE_PINNED_C = 4, BE_ALL_PINNED = 7 };
+
+/* What a call may use. */
+typedef struct {
+    int blas_threads;
+    int staging_threads;  /* 0 leaves the GPU out */
+    int64_t device_bytes; /* 0 for the default share of the card */
+    unsigned pinned;      /* the matrices that cross the link without staging */
+    be_precision precision;
+} be_resources;
+
+/* Unless told otherwise, we leave half of the card to the program and to its neighbours. */
+int64_t be_device_budget(int64_t wanted_bytes, int64_t card_bytes);
+
+/* The GPU route's plan on a card like this one. False if nothing fits. */
+bool be_plan_offload(const be_gpu_profile *gpu, const be_gemm_args *call,
+                     const be_resources *resources, be_plan *plan);
+
+/* The GPU route's parts overlap, so they add up to more than its time. */
+typedef struct {
+    /* Infinite on the GPU if nothing fits, and on the hybrid route also if it has no chance. */
+    double seconds[BE_ROUTE_COUNT];
+    double upload_seconds, compute_seconds, download_seconds;
+    double upload_bytes, download_bytes;
+    /* Were the host to leave the card alone as soon and for as long as it could: the time that it
+     * would spend on the card's work, and the time away. */
+    double attended_seconds, unattended_seconds;
+    be_split split;
+    double queued_seconds; /* on operands that are on the GPU already; from be_predict alone */
+} be_prediction;
+
+/* Of a described call. */
+be_prediction be_predict(const be_profile *profile, const be_call *call,
+                         const be_resources *resources);
+
+/* Its part for one product, which has the small kernels, the pipeline and the hybrid route. */
+be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *call,
+                              const be_resources *resources);
+
+/* The best split, also where it has no chance. Its time is infinite if nothing fits. */
+be_split be_predict_split(const be_profile *profile, const be_gemm_args *call,
+                          const be_resources *resources);
+
+/* Fills in the GPU route alone. Does nothing if that is left out, or if nothing fits. */
+void be_predict_gpu(const be_gpu_profile *gpu, const be_gemm_args *call,
+                    const be_resources *resources, be_prediction *prediction);
+
+double be_blas_seconds(const be_blas_profile *blas, const be_gemm_args *call, int threads);
+
+/* The time of a product on whatever `curves` were measured on. */
+double be_product_seconds(const be_gemm_curves *curves, be_type type, double m, double n, double k);
+
+double be_staged_seconds(const be_gpu_profile *gpu, be_direction direction, double bytes,
+                         int threads);
+
+/* Pinned or staged; nothing for no bytes. */
+double be_link_seconds(const be_gpu_profile *gpu, bool is_pinned, be_direction direction,
+                       double bytes, int threads);
+
+/* Another route must beat the program's own BLAS by a little, since a tie is not worth a change in
+ * rounding. The hybrid route must beat all others by a little more, since it occupies both sides.
+ */
+be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT]);
+
+/* Of the BLAS and the small kernels, likewise. */
+be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT]);
+
+#endif

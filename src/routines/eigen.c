@@ -1,0 +1,118 @@
+/* A = V diag(values) V' for a Hermitian A. */
+#include "routines/family.h"
+#include "routines/screen.h"
+
+#include <complex.h>
+#include <math.h>
+
+/* In floating point, since n may be absurd. */
+static bool has_workspace(const be_call *call)
+{
+    const double n = (double)call->n;
+    const bool is_real = !be_is_complex(call->type);
+    double least[3] = {1, is_real ? 0 : 1, 1};
+    if (n > 1 && call->jobz == 'V') {
+        least[0] = is_real ? 1 + 6 * n + 2 * n * n : 2 * n + n * n;
+        least[1] = is_real ? 0 : 1 + 5 * n + 2 * n * n;
+        least[2] = 3 + 5 * n;
+    } else if (n > 1) {
+        least[0] = is_real ? 2 * n + 1 : n + 1;
+        least[1] = is_real ? 0 : n;
+    }
+    return (double)call->lwork >= least[0] && (double)call->lrwork >= least[1] &&
+           (double)call->liwork >= least[2];
+}
+
+static bool describe(be_call *call)
+{
+    be_use(call, &call->a, call->n, call->n, be_triangle_of(call),
+           call->jobz == 'V' ? BE_WHOLE : BE_NO_PART);
+    be_use(call, &call->w, call->n, 1, BE_NO_PART, BE_WHOLE);
+    return has_workspace(call);
+}
+
+static be_cost cost(const be_call *call)
+{
+    const double n = (double)call->n;
+    return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * n * n * n / 3, 0.1, 0.1,
+                     .launches = 0.7 * n};
+}
+
+/* LAPACK promises errors that are small beside the norm of A, and not beside each row's. */
+enum { RANDOM, OF_A };
+
+static double eigenvalue(const be_checker *checker, int64_t i)
+{
+    return creal(be_value_at(be_real_type(checker->call->type), checker->on_host->w.elements, i));
+}
+
+/* Those off the diagonal. A must be of moderate size, so that they neither overflow nor vanish. */
+static void sum_squares(be_checker *checker)
+{
+    const int half = checker->call->uplo == 'U' ? BE_PART_ABOVE : BE_PART_BELOW;
+    const be_elements elements = be_fetch_squares(checker, (be_factor){checker->call->a, half});
+    for (int64_t j = 0; j < elements.count; j++)
+        checker->squares += 2 * elements.real[j];
+}
+
+static void probe_input(be_checker *checker)
+{
+    if (checker->call->jobz == 'N') {
+        sum_squares(checker);
+        return;
+    }
+    checker->kept[RANDOM] = be_random_probe(checker, checker->call->n);
+    checker->kept[OF_A] = be_hermitian_times(checker, checker->kept[RANDOM]);
+}
+
+/* The values have A's trace and Frobenius norm. */
+static void expect_invariants(be_checker *checker)
+{
+    const be_call *input = checker->on_host;
+    double surplus = 0;
+    double squares_of_a = checker->squares;
+    double squares = 0;
+    for (int64_t i = 0; i < input->n; i++) {
+        const double diagonal =
+            creal(be_value_at(input->type, input->a.elements, i * (input->a.column_step + 1)));
+        const double value = eigenvalue(checker, i);
+        surplus += value - diagonal;
+        squares_of_a += diagonal * diagonal;
+        squares += value * value;
+    }
+    const double norm = sqrt(squares_of_a);
+    be_expect_small(checker, surplus, 2 * norm);
+    be_expect_small(checker, sqrt(squares) - norm, norm);
+}
+
+/* w = V V' w, and A w = V diag(values) V' w. */
+static void expect_vectors(be_checker *checker)
+{
+    const be_factor v = (be_factor){checker->call->a, BE_PART_ALL};
+    const be_probe half = be_times(checker, be_adjoint(v), checker->kept[RANDOM]);
+    be_subtract(checker, checker->kept[RANDOM], v, half);
+    be_expect_small_norm(checker, checker->kept[RANDOM], 1);
+    const be_elements elements = be_fetch(checker, half);
+    double norm = 0;
+    for (int64_t i = 0; i < elements.count; i++) {
+        elements.real[i] *= eigenvalue(checker, i);
+        elements.imaginary[i] *= eigenvalue(checker, i);
+        norm = fmax(norm, fabs(eigenvalue(checker, i)));
+    }
+    be_send(checker, half);
+    be_subtract(checker, checker->kept[OF_A], v, half);
+    be_expect_small_norm(checker, checker->kept[OF_A], norm);
+}
+
+static void check_result(be_checker *checker)
+{
+    for (int64_t i = 1; i < checker->call->n; i++)
+        be_expect(checker, eigenvalue(checker, i - 1) <= eigenvalue(checker, i));
+    if (checker->call->jobz == 'N')
+        expect_invariants(checker);
+    else
+        expect_vectors(checker);
+}
+
+const be_family be_syevd_family = {describe, cost, .check = {probe_input, check_result},
+                                   .needs_solver = true, .suits_gpu = be_has_moderate_triangle};

@@ -1,0 +1,63 @@
+/* What is particular to a routine, or to several that differ only in their types. */
+#ifndef BE_ROUTINES_FAMILY_H
+#define BE_ROUTINES_FAMILY_H
+
+#include "routines/check.h"
+
+/* Of one member. The figures lean the GPU's way: a GPU that is expected to win and loses is found
+ * out at once, but not one that is expected to lose. */
+typedef struct {
+    double flops; /* in a real type; 0 for work that is bound by its operands' bytes */
+    /* Each side's share of its own rate in GEMM. */
+    double cpu_efficiency, gpu_efficiency;
+    double launches;                 /* for which the GPU waits, one after another */
+    double cpu_seconds, gpu_seconds; /* beyond all that */
+} be_cost;
+
+enum { BE_MOST_PARTS = 4 };
+
+typedef struct be_family {
+    /* Calls be_use for each operand but `info`. False for arguments that netlib refuses, beyond
+     * negative sizes, unknown letters, and leading dimensions. A kernel's caller does this itself.
+     */
+    bool (*describe)(be_call *call);
+    be_cost (*cost)(const be_call *call);
+    /* BLAS: restates a call on row-major matrices as one on their column-major transposes. */
+    void (*from_row_major)(be_call *call);
+    /* LAPACK: checks the GPU's result. */
+    be_check check;
+
+    /* The rest is optional. */
+    bool needs_solver; /* the vendor's LAPACK, which is slow to load */
+    /* Sees the operands in host memory. False leaves the call to the program's library (screen.h).
+     */
+    bool (*suits_gpu)(const be_call *call);
+    bool needs_tame_a; /* likewise, but found out while A is being copied */
+    /* For a call that is too large for the GPU: fills in calls of the same routine and of GEMM
+     * which, made in order, do its work, and returns their number. Its longest size is halved, and
+     * must be at least 2. */
+    int (*halve)(const be_call *call, be_call parts[BE_MOST_PARTS]);
+} be_family;
+
+static inline const be_family *be_family_of(const be_call *call)
+{
+    return be_routines[call->routine].family;
+}
+
+/* For `describe`. The operand is one of the call's own. */
+void be_use(be_call *call, be_block *operand, int64_t rows, int64_t columns, be_matrix_part read,
+            be_matrix_part written);
+
+/* The one that uplo names. */
+static inline be_matrix_part be_triangle_of(const be_call *call)
+{
+    return call->uplo == 'U' ? BE_UPPER_PART : BE_LOWER_PART;
+}
+
+/* beta == 0 means "do not read the result": it may hold NaN. */
+static inline be_matrix_part be_unless_beta_is_zero(const be_call *call, be_matrix_part part)
+{
+    return call->beta[0] == 0 && call->beta[1] == 0 ? BE_NO_PART : part;
+}
+
+#endif

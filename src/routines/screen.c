@@ -1,0 +1,98 @@
+#include "routines/screen.h"
+
+#include "base/numbers.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* The largest size among `count` real numbers, or NaN. Sizes order as their bits do, with NaN on
+ * top. */
+static double largest_of(bool is_double, const void *numbers, int64_t count)
+{
+    uint64_t wide = 0;
+    uint32_t narrow = 0;
+    for (int64_t i = 0; is_double && i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const double *)numbers + i, sizeof bits);
+        wide = (bits & INT64_MAX) > wide ? bits & INT64_MAX : wide;
+    }
+    for (int64_t i = 0; !is_double && i < count; i++) {
+        uint32_t bits = 0;
+        memcpy(&bits, (const float *)numbers + i, sizeof bits);
+        narrow = (bits & INT32_MAX) > narrow ? bits & INT32_MAX : narrow;
+    }
+    be_scalar size = {.doubles = {0, 0}};
+    memcpy(&size, is_double ? (void *)&wide : &narrow, is_double ? sizeof wide : sizeof narrow);
+    return is_double ? size.doubles[0] : size.floats[0];
+}
+
+static double largest_element(be_type type, const void *elements, int64_t first, int64_t count)
+{
+    return largest_of(be_is_double(type), (const char *)elements + first * be_element_bytes(type),
+                      count * (1 + be_is_complex(type)));
+}
+
+/* Between this and its inverse, sums of squares neither overflow nor lose digits. */
+static double limit_of(be_type type)
+{
+    return be_is_double(type) ? 0x1p450 : 0x1p48;
+}
+
+static bool is_moderate(be_type type, double size)
+{
+    return size >= 1 / limit_of(type) && size <= limit_of(type);
+}
+
+bool be_has_moderate_triangle(const be_call *call)
+{
+    double largest = 0;
+    for (int64_t j = 0; j < call->n; j++) {
+        const int64_t column = j * call->a.column_step;
+        const bool is_upper = call->uplo == 'U';
+        /* The diagonal's imaginary part is not referenced. */
+        const double sizes[] = {
+            largest_element(call->type, call->a.elements, column + (is_upper ? 0 : j + 1),
+                            is_upper ? j : call->n - j - 1),
+            largest_of(be_is_double(call->type),
+                       (const char *)call->a.elements + (column + j) * be_element_bytes(call->type),
+                       1)};
+        if (isnan(sizes[0] + sizes[1]))
+            return false;
+        largest = fmax(largest, fmax(sizes[0], sizes[1]));
+    }
+    return is_moderate(call->type, largest);
+}
+
+bool be_has_moderate_diagonal(const be_call *call)
+{
+    for (int64_t j = 0; j < call->a.rows; j++)
+        if (!is_moderate(call->type, largest_element(call->type, call->a.elements,
+                                                     j * (call->a.column_step + 1), 1)))
+            return false;
+    return true;
+}
+
+bool be_is_tame(be_type type, const void *elements, int64_t count)
+{
+    return largest_element(type, elements, 0, count) <= limit_of(type);
+}
+
+double be_ratio_of_extremes(be_type type, const void *elements, int64_t count)
+{
+    double least = INFINITY;
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double size = largest_element(type, elements, i, 1);
+        if (!is_moderate(type, size))
+            return NAN;
+        least = fmin(least, size);
+        largest = fmax(largest, size);
+    }
+    return least / largest;
+}
+
+bool be_may_be_singular(be_type type, double ratio, int64_t order)
+{
+    return !(ratio > 8 * sqrt((double)order) * (be_is_double(type) ? DBL_EPSILON : FLT_EPSILON));
+}

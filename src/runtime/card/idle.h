@@ -1,9 +1,0 @@
-/* Gives the memory of the GPU route back while the program has no use for it. */
-#ifndef BE_RUNTIME_CARD_IDLE_H
-#define BE_RUNTIME_CARD_IDLE_H
-
-/* Call after a use of the shared card. Once that has been idle for two seconds, a thread releases
- * its buffers, and ends. From then on, only a thread that has taken the card may touch them. */
-void be_release_when_idle(void);
-
-#endif

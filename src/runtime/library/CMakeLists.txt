@@ -1,6 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-be_layer(be_library ${sources} USES be_store be_timing)
-if(BE_HAVE_CUDA)
-    target_compile_definitions(be_library PRIVATE BE_HAVE_CUDA)
-    target_link_libraries(be_library PUBLIC be_cuda_events)
-endif()

@@ -1,0 +1,12 @@
+add_library(be_test_card STATIC card.c)
+target_link_libraries(be_test_card PUBLIC be_device be_test_support PkgConfig::CMOCKA)
+
+foreach(candidate sim cuda)
+    foreach(subject offload hybrid checks)
+        be_test(test_${subject}_${candidate} test_${subject}.c USES be_test_card LABELS threads)
+        target_compile_definitions(test_${subject}_${candidate} PRIVATE CANDIDATE="${candidate}")
+    endforeach()
+endforeach()
+be_test(test_accuracy_cuda test_accuracy.c USES be_test_card)
+be_test(test_recovery test_recovery.c USES be_test_card LABELS threads)
+be_test(test_call_faults test_call_faults.c USES be_test_card LABELS threads)

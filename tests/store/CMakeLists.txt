@@ -1,0 +1,1 @@
+be_test(test_store test_store.c USES be_store)
