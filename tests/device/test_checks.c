@@ -128,7 +128,7 @@ static void wrong_results_fail(void **state)
         return;
     }
     /* The routines in which each kind can happen. */
-    const int expected[BE_SIM_WRONG_COUNT] = {0, 40, 40, 16, 22, 36};
+    const int expected[BE_SIM_WRONG_COUNT] = {0, 44, 44, 16, 22, 40};
     for (be_sim_wrong kind = BE_SIM_RIGHT + 1; kind < BE_SIM_WRONG_COUNT; kind++) {
         sim->settings.wrong = kind;
         be_case_spec spec = {.m = 21, .n = 21, .k = 13};

@@ -49,7 +49,7 @@ def test_linear_equations(gpu, letter):
     text = re.sub(rf"(?m)^{letter.upper()}(?!GE|PO|QR|TR)[A-Z0-9]{{2}}\b.*\n?", "", text)
     outcome = run_tester(gpu, f"xlintst{letter}", text)
     assert outcome.stdout.count("passed the threshold") == 6
-    stems = ["getrf", "getrs", "getri", "gesv", "potrf", "potrs", "posv", "geqrf"]
+    stems = ["getrf", "getrs", "getri", "gesv", "potrf", "potrs", "posv", "trtrs", "geqrf"]
     stems.append("orgqr" if letter in "sd" else "ungqr")
     assert {letter + stem for stem in stems} <= set(outcome.counts(route="gpu"))
 

@@ -81,25 +81,25 @@ def syrk(case, a):
     update(case, lambda *c: case.blas(*arguments, *c), terms[: 1 + has_b], part, is_hermitian)
 
 
-@question(DEFINITE, real="trsm", complex_="trsm")
-@question(DEFINITE)
-def trmm(case, a):
-    """A is a Cholesky factor, which is as ill-conditioned as the triangles that programs have."""
-    uplo, trans, diag, alpha = (
-        case.choose("UL"),
-        case.choose("NTC"),
-        case.choose("NU"),
-        factor(case),
-    )
+def triangular(case, a):
+    """A Cholesky factor, which is as ill-conditioned as the triangles that programs have."""
+    uplo, trans, diag = case.choose("UL"), case.choose("NTC"), case.choose("NU")
     a = np.linalg.cholesky(a)
     a = a / a.diagonal() if diag == "U" else a * (0.6 + 0.8j if case.is_complex else 1)
     a = case.rounded(a if uplo == "L" else adjoint(a))
+    stored = case.matrix(a, triangle(uplo, len(a), diagonal=diag == "N"))
+    return (uplo, trans, diag), stored, op(trans, a)
+
+
+@question(DEFINITE, real="trsm", complex_="trsm")
+@question(DEFINITE)
+def trmm(case, a):
+    (options, stored, a), alpha = triangular(case, a), factor(case)
     side, b, ordered = beside(case, a)
     result = case.matrix(b, written=True)
-    stored = case.matrix(a, triangle(uplo, len(a), diagonal=diag == "N"))
-    case.blas(side, uplo, trans, diag, *b.shape, alpha, stored, result)
+    case.blas(side, *options, *b.shape, alpha, stored, result)
     if "trsm" in case.routine:
-        (x, y), product = ordered(op(trans, a), result.values), alpha * b
+        (x, y), product = ordered(a, result.values), alpha * b
     else:
-        (x, y), product = ordered(alpha * op(trans, a), b), result.values
+        (x, y), product = ordered(alpha * a, b), result.values
     case.expect_small("the residual", x @ y - product, abs(x) @ abs(y))
