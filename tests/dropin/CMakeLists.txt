@@ -8,7 +8,8 @@ enable_language(Fortran)
 # A machine with a card may lack netlib's testers, LAPACK's, and the reference BLAS, so they travel.
 configure_file(${BE_NETLIB}/libblas.so.3 ${PROJECT_BINARY_DIR}/tests/netlib/libblas.so.3 COPYONLY)
 foreach(type s d c z)
-    foreach(file xblat3${type} ${type}blat3.in x${type}cblat3 ${type}in3)
+    foreach(file xblat3${type} ${type}blat3.in x${type}cblat3 ${type}in3
+                 xblat2${type} ${type}blat2.in x${type}cblat2 ${type}in2)
         configure_file(${BE_NETLIB}/${file} ${PROJECT_BINARY_DIR}/tests/netlib/${file} COPYONLY)
     endforeach()
     foreach(file xlintst${type} ${type}test.in xeigtst${type})

@@ -48,3 +48,21 @@ def test_testers_pass(forced, interface, letter):
     assert outcome.counts(route=forced.route)[f"{letter}gemm"] >= products
     if forced.route == "gpu":
         assert set(outcome.counts(route="gpu")) == routines
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+@pytest.mark.parametrize("interface", ["fortran", "cblas"])
+def test_the_testers_of_level_2_pass(gpu, interface, letter):
+    """They try strides of both signs, and CBLAS's in both layouts."""
+    if interface == "fortran":
+        stdin = settings(f"{letter}blat2.in", FEW_SIZES)
+        outcome = gpu.run([NETLIB / f"xblat2{letter}"], stdin=stdin)
+        verdicts = (gpu.folder / f"{letter}blat2.out").read_text()
+    else:
+        stdin = settings(f"{letter}in2", FEW_SIZES)
+        outcome = gpu.run([NETLIB / f"x{letter}cblat2"], stdin=stdin, env=REFERENCE_BLAS)
+        verdicts = outcome.stdout
+    assert len(re.findall(r"(?i)gemv +PASSED", verdicts)) == (2 if interface == "fortran" else 3)
+    assert "END OF TESTS" in verdicts
+    assert "*****" not in verdicts
+    assert outcome.counts(route="gpu")[f"{letter}gemv"] > 500

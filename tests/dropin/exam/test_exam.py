@@ -15,7 +15,7 @@ from residual_tools import QUESTIONS, Case
 for path in sorted(Path(__file__).parent.glob("questions_*.py")):
     importlib.import_module(path.stem)
 FAMILIES = sorted({question.family for question in QUESTIONS})
-SOLVERS = [family for family in FAMILIES if family != "level_3"]
+SOLVERS = [family for family in FAMILIES if not family.startswith("level")]
 FAILED_CHECK = "the GPU's result failed its check"
 # The values of SIM_WRONG.
 WRONG = {"off": 1, "nan": 2, "vector": 3, "convention": 4, "repeated": 5}
