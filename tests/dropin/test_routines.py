@@ -126,3 +126,13 @@ def test_the_reference_lapack_on_another_blas(calibrated, route, blas):
     env = {"LD_LIBRARY_PATH": f"{lapack.parent}:{lapack.parents[1] / blas}"}
     machine = calibrated(route)
     assert_routed(machine, machine.run_routines("--cases=2", env=env), ROUTINES, 2)
+
+
+def test_a_routine_that_is_only_timed_is_listed(machine):
+    program = [sys.executable, CLIENTS / "pivoted_qr.py"]
+    outcome = machine.run(program)
+    assert outcome.stdout == machine.plain(program).stdout
+    listed = outcome.counts(route="cpu")
+    large = outcome.counts(reason="only the calls that it makes are served")
+    assert [listed[f"{letter}geqp3"] for letter in "sdcz"] == [2] * 4
+    assert large == {f"{letter}geqp3": 1 for letter in "sdcz"}
