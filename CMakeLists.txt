@@ -4,7 +4,7 @@ project(breakeven VERSION 0.1.0 LANGUAGES C
 string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" BE_IS_TOP_LEVEL)
 
 option(BE_CUDA "Build the CUDA parts, if the toolkit is there" ON)
-option(BE_ALL_CARDS "Compile the kernels for every family of cards that the toolkit knows" OFF)
+option(BE_ALL_CARDS "Compile the kernels for every family of GPUs that the toolkit knows" OFF)
 option(BE_TESTS "Build the tests, which need the packages that scripts/build installs" OFF)
 option(BE_WERROR "Treat warnings as errors" OFF)
 set(BE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan; or thread, or fuzzer")

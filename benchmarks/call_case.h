@@ -27,7 +27,7 @@ be_case be_case_make(be_case_spec spec);
 void be_case_reset(const be_case *problem);
 void be_case_free(const be_case *problem);
 
-/* Numbers the routines that compute on the card, other than GEMM, from 0. False past the last. */
+/* Numbers the routines that compute on the GPU, other than GEMM, from 0. False past the last. */
 bool be_case_routine(int number, be_case_spec *spec);
 
 /* A matrix as it lies in memory. A vector with a stride is a row there. */

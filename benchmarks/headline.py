@@ -47,7 +47,7 @@ def time_nvblas(tile: int, pinned: bool, shapes: list[str]) -> dict[str, float]:
 
 
 def gemm() -> Result:
-    """Large DGEMM against the CPU and NVBLAS; then a capped card, and a huge SGEMM."""
+    """Large DGEMM against the CPU and NVBLAS; then a capped GPU, and a huge SGEMM."""
     shapes = [square(n) for n in (16384, 8192, 4096, 2048, 1024, 512)]
     ours = time_products(under(), [*START_GPU, "--warm=0.3", "--seconds=0.6", *shapes])
     cpu = time_products([], shapes[1:])

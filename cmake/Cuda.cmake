@@ -7,7 +7,7 @@ if(BE_CUDA)
     endif()
 endif()
 
-# Compiles each NAME.cu for the card alone, and gives `target` the result as be_image_NAME. Such
+# Compiles each NAME.cu for the GPU alone, and gives `target` the result as be_image_NAME. Such
 # code needs no CUDA runtime, with its exit handlers and its primary context.
 function(be_embed_kernels target)
     set(flags -std=c++17 -O3 -Xfatbin=-compress-all $<$<BOOL:${BE_WERROR}>:--Werror=all-warnings>)
@@ -42,7 +42,7 @@ function(be_embed_kernels target)
     endforeach()
 endfunction()
 
-# A card runs the code of any earlier one with the same major number, so the first of each will do.
+# A GPU runs the code of any earlier one with the same major number, so the first of each will do.
 # The oldest and the newest come with PTX.
 function(be_list_families result)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE listing)
@@ -60,7 +60,7 @@ if(BE_HAVE_CUDA)
     if(NOT CMAKE_CUDA_COMPILER)
         set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
     endif()
-    # The PTX for the oldest architecture serves every later card.
+    # The PTX for the oldest architecture serves every later GPU.
     if(BE_ALL_CARDS)
         be_list_families(CMAKE_CUDA_ARCHITECTURES)
     elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)

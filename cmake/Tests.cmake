@@ -21,6 +21,6 @@ function(be_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS "${test_LABELS}")
 endfunction()
 
-# A machine with a card may lack cmocka, so the tests take it along.
+# A machine with a GPU may lack cmocka, so the tests take it along.
 get_filename_component(cmocka_library "${CMOCKA_LINK_LIBRARIES}" REALPATH)
 configure_file(${cmocka_library} ${PROJECT_BINARY_DIR}/tests/bin/libcmocka.so.0 COPYONLY)

@@ -2,7 +2,7 @@
  * backpropagation through time, after its gradient has been checked against finite differences.
  *
  * Usage: example_rnn [HIDDEN_UNITS [BATCH]]
- * Nothing here says where a matrix lives. A large network moves to the card by itself. */
+ * Nothing here says where a matrix lives. A large network moves to the GPU by itself. */
 #include <breakeven/breakeven.h>
 
 #include <math.h>

@@ -31,7 +31,7 @@ cat <<'END'
 Each option of
 .B run
 has a variable, such as BREAKEVEN_DEVICE_MEMORY for \-\-device\-memory.
-CUDA_VISIBLE_DEVICES chooses the card.
+CUDA_VISIBLE_DEVICES chooses the GPU.
 .SH FILES
 .TP
 .I $XDG_CACHE_HOME/breakeven

@@ -15,7 +15,7 @@ fail() {
     exit "${2:-1}"
 }
 
-list_cards() {
+list_gpus() {
     nvidia-smi --list-gpus 2>/dev/null | grep '^GPU'
 }
 

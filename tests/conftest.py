@@ -16,7 +16,7 @@ TEST_SETTINGS = {"BREAKEVEN_BUILD", "BREAKEVEN_REQUIRE_GPU", "BREAKEVEN_TEST_PRO
 
 
 @functools.cache
-def has_card():
+def has_gpu():
     if not (BUILD / "lib/libbreakeven_cuda.so").exists() or not shutil.which("nvidia-smi"):
         return False
     listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True)
@@ -32,11 +32,11 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(items):
-    if os.environ.get("BREAKEVEN_REQUIRE_GPU") == "1" or has_card():
+    if os.environ.get("BREAKEVEN_REQUIRE_GPU") == "1" or has_gpu():
         return
     for item in items:
         if item.get_closest_marker("gpu"):
-            item.add_marker(pytest.mark.skip(reason="no card, or a build without CUDA"))
+            item.add_marker(pytest.mark.skip(reason="no GPU, or a build without CUDA"))
 
 
 @pytest.fixture(scope="session")

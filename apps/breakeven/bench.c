@@ -276,8 +276,8 @@ static void print_machine(const be_bench *bench, const json_t *machine)
     printf("BLAS  %s", json_string_value(json_object_get(machine, "blas")));
     if (json_is_integer(threads))
         printf(", %lld threads", (long long)json_integer_value(threads));
-    printf("\nGPU   %s%s\n", bench->card ? "" : "none: ",
-           bench->card ? bench->card_info.name : bench->no_card.message);
+    printf("\nGPU   %s%s\n",
+           bench->gpu ? "" : "none: ", bench->gpu ? bench->gpu_info.name : bench->no_gpu.message);
     flush();
     if (getenv("OPENBLAS_CORETYPE"))
         be_say("OPENBLAS_CORETYPE is set; a slow kernel would flatter every speed-up");
@@ -288,7 +288,7 @@ static void announce_calibration(void)
     be_say("calibrating this machine, once, for the 'breakeven' variant");
 }
 
-/* Before the card is started, since it forks. */
+/* Before the GPU is started, since it forks. */
 static void calibrate_if_needed(const request *asked)
 {
     bool needed = false;
@@ -312,7 +312,7 @@ static be_status set_up(request *asked, be_error *error)
     if (status != BE_OK)
         return status;
     calibrate_if_needed(asked);
-    json_t *machine = be_bench_open_card(bench);
+    json_t *machine = be_bench_open_gpu(bench);
     print_machine(bench, machine);
     be_results_begin(machine, bench->quick);
     return BE_OK;

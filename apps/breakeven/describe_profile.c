@@ -88,7 +88,7 @@ void be_print_profile(const be_profile *profile)
     }
     if (!gpu->measured)
         return;
-    print_rates("GPU, data on the card", &gpu->resident, BE_PRECISION_NATIVE);
+    print_rates("GPU, data on the GPU", &gpu->resident, BE_PRECISION_NATIVE);
     if (gpu->has_tf32)
         print_rates("  with --tf32", &gpu->other, BE_PRECISION_TF32);
     if (gpu->has_emulated)

@@ -91,7 +91,7 @@ static int explain(int argc, char **argv)
     }
     static const struct argp_option options[] = {
         {"calls", CALLS, "C", 0, "The product is made C times (default: once)", 0},
-        {"resident", RESIDENT, NULL, 0, "The matrices go up once, and stay on the card", 0},
+        {"resident", RESIDENT, NULL, 0, "The matrices go up once, and stay on the GPU", 0},
         {"pinned", PINNED, NULL, 0, "The program has pinned the matrices, and beta is 0", 0},
         {"profile", PROFILE, "NAME|FILE", 0, "Predict for another machine, such as h100", 0},
         {"json", JSON, "FILE", 0, "Write the answer as JSON too", 0},

@@ -21,7 +21,7 @@ static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *que
     switch (advice->limit) {
     case BE_LIMIT_LATENCY:
         be_describe(&words,
-                    "The product is too small: at the card's best rate it would take %s, and a "
+                    "The product is too small: at the GPU's best rate it would take %s, and a "
                     "launch alone takes %s.",
                     be_say_seconds(be_gemm_flops(call) / peak).text,
                     be_say_seconds(gpu->launch_seconds).text);
@@ -30,25 +30,25 @@ static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *que
         be_describe(&words, "The copies take %s and the arithmetic only %s; %s.",
                     be_say_seconds(advice->upload_seconds + advice->download_seconds).text,
                     be_say_seconds(advice->compute_seconds).text,
-                    question->resident ? "do more with the data while it is on the card"
-                                       : "keep the data on the card (see --resident)");
+                    question->resident ? "do more with the data while it is on the GPU"
+                                       : "keep the data on the GPU (see --resident)");
         break;
     case BE_LIMIT_UNDERFILL:
         be_describe(&words,
-                    "The product is too small or thin to fill the card: it runs at %s of %s.",
+                    "The product is too small or thin to fill the GPU: it runs at %s of %s.",
                     be_say_rate(flops / advice->compute_seconds, "FLOP/s").text,
                     be_say_rate(peak, "FLOP/s").text);
         break;
     case BE_LIMIT_CUT_FP64:
-        be_describe(&words, "This card's FP64 is cut: double runs at 1/%.0f of the rate of float.",
+        be_describe(&words, "This GPU's FP64 is cut: double runs at 1/%.0f of the rate of float.",
                     be_fp64_ratio(gpu));
         break;
     case BE_LIMIT_MEMORY:
-        be_describe(&words, "The matrices do not fit in the card's %s.",
+        be_describe(&words, "The matrices do not fit in the GPU's %s.",
                     be_say_bytes((double)gpu->memory_bytes).text);
         break;
     default:
-        be_describe(&words, "The card's arithmetic is the limit, as it should be: it runs at %s.",
+        be_describe(&words, "The GPU's arithmetic is the limit, as it should be: it runs at %s.",
                     be_say_rate(flops / advice->compute_seconds, "FLOP/s").text);
     }
     return words;
@@ -105,7 +105,7 @@ static void print_break_even(const be_gpu_profile *gpu, const be_question *quest
     else
         printf("Break-even  %s the GPU wins from about %lld x %lld x %lld\n", data,
                (long long)size->m, (long long)size->n, (long long)size->k);
-    print_count("Reuses", advice->reuses, "product", "the copies, if the data stays on the card");
+    print_count("Reuses", advice->reuses, "product", "the copies, if the data stays on the GPU");
     char start[96];
     snprintf(start, sizeof start, "the %s that the GPU takes to start",
              be_say_seconds(gpu->start_seconds).text);

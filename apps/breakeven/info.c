@@ -13,13 +13,13 @@ static void print_gpu(const be_machine *machine)
 {
     const be_backend *backend = NULL;
     be_device *device = NULL;
-    be_device_info card;
+    be_device_info gpu;
     be_error error;
     if (be_toolkit_is_missing(&error) || be_backend_load(&backend, &error) != BE_OK ||
-        backend->open(&device, &card, &error) != BE_OK)
+        backend->open(&device, &gpu, &error) != BE_OK)
         printf("GPU      none usable: %s\n", error.message);
     else
-        printf("GPU      %s, %s%s%s\n", card.name, be_say_bytes((double)card.memory_bytes).text,
+        printf("GPU      %s, %s%s%s\n", gpu.name, be_say_bytes((double)gpu.memory_bytes).text,
                machine->driver[0] ? ", driver " : "", machine->driver);
 }
 

@@ -27,7 +27,7 @@ static const struct argp_option options[] = {
     {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},
     {"quiet", SETTING + BE_SETTING_QUIET, NULL, 0, "Print nothing but errors", 0},
     {"device-memory", SETTING + BE_SETTING_DEVICE_MEMORY, "SIZE", 0,
-     "The most that matrices may take on the card, like 256MiB (default: half of it)", 0},
+     "The most that matrices may take on the GPU, like 256MiB (default: half of it)", 0},
     {"threads", SETTING + BE_SETTING_THREADS, "N", 0,
      "Threads that copy for the GPU (default: as many as the program's BLAS uses, up to 12)", 0},
     {"tf32", SETTING + BE_SETTING_TF32, NULL, 0,
@@ -106,7 +106,7 @@ static be_status preload(be_error *error)
     return BE_OK;
 }
 
-/* In a child, so that we hold no context on the card while the program runs. */
+/* In a child, so that we hold no context on the GPU while the program runs. */
 static be_status check_gpu(be_error *error)
 {
     int channel[2];
@@ -118,9 +118,9 @@ static be_status check_gpu(be_error *error)
     if (child == 0) {
         const be_backend *backend = NULL;
         be_device *device = NULL;
-        be_device_info card;
+        be_device_info gpu;
         if (be_backend_load(&backend, error) == BE_OK &&
-            backend->open(&device, &card, error) == BE_OK)
+            backend->open(&device, &gpu, error) == BE_OK)
             be_describe(error, "%s", "");
         _exit(write(channel[1], error, sizeof *error) < 0);
     }

@@ -36,11 +36,11 @@ static void print_heading(const be_ending *ending, const be_trace *trace, const 
     else if (ending->exit_status)
         PRINT(", exit status %d", ending->exit_status);
     PRINT("\n");
-    for (int i = 0; i < BE_TRACE_CARDS; i++) {
-        const be_card *card = &trace->cards[i];
-        if (summary->card_used[i])
-            PRINT("%s: %d multiprocessors, room for %lld threads\n", card->name,
-                  card->multiprocessors, (long long)card->multiprocessors * card->threads);
+    for (int i = 0; i < BE_TRACE_GPUS; i++) {
+        const be_experiments *gpu = &trace->gpus[i];
+        if (summary->gpu_used[i])
+            PRINT("%s: %d multiprocessors, room for %lld threads\n", gpu->name,
+                  gpu->multiprocessors, (long long)gpu->multiprocessors * gpu->threads);
     }
 }
 

@@ -24,7 +24,7 @@ __global__ void count_up(float *values, int count, int steps)
     }
 }
 
-inline float *zeros_on_card(int count)
+inline float *zeros_on_gpu(int count)
 {
     float *values = nullptr;
     check(cudaMalloc(&values, count * sizeof(float)));
@@ -33,12 +33,12 @@ inline float *zeros_on_card(int count)
 }
 
 // Fetches and frees the values, and returns the exit status: whether all of them are `expected`.
-inline int verdict(float *on_card, int count, int expected)
+inline int verdict(float *on_gpu, int count, int expected)
 {
     std::vector<float> values(count);
     check(cudaGetLastError());
-    check(cudaMemcpy(values.data(), on_card, count * sizeof(float), cudaMemcpyDeviceToHost));
-    check(cudaFree(on_card));
+    check(cudaMemcpy(values.data(), on_gpu, count * sizeof(float), cudaMemcpyDeviceToHost));
+    check(cudaFree(on_gpu));
     bool right = true;
     for (float value : values)
         right = right && value == static_cast<float>(expected);

@@ -7,7 +7,7 @@
  * that serves for all. The three have one type and one context, and any layouts; C must not overlap
  * A or B. With beta = 0 the old C plays no part, and with alpha = 0 neither do A and B.
  *
- * On the card the work is queued, and a fault may show only when C is read. BE_ERROR_INPUT changes
+ * On the GPU the work is queued, and a fault may show only when C is read. BE_ERROR_INPUT changes
  * nothing. */
 BE_EXPORT be_status be_gemm(double alpha, be_op op_a, be_matrix *a, be_op op_b, be_matrix *b,
                             double beta, be_matrix *c);

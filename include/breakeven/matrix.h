@@ -1,5 +1,5 @@
 /* A matrix is a batch of one or more equal rectangles. It has a copy in host memory and perhaps one
- * on the card, and the library knows which is current. So ask before touching the elements: after
+ * on the GPU, and the library knows which is current. So ask before touching the elements: after
  * any operation on a matrix, its host memory is not yours until be_matrix_read or be_matrix_write.
  *
  * A view shares the elements of its parent, and the two move, and are pinned, as a whole. */
@@ -47,7 +47,7 @@ BE_EXPORT be_matrix_shape be_matrix_shape_of(const be_matrix *matrix);
 
 /* Makes the host copy current, waiting for queued work if need be. `elements`, unless NULL, gets
  * the address of the first one. BE_ERROR_DEVICE means that the only current copy was lost with the
- * card. */
+ * GPU. */
 BE_EXPORT be_status be_matrix_read(be_matrix *matrix, const void **elements);
 
 /* Like be_matrix_read, and the caller may then change the elements. */

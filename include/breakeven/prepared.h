@@ -20,7 +20,7 @@ BE_EXPORT be_status be_gemm_prepare_complex(const double alpha[2], be_op op_a, c
 
 /* be_gemm with the prepared factors and ops, on matrices that have the type, layout, rows, columns
  * and batch of their examples. A small product goes straight to its kernel if they also have the
- * examples' `leading` and `stride`, are current on the host and not pinned to the card, and no
+ * examples' `leading` and `stride`, are current on the host and not pinned to the GPU, and no
  * profile is being taken. */
 BE_EXPORT be_status be_prepared_gemm_run(const be_prepared_gemm *prepared, be_matrix *a,
                                          be_matrix *b, be_matrix *c);

@@ -1,7 +1,7 @@
 /* Timers for the host and for CUDA streams, and a profile of named regions.
  *
  * A launch returns before its kernel has run, so a host clock around it times the launch alone. A
- * stream's timer puts CUDA events into the stream instead, and so times what the card did.
+ * stream's timer puts CUDA events into the stream instead, and so times what the GPU did.
  *
  * One thread at a time may use a timer or a set of regions; different ones are independent. Nothing
  * here prints, exits, or changes the thread's current CUDA context. After a failure,
@@ -17,7 +17,7 @@
 
 /* The same type as cudaStream_t and CUstream. NULL is the legacy default stream, also in code built
  * with per-thread default streams: pass cudaStreamPerThread there. A default stream is that of the
- * current context or, if the thread has none, of the first card, as it is for the CUDA runtime. */
+ * current context or, if the thread has none, of the first GPU, as it is for the CUDA runtime. */
 typedef struct CUstream_st *be_stream;
 
 /* Seconds on a clock that never steps. Only differences have a meaning. Thread-safe. */
@@ -26,12 +26,12 @@ BE_EXPORT double be_host_seconds(void);
 /* One interval at a time. */
 typedef struct be_timer be_timer;
 
-/* *timer is NULL after a failure. Without a driver or a card, a stream's timer gives
+/* *timer is NULL after a failure. Without a driver or a GPU, a stream's timer gives
  * BE_ERROR_UNAVAILABLE. */
 BE_EXPORT be_status be_timer_create_host(be_timer **timer);
 BE_EXPORT be_status be_timer_create_stream(be_timer **timer, be_stream stream);
 
-/* Neither waits for the card. A start forgets the interval before it. Both give BE_ERROR_INPUT
+/* Neither waits for the GPU. A start forgets the interval before it. Both give BE_ERROR_INPUT
  * while the stream is being captured into a graph, and leave the capture intact. */
 BE_EXPORT be_status be_timer_start(be_timer *timer);
 BE_EXPORT be_status be_timer_stop(be_timer *timer);
@@ -70,7 +70,7 @@ typedef struct be_region {
 BE_EXPORT be_status be_regions_create(be_regions **regions);
 
 /* Opens a region inside the innermost open one. `name` is copied. `flops` and `bytes` are the work
- * of this one interval, or 0. Neither call waits for the card. A failure opens nothing. */
+ * of this one interval, or 0. Neither call waits for the GPU. A failure opens nothing. */
 BE_EXPORT be_status be_regions_begin_host(be_regions *regions, const char *name, double flops,
                                           double bytes);
 BE_EXPORT be_status be_regions_begin_stream(be_regions *regions, const char *name, double flops,
@@ -78,12 +78,12 @@ BE_EXPORT be_status be_regions_begin_stream(be_regions *regions, const char *nam
 
 /* Closes the innermost open region. If that is not called `name`, it gives BE_ERROR_INPUT and
  * closes nothing; after any other failure the region is closed, and not counted. It waits for the
- * card only when BE_MOST_REGIONS_IN_FLIGHT intervals are unfinished, and then for one of them. */
+ * GPU only when BE_MOST_REGIONS_IN_FLIGHT intervals are unfinished, and then for one of them. */
 BE_EXPORT be_status be_regions_end(be_regions *regions, const char *name);
 
 /* Blocks until every ended interval has finished, and gives the first region, or NULL if there is
  * none. The regions last until reset or destroy, and their totals move on as intervals end. After
- * BE_ERROR_DEVICE *first is still set, and the intervals that the card lost are left out. */
+ * BE_ERROR_DEVICE *first is still set, and the intervals that the GPU lost are left out. */
 BE_EXPORT be_status be_regions_read(be_regions *regions, const be_region **first);
 
 /* Reads like be_regions_read, and gives a table with the rates, as lines of text. It lasts until

@@ -29,7 +29,7 @@ bool be_backend_is_built(void)
     return locate(&path) && access(path.text, F_OK) == 0;
 }
 
-/* /dev/dxg is how WSL presents a card, and /dev/nvgpu how Tegra does. */
+/* /dev/dxg is how WSL presents a GPU, and /dev/nvgpu how Tegra does. */
 static bool has_driver(void)
 {
     return access("/proc/driver/nvidia", F_OK) == 0 || access("/dev/nvidiactl", F_OK) == 0 ||

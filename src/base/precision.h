@@ -3,7 +3,7 @@
 
 #include "base/scalar.h"
 
-/* How a card multiplies. TF32 cuts the inputs of float products to 11 bits. Emulation builds double
+/* How a GPU multiplies. TF32 cuts the inputs of float products to 11 bits. Emulation builds double
  * products from integer ones, at double's accuracy. Complex types go with their real ones. */
 typedef enum { BE_PRECISION_NATIVE, BE_PRECISION_TF32, BE_PRECISION_EMULATED } be_precision;
 

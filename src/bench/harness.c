@@ -52,13 +52,13 @@ static const be_experiments *load_experiments(be_error *error)
     return NULL;
 }
 
-json_t *be_bench_open_card(be_bench *bench)
+json_t *be_bench_open_gpu(be_bench *bench)
 {
-    const be_experiments *card = load_experiments(&bench->no_card);
-    if (card && card->open(&bench->card_info))
-        bench->card = card;
-    else if (card)
-        be_describe(&bench->no_card, "cannot start the GPU: %s", card->fault());
+    const be_experiments *gpu = load_experiments(&bench->no_gpu);
+    if (gpu && gpu->open(&bench->gpu_info))
+        bench->gpu = gpu;
+    else if (gpu)
+        be_describe(&bench->no_gpu, "cannot start the GPU: %s", gpu->fault());
 
     be_machine machine;
     be_describe_machine(&machine);
@@ -66,7 +66,7 @@ json_t *be_bench_open_card(be_bench *bench)
     return json_pack("{so si so so? so?}", "cpu", be_json_text(machine.cpu), "cores", bench->cores,
                      "blas", be_json_text(be_host_blas(&bench->blas).message), "threads",
                      info->get_threads ? json_integer(info->get_threads()) : NULL, "gpu",
-                     bench->card ? be_json_text(bench->card_info.name) : NULL);
+                     bench->gpu ? be_json_text(bench->gpu_info.name) : NULL);
 }
 
 void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion)
@@ -121,13 +121,13 @@ void be_bench_record(be_bench *bench, be_row row)
     bench->on_row(bench->suite, &row);
 }
 
-bool be_bench_needs_card(const be_bench *bench, be_row *row)
+bool be_bench_needs_gpu(const be_bench *bench, be_row *row)
 {
-    if (!bench->card) {
-        be_row_skip(row, "%s", bench->no_card.message);
+    if (!bench->gpu) {
+        be_row_skip(row, "%s", bench->no_gpu.message);
         row->absent = true;
     }
-    return bench->card;
+    return bench->gpu;
 }
 
 const be_row *be_bench_find(const be_bench *bench, be_row like)

@@ -33,9 +33,9 @@ struct be_bench {
     int cores;
     be_blas blas;
     double blas_flops_per_second[BE_TYPE_COUNT]; /* the best seen so far */
-    const be_experiments *card;                  /* NULL if there is none */
-    be_card_info card_info;
-    be_error no_card; /* why not */
+    const be_experiments *gpu;                   /* NULL if there is none */
+    be_traced_gpu gpu_info;
+    be_error no_gpu; /* why not */
     int failures;
 
     const be_suite *suite;
@@ -46,8 +46,8 @@ struct be_bench {
 /* Loads the BLAS, and gives it all cores if it has no setting of its own. */
 be_status be_bench_open_blas(be_bench *bench, be_error *error);
 
-/* Starts the card, if there is one, and returns the machine's description for the caller to own. */
-json_t *be_bench_open_card(be_bench *bench);
+/* Starts the GPU, if there is one, and returns the machine's description for the caller to own. */
+json_t *be_bench_open_gpu(be_bench *bench);
 
 /* Adds the suite's rows and conclusion to the results (results.h). */
 void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion);
@@ -56,8 +56,8 @@ void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion);
 
 void be_bench_record(be_bench *bench, be_row row);
 
-/* Skips `row`, at every size, if there is no card. */
-bool be_bench_needs_card(const be_bench *bench, be_row *row);
+/* Skips `row`, at every size, if there is no GPU. */
+bool be_bench_needs_gpu(const be_bench *bench, be_row *row);
 
 /* The last row that has a time, and agrees with each name and size that `like` sets; or NULL. */
 const be_row *be_bench_find(const be_bench *bench, be_row like);

@@ -95,16 +95,16 @@ void be_integers_on_cpu(be_integers *integers, be_row *row)
         *best = fmax(*best, row->flops / row->seconds / threads);
 }
 
-static bool run_on_card(const be_task *task, void *const *arrays)
+static bool run_on_gpu(const be_task *task, void *const *arrays)
 {
     const be_integers *integers = task->state;
-    return task->bench->card->iterate(&integers->iteration, arrays[BE_RESULT], arrays[BE_X]);
+    return task->bench->gpu->iterate(&integers->iteration, arrays[BE_RESULT], arrays[BE_X]);
 }
 
-void be_integers_on_card(be_integers *integers, be_arrangement place, bool in_memory, be_row *row)
+void be_integers_on_gpu(be_integers *integers, be_arrangement place, bool in_memory, be_row *row)
 {
     integers->iteration.in_memory = in_memory;
     integers->iteration.block = row->block ? (int)row->block : 256;
-    integers->task.run = run_on_card;
+    integers->task.run = run_on_gpu;
     measure(integers, place, row->n, row);
 }

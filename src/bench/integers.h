@@ -23,6 +23,6 @@ be_row be_integers_row(const char *variant, int64_t n, int64_t operations);
 void be_integers_on_cpu(be_integers *integers, be_row *row);
 
 /* With one thread for each element, in blocks of row->block or else of 256. */
-void be_integers_on_card(be_integers *integers, be_arrangement place, bool in_memory, be_row *row);
+void be_integers_on_gpu(be_integers *integers, be_arrangement place, bool in_memory, be_row *row);
 
 #endif

@@ -98,7 +98,7 @@ void be_network_reset(be_network *net)
 double be_network_train(be_network *net)
 {
     const be_op same = BE_OP_NONE;
-    const be_op turned = BE_OP_TRANSPOSE;
+    const be_op transposed = BE_OP_TRANSPOSE;
     const be_network_port *port = net->port;
     const float step = -1 / (float)(STEPS * net->batch * net->hidden);
     if (net->error.message[0])
@@ -117,16 +117,17 @@ double be_network_train(be_network *net)
     port->map(net, BE_SCALE, 1, TARGETS, TARGETS, BE_ERRORS);
     port->gemm(net, 1, same, BE_OUTPUT_WEIGHTS, same, BE_STATES, -1, BE_ERRORS);
 
-    port->gemm(net, 1, turned, BE_OUTPUT_WEIGHTS, same, BE_ERRORS, 0, BE_DELTAS);
+    port->gemm(net, 1, transposed, BE_OUTPUT_WEIGHTS, same, BE_ERRORS, 0, BE_DELTAS);
     port->map(net, BE_TIMES, 1, BE_STATES, BE_STATES, BE_SQUARES);
     for (int t = STEPS - 1; t >= 0; t--) {
         if (t < STEPS - 1)
-            port->gemm(net, 1, turned, BE_LOOP_WEIGHTS, same, DELTA_AT + t + 1, 1, DELTA_AT + t);
+            port->gemm(net, 1, transposed, BE_LOOP_WEIGHTS, same, DELTA_AT + t + 1, 1,
+                       DELTA_AT + t);
         port->map(net, BE_TIMES_PLUS, -1, SQUARE_AT + t, DELTA_AT + t, DELTA_AT + t);
     }
-    port->gemm(net, step, same, BE_ERRORS, turned, BE_STATES, 1, BE_OUTPUT_WEIGHTS);
-    port->gemm(net, step, same, LATER_DELTAS, turned, EARLIER_STATES, 1, BE_LOOP_WEIGHTS);
-    port->gemm(net, step, same, BE_DELTAS, turned, INPUTS, 1, BE_INPUT_WEIGHTS);
+    port->gemm(net, step, same, BE_ERRORS, transposed, BE_STATES, 1, BE_OUTPUT_WEIGHTS);
+    port->gemm(net, step, same, LATER_DELTAS, transposed, EARLIER_STATES, 1, BE_LOOP_WEIGHTS);
+    port->gemm(net, step, same, BE_DELTAS, transposed, INPUTS, 1, BE_INPUT_WEIGHTS);
     port->gemm(net, step, same, BE_DELTAS, same, BE_ONES, 1, BE_BIASES);
 
     port->map(net, BE_TIMES, 1, BE_ERRORS, BE_ERRORS, BE_ERRORS);

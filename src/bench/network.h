@@ -38,7 +38,7 @@ typedef struct be_network be_network;
  */
 typedef struct {
     const char *name;
-    bool needs_card;
+    bool needs_gpu;
     void (*open)(be_network *net);
     void (*close)(be_network *net);
     /* Each gives host memory, for the whole of an array. `send` follows the writing. */

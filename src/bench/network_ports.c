@@ -1,5 +1,5 @@
-/* The network without the library: on the CPU, with each product sent to the card, and placed on
- * the card by hand. All call the BLAS or cuBLAS directly, and the library's element-wise kernels.
+/* The network without the library: on the CPU, with each product sent to the GPU, and placed on
+ * the GPU by hand. All call the BLAS or cuBLAS directly, and the library's element-wise kernels.
  */
 #include "bench/network.h"
 
@@ -20,7 +20,7 @@ typedef struct {
 } state;
 
 /* Does nothing once a step has failed. */
-#define ON_CARD(operation, ...)                                                                    \
+#define ON_GPU(operation, ...)                                                                     \
     (own->status == BE_OK ? note(net, own->gpu->backend->operation(__VA_ARGS__)) : (void)0)
 
 static void note(be_network *net, be_status status)
@@ -46,20 +46,20 @@ static bool is_pinned(const be_network *net, be_network_array array)
 static void open_port(be_network *net)
 {
     state *own = net->state = calloc(1, sizeof *own);
-    if (own && net->port->needs_card && !(own->gpu = be_card_enter())) {
-        net->error = be_card_absence();
+    if (own && net->port->needs_gpu && !(own->gpu = be_gpu_enter())) {
+        net->error = be_gpu_absence();
         return;
     }
     bool has_room = own;
     for (be_network_array array = 0; has_room && array < BE_NETWORK_ARRAYS; array++) {
         void **on_host = &own->arrays[BE_ON_HOST][array];
         if (is_pinned(net, array))
-            ON_CARD(allocate_pinned, own->gpu->device, bytes_of(net, array), on_host);
+            ON_GPU(allocate_pinned, own->gpu->device, bytes_of(net, array), on_host);
         else
             has_room = posix_memalign(on_host, 64, (size_t)bytes_of(net, array)) == 0;
         if (own->gpu)
-            ON_CARD(allocate, own->gpu->device, bytes_of(net, array),
-                    &own->arrays[BE_ON_CARD][array]);
+            ON_GPU(allocate, own->gpu->device, bytes_of(net, array),
+                   &own->arrays[BE_ON_CARD][array]);
     }
     if (!has_room)
         be_describe(&net->error, "out of host memory");
@@ -82,17 +82,17 @@ static void close_port(be_network *net)
     state *own = net->state;
     own->status = own->status == BE_ERROR_MEMORY ? BE_OK : own->status;
     if (own->gpu)
-        ON_CARD(finish, own->gpu->device);
+        ON_GPU(finish, own->gpu->device);
     for (be_network_array array = 0; array < BE_NETWORK_ARRAYS; array++) {
         if (!is_pinned(net, array))
             free(own->arrays[BE_ON_HOST][array]);
         else if (own->gpu && own->arrays[BE_ON_HOST][array])
-            ON_CARD(release_pinned, own->gpu->device, own->arrays[BE_ON_HOST][array]);
+            ON_GPU(release_pinned, own->gpu->device, own->arrays[BE_ON_HOST][array]);
         if (own->gpu && own->arrays[BE_ON_CARD][array])
-            ON_CARD(release, own->gpu->device, own->arrays[BE_ON_CARD][array]);
+            ON_GPU(release, own->gpu->device, own->arrays[BE_ON_CARD][array]);
     }
     if (own->gpu)
-        be_card_leave(own->gpu, own->status, NULL);
+        be_gpu_leave(own->gpu, own->status, NULL);
     free(own);
 }
 
@@ -123,23 +123,23 @@ static void move(be_network *net, int piece, be_place target)
     const be_copy copy = {
         to.elements, pitch, from.elements, pitch, to.rows * (int64_t)sizeof(float), to.columns};
     if (target == BE_ON_CARD) {
-        ON_CARD(upload, device, &copy);
-        ON_CARD(mark, device, BE_QUEUE_UPLOAD, 0);
-        ON_CARD(await, device, BE_QUEUE_COMPUTE, 0);
+        ON_GPU(upload, device, &copy);
+        ON_GPU(mark, device, BE_QUEUE_UPLOAD, 0);
+        ON_GPU(await, device, BE_QUEUE_COMPUTE, 0);
         return;
     }
-    ON_CARD(mark, device, BE_QUEUE_COMPUTE, 0);
-    ON_CARD(await, device, BE_QUEUE_DOWNLOAD, 0);
-    ON_CARD(download, device, &copy);
-    ON_CARD(finish, device);
+    ON_GPU(mark, device, BE_QUEUE_COMPUTE, 0);
+    ON_GPU(await, device, BE_QUEUE_DOWNLOAD, 0);
+    ON_GPU(download, device, &copy);
+    ON_GPU(finish, device);
 }
 
-static void send_to_card(be_network *net, be_network_array array)
+static void send_to_gpu(be_network *net, be_network_array array)
 {
     move(net, (int)array, BE_ON_CARD);
 }
 
-static const float *read_from_card(be_network *net, be_network_array array)
+static const float *read_from_gpu(be_network *net, be_network_array array)
 {
     move(net, (int)array, BE_ON_HOST);
     return host_array(net, array);
@@ -169,7 +169,7 @@ BE_ALWAYS_INLINE void gemm_at(be_place place, be_network *net, float alpha, be_o
         return;
     }
     const be_call call = be_gemm_call(&product);
-    ON_CARD(run, own->gpu->device, &call);
+    ON_GPU(run, own->gpu->device, &call);
 }
 
 BE_ALWAYS_INLINE void map_at(be_place place, be_network *net, int formula, float alpha, int x,
@@ -190,7 +190,7 @@ BE_ALWAYS_INLINE void map_at(be_place place, be_network *net, int formula, float
     if (place == BE_ON_HOST)
         be_cpu_map(&call, NULL);
     else
-        ON_CARD(run, own->gpu->device, &call);
+        ON_GPU(run, own->gpu->device, &call);
 }
 
 static void gemm_on_host(be_network *net, float alpha, be_op op_a, int a, be_op op_b, int b,
@@ -199,8 +199,8 @@ static void gemm_on_host(be_network *net, float alpha, be_op op_a, int a, be_op 
     gemm_at(BE_ON_HOST, net, alpha, op_a, a, op_b, b, beta, c);
 }
 
-static void gemm_on_card(be_network *net, float alpha, be_op op_a, int a, be_op op_b, int b,
-                         float beta, int c)
+static void gemm_on_gpu(be_network *net, float alpha, be_op op_a, int a, be_op op_b, int b,
+                        float beta, int c)
 {
     gemm_at(BE_ON_CARD, net, alpha, op_a, a, op_b, b, beta, c);
 }
@@ -212,7 +212,7 @@ static void gemm_with_copies(be_network *net, float alpha, be_op op_a, int a, be
     move(net, b, BE_ON_CARD);
     if (beta != 0)
         move(net, c, BE_ON_CARD);
-    gemm_on_card(net, alpha, op_a, a, op_b, b, beta, c);
+    gemm_on_gpu(net, alpha, op_a, a, op_b, b, beta, c);
     move(net, c, BE_ON_HOST);
 }
 
@@ -221,7 +221,7 @@ static void map_on_host(be_network *net, int formula, float alpha, int x, int y,
     map_at(BE_ON_HOST, net, formula, alpha, x, y, z);
 }
 
-static void map_on_card(be_network *net, int formula, float alpha, int x, int y, int z)
+static void map_on_gpu(be_network *net, int formula, float alpha, int x, int y, int z)
 {
     map_at(BE_ON_CARD, net, formula, alpha, x, y, z);
 }
@@ -231,6 +231,6 @@ const be_network_port be_cpu_port = {"cpu", false,         open_port,    close_p
 const be_network_port be_plain_port = {"plain_port", true, open_port,     close_port,
                                        host_array,   keep, read_in_place, gemm_with_copies,
                                        map_on_host};
-const be_network_port be_hand_port = {"by_hand",      true,         open_port,
-                                      close_port,     host_array,   send_to_card,
-                                      read_from_card, gemm_on_card, map_on_card};
+const be_network_port be_hand_port = {"by_hand",     true,        open_port,
+                                      close_port,    host_array,  send_to_gpu,
+                                      read_from_gpu, gemm_on_gpu, map_on_gpu};

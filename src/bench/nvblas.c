@@ -29,7 +29,7 @@ static setting settings[] = {{.tile = 2048},
 
 /* A row's strings are literals, which a forked child has at the same addresses. */
 typedef struct {
-    be_card_info card;
+    be_traced_gpu gpu;
     be_row row;
 } request;
 
@@ -109,7 +109,7 @@ static _Noreturn void serve(be_bench *bench, const setting *chosen, int channel,
     while (getppid() == parent && recv(channel, &asked, sizeof asked, 0) == sizeof asked) {
         be_error error;
         be_product product = {0};
-        loaded = loaded || load(bench, chosen, asked.card.nvblas, routines, &error);
+        loaded = loaded || load(bench, chosen, asked.gpu.nvblas, routines, &error);
         if (!loaded) {
             be_row_skip(&asked.row, "%s", error.message);
             asked.row.absent = true;
@@ -145,7 +145,7 @@ void be_nvblas_fork(const be_bench *bench)
 
 static be_row ask(const be_bench *bench, const setting *chosen, const be_row *row)
 {
-    request asked = {bench->card_info, *row};
+    request asked = {bench->gpu_info, *row};
     be_row answer;
     if (send(chosen->channel, &asked, sizeof asked, MSG_NOSIGNAL) != sizeof asked ||
         recv(chosen->channel, &answer, sizeof answer, 0) != sizeof answer) {
@@ -172,7 +172,7 @@ static bool is_worth_trying(const setting *candidate, int64_t n)
 
 void be_nvblas_measure(const be_bench *bench, be_row *row)
 {
-    if (!be_bench_needs_card(bench, row) || !be_row_has_time(row))
+    if (!be_bench_needs_gpu(bench, row) || !be_row_has_time(row))
         return;
     if (bench->blas.width == BE_ILP64) {
         be_row_skip(row, "NVBLAS cannot pass calls on to a BLAS with 64-bit integers");

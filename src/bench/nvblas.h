@@ -12,7 +12,7 @@ void be_nvblas_fork(const be_bench *bench);
 /* Measures a row that be_product_row began with each setting, keeps the fastest, and names it. */
 void be_nvblas_measure(const be_bench *bench, be_row *row);
 
-/* Ends the children, which frees their memory on the card. */
+/* Ends the children, which frees their memory on the GPU. */
 void be_nvblas_dismiss(void);
 
 #endif

@@ -91,7 +91,7 @@ static bool multiply(const be_task *task, void *const *arrays)
     call.a = arrays[BE_X];
     call.b = arrays[BE_Y];
     call.c = arrays[BE_RESULT];
-    return task->bench->card->gemm(&call);
+    return task->bench->gpu->gemm(&call);
 }
 
 /* Makes the task a side x side block of a product of size n. */
@@ -153,13 +153,13 @@ void be_product_on_cpu(be_product *product, be_bench *bench, const be_blas_gemm 
         *best = fmax(*best, row->flops / row->seconds);
 }
 
-void be_product_on_card(be_product *product, const be_bench *bench, be_arrangement place,
-                        be_math math, be_row *row)
+void be_product_on_gpu(be_product *product, const be_bench *bench, be_arrangement place,
+                       be_math math, be_row *row)
 {
-    if (!be_bench_needs_card(bench, row) || !be_row_has_time(row))
+    if (!be_bench_needs_gpu(bench, row) || !be_row_has_time(row))
         return;
-    if (!bench->card->set_math(math)) {
-        be_row_skip(row, "%s", bench->card->fault());
+    if (!bench->gpu->set_math(math)) {
+        be_row_skip(row, "%s", bench->gpu->fault());
         row->failed = math == BE_MATH_NATIVE;
         row->absent = math != BE_MATH_NATIVE;
         return;

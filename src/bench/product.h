@@ -27,8 +27,8 @@ void be_product_on_cpu(be_product *product, be_bench *bench, const be_blas_gemm 
 void be_product_on_library(be_product *product, const be_bench *bench, const be_blas_gemm *routines,
                            be_row *row);
 /* On cuBLAS. */
-void be_product_on_card(be_product *product, const be_bench *bench, be_arrangement place,
-                        be_math math, be_row *row);
+void be_product_on_gpu(be_product *product, const be_bench *bench, be_arrangement place,
+                       be_math math, be_row *row);
 
 void be_product_release(be_product *product);
 

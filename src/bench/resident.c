@@ -12,7 +12,7 @@
 enum { SAMPLES = 9, QUEUED = 10 };
 enum { SOURCE, A, B, FACTORS, VALUES, ORDER, PIVOTS, INFO, MATRIX_COUNT };
 
-/* The matrices of one place. The host's twin has only the card's last member, or last column. */
+/* The matrices of one place. The host's twin has only the GPU's last member, or last column. */
 typedef struct {
     be_context *context;
     be_matrix *of[MATRIX_COUNT];
@@ -54,18 +54,18 @@ static void release(bank *all)
     be_context_destroy(all->context);
 }
 
-/* Of the end of a matrix on the card against all of its twin, relative to the twin's norm. */
-static double error_of(bank *card, bank *host, int index)
+/* Of the end of a matrix on the GPU against all of its twin, relative to the twin's norm. */
+static double error_of(bank *gpu, bank *host, int index)
 {
-    const be_matrix_shape large = be_matrix_shape_of(card->of[index]);
+    const be_matrix_shape large = be_matrix_shape_of(gpu->of[index]);
     const be_matrix_shape small = be_matrix_shape_of(host->of[index]);
     const int64_t count = small.rows * small.columns;
     const int64_t first = large.rows * large.columns * large.batch - count;
     const void *got = NULL;
     const void *wanted = NULL;
     double squares[2] = {0};
-    if (!note(card, host->status) || !note(card, be_matrix_read(card->of[index], &got)) ||
-        !note(card, be_matrix_read(host->of[index], &wanted)))
+    if (!note(gpu, host->status) || !note(gpu, be_matrix_read(gpu->of[index], &got)) ||
+        !note(gpu, be_matrix_read(host->of[index], &wanted)))
         return NAN;
     for (int64_t i = 0; i < count; i++) {
         const bool is_float = small.type == BE_FLOAT;
@@ -78,12 +78,12 @@ static double error_of(bank *card, bank *host, int index)
     return sqrt(squares[0] / squares[1]);
 }
 
-static void record(be_bench *bench, be_row row, const bank *card, double *seconds, double tolerance)
+static void record(be_bench *bench, be_row row, const bank *gpu, double *seconds, double tolerance)
 {
     row.failed =
-        card->status != BE_ERROR_MEMORY && (card->status != BE_OK || !(row.error <= tolerance));
-    if (card->status != BE_OK) {
-        be_row_skip(&row, "%s%s", row.failed ? "failed: " : "", card->error.message);
+        gpu->status != BE_ERROR_MEMORY && (gpu->status != BE_OK || !(row.error <= tolerance));
+    if (gpu->status != BE_OK) {
+        be_row_skip(&row, "%s%s", row.failed ? "failed: " : "", gpu->error.message);
     } else if (row.failed) {
         be_row_skip(&row, "failed: wrong result, with an error of %.2g", row.error);
     } else {
@@ -141,7 +141,7 @@ static void make_product(bank *all, be_type type, int64_t n, int64_t columns, be
 
 void be_bench_resident_gemm(be_bench *bench, be_type type, int64_t n)
 {
-    const be_experiments *bare = bench->card;
+    const be_experiments *bare = bench->gpu;
     const int64_t bytes = n * n * be_element_bytes(type);
     be_gemm_args call = be_gemm_plain(type, n, n, n);
     be_row row = {.table = "gemm",
@@ -149,45 +149,45 @@ void be_bench_resident_gemm(be_bench *bench, be_type type, int64_t n)
                   .n = n,
                   .flops = be_gemm_flops(&call),
                   .bytes = 3 * (double)bytes};
-    bank card = {0};
+    bank gpu = {0};
     bank host = {0};
     void *arrays[3] = {0};
     double seconds[2][SAMPLES] = {{0}};
-    if (!be_task_fits(bench, 4 * bytes, &card.error))
-        card.status = BE_ERROR_MEMORY;
-    make_product(&card, type, n, n, BE_ON_CARD);
+    if (!be_task_fits(bench, 4 * bytes, &gpu.error))
+        gpu.status = BE_ERROR_MEMORY;
+    make_product(&gpu, type, n, n, BE_ON_CARD);
     make_product(&host, type, n, 1, BE_ON_HOST);
-    row.error = error_of(&card, &host, B);
-    make_bare(&card, bare, arrays, 3, bytes);
-    note_bare(&card, bare, bare->set_math(BE_MATH_NATIVE), BE_ERROR_DEVICE);
+    row.error = error_of(&gpu, &host, B);
+    make_bare(&gpu, bare, arrays, 3, bytes);
+    note_bare(&gpu, bare, bare->set_math(BE_MATH_NATIVE), BE_ERROR_DEVICE);
     call.a = arrays[SOURCE];
     call.b = arrays[A];
     call.c = arrays[B];
-    /* A card's clock sags under load, so they take turns. Two contexts share the card, and the
+    /* A GPU's clock sags under load, so they take turns. Two contexts share the GPU, and the
      * first product after a change of context is left out. */
     const int64_t queued = be_clamp((int64_t)(2e11 / row.flops), 1, bench->quick ? 2 : 100);
-    for (int turn = 0; card.status == BE_OK && turn < 4 * SAMPLES; turn++) {
+    for (int turn = 0; gpu.status == BE_OK && turn < 4 * SAMPLES; turn++) {
         const bool is_bare = turn / 2 % 2;
         const int64_t count = turn % 2 ? queued : 1;
         const double start = be_now_seconds();
         for (int64_t i = 0; i < count; i++)
-            is_bare ? note_bare(&card, bare, bare->gemm(&call), BE_ERROR_DEVICE)
-                    : (void)note(&card, multiply(&card));
-        is_bare ? note_bare(&card, bare, bare->finish(), BE_ERROR_DEVICE)
-                : (void)note(&card, be_context_wait(card.context));
+            is_bare ? note_bare(&gpu, bare, bare->gemm(&call), BE_ERROR_DEVICE)
+                    : (void)note(&gpu, multiply(&gpu));
+        is_bare ? note_bare(&gpu, bare, bare->finish(), BE_ERROR_DEVICE)
+                : (void)note(&gpu, be_context_wait(gpu.context));
         seconds[is_bare][turn / 4] = (be_now_seconds() - start) / (double)count;
     }
     const double tolerance = type == BE_FLOAT ? 1e-5 : 1e-13;
     row.variant = "breakeven";
-    record(bench, row, &card, seconds[0], tolerance);
+    record(bench, row, &gpu, seconds[0], tolerance);
     void *result = NULL;
-    if (note(&card, be_matrix_replace(card.of[B], &result)))
-        note_bare(&card, bare, bare->copy(result, arrays[B], bytes), BE_ERROR_DEVICE);
-    row.error = error_of(&card, &host, B);
+    if (note(&gpu, be_matrix_replace(gpu.of[B], &result)))
+        note_bare(&gpu, bare, bare->copy(result, arrays[B], bytes), BE_ERROR_DEVICE);
+    row.error = error_of(&gpu, &host, B);
     row.variant = "cublas";
-    record(bench, row, &card, seconds[1], tolerance);
+    record(bench, row, &gpu, seconds[1], tolerance);
     release_bare(bare, arrays, 3);
-    release(&card);
+    release(&gpu);
     release(&host);
 }
 
@@ -292,57 +292,57 @@ static void make_batch(bank *all, int64_t n, int64_t batch, be_place place)
     note(all, be_sort_descending(all->of[FACTORS], all->of[ORDER]));
 }
 
-static double seconds_for(bank *card, action chosen)
+static double seconds_for(bank *gpu, action chosen)
 {
     const int count = chosen < LU ? QUEUED : 1;
     if (chosen >= LU)
-        prepare(card, chosen);
-    note(card, be_context_wait(card->context));
+        prepare(gpu, chosen);
+    note(gpu, be_context_wait(gpu->context));
     const double start = be_now_seconds();
     for (int i = 0; i < count; i++)
-        note(card, perform(card, chosen));
-    note(card, be_context_wait(card->context));
+        note(gpu, perform(gpu, chosen));
+    note(gpu, be_context_wait(gpu->context));
     return (be_now_seconds() - start) / count;
 }
 
-static void measure_copy(be_bench *bench, bank *card, bank *host, be_row row, int64_t bytes)
+static void measure_copy(be_bench *bench, bank *gpu, bank *host, be_row row, int64_t bytes)
 {
-    const be_experiments *bare = bench->card;
+    const be_experiments *bare = bench->gpu;
     double seconds[SAMPLES];
     void *arrays[2] = {0};
     void *result = NULL;
-    make_bare(card, bare, arrays, 2, bytes);
-    for (int sample = 0; card->status == BE_OK && sample < SAMPLES; sample++) {
+    make_bare(gpu, bare, arrays, 2, bytes);
+    for (int sample = 0; gpu->status == BE_OK && sample < SAMPLES; sample++) {
         const double start = be_now_seconds();
         for (int i = 0; i < QUEUED; i++)
-            note_bare(card, bare, bare->copy(arrays[A], arrays[SOURCE], bytes), BE_ERROR_DEVICE);
-        note_bare(card, bare, bare->finish(), BE_ERROR_DEVICE);
+            note_bare(gpu, bare, bare->copy(arrays[A], arrays[SOURCE], bytes), BE_ERROR_DEVICE);
+        note_bare(gpu, bare, bare->finish(), BE_ERROR_DEVICE);
         seconds[sample] = (be_now_seconds() - start) / QUEUED;
     }
-    if (note(card, be_matrix_replace(card->of[A], &result)))
-        note_bare(card, bare, bare->copy(result, arrays[A], bytes), BE_ERROR_DEVICE);
+    if (note(gpu, be_matrix_replace(gpu->of[A], &result)))
+        note_bare(gpu, bare, bare->copy(result, arrays[A], bytes), BE_ERROR_DEVICE);
     release_bare(bare, arrays, 2);
     prepare(host, ADD);
     row.variant = "device_copy";
     row.bytes = 2 * (double)bytes;
-    row.error = error_of(card, host, A);
-    record(bench, row, card, seconds, 0);
+    row.error = error_of(gpu, host, A);
+    record(bench, row, gpu, seconds, 0);
 }
 
 void be_bench_resident_batch(be_bench *bench, int64_t n, int64_t batch)
 {
     const int64_t bytes = n * n * batch * be_element_bytes(BE_DOUBLE);
     be_row row = {.table = "memory", .type = "double", .n = n, .batch = batch};
-    bank card = {0};
+    bank gpu = {0};
     bank host = {0};
-    if (!be_task_fits(bench, 3 * bytes, &card.error))
-        card.status = BE_ERROR_MEMORY;
-    make_batch(&card, n, batch, BE_ON_CARD);
+    if (!be_task_fits(bench, 3 * bytes, &gpu.error))
+        gpu.status = BE_ERROR_MEMORY;
+    make_batch(&gpu, n, batch, BE_ON_CARD);
     make_batch(&host, n, 1, BE_ON_HOST);
-    measure_copy(bench, &card, &host, row, bytes);
+    measure_copy(bench, &gpu, &host, row, bytes);
     for (action chosen = 0; chosen < ACTION_COUNT; chosen++) {
         double seconds[SAMPLES];
-        bank *const both[] = {&card, &host};
+        bank *const both[] = {&gpu, &host};
         for (int i = 0; i < BE_COUNT(both); i++) {
             prepare(both[i], chosen);
             note(both[i], perform(both[i], chosen));
@@ -351,12 +351,12 @@ void be_bench_resident_batch(be_bench *bench, int64_t n, int64_t batch)
         row.table = chosen < LU ? "memory" : "factor";
         row.bytes = actions[chosen].passes * (double)bytes;
         row.flops = actions[chosen].flops * (double)(n * n * n * batch);
-        row.error = error_of(&card, &host, actions[chosen].result);
-        for (int sample = 0; card.status == BE_OK && sample < SAMPLES; sample++)
-            seconds[sample] = seconds_for(&card, chosen);
+        row.error = error_of(&gpu, &host, actions[chosen].result);
+        for (int sample = 0; gpu.status == BE_OK && sample < SAMPLES; sample++)
+            seconds[sample] = seconds_for(&gpu, chosen);
         /* Two factorisations of a random matrix differ by its condition number. */
-        record(bench, row, &card, seconds, chosen < LU ? 1e-15 : 1e-7);
+        record(bench, row, &gpu, seconds, chosen < LU ? 1e-15 : 1e-7);
     }
-    release(&card);
+    release(&gpu);
     release(&host);
 }

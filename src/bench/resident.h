@@ -1,5 +1,5 @@
-/* The public library's operations on matrices pinned to the card. Each is first checked against the
- * host. Both functions record their rows, and need a card. */
+/* The public library's operations on matrices pinned to the GPU. Each is first checked against the
+ * host. Both functions record their rows, and need a GPU. */
 #ifndef BE_BENCH_RESIDENT_H
 #define BE_BENCH_RESIDENT_H
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, CHUNK_BYTES = 1 << 20, MOST_CARD_SAMPLES = 256 };
+enum { CACHE_LINE = 64, CHUNK_BYTES = 1 << 20, MOST_GPU_SAMPLES = 256 };
 
 double be_task_longest_seconds(const be_bench *bench)
 {
@@ -74,42 +74,41 @@ void be_task_release(be_task *task)
 /* A task at a place. */
 typedef struct {
     const be_task *task;
-    const be_experiments *card; /* NULL on the host */
+    const be_experiments *gpu; /* NULL on the host */
     be_arrangement place;
     void *arrays[BE_ARRAY_COUNT];
     int64_t calls; /* in one sample */
     bool warm;
-    double card_seconds[MOST_CARD_SAMPLES];
-    int64_t card_samples;
+    double gpu_seconds[MOST_GPU_SAMPLES];
+    int64_t gpu_samples;
 } trial;
 
 static bool upload(const trial *at)
 {
     for (int i = 0; i < BE_RESULT; i++)
-        if (at->arrays[i] &&
-            !at->card->copy(at->arrays[i], at->task->arrays[i], at->task->bytes[i]))
+        if (at->arrays[i] && !at->gpu->copy(at->arrays[i], at->task->arrays[i], at->task->bytes[i]))
             return false;
     return true;
 }
 
 static bool download(const trial *at)
 {
-    return at->card->copy(at->task->arrays[BE_RESULT], at->arrays[BE_RESULT],
-                          at->task->bytes[BE_RESULT]);
+    return at->gpu->copy(at->task->arrays[BE_RESULT], at->arrays[BE_RESULT],
+                         at->task->bytes[BE_RESULT]);
 }
 
 static bool run_calls(trial *at)
 {
     const bool copies = at->place == BE_WITH_COPIES;
-    if (at->place == BE_KERNEL_ALONE && !at->card->start_clock())
+    if (at->place == BE_KERNEL_ALONE && !at->gpu->start_clock())
         return false;
     for (int64_t i = 0; i < at->calls; i++)
         if ((copies && !upload(at)) || !at->task->run(at->task, at->arrays) ||
             (copies && !download(at)))
             return false;
     if (at->place == BE_KERNEL_ALONE)
-        return at->card->stop_clock(&at->card_seconds[at->card_samples++ % MOST_CARD_SAMPLES]);
-    return at->place != BE_RESIDENT || at->card->finish();
+        return at->gpu->stop_clock(&at->gpu_seconds[at->gpu_samples++ % MOST_GPU_SAMPLES]);
+    return at->place != BE_RESIDENT || at->gpu->finish();
 }
 
 /* The run that was checked has warmed up, and a second could take seconds. */
@@ -130,7 +129,7 @@ static void poison_part(const void *state, be_range bytes)
 
 static bool fail(const trial *at, be_row *row)
 {
-    be_row_skip(row, "failed: %s", at->card ? at->card->fault() : at->task->obstacle.message);
+    be_row_skip(row, "failed: %s", at->gpu ? at->gpu->fault() : at->task->obstacle.message);
     row->failed = true;
     return false;
 }
@@ -139,10 +138,10 @@ static bool fail(const trial *at, be_row *row)
 static bool check(trial *at, be_row *row)
 {
     const be_task *task = at->task;
-    const bool resident = at->card && at->place != BE_WITH_COPIES;
+    const bool resident = at->gpu && at->place != BE_WITH_COPIES;
     be_parallel_for(task->bench->cores, task->bytes[BE_RESULT], CHUNK_BYTES, poison_part, task);
-    for (int i = 0; at->card && i < BE_ARRAY_COUNT; i++)
-        if (at->arrays[i] && !at->card->poison(at->arrays[i], task->bytes[i]))
+    for (int i = 0; at->gpu && i < BE_ARRAY_COUNT; i++)
+        if (at->arrays[i] && !at->gpu->poison(at->arrays[i], task->bytes[i]))
             return fail(at, row);
     if (resident && !upload(at))
         return fail(at, row);
@@ -169,13 +168,13 @@ static bool time_calls(trial *at, double expected_seconds, be_row *row)
     if (3 * expected_seconds < be_task_longest_seconds(bench))
         patience.most_seconds = fmax(patience.most_seconds, 2.5 * expected_seconds);
     at->warm = false;
-    at->card_samples = 0;
+    at->gpu_samples = 0;
     be_timing timing = be_measure(sample, at, patience);
     if (isnan(timing.seconds))
         return fail(at, row);
     if (at->place == BE_KERNEL_ALONE) {
-        const int count = (int)be_min(at->card_samples, MOST_CARD_SAMPLES);
-        double *seconds = at->card_seconds;
+        const int count = (int)be_min(at->gpu_samples, MOST_GPU_SAMPLES);
+        double *seconds = at->gpu_seconds;
         timing = (be_timing){.seconds = be_quantile(seconds, count, 0.5), .samples = count};
         timing.spread = (be_quantile(seconds, count, 0.75) - be_quantile(seconds, count, 0.25)) /
                         timing.seconds;
@@ -199,28 +198,28 @@ static void check_and_time(trial *at, be_row *row)
         be_row_extrapolate(row, at->calls, row->repeats, "calls");
 }
 
-static void measure_on_card(trial *at, be_row *row)
+static void measure_on_gpu(trial *at, be_row *row)
 {
     const int64_t *bytes = at->task->bytes;
     bool fits = true;
     for (int i = 0; fits && i < BE_ARRAY_COUNT; i++) {
-        at->arrays[i] = bytes[i] ? at->card->allocate(bytes[i]) : NULL;
+        at->arrays[i] = bytes[i] ? at->gpu->allocate(bytes[i]) : NULL;
         fits = at->arrays[i] || !bytes[i];
     }
     if (fits)
         check_and_time(at, row);
     else
-        be_row_skip(row, "needs %s on the card: %s",
+        be_row_skip(row, "needs %s on the GPU: %s",
                     be_say_bytes((double)(bytes[BE_X] + bytes[BE_Y] + bytes[BE_RESULT])).text,
-                    at->card->fault());
+                    at->gpu->fault());
     for (int i = 0; i < BE_ARRAY_COUNT; i++)
         if (at->arrays[i])
-            at->card->release(at->arrays[i]);
+            at->gpu->release(at->arrays[i]);
 }
 
 void be_task_measure(const be_task *task, be_arrangement place, be_row *row)
 {
-    if (!be_row_has_time(row) || (place != BE_HOST_ONLY && !be_bench_needs_card(task->bench, row)))
+    if (!be_row_has_time(row) || (place != BE_HOST_ONLY && !be_bench_needs_gpu(task->bench, row)))
         return;
     trial at = {.task = task, .place = place, .calls = 1};
     if (task->obstacle.message[0]) {
@@ -229,8 +228,8 @@ void be_task_measure(const be_task *task, be_arrangement place, be_row *row)
         memcpy(at.arrays, task->arrays, sizeof at.arrays);
         check_and_time(&at, row);
     } else {
-        at.card = task->bench->card;
-        measure_on_card(&at, row);
+        at.gpu = task->bench->gpu;
+        measure_on_gpu(&at, row);
     }
 }
 

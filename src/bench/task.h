@@ -8,7 +8,7 @@ enum { BE_X, BE_Y, BE_RESULT, BE_ARRAY_COUNT };
 
 typedef enum {
     BE_HOST_ONLY,
-    BE_KERNEL_ALONE, /* on data that is on the card already, by the card's clock */
+    BE_KERNEL_ALONE, /* on data that is on the GPU already, by the GPU's clock */
     BE_RESIDENT,     /* likewise, but by the host's clock: with the launch and the wait */
     BE_WITH_COPIES   /* each run uploads BE_X and BE_Y, and downloads BE_RESULT */
 } be_arrangement;
@@ -17,7 +17,7 @@ typedef struct be_task be_task;
 
 struct be_task {
     const be_bench *bench;
-    /* One run, on the host's arrays or on their twins on the card. There it only queues work. */
+    /* One run, on the host's arrays or on their twins on the GPU. There it only queues work. */
     bool (*run)(const be_task *task, void *const *arrays);
     /* Of the host's BE_RESULT, which held NaN before the run. */
     double (*error)(const be_task *task);

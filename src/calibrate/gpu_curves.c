@@ -51,7 +51,7 @@ static bool move(const void *context, int64_t bytes)
            gpu->backend->finish(gpu->device) == BE_OK;
 }
 
-static bool survey_links(be_survey *survey, be_gpu *gpu, const be_pools *card,
+static bool survey_links(be_survey *survey, be_gpu *gpu, const be_pools *pools,
                          be_gpu_profile *profile)
 {
     const int threads[BE_LINK_COUNT] = {
@@ -59,10 +59,10 @@ static bool survey_links(be_survey *survey, be_gpu *gpu, const be_pools *card,
     for (be_link link = 0; link < BE_LINK_COUNT; link++) {
         const bool is_pinned = link == BE_LINK_PINNED;
         const int64_t most_bytes =
-            be_min(card->output_bytes, is_pinned ? BE_STAGING_BYTES : survey->host.output_bytes);
+            be_min(pools->output_bytes, is_pinned ? BE_STAGING_BYTES : survey->host.output_bytes);
         for (be_direction direction = 0; direction < BE_DIRECTION_COUNT; direction++) {
             const route way = {gpu, direction, is_pinned ? gpu->staging : survey->host.output,
-                               card->output, threads[link]};
+                               pools->output, threads[link]};
             if (!be_survey_link(survey, move, &way, most_bytes, &profile->link[link][direction]))
                 return false;
         }
@@ -70,28 +70,28 @@ static bool survey_links(be_survey *survey, be_gpu *gpu, const be_pools *card,
     return true;
 }
 
-/* As large as the host's pools, or as large as the card allows. */
-static bool make_pools(const be_survey *survey, be_gpu *gpu, be_pools *card)
+/* As large as the host's pools, or as large as the GPU allows. */
+static bool make_pools(const be_survey *survey, be_gpu *gpu, be_pools *pools)
 {
-    *card = survey->host;
+    *pools = survey->host;
     be_status status = BE_OK;
-    while ((status = be_gpu_reserve(gpu, card->input_bytes + card->output_bytes)) ==
+    while ((status = be_gpu_reserve(gpu, pools->input_bytes + pools->output_bytes)) ==
                BE_ERROR_MEMORY &&
-           card->output_bytes > BE_MIB) {
-        card->input_bytes /= 2;
-        card->output_bytes /= 2;
+           pools->output_bytes > BE_MIB) {
+        pools->input_bytes /= 2;
+        pools->output_bytes /= 2;
     }
     if (status != BE_OK)
         return false;
-    card->input = gpu->arena;
-    card->output = gpu->arena + card->input_bytes;
-    /* A card multiplies zeros faster than it does real data. */
-    return be_staged_transfer(gpu, BE_UP, survey->host.input, card->input, card->input_bytes,
+    pools->input = gpu->arena;
+    pools->output = gpu->arena + pools->input_bytes;
+    /* A GPU multiplies zeros faster than it does real data. */
+    return be_staged_transfer(gpu, BE_UP, survey->host.input, pools->input, pools->input_bytes,
                               be_staging_threads(be_usable_cores())) == BE_OK;
 }
 
-/* False if the card is not to be used any more. */
-static bool survey_precision(be_survey *survey, be_gpu *gpu, const be_pools *card,
+/* False if the GPU is not to be used any more. */
+static bool survey_precision(be_survey *survey, be_gpu *gpu, const be_pools *pools,
                              be_precision precision, be_gpu_profile *profile, bool *is_measured)
 {
     const be_status status = gpu->backend->set_precision(gpu->device, precision);
@@ -99,31 +99,31 @@ static bool survey_precision(be_survey *survey, be_gpu *gpu, const be_pools *car
         return status == BE_ERROR_UNAVAILABLE;
     *is_measured =
         be_survey_products(survey, precision == BE_PRECISION_TF32 ? "TF32" : "emulated FP64",
-                           (be_multiplier){multiply, gpu, .precision = precision}, card,
+                           (be_multiplier){multiply, gpu, .precision = precision}, pools,
                            SQUARE_UNITS, &profile->other);
     return gpu->backend->finish(gpu->device) == BE_OK &&
            gpu->backend->set_precision(gpu->device, BE_PRECISION_NATIVE) == BE_OK;
 }
 
-static bool survey_card(be_survey *survey, be_gpu *gpu, be_gpu_profile *profile)
+static bool survey_gpu(be_survey *survey, be_gpu *gpu, be_gpu_profile *profile)
 {
-    be_pools card;
+    be_pools pools;
     snprintf(profile->name, sizeof profile->name, "%s", gpu->info.name);
     profile->memory_bytes = gpu->info.memory_bytes;
     profile->threads = be_staging_threads(be_usable_cores());
-    if (!make_pools(survey, gpu, &card) ||
+    if (!make_pools(survey, gpu, &pools) ||
         !be_survey_products(survey, "the GPU",
-                            (be_multiplier){multiply, gpu, .precision = BE_PRECISION_NATIVE}, &card,
-                            SQUARE_UNITS, &profile->resident))
+                            (be_multiplier){multiply, gpu, .precision = BE_PRECISION_NATIVE},
+                            &pools, SQUARE_UNITS, &profile->resident))
         return false;
     profile->launch_seconds = profile->resident.of[BE_FLOAT][BE_SQUARE].points[0].seconds;
     if (profile->launch_seconds > longest_launch_seconds ||
-        !survey_links(survey, gpu, &card, profile))
+        !survey_links(survey, gpu, &pools, profile))
         return false;
     /* These come last, so that a fault in either loses nothing else. */
     profile->other = profile->resident;
-    if (survey_precision(survey, gpu, &card, BE_PRECISION_TF32, profile, &profile->has_tf32))
-        survey_precision(survey, gpu, &card, BE_PRECISION_EMULATED, profile,
+    if (survey_precision(survey, gpu, &pools, BE_PRECISION_TF32, profile, &profile->has_tf32))
+        survey_precision(survey, gpu, &pools, BE_PRECISION_EMULATED, profile,
                          &profile->has_emulated);
     return true;
 }
@@ -141,7 +141,7 @@ be_status be_survey_gpu(be_survey *survey, be_gpu_profile *profile, be_error *er
         return status;
     profile->start_seconds = fmax(be_now_seconds() - be_thread_waited_seconds() - start, 1e-6);
     if (backend->enter(gpu.device) == BE_OK) {
-        profile->measured = survey_card(survey, &gpu, profile);
+        profile->measured = survey_gpu(survey, &gpu, profile);
         backend->leave(gpu.device);
     }
     if (profile->measured)

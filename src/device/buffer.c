@@ -120,16 +120,16 @@ static void list_as_newest(be_buffer *buffer)
 /* `gpu` is NULL if it is gone. */
 static be_status drop_gpu_copy(be_buffer *buffer, be_gpu *gpu)
 {
-    be_buffer_copy *card = &buffer->copies[BE_ON_CARD];
-    if (!card->elements)
+    be_buffer_copy *copy = &buffer->copies[BE_ON_CARD];
+    if (!copy->elements)
         return BE_OK;
     be_status status = gpu ? gpu->backend->finish(gpu->device) : BE_OK;
     if (gpu && status == BE_OK)
-        status = gpu->backend->release(gpu->device, card->elements);
+        status = gpu->backend->release(gpu->device, copy->elements);
     unlist(buffer);
     buffer->pool->gpu_bytes -= be_buffer_gpu_bytes(buffer);
-    card->elements = NULL;
-    card->is_valid = false;
+    copy->elements = NULL;
+    copy->is_valid = false;
     return status;
 }
 
@@ -156,7 +156,7 @@ be_status be_make_room(be_buffer_pool *pool, be_gpu *gpu, int64_t bytes, int64_t
     return status;
 }
 
-/* Others may have filled the card, so a failed allocation evicts too. */
+/* Others may have filled the GPU, so a failed allocation evicts too. */
 static be_status allocate(be_buffer *buffer, be_gpu *gpu)
 {
     be_buffer_pool *pool = buffer->pool;
@@ -224,12 +224,12 @@ be_status be_buffer_fetch(be_buffer *buffer, be_error *error)
 {
     if (buffer->copies[BE_ON_HOST].is_valid)
         return BE_OK;
-    be_gpu *gpu = buffer->copies[BE_ON_CARD].is_valid ? be_card_enter() : NULL;
+    be_gpu *gpu = buffer->copies[BE_ON_CARD].is_valid ? be_gpu_enter() : NULL;
     if (gpu &&
-        be_card_leave(gpu, be_buffer_transfer(buffer, gpu, BE_ON_HOST, BE_WHOLE), NULL) == BE_OK)
+        be_gpu_leave(gpu, be_buffer_transfer(buffer, gpu, BE_ON_HOST, BE_WHOLE), NULL) == BE_OK)
         return BE_OK;
-    return BE_FAIL(error, BE_ERROR_DEVICE, "a matrix was lost with the card: %s",
-                   be_card_absence().message);
+    return BE_FAIL(error, BE_ERROR_DEVICE, "a matrix was lost with the GPU: %s",
+                   be_gpu_absence().message);
 }
 
 be_status be_buffer_lend(be_buffer *buffer, bool needs_values, bool writes, be_error *error)
@@ -251,23 +251,23 @@ be_status be_buffer_lend(be_buffer *buffer, bool needs_values, bool writes, be_e
 
 void be_buffer_leave_gpu(be_buffer *buffer)
 {
-    be_gpu *gpu = buffer->copies[BE_ON_CARD].elements ? be_card_enter() : NULL;
+    be_gpu *gpu = buffer->copies[BE_ON_CARD].elements ? be_gpu_enter() : NULL;
     const be_status status = drop_gpu_copy(buffer, gpu);
     if (gpu)
-        be_card_leave(gpu, status, NULL);
+        be_gpu_leave(gpu, status, NULL);
 }
 
-static be_status move_to_card(be_buffer *buffer, be_error *error)
+static be_status move_to_gpu(be_buffer *buffer, be_error *error)
 {
     if (be_buffer_is_lost(buffer))
         return be_buffer_fetch(buffer, error);
     be_shared_gpu_start_now();
-    be_gpu *gpu = be_card_enter();
+    be_gpu *gpu = be_gpu_enter();
     if (!gpu)
-        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "no usable GPU: %s", be_card_absence().message);
-    const be_status status = be_card_leave(gpu, send(buffer, gpu, BE_WHOLE), error);
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "no usable GPU: %s", be_gpu_absence().message);
+    const be_status status = be_gpu_leave(gpu, send(buffer, gpu, BE_WHOLE), error);
     if (status == BE_ERROR_MEMORY)
-        be_describe(error, "the card has no room for %s, beside %s of pinned matrices",
+        be_describe(error, "the GPU has no room for %s, beside %s of pinned matrices",
                     be_say_bytes((double)be_buffer_gpu_bytes(buffer)).text,
                     be_say_bytes((double)buffer->pool->pinned_bytes).text);
     return status;
@@ -282,13 +282,13 @@ void be_buffer_set_pin(be_buffer *buffer, be_place place)
 
 be_status be_buffer_pin(be_buffer *buffer, be_place place, be_error *error)
 {
-    const be_status status = place == BE_ON_CARD   ? move_to_card(buffer, error)
+    const be_status status = place == BE_ON_CARD   ? move_to_gpu(buffer, error)
                              : place == BE_ON_HOST ? be_buffer_fetch(buffer, error)
                                                    : BE_OK;
     if (status != BE_OK)
         return status;
     be_buffer_set_pin(buffer, place);
-    /* The matrix is safe on the host, whatever becomes of the card. */
+    /* The matrix is safe on the host, whatever becomes of the GPU. */
     if (place == BE_ON_HOST)
         be_buffer_leave_gpu(buffer);
     return BE_OK;

@@ -48,7 +48,7 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
     if (memory == MAP_FAILED)
         return false;
     madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-    /* A child has no card, and after a fork each page would be copied on its next write. */
+    /* A child has no GPU, and after a fork each page would be copied on its next write. */
     madvise(memory, (size_t)bytes, MADV_DONTFORK);
     gpu->backup = memory;
     gpu->backup_bytes = bytes;
@@ -78,7 +78,7 @@ be_status be_gpu_trim(be_gpu *gpu)
     return status;
 }
 
-/* The values play no part. A card too full even for this is found out at the first call. */
+/* The values play no part. A GPU too full even for this is found out at the first call. */
 static be_status warm_up(be_gpu *gpu)
 {
     const int64_t side = 64;

@@ -1,4 +1,4 @@
-/* A started card, with the staging and the threads that feed it. It lasts as long as the process.
+/* A started GPU, with the staging and the threads that feed it. It lasts as long as the process.
  * One thread at a time uses it. */
 #ifndef BE_DEVICE_GPU_H
 #define BE_DEVICE_GPU_H

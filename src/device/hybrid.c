@@ -9,12 +9,12 @@
 #include <stdlib.h>
 
 typedef struct {
-    be_offloading card;
+    be_offloading offload;
     be_gpu *gpu;
     be_gemm_args call;
     be_resources resources;
     be_host_multiplier host;
-    be_range pool; /* the CPU takes from its start, and the card from its end */
+    be_range pool; /* the CPU takes from its start, and the GPU from its end */
     bool may_steal;
     /* Over all rounds. */
     int64_t cpu_length, gpu_length;
@@ -31,13 +31,13 @@ static void multiply_here(shared_product *work, int64_t length)
     work->pool = (be_range){work->pool.first + length, work->pool.count - length};
 }
 
-/* CUDA overflows a small stack. If it cannot be called at all, the card has not been given the
+/* CUDA overflows a small stack. If it cannot be called at all, the GPU has not been given the
  * piece, or may still be writing it; then there is nothing for it but to try again. */
 static void on_deep_stack(void *(*body)(void *), shared_product *work)
 {
     while (!be_run_on_deep_stack(body, work)) {
-        if (!be_offload_is_away(&work->card)) {
-            work->card.status = BE_ERROR_MEMORY;
+        if (!be_offload_is_away(&work->offload)) {
+            work->offload.status = BE_ERROR_MEMORY;
             return;
         }
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
@@ -47,11 +47,11 @@ static void on_deep_stack(void *(*body)(void *), shared_product *work)
 static void *attend(void *argument)
 {
     shared_product *work = argument;
-    be_offload_attend(&work->card, work->may_steal && work->pool.count > 0);
+    be_offload_attend(&work->offload, work->may_steal && work->pool.count > 0);
     return NULL;
 }
 
-/* The card may need the host several times in a piece, if that has to be cut to fit. */
+/* The GPU may need the host several times in a piece, if that has to be cut to fit. */
 static be_status play_round(shared_product *work, be_round round)
 {
     const be_range theirs = {work->pool.first + work->pool.count - round.gpu, round.gpu};
@@ -60,10 +60,10 @@ static be_status play_round(shared_product *work, be_round round)
     const int64_t first = work->pool.first;
     work->pool.count -= round.gpu;
     work->may_steal = false;
-    be_offload_begin(&work->card, work->gpu, &piece, &work->resources, true);
-    for (on_deep_stack(attend, work); be_offload_is_away(&work->card);
+    be_offload_begin(&work->offload, work->gpu, &piece, &work->resources, true);
+    for (on_deep_stack(attend, work); be_offload_is_away(&work->offload);
          on_deep_stack(attend, work)) {
-        const int64_t due = llround((double)round.cpu * work->card.queued_share);
+        const int64_t due = llround((double)round.cpu * work->offload.queued_share);
         const int64_t owed = be_min(due - (work->pool.first - first), work->pool.count);
         const bool is_last_wait = due == round.cpu;
         if (owed >= morsel || (owed > 0 && is_last_wait))
@@ -72,16 +72,16 @@ static be_status play_round(shared_product *work, be_round round)
             multiply_here(work, be_min(morsel, work->pool.count));
         work->may_steal = is_last_wait && work->pool.count > 0;
     }
-    if (work->card.status != BE_OK)
-        be_finish_offload(&piece, &work->card.progress, work->host);
+    if (work->offload.status != BE_OK)
+        be_finish_offload(&piece, &work->offload.progress, work->host);
     work->gpu_length += round.gpu;
-    work->gpu_seconds += work->card.unattended_seconds;
-    return work->card.status;
+    work->gpu_seconds += work->offload.unattended_seconds;
+    return work->offload.status;
 }
 
 static double even_share(const shared_product *work, double otherwise)
 {
-    /* A card that was done before the host turned away is simply far ahead. */
+    /* A GPU that was done before the host turned away is simply far ahead. */
     const double gpu_seconds = fmax(work->gpu_seconds, 0.05 * work->cpu_seconds);
     if (work->cpu_length == 0 || !(gpu_seconds > 0))
         return otherwise;
@@ -102,7 +102,7 @@ be_status be_share_product(be_gpu *gpu, const be_gemm_args *call, const be_resou
     *work = (shared_product){
         .gpu = gpu, .call = *call, .resources = *resources, .host = host, .pool = {0, length}};
     if (be_split_axis(call) == BE_ALONG_K) {
-        /* The card's sums land only while the CPU is not adding its own. */
+        /* The GPU's sums land only while the CPU is not adding its own. */
         be_scale_c(call);
         work->call.beta = be_one(call->type);
         work->resources.pinned &= ~(unsigned)BE_PINNED_C;
@@ -114,7 +114,7 @@ be_status be_share_product(be_gpu *gpu, const be_gemm_args *call, const be_resou
         next.gpu_share = even_share(work, next.gpu_share);
     }
     *outcome = (be_sharing){(double)work->gpu_length / (double)length, next.gpu_share,
-                            work->card.progress.is_native};
+                            work->offload.progress.is_native};
     if (work->pool.count > 0)
         multiply_here(work, work->pool.count);
     free(work);

@@ -2,8 +2,8 @@
 #ifndef BE_DEVICE_IDLE_H
 #define BE_DEVICE_IDLE_H
 
-/* Call after a use of the shared card. Once that has been idle for two seconds, a thread releases
- * its buffers, and ends. From then on, only a thread that has taken the card may touch them. */
+/* Call after a use of the shared GPU. Once that has been idle for two seconds, a thread releases
+ * its buffers, and ends. From then on, only a thread that has taken the GPU may touch them. */
 void be_release_when_idle(void);
 
 #endif

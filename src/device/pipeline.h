@@ -33,7 +33,7 @@ typedef struct {
     /* Then the downloads skip staging. There must be no `beta`, and a failure may spoil them all.
      */
     bool is_target_pinned;
-    be_precision precision; /* or native, if the card refuses it */
+    be_precision precision; /* or native, if the GPU refuses it */
 } be_job;
 
 /* Blocks until the job is done. Whatever the status, the downloads before *landed have been
@@ -61,8 +61,8 @@ typedef struct {
 typedef struct {
     be_status status;
     be_cursor landed;
-    bool is_native;            /* whether the card has refused the job's precision */
-    double unattended_seconds; /* that the card worked on after be_pipeline_feed */
+    bool is_native;            /* whether the GPU has refused the job's precision */
+    double unattended_seconds; /* that the GPU worked on after be_pipeline_feed */
 
     be_lane up, down;
     be_gpu *gpu;

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* The card's copy engine is slow on short runs, and takes no pitch of 2 GiB. */
+/* The GPU's copy engine is slow on short runs, and takes no pitch of 2 GiB. */
 static bool crosses_directly(const be_gpu *gpu, be_type type, const void *matrix, int64_t leading,
                              int64_t rows, int64_t columns)
 {
@@ -55,7 +55,7 @@ static be_copy copy_of(be_type type, const void *target, int64_t target_leading,
                      source_leading * size, rows * size,           columns};
 }
 
-/* On the card A and B lie as they do on the host. The strips of C lie end to end, so that each
+/* On the GPU A and B lie as they do on the host. The strips of C lie end to end, so that each
  * comes down in one run. */
 static int build_stages(be_offloading *work, const be_gemm_args *block, bool is_first, bool is_last)
 {
@@ -76,20 +76,20 @@ static int build_stages(be_offloading *work, const be_gemm_args *block, bool is_
     const int count = be_plan_steps(plan, block->m, block->n, steps);
     for (int i = 0; i < count; i++) {
         const be_gemm_args host = be_gemm_part(block, steps[i].rows, steps[i].columns, depth);
-        be_gemm_args card = be_gemm_part(&mirror, steps[i].rows, steps[i].columns, depth);
-        card.c = strip;
-        card.ldc = be_padded_rows(type, card.m);
-        strip += card.ldc * card.n * be_element_bytes(type);
+        be_gemm_args on_gpu = be_gemm_part(&mirror, steps[i].rows, steps[i].columns, depth);
+        on_gpu.c = strip;
+        on_gpu.ldc = be_padded_rows(type, on_gpu.m);
+        strip += on_gpu.ldc * on_gpu.n * be_element_bytes(type);
         stages[i] =
-            (be_stage){.product = card,
+            (be_stage){.product = on_gpu,
                        .is_source_pinned =
                            work->resources.pinned & (steps[i].sends_a ? BE_PINNED_A : BE_PINNED_B),
                        .upload = steps[i].sends_a
-                                     ? copy_of(type, card.a, card.lda, host.a, host.lda,
+                                     ? copy_of(type, on_gpu.a, on_gpu.lda, host.a, host.lda,
                                                be_stored_rows_a(&host), be_stored_columns_a(&host))
-                                     : copy_of(type, card.b, card.ldb, host.b, host.ldb,
+                                     : copy_of(type, on_gpu.b, on_gpu.ldb, host.b, host.ldb,
                                                be_stored_rows_b(&host), be_stored_columns_b(&host)),
-                       .download = copy_of(type, host.c, host.ldc, card.c, card.ldc, host.m,
+                       .download = copy_of(type, host.c, host.ldc, on_gpu.c, on_gpu.ldc, host.m,
                                            is_last ? host.n : 0)};
     }
     return count;

@@ -15,11 +15,11 @@ typedef struct {
     be_plan plan;
     int64_t tiles; /* whole blocks of C */
     be_cursor landed;
-    bool is_native; /* whether the card has refused resources->precision; its `fault` says why */
+    bool is_native; /* whether the GPU has refused resources->precision; its `fault` says why */
 } be_progress;
 
 /* The call must multiply. Blocks. After a failure be_finish_offload does the rest, for which each
- * element of C is either final or, unless beta is 0, untouched. BE_ERROR_MEMORY leaves the card
+ * element of C is either final or, unless beta is 0, untouched. BE_ERROR_MEMORY leaves the GPU
  * usable. */
 be_status be_offload(be_gpu *gpu, const be_gemm_args *call, const be_resources *resources,
                      be_progress *progress);
@@ -38,7 +38,7 @@ typedef struct {
     be_status status;
     be_progress progress;
     double queued_share;       /* of the work, so far */
-    double unattended_seconds; /* that the card has worked on after the host turned away */
+    double unattended_seconds; /* that the GPU has worked on after the host turned away */
 
     be_gpu *gpu;
     be_gemm_args call;
@@ -50,16 +50,16 @@ typedef struct {
     be_pipeline pipeline;
 } be_offloading;
 
-/* Does not touch the card. If it `lets_go`, be_offload_attend returns whenever a block has been
+/* Does not touch the GPU. If it `lets_go`, be_offload_attend returns whenever a block has been
  * queued whole. */
 void be_offload_begin(be_offloading *work, be_gpu *gpu, const be_gemm_args *call,
                       const be_resources *resources, bool lets_go);
 
-/* Goes on until the product ends or the card can be left alone; then call it again, from any
- * thread. If it `only_looks`, it returns at once while the card is still at work. */
+/* Goes on until the product ends or the GPU can be left alone; then call it again, from any
+ * thread. If it `only_looks`, it returns at once while the GPU is still at work. */
 void be_offload_attend(be_offloading *work, bool only_looks);
 
-/* Whether the card has been left alone. Until it is attended, no thread of ours writes to C. */
+/* Whether the GPU has been left alone. Until it is attended, no thread of ours writes to C. */
 static inline bool be_offload_is_away(const be_offloading *work)
 {
     return work->is_away;

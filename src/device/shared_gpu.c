@@ -281,7 +281,7 @@ void be_shared_gpu_give_back(be_status status)
     pthread_setcancelstate(user_cancel_state, NULL);
 }
 
-be_gpu *be_card_enter(void)
+be_gpu *be_gpu_enter(void)
 {
     be_gpu *taken = be_shared_gpu_take(INFINITY);
     if (!taken || taken->backend->enter(taken->device) == BE_OK)
@@ -290,18 +290,18 @@ be_gpu *be_card_enter(void)
     return NULL;
 }
 
-be_status be_card_leave(be_gpu *taken, be_status status, be_error *error)
+be_status be_gpu_leave(be_gpu *taken, be_status status, be_error *error)
 {
     if (status == BE_ERROR_DEVICE)
-        be_describe(error, "the card was lost: %s", taken->backend->fault(taken->device));
+        be_describe(error, "the GPU was lost: %s", taken->backend->fault(taken->device));
     else if (status == BE_ERROR_UNAVAILABLE)
-        be_describe(error, "the card was given up, as the process is exiting");
+        be_describe(error, "the GPU was given up, as the process is exiting");
     taken->backend->leave(taken->device);
     be_shared_gpu_give_back(status);
     return status;
 }
 
-be_error be_card_absence(void)
+be_error be_gpu_absence(void)
 {
     be_error cause = be_shared_gpu_trouble();
     if (be_shared_gpu_state() == BE_GPU_FORKED)

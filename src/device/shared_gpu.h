@@ -19,7 +19,7 @@ typedef enum {
  * CUDA crashes if it is torn down while it starts. */
 void be_shared_gpu_guard_exit(void);
 
-/* Why the card is absent or has failed; empty if it is neither. */
+/* Why the GPU is absent or has failed; empty if it is neither. */
 be_error be_shared_gpu_trouble(void);
 
 /* `listener` hears of that when it happens. Set it before all else. */
@@ -32,31 +32,31 @@ be_gpu_state be_shared_gpu_state(void);
 void be_shared_gpu_start_soon(void);
 void be_shared_gpu_start_now(void);
 
-/* Whether the card has been taken away because another thread has called exit(). */
+/* Whether the GPU has been taken away because another thread has called exit(). */
 bool be_another_thread_exits(void);
 
 /* Waits up to `seconds`, which may be infinite, for other threads to be done with it. NULL if they
- * are not, or if it is not ready. The thread cannot be cancelled until it gives the card back. */
+ * are not, or if it is not ready. The thread cannot be cancelled until it gives the GPU back. */
 be_gpu *be_shared_gpu_take(double seconds);
 
-/* BE_ERROR_DEVICE retires the card for good. */
+/* BE_ERROR_DEVICE retires the GPU for good. */
 void be_shared_gpu_give_back(be_status status);
 
 /* Takes it and enters it, however long other threads need. NULL if it is not ready, and the third
  * says why. The second yields `status`, and for a failure of the GPU says why in `error`. */
-be_gpu *be_card_enter(void);
-be_status be_card_leave(be_gpu *taken, be_status status, be_error *error);
-be_error be_card_absence(void);
+be_gpu *be_gpu_enter(void);
+be_status be_gpu_leave(be_gpu *taken, be_status status, be_error *error);
+be_error be_gpu_absence(void);
 
-/* Whether this thread has taken the card. */
+/* Whether this thread has taken the GPU. */
 bool be_shared_gpu_is_mine(void);
 
-/* While it is set, this thread cannot take the card. */
+/* While it is set, this thread cannot take the GPU. */
 extern _Thread_local bool be_shuns_gpu;
 
 bool be_shared_gpu_holds_memory(void);
 
-/* The vendor's LAPACK. Loading it needs a ready card that this thread has not taken, and is slow
+/* The vendor's LAPACK. Loading it needs a ready GPU that this thread has not taken, and is slow
  * the first time. Each says whether it is there. */
 bool be_shared_gpu_has_solver(void);
 bool be_shared_gpu_load_solver(void);

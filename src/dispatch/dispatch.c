@@ -51,7 +51,7 @@ static bool must_forward(const be_request *request, bool is_large, be_outcome *r
     if (!is_large && !has_small_kernel(call))
         *reason = BE_WENT_CPU;
     else if (is_only_timed(call))
-        *reason = BE_STAYED_WATCHED;
+        *reason = BE_STAYED_TIMED;
     else if (mode != BE_WENT_CPU)
         *reason = mode;
     else if (be_call_overlaps(call))

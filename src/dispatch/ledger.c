@@ -164,7 +164,7 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
         [BE_STAYED_OVERLAP] = "the output overlaps an input",
         [BE_STAYED_LOADING] = "called while a library was being loaded",
-        [BE_STAYED_WATCHED] = "only the calls that it makes are served"};
+        [BE_STAYED_TIMED] = "only the calls that it makes are served"};
     const int row = (int)place.row;
     const int outcome = row % BE_OUTCOME_COUNT;
     const int least = 1 << row / BE_OUTCOME_COUNT;

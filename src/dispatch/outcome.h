@@ -27,7 +27,7 @@ typedef enum {
     BE_STAYED_FAILED_CHECK,
     BE_STAYED_OVERLAP,
     BE_STAYED_LOADING,
-    BE_STAYED_WATCHED
+    BE_STAYED_TIMED
 } be_outcome;
 
 /* With room to spare, so that a row's outcome is its low bits. */

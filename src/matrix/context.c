@@ -86,9 +86,9 @@ be_status be_context_limit_card(be_context *context, int64_t bytes)
     if (bytes < 0)
         BE_REFUSE("the limit is %lld bytes, and must not be negative", (long long)bytes);
     be_error *error = be_thread_error();
-    be_gpu *gpu = context->pool.gpu_bytes > 0 ? be_card_enter() : NULL;
+    be_gpu *gpu = context->pool.gpu_bytes > 0 ? be_gpu_enter() : NULL;
     const be_status status =
-        gpu ? be_card_leave(gpu, be_make_room(&context->pool, gpu, 0, bytes), error) : BE_OK;
+        gpu ? be_gpu_leave(gpu, be_make_room(&context->pool, gpu, 0, bytes), error) : BE_OK;
     if (status == BE_ERROR_MEMORY)
         be_describe(error, "pinned matrices take %s; unpin some first",
                     be_say_bytes((double)context->pool.pinned_bytes).text);
@@ -123,8 +123,8 @@ be_status be_context_wait(be_context *context)
     BE_REQUIRE_POINTER(context);
     if (!context->pool.has_queued)
         return BE_OK;
-    be_gpu *gpu = be_card_enter();
-    BE_RETURN(gpu ? be_card_leave(gpu, gpu->backend->finish(gpu->device), be_thread_error())
-                  : BE_FAIL(be_thread_error(), BE_ERROR_DEVICE, "the card was lost: %s",
-                            be_card_absence().message));
+    be_gpu *gpu = be_gpu_enter();
+    BE_RETURN(gpu ? be_gpu_leave(gpu, gpu->backend->finish(gpu->device), be_thread_error())
+                  : BE_FAIL(be_thread_error(), BE_ERROR_DEVICE, "the GPU was lost: %s",
+                            be_gpu_absence().message));
 }

@@ -13,7 +13,7 @@ void be_digest_matrix(be_matrix *matrix);
 
 /* Arrays are by A, B and C, as the caller names them. */
 struct be_prepared_gemm {
-    uint64_t forms[3];     /* those of no matrix, unless the product is too small for the card */
+    uint64_t forms[3];     /* those of no matrix, unless the product is too small for the GPU */
     bool is_swapped;       /* a row-major C = A B is the column-major C' = B' A' */
     bool is_planned;       /* whether `plan` does the work on the CPU, or only describes it */
     bool is_transposed[2]; /* conjugated but not transposed, which takes a transposed copy */

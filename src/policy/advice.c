@@ -115,7 +115,7 @@ be_advice be_advise(const be_profile *profile, const be_question *question)
     const be_split split = threads > 0 && !question->resident
                                ? be_predict_split(profile, call, &question->resources)
                                : (be_split){.seconds = INFINITY};
-    const double with_card = fmin(one.seconds[BE_ROUTE_GPU], one.seconds[BE_ROUTE_HYBRID]);
+    const double with_gpu = fmin(one.seconds[BE_ROUTE_GPU], one.seconds[BE_ROUTE_HYBRID]);
 
     be_advice advice = {
         .upload_seconds = question->resident ? up : calls * one.upload_seconds,
@@ -125,7 +125,7 @@ be_advice be_advise(const be_profile *profile, const be_question *question)
         .reuses = times_to_repay(up + down, host - resident),
         .calls_to_start = question->resident
                               ? times_to_repay(gpu->start_seconds + up + down, host - resident)
-                              : times_to_repay(gpu->start_seconds, host - with_card),
+                              : times_to_repay(gpu->start_seconds, host - with_gpu),
         .gpu_share = split.gpu_share};
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
         advice.seconds[route] = calls * one.seconds[route];

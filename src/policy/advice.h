@@ -7,7 +7,7 @@
 /* The threads that the profile was measured with, and no GPU if it has none. */
 be_resources be_measured_resources(const be_profile *profile);
 
-/* One product whose matrices are on the card already; infinite if they do not fit. */
+/* One product whose matrices are on the GPU already; infinite if they do not fit. */
 double be_resident_seconds(const be_gpu_profile *gpu, const be_gemm_args *call);
 
 /* The smallest product with the call's proportions from which on the GPU beats both routes on the
@@ -19,10 +19,10 @@ be_gemm_args be_break_even(const be_profile *profile, const be_gemm_args *call,
 typedef enum {
     BE_LIMIT_LATENCY,    /* too small: fixed costs take most of the time */
     BE_LIMIT_COPIES,     /* too little work for each byte that crosses the link */
-    BE_LIMIT_UNDERFILL,  /* too small or too thin to keep the card busy */
-    BE_LIMIT_CUT_FP64,   /* the card is far slower in double than in float */
-    BE_LIMIT_ARITHMETIC, /* the card works near its best rate */
-    BE_LIMIT_MEMORY,     /* the matrices do not fit on the card */
+    BE_LIMIT_UNDERFILL,  /* too small or too thin to keep the GPU busy */
+    BE_LIMIT_CUT_FP64,   /* the GPU is far slower in double than in float */
+    BE_LIMIT_ARITHMETIC, /* the GPU works near its best rate */
+    BE_LIMIT_MEMORY,     /* the matrices do not fit on the GPU */
     BE_LIMIT_COUNT
 } be_limit;
 
@@ -48,7 +48,7 @@ typedef struct {
 
 be_advice be_advise(const be_profile *profile, const be_question *question);
 
-/* The card's best rate in float over its best in double. */
+/* The GPU's best rate in float over its best in double. */
 double be_fp64_ratio(const be_gpu_profile *gpu);
 
 #endif

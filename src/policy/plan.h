@@ -1,4 +1,4 @@
-/* How a product in host memory is cut up for the card. The pipeline follows a plan, and the model
+/* How a product in host memory is cut up for the GPU. The pipeline follows a plan, and the model
  * times the same one.
  *
  * A block is as much of the product as fits in device memory. Within a block, panels of A and of B
@@ -28,7 +28,7 @@ bool be_plan_product(const be_gemm_args *call, int64_t memory_bytes, be_plan *pl
 /* Gives a plan the panels that suit matrices which all cross the link without staging. */
 void be_plan_for_pinned(be_type type, be_plan *plan);
 
-/* The leading dimension on the card, and in staging, of a matrix with that many rows. */
+/* The leading dimension on the GPU, and in staging, of a matrix with that many rows. */
 int64_t be_padded_rows(be_type type, int64_t rows);
 
 typedef struct {

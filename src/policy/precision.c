@@ -5,7 +5,7 @@
 static double seconds_in(const be_gpu_profile *gpu, be_precision precision,
                          const be_gemm_args *call)
 {
-    return be_product_seconds(be_card_curves(gpu, precision), call->type, (double)call->m,
+    return be_product_seconds(be_curves_in_precision(gpu, precision), call->type, (double)call->m,
                               (double)call->n, (double)call->k);
 }
 

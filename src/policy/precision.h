@@ -1,4 +1,4 @@
-/* Which of a card's other ways to multiply a product should use. None is used unasked. */
+/* Which of a GPU's other ways to multiply a product should use. None is used unasked. */
 #ifndef BE_POLICY_PRECISION_H
 #define BE_POLICY_PRECISION_H
 
@@ -12,11 +12,11 @@ typedef struct {
     be_emulation emulation;
 } be_allowance;
 
-/* For one product on the card. Where a profile lacks emulation's curves, it is not faster. */
+/* For one product on the GPU. Where a profile lacks emulation's curves, it is not faster. */
 be_precision be_choose_precision(const be_gpu_profile *gpu, be_allowance allowance,
                                  const be_gemm_args *call);
 
-/* For a product in host memory, which the card gets in strips. */
+/* For a product in host memory, which the GPU gets in strips. */
 be_precision be_choose_offload_precision(const be_gpu_profile *gpu, be_allowance allowance,
                                          const be_gemm_args *call, const be_resources *resources);
 

@@ -46,7 +46,7 @@ static double gpu_seconds(const be_gpu_profile *gpu, const estimate *of, be_prec
         of->cost.launches * gpu->launch_seconds + (double)of->call->batch * of->cost.gpu_seconds;
     if (of->work == 0)
         return beyond;
-    return beyond + be_product_seconds(be_card_curves(gpu, precision), alike->type,
+    return beyond + be_product_seconds(be_curves_in_precision(gpu, precision), alike->type,
                                        (double)alike->m * stretch, (double)alike->n * stretch,
                                        (double)alike->k) *
                         of->work / of->cost.gpu_efficiency;

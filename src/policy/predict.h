@@ -29,15 +29,15 @@ enum { BE_PINNED_A = 1, BE_PINNED_B = 2, BE_PINNED_C = 4, BE_ALL_PINNED = 7 };
 typedef struct {
     int blas_threads;
     int staging_threads;  /* 0 leaves the GPU out */
-    int64_t device_bytes; /* 0 for the default share of the card */
+    int64_t device_bytes; /* 0 for the default share of the GPU */
     unsigned pinned;      /* the matrices that cross the link without staging */
     be_precision precision;
 } be_resources;
 
-/* Unless told otherwise, we leave half of the card to the program and to its neighbours. */
-int64_t be_device_budget(int64_t wanted_bytes, int64_t card_bytes);
+/* Unless told otherwise, we leave half of the GPU to the program and to its neighbours. */
+int64_t be_device_budget(int64_t wanted_bytes, int64_t gpu_bytes);
 
-/* The GPU route's plan on a card like this one. False if nothing fits. */
+/* The GPU route's plan on a GPU like this one. False if nothing fits. */
 bool be_plan_offload(const be_gpu_profile *gpu, const be_gemm_args *call,
                      const be_resources *resources, be_plan *plan);
 
@@ -47,8 +47,8 @@ typedef struct {
     double seconds[BE_ROUTE_COUNT];
     double upload_seconds, compute_seconds, download_seconds;
     double upload_bytes, download_bytes;
-    /* Were the host to leave the card alone as soon and for as long as it could: the time that it
-     * would spend on the card's work, and the time away. */
+    /* Were the host to leave the GPU alone as soon and for as long as it could: the time that it
+     * would spend on the GPU's work, and the time away. */
     double attended_seconds, unattended_seconds;
     be_split split;
     double queued_seconds; /* on operands that are on the GPU already; from be_predict alone */

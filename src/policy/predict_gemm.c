@@ -6,9 +6,9 @@
 
 const char *const be_route_names[BE_ROUTE_COUNT] = {"cpu", "small", "gpu", "hybrid"};
 
-int64_t be_device_budget(int64_t wanted_bytes, int64_t card_bytes)
+int64_t be_device_budget(int64_t wanted_bytes, int64_t gpu_bytes)
 {
-    return wanted_bytes > 0 ? be_min(wanted_bytes, card_bytes) : card_bytes / 2;
+    return wanted_bytes > 0 ? be_min(wanted_bytes, gpu_bytes) : gpu_bytes / 2;
 }
 
 /* With the two larger sizes fixed, time is a cost of moving memory plus a rate times the smallest.
@@ -68,7 +68,7 @@ typedef struct {
 static timeline play_block(const be_gpu_profile *gpu, const be_resources *resources, be_type type,
                            const be_plan *plan, double upload_seconds, double download_seconds)
 {
-    const be_gemm_curves *curves = be_card_curves(gpu, resources->precision);
+    const be_gemm_curves *curves = be_curves_in_precision(gpu, resources->precision);
     be_step steps[BE_MOST_STEPS];
     const int count = be_plan_steps(plan, plan->m, plan->n, steps);
     double uploaded = 0;
@@ -132,15 +132,15 @@ void be_predict_gpu(const be_gpu_profile *gpu, const be_gemm_args *call,
     const double other_layers = (layers - 1) * block.computed;
 
     const double feeding = layers * fmax(staging, block.queued);
-    const double card_alone = other_layers + (pinned & BE_PINNED_C ? last_layer : block.computed);
+    const double gpu_alone = other_layers + (pinned & BE_PINNED_C ? last_layer : block.computed);
     prediction->attended_seconds = tiles * (feeding + (pinned & BE_PINNED_C ? 0 : down));
-    prediction->unattended_seconds = tiles * fmax(card_alone - feeding, gpu->launch_seconds / 2);
+    prediction->unattended_seconds = tiles * fmax(gpu_alone - feeding, gpu->launch_seconds / 2);
     prediction->seconds[BE_ROUTE_GPU] = tiles * (last_layer + other_layers);
     prediction->upload_seconds = tiles * layers * up;
     prediction->download_seconds = tiles * down;
     prediction->compute_seconds =
         tiles * layers *
-        be_product_seconds(be_card_curves(gpu, resources->precision), call->type, m, n, k);
+        be_product_seconds(be_curves_in_precision(gpu, resources->precision), call->type, m, n, k);
     prediction->upload_bytes = tiles * layers * up_bytes;
     prediction->download_bytes = tiles * down_bytes;
 }
@@ -160,12 +160,12 @@ double be_blas_seconds(const be_blas_profile *blas, const be_gemm_args *call, in
 static bool sharing_may_pay(const be_gpu_profile *gpu, const be_prediction *prediction)
 {
     const double cpu = prediction->seconds[BE_ROUTE_CPU];
-    const double card = prediction->seconds[BE_ROUTE_GPU];
-    const double launches = fmin(cpu, card) / gpu->launch_seconds;
-    if (isinf(card) || launches < 4)
+    const double there = prediction->seconds[BE_ROUTE_GPU];
+    const double launches = fmin(cpu, there) / gpu->launch_seconds;
+    if (isinf(there) || launches < 4)
         return false;
-    return launches > 100 ||
-           (fmax(cpu, card) < 32 * fmin(cpu, card) && prediction->unattended_seconds > 0.25 * card);
+    return launches > 100 || (fmax(cpu, there) < 32 * fmin(cpu, there) &&
+                              prediction->unattended_seconds > 0.25 * there);
 }
 
 be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *call,

@@ -1,5 +1,5 @@
 /* The hybrid route's prediction. Staging takes the BLAS's cores for as long as it lasts, so only
- * the time in which the card needs no help is shared. */
+ * the time in which the GPU needs no help is shared. */
 #include "policy/predict.h"
 
 #include "base/numbers.h"
@@ -23,11 +23,11 @@ static round_times time_round(const question *asked, double part, double gpu_sha
     const be_gemm_args here =
         be_split_shape(asked->call, be_max(1, llround((1 - gpu_share) * length)));
     const be_gemm_args there = be_split_shape(asked->call, be_max(1, llround(gpu_share * length)));
-    be_prediction card = {.attended_seconds = INFINITY};
-    be_predict_gpu(&asked->profile->machine.gpu, &there, &asked->resources, &card);
+    be_prediction gpu = {.attended_seconds = INFINITY};
+    be_predict_gpu(&asked->profile->machine.gpu, &there, &asked->resources, &gpu);
     return (round_times){
         be_blas_seconds(&asked->profile->blas, &here, asked->resources.blas_threads),
-        card.attended_seconds, card.unattended_seconds};
+        gpu.attended_seconds, gpu.unattended_seconds};
 }
 
 static double seconds_of(round_times times)

@@ -38,7 +38,7 @@ double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, doub
     return value;
 }
 
-const be_gemm_curves *be_card_curves(const be_gpu_profile *gpu, be_precision precision)
+const be_gemm_curves *be_curves_in_precision(const be_gpu_profile *gpu, be_precision precision)
 {
     const bool is_measured = (precision == BE_PRECISION_TF32 && gpu->has_tf32) ||
                              (precision == BE_PRECISION_EMULATED && gpu->has_emulated);

@@ -60,7 +60,7 @@ typedef struct {
 
 /* Resident products in that precision, for the types that it serves. If it has not been measured,
  * the native ones stand in. */
-const be_gemm_curves *be_card_curves(const be_gpu_profile *gpu, be_precision precision);
+const be_gemm_curves *be_curves_in_precision(const be_gpu_profile *gpu, be_precision precision);
 
 typedef struct {
     char cpu[64];

@@ -6,7 +6,7 @@
 
 /* A kind of call that comes only a few times is not worth a race. A turn lasts several calls, so
  * that each side runs with its code in the cache and its branches learnt. */
-enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4, MOST_DOUBTS = 3 };
+enum { OPENING_CALLS = 8, TURN_CALLS = 8, LAST_CALL = 72, CLEAR_RUNS = 4, MOST_SLOW_SAMPLES = 3 };
 enum { EARLY_REHEARSALS = 3 };
 
 /* Below this, a call timed alone says more about the caches than about the route. */
@@ -32,7 +32,7 @@ static void watch_winner(be_race *race, be_route route, double seconds, double c
 {
     const double rival = race->best[route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU];
     race->slow_samples = seconds > tiny_seconds && cost > 1.2 * rival ? race->slow_samples + 1 : 0;
-    if (race->slow_samples == MOST_DOUBTS)
+    if (race->slow_samples == MOST_SLOW_SAMPLES)
         *race = (be_race){0};
 }
 

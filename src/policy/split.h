@@ -1,4 +1,4 @@
-/* How the CPU and the card divide one product between them. */
+/* How the CPU and the GPU divide one product between them. */
 #ifndef BE_POLICY_SPLIT_H
 #define BE_POLICY_SPLIT_H
 
@@ -9,7 +9,7 @@ typedef enum { BE_ALONG_M, BE_ALONG_N, BE_ALONG_K } be_axis;
 
 enum { BE_MOST_ROUNDS = 4 };
 
-/* In a round the card gets a piece, and the CPU one that should take as long. Each round's times
+/* In a round the GPU gets a piece, and the CPU one that should take as long. Each round's times
  * set the next one's share, and a CPU that is done early steals from the rounds to come. So with
  * one round, nothing depends on the clock. */
 typedef struct {
@@ -35,10 +35,10 @@ typedef struct {
 } be_round;
 
 /* Lengths for round `index`, out of the `left` > 0 that nobody has taken. The last round takes all.
- * The card always gets some, and the CPU does if there is more than one. */
+ * The GPU always gets some, and the CPU does if there is more than one. */
 be_round be_deal_round(const be_split *split, int index, int64_t length, int64_t left);
 
-/* The share that suits a card `factor` times as fast, against the CPU, as the one `share` suits.
+/* The share that suits a GPU `factor` times as fast, against the CPU, as the one `share` suits.
  * Neither side's share falls to nothing, or its speed would never be seen again. */
 double be_scale_odds(double share, double factor);
 

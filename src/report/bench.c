@@ -84,7 +84,7 @@ static const struct {
                 {"cpu_half", "CPU, half its threads", BE_ORANGE},
                 {"cublas", "cuBLAS", BE_BLUE},
                 {"plain_port", "a port that copies at each call", BE_RED},
-                {"by_hand", "on the card by hand", BE_BLUE},
+                {"by_hand", "on the GPU by hand", BE_BLUE},
                 {"memcpy", "memcpy on the host", BE_GREY},
                 {"pageable", "pageable", BE_RED},
                 {"staged", "staged", BE_GREEN},
@@ -229,11 +229,11 @@ const be_page_kind be_page_bench = {"bench", facts, check, write_facts, write_su
 static be_text machine_of(const json_t *document)
 {
     const json_t *machine = json_object_get(document, "machine");
-    const char *card = be_field_text(machine, "gpu");
+    const char *gpu = be_field_text(machine, "gpu");
     const double threads = be_field_number(machine, "threads");
     const be_text thread_count =
         be_textf(", %s thread%s", count_of(machine, "threads").text, threads == 1 ? "" : "s");
-    return be_textf("%s · %s%s · %s", card[0] ? card : "no card", be_field_text(machine, "cpu"),
+    return be_textf("%s · %s%s · %s", gpu[0] ? gpu : "no GPU", be_field_text(machine, "cpu"),
                     threads > 0 ? thread_count.text : "", be_field_text(machine, "blas"));
 }
 

@@ -48,7 +48,7 @@ static race run_race(const be_evidence *evidence, const char *variant, const cha
 }
 
 typedef struct {
-    const char *variant, *subject; /* "With copies, the card" */
+    const char *variant, *subject; /* "With copies, the GPU" */
     const char *rival, *object;    /* "the CPU" */
     const char *mark;              /* "break-even at" */
 } contest;
@@ -85,10 +85,10 @@ be_text be_conclude_peak(const be_evidence *evidence)
 be_text be_conclude_sweep(const be_evidence *evidence)
 {
     const be_text copies =
-        break_even(evidence, (contest){"cublas_copies", "With copies at each call, the card", "cpu",
+        break_even(evidence, (contest){"cublas_copies", "With copies at each call, the GPU", "cpu",
                                        "the CPU", "break-even at"});
     const be_text resident =
-        break_even(evidence, (contest){"cublas_resident", "On resident data, the card", "cpu",
+        break_even(evidence, (contest){"cublas_resident", "On resident data, the GPU", "cpu",
                                        "the CPU", "resident at"});
     const race ours = run_race(evidence, "breakeven", "cpu");
     const be_text last =
@@ -99,7 +99,7 @@ be_text be_conclude_sweep(const be_evidence *evidence)
     return be_textf("%s%s%s%s", copies.text, resident.text,
                     copies.text[0] || resident.text[0]
                         ? ""
-                        : "No card was measured against the CPU, so there is no break-even. ",
+                        : "No GPU was measured against the CPU, so there is no break-even. ",
                     last.text);
 }
 
@@ -159,9 +159,9 @@ be_text be_conclude_precision(const be_evidence *evidence)
     const json_t *fp64 = variant_of(evidence, "gpu_fp64");
     const json_t *fp32 = variant_of(evidence, "gpu_fp32");
     const json_t *tf32 = variant_of(evidence, "gpu_tf32");
-    const bool card = fp64 && fp32;
-    fp64 = card ? fp64 : variant_of(evidence, "cpu_fp64");
-    const json_t *single = card ? fp32 : variant_of(evidence, "cpu_fp32");
+    const bool gpu = fp64 && fp32;
+    fp64 = gpu ? fp64 : variant_of(evidence, "cpu_fp64");
+    const json_t *single = gpu ? fp32 : variant_of(evidence, "cpu_fp32");
     if (!fp64 || !single)
         return be_conclude_peak(evidence);
     const be_text reduced =
@@ -169,9 +169,9 @@ be_text be_conclude_precision(const be_evidence *evidence)
                  times(tf32, fp32, "#flop_rate").text, times(tf32, fp32, "error").text);
     return be_textf(
         "On the %s, FP32 runs at %s the speed of FP64, with an error of %s against %s.%s",
-        card ? "card" : "CPU", times(single, fp64, "#flop_rate").text,
+        gpu ? "GPU" : "CPU", times(single, fp64, "#flop_rate").text,
         be_field_show(single, "error", BE_AS_NUMBER).text,
-        be_field_show(fp64, "error", BE_AS_NUMBER).text, card && tf32 ? reduced.text : "");
+        be_field_show(fp64, "error", BE_AS_NUMBER).text, gpu && tf32 ? reduced.text : "");
 }
 
 be_text be_conclude_vector(const be_evidence *evidence)
@@ -180,7 +180,7 @@ be_text be_conclude_vector(const be_evidence *evidence)
     if (!kernel.last)
         return be_conclude_peak(evidence);
     const be_text copies =
-        break_even(evidence, (contest){"gpu_copies", "With copies, the card", "cpu_all_cores",
+        break_even(evidence, (contest){"gpu_copies", "With copies, the GPU", "cpu_all_cores",
                                        "the CPU", "break-even at"});
     return be_textf("At n\u00A0=\u00A0%s the kernel alone moves %s, and with its copies %s. %s",
                     be_field_show(kernel.last, "n", BE_AS_NUMBER).text,
@@ -225,19 +225,19 @@ static be_text roof(const be_evidence *evidence, const char *prefix, const char 
 
 be_text be_conclude_roofline(const be_evidence *evidence)
 {
-    const be_text card = roof(evidence, "gpu", "card");
+    const be_text gpu = roof(evidence, "gpu", "GPU");
     const be_text host = roof(evidence, "cpu", "CPU");
-    return card.text[0] || host.text[0] ? be_textf("%s%s", card.text, host.text)
-                                        : be_conclude_peak(evidence);
+    return gpu.text[0] || host.text[0] ? be_textf("%s%s", gpu.text, host.text)
+                                       : be_conclude_peak(evidence);
 }
 
 be_text be_conclude_intensity(const be_evidence *evidence)
 {
     const be_text all =
-        break_even(evidence, (contest){"gpu_register", "With its copies, the card", "cpu_all_cores",
+        break_even(evidence, (contest){"gpu_register", "With its copies, the GPU", "cpu_all_cores",
                                        "all cores", "break-even at"});
     const be_text one = break_even(
-        evidence, (contest){"gpu_register", "The card", "cpu_one_core", "one core", "one core at"});
+        evidence, (contest){"gpu_register", "The GPU", "cpu_one_core", "one core", "one core at"});
     return all.text[0] || one.text[0] ? be_textf("%s%s", all.text, one.text)
                                       : be_conclude_peak(evidence);
 }
@@ -253,7 +253,7 @@ be_text be_conclude_scale(const be_evidence *evidence)
             const be_text threads = be_field_show(row, "threads", BE_AS_NUMBER);
             be_plot_mark(evidence->plot, row, be_textf("90%% at %s", threads.text).text);
             return be_textf("The %s needs %s %s to reach 90%% of its best rate, %s.",
-                            strcmp(variant, "gpu") == 0 ? "card" : "CPU", threads.text,
+                            strcmp(variant, "gpu") == 0 ? "GPU" : "CPU", threads.text,
                             be_field_number(row, "threads") == 1 ? "thread" : "threads",
                             be_field_show(best, "#flop_rate", BE_AS_OPERATION_RATE).text);
         }

@@ -28,7 +28,7 @@ static const be_field kernel_columns[] = {{"name", "kernel", BE_AS_TEXT},
                                           {"seconds", "time", BE_AS_SECONDS},
                                           {"threads", "threads", BE_AS_NUMBER},
                                           {"blocks", "blocks", BE_AS_NUMBER},
-                                          {"fill", "card filled", BE_AS_SHARE},
+                                          {"fill", "GPU filled", BE_AS_SHARE},
                                           {0}};
 
 static const be_field copy_columns[] = {{"#direction", "direction", BE_AS_TEXT},
@@ -115,7 +115,7 @@ static be_status check(const json_t *document, const char *name, be_error *error
 static void write_devices(FILE *out, const json_t *document)
 {
     static const be_field fields[] = {
-        {"name", "card", BE_AS_TEXT}, {"resident_threads", "threads it holds", BE_AS_NUMBER}, {0}};
+        {"name", "GPU", BE_AS_TEXT}, {"resident_threads", "threads it holds", BE_AS_NUMBER}, {0}};
     const json_t *devices = json_object_get(document, "devices");
     for (size_t i = 0; i < json_array_size(devices); i++)
         be_html_facts(out, json_array_get(devices, i), fields);
@@ -142,13 +142,13 @@ static void write_findings(const be_page *page, const be_page_file *file)
 
 static void write_traces(const be_page *page)
 {
-    be_page_section(page, "CUDA trace", "What the card did while the program ran.");
+    be_page_section(page, "CUDA trace", "What the GPU did while the program ran.");
     for (const be_page_file *file = page->files; file < page->files + page->count; file++)
         write_findings(page, file);
     for (int i = 0; i < BE_COUNT(lists); i++) {
         const be_figure figure = {.title = lists[i].title,
                                   .label = "#label",
-                                  .y = {"seconds", "the card is idle", BE_AS_SECONDS},
+                                  .y = {"seconds", "the GPU is idle", BE_AS_SECONDS},
                                   .bars = {.parts = activities, .ranked = lists[i].ranked},
                                   .columns = lists[i].columns,
                                   .conclude = conclude_largest};

@@ -16,7 +16,7 @@ static be_cost sort_cost(const be_call *call)
     const double m = (double)call->m;
     return (be_cost){.cpu_seconds = m * log2(m + 1) * comparison_seconds,
                      .gpu_seconds =
-                         call->m > BE_LONGEST_CARD_SORT
+                         call->m > BE_LONGEST_GPU_SORT
                              ? INFINITY
                              : m * comparison_seconds * fmax(1 / (double)call->batch, m / 16000)};
 }

@@ -25,7 +25,7 @@ typedef enum {
 
 enum { BE_BACKWARDS = 4, BE_UPPER = 8, BE_UNIT_DIAGONAL = 16 };
 
-/* A card sorts no longer vector. */
-enum { BE_LONGEST_CARD_SORT = 16384 };
+/* A GPU sorts no longer vector. */
+enum { BE_LONGEST_GPU_SORT = 16384 };
 
 #endif

@@ -32,20 +32,20 @@ static void name_cpu(char *name, size_t size)
 #endif
 }
 
-/* The driver's own file of information would name the card, but reading it wakes the card. */
-static void name_cards(char *names, size_t size)
+/* The driver's own file of information would name the GPU, but reading it wakes the GPU. */
+static void name_gpus(char *names, size_t size)
 {
-    glob_t cards;
+    glob_t gpus;
     snprintf(names, size, "NVIDIA");
-    if (glob("/sys/bus/pci/drivers/nvidia/*:*/device", 0, NULL, &cards) != 0)
+    if (glob("/sys/bus/pci/drivers/nvidia/*:*/device", 0, NULL, &gpus) != 0)
         return;
-    for (size_t i = 0; i < cards.gl_pathc; i++) {
+    for (size_t i = 0; i < gpus.gl_pathc; i++) {
         char model[16];
-        be_read_line(cards.gl_pathv[i], model, sizeof model);
+        be_read_line(gpus.gl_pathv[i], model, sizeof model);
         if (!strstr(names, model))
             snprintf(names + strlen(names), size - strlen(names), " %s", model);
     }
-    globfree(&cards);
+    globfree(&gpus);
 }
 
 void be_describe_machine(be_machine *machine)
@@ -55,7 +55,7 @@ void be_describe_machine(be_machine *machine)
     if (be_backend_override()) {
         snprintf(machine->gpu, sizeof machine->gpu, "%s", basename(be_backend_override()));
     } else if (be_backend_may_work(NULL)) {
-        name_cards(machine->gpu, sizeof machine->gpu);
+        name_gpus(machine->gpu, sizeof machine->gpu);
         be_read_line("/sys/module/nvidia/version", machine->driver, sizeof machine->driver);
     }
 }

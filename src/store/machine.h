@@ -5,7 +5,7 @@
 typedef struct {
     char cpu[64];
     int cores;       /* online, whether or not this process may use them */
-    char gpu[160];   /* the models of the cards; empty if there is no driver or no plug-in */
+    char gpu[160];   /* the models of the GPUs; empty if there is no driver or no plug-in */
     char driver[32]; /* its version, or empty */
 } be_machine;
 

@@ -43,18 +43,18 @@ __attribute__((format(printf, 5, 6))) static be_finding *add(be_diagnosis *diagn
 static const char *copy_remedy(const be_copy_row *row)
 {
     if (row->direction == BE_COPY_PEER_TO_PEER)
-        return "Keep each piece of data on one card, and overlap what must move with kernels.";
+        return "Keep each piece of data on one GPU, and overlap what must move with kernels.";
     if (row->direction > BE_COPY_DEVICE_TO_HOST)
         return "Work in place or swap pointers, and let the kernel that next writes a buffer "
                "clear it.";
     if (row->bytes < small_copy_bytes * (double)row->copies.count)
         return "The copies are small, so their number counts, not their size. Gather them into "
-               "one, and keep running values, such as a loss or a residual, on the card.";
+               "one, and keep running values, such as a loss or a residual, on the GPU.";
     if (row->memory == BE_MEMORY_PINNED)
-        return "Keep the data on the card between kernels, and copy back only results. Overlap "
+        return "Keep the data on the GPU between kernels, and copy back only results. Overlap "
                "what must move with kernels, by cudaMemcpyAsync on a second stream. With this "
                "little work per byte the CPU may be faster.";
-    return "Keep the data on the card between kernels, and copy back only results. Put what must "
+    return "Keep the data on the GPU between kernels, and copy back only results. Put what must "
            "move in pinned memory (cudaMallocHost; pin_memory in PyTorch), and overlap it with "
            "kernels by cudaMemcpyAsync on a second stream.";
 }
@@ -77,7 +77,7 @@ static void blame_launches(be_diagnosis *diagnosis, const be_summary *summary, d
     add(diagnosis, "launches", seconds,
         "Do more in each launch: fuse kernels, move the loop into the kernel, or batch problems. "
         "Synchronise only where the host needs a result. Replay a fixed sequence as a CUDA graph.",
-        "Launches: %lld kernel%s ran for %s on average. The card waited %s in short gaps, and "
+        "Launches: %lld kernel%s ran for %s on average. The GPU waited %s in short gaps, and "
         "lost %s in kernels too small to be worth a launch.",
         (long long)launches->count, plural((double)launches->count),
         SECONDS(launches->seconds / (double)be_max(1, launches->count)),
@@ -93,20 +93,20 @@ static void blame_threads(be_diagnosis *diagnosis, const be_trace *trace, const 
         if (summary->kernels[i].unused_seconds > row->unused_seconds)
             row = &summary->kernels[i];
     const be_record *launch = &row->thinnest;
-    const be_card *card = &trace->cards[launch->card];
-    const bool enough_blocks = launch->blocks >= (int64_t)card->multiprocessors * card->blocks;
+    const be_experiments *gpu = &trace->gpus[launch->gpu];
+    const bool enough_blocks = launch->blocks >= (int64_t)gpu->multiprocessors * gpu->blocks;
     add(diagnosis, "too_few_threads", seconds,
         enough_blocks ? "The blocks are too small to fill a multiprocessor. Use 128 to 256 "
                         "threads in each."
                       : "Give each element its own thread, in several times as many blocks as "
                         "there are multiprocessors. If the problem is too small for that, batch "
                         "problems into one launch, run them on several streams, or use the CPU.",
-        "Too few threads: %s launches %lld block%s of %d thread%s, on a card that holds %lld "
-        "threads on %d multiprocessors. Filling the card would save an estimated %s of the "
+        "Too few threads: %s launches %lld block%s of %d thread%s, on a GPU that holds %lld "
+        "threads on %d multiprocessors. Filling the GPU would save an estimated %s of the "
         "kernels' %s.",
         be_shorten_name(row->name).text, (long long)launch->blocks, plural((double)launch->blocks),
         launch->kernel.block_threads, plural(launch->kernel.block_threads),
-        (long long)card->multiprocessors * card->threads, card->multiprocessors, SECONDS(seconds),
+        (long long)gpu->multiprocessors * gpu->threads, gpu->multiprocessors, SECONDS(seconds),
         SECONDS(summary->part_seconds[BE_PART_KERNELS]));
 }
 
@@ -114,7 +114,7 @@ static void blame_allocation(be_diagnosis *diagnosis, const be_summary *summary,
 {
     add(diagnosis, "allocation", seconds,
         "Allocate and pin buffers once and reuse them, or take them from a pool (cudaMallocAsync).",
-        "Allocation: between operations, the card waited %s for %lld call%s to allocate, pin or "
+        "Allocation: between operations, the GPU waited %s for %lld call%s to allocate, pin or "
         "free memory.",
         SECONDS(seconds), (long long)summary->allocations, plural((double)summary->allocations));
 }
@@ -125,9 +125,9 @@ static void blame_host(be_diagnosis *diagnosis, const be_summary *summary, doubl
     for (int i = BE_SHORT_GAP_CLASSES; i < BE_GAP_CLASSES; i++)
         gaps += summary->gaps[i].count;
     add(diagnosis, "host", seconds,
-        "Find what the host does between operations, with a CPU profiler. Move it to the card, or "
-        "do it while the card works: queue the next operations before waiting.",
-        "Host work: the card had nothing to do for %s, in %lld gap%s of %s or more.",
+        "Find what the host does between operations, with a CPU profiler. Move it to the GPU, or "
+        "do it while the GPU works: queue the next operations before waiting.",
+        "Host work: the GPU had nothing to do for %s, in %lld gap%s of %s or more.",
         SECONDS(seconds), (long long)gaps, plural((double)gaps),
         SECONDS((double)be_gap_least_nanoseconds[BE_SHORT_GAP_CLASSES] * 1e-9));
 }
@@ -142,8 +142,8 @@ static void judge_work(be_diagnosis *diagnosis, const be_trace *trace, const be_
     if (lost <= healthy_loss * work_seconds) {
         add(diagnosis, "healthy", useful,
             "What is left to gain is inside the kernels. Profile the longest with Nsight Compute.",
-            "Healthy: kernels%s kept the card busy for %.0f%% of the %s of work.",
-            summary->card_count ? " with enough threads" : "",
+            "Healthy: kernels%s kept the GPU busy for %.0f%% of the %s of work.",
+            summary->gpu_count ? " with enough threads" : "",
             work_seconds > 0 ? 100 * useful / work_seconds : 100, SECONDS(work_seconds));
         return;
     }
@@ -173,7 +173,7 @@ static void judge_surroundings(be_diagnosis *diagnosis, const be_summary *summar
     if (start_up >= notable_once * summary->wall_seconds)
         add(diagnosis, "start_up", start_up,
             "Give each process more work, and leave the start out of timings. Build for the "
-            "card's own architecture, so that nothing is compiled at run time. A job this short "
+            "GPU's own architecture, so that nothing is compiled at run time. A job this short "
             "may finish sooner on the CPU.",
             "Start-up: starting CUDA and loading device code took %s, against %s of work.",
             SECONDS(start_up), SECONDS(work_seconds))
@@ -210,17 +210,17 @@ static void explain_silence(be_diagnosis *diagnosis, const be_trace *trace,
             "Nothing was traced: %s.", *trace->problem ? trace->problem : obstacle);
     else if (trace->unfinished_processes || summary->dropped_records)
         add(diagnosis, "not_traced", seconds,
-            "Let the program wait for the card, and end by exit() or by returning from main.",
+            "Let the program wait for the GPU, and end by exit() or by returning from main.",
             "Nothing was traced: the program started CUDA, but ended before any operation was "
             "recorded.");
     else if (trace->processes)
         add(diagnosis, "no_gpu_work", seconds,
-            "Check that the program finds the card, and that its launches return no error.",
+            "Check that the program finds the GPU, and that its launches return no error.",
             "No work: the program started CUDA, but ran no kernel and copied nothing.");
     else
         add(diagnosis, "no_gpu_work", seconds,
             "For a program that calls BLAS on the CPU, use 'breakeven run'. If it should use the "
-            "card, check that it finds one. A process is missed if it clears its environment, or "
+            "GPU, check that it finds one. A process is missed if it clears its environment, or "
             "runs as another user or in a container.",
             "No work: no process started CUDA.");
 }
@@ -241,11 +241,11 @@ static void note_limits(be_diagnosis *diagnosis, const be_trace *trace, const be
         NOTE("Processes that crashed, called _exit or exec, or still run: %d of %d. Their last "
              "operations may be missing.",
              trace->unfinished_processes, trace->processes);
-    if (summary->card_count > 1)
-        NOTE("The %d cards share one time line, which is idle only while all of them are.",
-             summary->card_count);
-    if (summary->launches.count && !summary->card_count)
-        NOTE("CUPTI did not describe the card, so the numbers of threads were not judged.");
+    if (summary->gpu_count > 1)
+        NOTE("The %d GPUs share one time line, which is idle only while all of them are.",
+             summary->gpu_count);
+    if (summary->launches.count && !summary->gpu_count)
+        NOTE("CUPTI did not describe the GPU, so the numbers of threads were not judged.");
 }
 
 be_diagnosis be_diagnose(const be_trace *trace, const be_summary *summary, const char *obstacle)

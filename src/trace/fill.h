@@ -1,17 +1,17 @@
-/* How much of a card one launch can occupy, from its shape alone. */
+/* How much of a GPU one launch can occupy, from its shape alone. */
 #ifndef BE_TRACE_FILL_H
 #define BE_TRACE_FILL_H
 
 #include "trace/records.h"
 
 typedef struct {
-    /* The launch's threads that are on the card at one time, over the most that the kernel's
-     * registers and shared memory leave room for. NaN if the card is unknown. */
+    /* The launch's threads that are on the GPU at one time, over the most that the kernel's
+     * registers and shared memory leave room for. NaN if the GPU is unknown. */
     double fill;
-    /* An estimate of the share of the card's speed within the launch's reach. 1 if unknown. */
+    /* An estimate of the share of the GPU's speed within the launch's reach. 1 if unknown. */
     double reach;
 } be_occupancy;
 
-be_occupancy be_launch_occupancy(const be_card *card, const be_record *launch);
+be_occupancy be_launch_occupancy(const be_experiments *gpu, const be_record *launch);
 
 #endif

@@ -18,8 +18,8 @@ struct be_journal {
     _Atomic int64_t claimed_records, claimed_text_bytes, dropped_records;
     atomic_int entered, left, complaints;
     be_error problem;
-    _Atomic uint64_t card_keys[BE_TRACE_CARDS], name_keys[BE_TRACE_NAMES];
-    be_card cards[BE_TRACE_CARDS];
+    _Atomic uint64_t gpu_keys[BE_TRACE_GPUS], name_keys[BE_TRACE_NAMES];
+    be_experiments gpus[BE_TRACE_GPUS];
     _Atomic uint32_t name_offsets[BE_TRACE_NAMES];
     char text[TEXT_BYTES]; /* its first and last bytes stay zero */
     be_record records[];
@@ -103,12 +103,12 @@ uint16_t be_journal_add_name(be_journal *journal, const char *name)
     return (uint16_t)slot;
 }
 
-uint8_t be_journal_add_card(be_journal *journal, const char uuid[16], const be_card *card)
+uint8_t be_journal_add_gpu(be_journal *journal, const char uuid[16], const be_experiments *gpu)
 {
     bool claimed = false;
-    const uint64_t slot = slot_of(journal->card_keys, BE_TRACE_CARDS, key_of(uuid, 16), &claimed);
+    const uint64_t slot = slot_of(journal->gpu_keys, BE_TRACE_GPUS, key_of(uuid, 16), &claimed);
     if (claimed)
-        journal->cards[slot] = *card;
+        journal->gpus[slot] = *gpu;
     return (uint8_t)slot;
 }
 
@@ -141,7 +141,7 @@ be_trace be_journal_close(be_journal *journal)
     const int64_t kept = be_min(claimed, journal->capacity);
     return (be_trace){.records = journal->records,
                       .record_count = kept,
-                      .cards = journal->cards,
+                      .gpus = journal->gpus,
                       .dropped_records = journal->dropped_records + claimed - kept,
                       .full = claimed > kept,
                       .processes = journal->entered,

@@ -24,7 +24,7 @@ void be_journal_leave(be_journal *journal);
 /* The same name, or the same UUID, gets the same index in every process; 0 once there is no
  * room. */
 uint16_t be_journal_add_name(be_journal *journal, const char *name);
-uint8_t be_journal_add_card(be_journal *journal, const char uuid[16], const be_card *card);
+uint8_t be_journal_add_gpu(be_journal *journal, const char uuid[16], const be_experiments *gpu);
 
 void be_journal_add(be_journal *journal, const be_record *record);
 void be_journal_drop(be_journal *journal, int64_t records);

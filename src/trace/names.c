@@ -18,10 +18,10 @@ const be_term be_part_terms[BE_PARTS] = {
     [BE_PART_UNTRACED] = {"untraced", "not traced"}};
 
 const be_term be_direction_terms[BE_COPY_DIRECTIONS] = {
-    [BE_COPY_HOST_TO_DEVICE] = {"host_to_device", "host to card"},
-    [BE_COPY_DEVICE_TO_HOST] = {"device_to_host", "card to host"},
-    [BE_COPY_DEVICE_TO_DEVICE] = {"device_to_device", "within the card"},
-    [BE_COPY_PEER_TO_PEER] = {"peer_to_peer", "card to card"},
+    [BE_COPY_HOST_TO_DEVICE] = {"host_to_device", "host to GPU"},
+    [BE_COPY_DEVICE_TO_HOST] = {"device_to_host", "GPU to host"},
+    [BE_COPY_DEVICE_TO_DEVICE] = {"device_to_device", "within the GPU"},
+    [BE_COPY_PEER_TO_PEER] = {"peer_to_peer", "GPU to GPU"},
     [BE_COPY_HOST_TO_HOST] = {"host_to_host", "within the host"},
     [BE_COPY_MEMSET] = {"memset", "memset"}};
 

@@ -8,8 +8,8 @@
 /* Where records overlap, the time goes to the first of their kinds in this list. */
 typedef enum {
     BE_RECORD_NONE,       /* a slot whose writer died before filling it */
-    BE_RECORD_KERNEL,     /* on the card */
-    BE_RECORD_COPY,       /* on the card */
+    BE_RECORD_KERNEL,     /* on the GPU */
+    BE_RECORD_COPY,       /* on the GPU */
     BE_RECORD_START_UP,   /* the host starts CUDA, or loads or compiles device code */
     BE_RECORD_COPY_CALL,  /* the host is inside a copy call, where pageable memory is staged */
     BE_RECORD_ALLOCATION, /* the host allocates, pins or frees memory */
@@ -35,8 +35,8 @@ typedef enum {
     BE_MEMORY_KINDS
 } be_memory_kind;
 
-/* Every value of a record's `name` and `card` is a valid index. 0 stands for "unknown". */
-enum { BE_TRACE_NAMES = UINT16_MAX + 1, BE_TRACE_CARDS = UINT8_MAX + 1 };
+/* Every value of a record's `name` and `GPU` is a valid index. 0 stands for "unknown". */
+enum { BE_TRACE_NAMES = UINT16_MAX + 1, BE_TRACE_GPUS = UINT8_MAX + 1 };
 
 typedef struct {
     int64_t start_nanoseconds, end_nanoseconds; /* on be_now_nanoseconds' clock */
@@ -55,22 +55,22 @@ typedef struct {
             uint8_t direction, memory;
         } copy;
     };
-    uint8_t card;
+    uint8_t gpu;
     uint8_t kind;
 } be_record;
 
 typedef struct {
     char name[128];
-    int32_t multiprocessors; /* 0 if there is no such card */
+    int32_t multiprocessors; /* 0 if there is no such GPU */
     /* What one multiprocessor holds at a time. */
     int32_t threads, blocks, registers, shared_bytes;
-} be_card;
+} be_experiments;
 
 typedef struct {
     int64_t start_nanoseconds, end_nanoseconds; /* of the program */
     be_record *records;                         /* in no order */
     int64_t record_count;
-    const be_card *cards; /* BE_TRACE_CARDS of them */
+    const be_experiments *gpus; /* BE_TRACE_GPUS of them */
     int64_t dropped_records;
     bool full; /* the program outlasted the room for records */
     int processes, unfinished_processes;

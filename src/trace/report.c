@@ -28,13 +28,13 @@ static json_int_t whole(double value)
 static json_t *list_devices(const be_trace *trace, const be_summary *summary)
 {
     json_t *list = json_array();
-    for (int i = 0; i < BE_TRACE_CARDS; i++) {
-        const be_card *card = &trace->cards[i];
-        if (summary->card_used[i])
+    for (int i = 0; i < BE_TRACE_GPUS; i++) {
+        const be_experiments *gpu = &trace->gpus[i];
+        if (summary->gpu_used[i])
             list =
-                append(list, json_pack("{so si sI}", "name", be_json_text(card->name),
-                                       "multiprocessors", card->multiprocessors, "resident_threads",
-                                       (json_int_t)card->multiprocessors * card->threads));
+                append(list, json_pack("{so si sI}", "name", be_json_text(gpu->name),
+                                       "multiprocessors", gpu->multiprocessors, "resident_threads",
+                                       (json_int_t)gpu->multiprocessors * gpu->threads));
     }
     return list;
 }

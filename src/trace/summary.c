@@ -53,9 +53,9 @@ static void tally(be_tally *total, const be_record *record)
     total->seconds += (double)nanoseconds_of(record) * 1e-9;
 }
 
-static void add_launch(be_kernel_row *row, const be_card *card, const be_record *launch)
+static void add_launch(be_kernel_row *row, const be_experiments *gpu, const be_record *launch)
 {
-    const be_occupancy occupancy = be_launch_occupancy(card, launch);
+    const be_occupancy occupancy = be_launch_occupancy(gpu, launch);
     const double seconds = (double)nanoseconds_of(launch) * 1e-9;
     tally(&row->launches, launch);
     const double weight = row->launches.seconds > 0 ? seconds / row->launches.seconds : 1;
@@ -122,14 +122,14 @@ static bool fill_rows(const be_trace *trace, be_kernel_namer *namer, void *names
                 (*row)->name = namer(names, record->kernel.name);
                 fits = (*row)->name != NULL;
             }
-            add_launch(*row, &trace->cards[record->card], record);
+            add_launch(*row, &trace->gpus[record->gpu], record);
             tally(&summary->launches, record);
         } else {
             continue;
         }
-        if (trace->cards[record->card].multiprocessors && !summary->card_used[record->card]) {
-            summary->card_used[record->card] = true;
-            summary->card_count++;
+        if (trace->gpus[record->gpu].multiprocessors && !summary->gpu_used[record->gpu]) {
+            summary->gpu_used[record->gpu] = true;
+            summary->gpu_count++;
         }
     }
     free(rows);

@@ -37,7 +37,7 @@ typedef struct {
     be_tally launches;
     double fill;           /* the mean over its time; NaN if unknown */
     be_record longest;     /* launch */
-    double unused_seconds; /* its time, times the share of the card out of its reach */
+    double unused_seconds; /* its time, times the share of the GPU out of its reach */
     be_record thinnest;    /* the launch that added most to `unused_seconds` */
     double thinnest_unused_seconds;
 } be_kernel_row;
@@ -54,7 +54,7 @@ typedef struct {
     double part_seconds[BE_PARTS];
     /* The work runs from the first kernel or copy to the last, without the start-up inside it. */
     double work_part_seconds[BE_PARTS];
-    /* Kernel time, times the share of the card that all running kernels together left unused:
+    /* Kernel time, times the share of the GPU that all running kernels together left unused:
      * while all of them were brief, and otherwise. */
     double brief_unused_seconds, thin_unused_seconds;
     be_tally gaps[BE_GAP_CLASSES];
@@ -67,8 +67,8 @@ typedef struct {
     be_copy_row copies[BE_COPY_DIRECTIONS * BE_MEMORY_KINDS];
     int copy_count;
 
-    bool card_used[BE_TRACE_CARDS];
-    int card_count;
+    bool gpu_used[BE_TRACE_GPUS];
+    int gpu_count;
     int64_t dropped_records; /* the trace's, and those that made no sense */
 } be_summary;
 

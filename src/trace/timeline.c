@@ -1,4 +1,4 @@
-/* Walks all streams, cards and processes as one line of time, in stretches during which the set of
+/* Walks all streams, GPUs and processes as one line of time, in stretches during which the set of
  * running records does not change. */
 #include "trace/timeline.h"
 
@@ -126,7 +126,7 @@ static running begin(const be_trace *trace, const be_record *record)
 {
     running entry = {.end_nanoseconds = record->end_nanoseconds, .kind = record->kind};
     if (record->kind == BE_RECORD_KERNEL) {
-        entry.reach = be_launch_occupancy(&trace->cards[record->card], record).reach;
+        entry.reach = be_launch_occupancy(&trace->gpus[record->gpu], record).reach;
         entry.lasting =
             record->end_nanoseconds - record->start_nanoseconds >= BE_BRIEF_KERNEL_NANOSECONDS;
     }

@@ -117,11 +117,11 @@ static void markers_order_the_queues_even_when_they_move(void **state)
 typedef struct {
     be_copy copy;
     be_status status;
-} errand;
+} thread_task;
 
 static void *download_in_turn(void *argument)
 {
-    errand *task = argument;
+    thread_task *task = argument;
     task->status = backend->enter(device);
     if (task->status != BE_OK)
         return NULL;
@@ -142,7 +142,7 @@ static void threads_take_turns(void **state)
     order_after(BE_QUEUE_DOWNLOAD, BE_QUEUE_UPLOAD, 0);
     backend->leave(device);
 
-    errand task = {.copy = {received, 0, memory, 0, sizeof sent, 1}};
+    thread_task task = {.copy = {received, 0, memory, 0, sizeof sent, 1}};
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, download_in_turn, &task), 0);
     pthread_join(thread, NULL);

@@ -1,4 +1,4 @@
-/* The simulated device or the card, as CANDIDATE says. */
+/* The simulated device or the GPU, as CANDIDATE says. */
 #include "device_session.h"
 #include "gemm_exam.h"
 
@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Chooses the CUDA plug-in, or says why it cannot be examined. */
-static bool choose_card(be_error *error)
+static bool choose_gpu(be_error *error)
 {
     const be_path path = be_beside_program("../../lib/libbreakeven_cuda.so");
     setenv("BREAKEVEN_BACKEND", path.text, 1);
@@ -41,19 +41,19 @@ static void leaving_gives_the_thread_its_context_back(void **state)
 
 int main(void)
 {
-    const bool is_card = strcmp(CANDIDATE, "cuda") == 0;
+    const bool is_cuda = strcmp(CANDIDATE, "cuda") == 0;
     be_error error;
-    if (!is_card)
+    if (!is_cuda)
         be_sim_load();
-    if ((is_card && !choose_card(&error)) || start_session(&error) != BE_OK)
-        return be_skip_without_card(is_card, error.message);
+    if ((is_cuda && !choose_gpu(&error)) || start_session(&error) != BE_OK)
+        return be_skip_without_gpu(is_cuda, error.message);
     puts(device_info.name);
-    const struct CMUnitTest card_tests[] = {
+    const struct CMUnitTest gpu_tests[] = {
         cmocka_unit_test(leaving_gives_the_thread_its_context_back)};
-    int failures = is_card ? cmocka_run_group_tests(card_tests, NULL, NULL) : 0;
+    int failures = is_cuda ? cmocka_run_group_tests(gpu_tests, NULL, NULL) : 0;
     failures += sit_device_exam(CANDIDATE);
     failures += sit_gemm_exam((gemm_candidate){
-        .name = CANDIDATE, .multiply = multiply_on_device, .identity_size = is_card ? 2048 : 256});
+        .name = CANDIDATE, .multiply = multiply_on_device, .identity_size = is_cuda ? 2048 : 256});
     backend->leave(device);
     return failures;
 }

@@ -231,7 +231,7 @@ static void single_precision_keeps_all_its_bits(void **state)
     free(matrices);
 }
 
-int sit_gemm_exam(gemm_candidate sitting)
+int sit_gemm_exam(gemm_candidate given)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_shape_of_tile),
                                        cmocka_unit_test(every_depth_of_a_short_matrix),
@@ -241,6 +241,6 @@ int sit_gemm_exam(gemm_candidate sitting)
                                        cmocka_unit_test(exact_values_and_infinities),
                                        cmocka_unit_test(a_sum_of_zeros_is_not_negative),
                                        cmocka_unit_test(single_precision_keeps_all_its_bits)};
-    candidate = sitting;
+    candidate = given;
     return cmocka_run_group_tests_name(candidate.name, tests, NULL, NULL);
 }

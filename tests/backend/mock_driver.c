@@ -1,4 +1,4 @@
-/* A libcuda.so.1 whose cards cannot be used. MOCK_* variables say why. Without its header, so that
+/* A libcuda.so.1 whose GPUs cannot be used. MOCK_* variables say why. Without its header, so that
  * the functions that are never reached need no parameters. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,15 +37,15 @@ int cuDeviceGetCount(int *count)
     return 0;
 }
 
-int cuDeviceGet(int *card, int index)
+int cuDeviceGet(int *gpu, int index)
 {
-    *card = index;
+    *gpu = index;
     return 0;
 }
 
-int cuDeviceGetName(char *name, int length, int card)
+int cuDeviceGetName(char *name, int length, int gpu)
 {
-    snprintf(name, (size_t)length, "Mock %d", card);
+    snprintf(name, (size_t)length, "Mock %d", gpu);
     return 0;
 }
 

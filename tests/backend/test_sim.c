@@ -208,7 +208,7 @@ static void a_fault_loses_queued_work_and_lasts(void **state)
     MUST(release, memory);
 }
 
-static void free_memory_can_be_less_than_the_card_reports(void **state)
+static void free_memory_can_be_less_than_the_gpu_reports(void **state)
 {
     (void)state;
     restart(0);
@@ -255,7 +255,7 @@ int main(void)
         cmocka_unit_test(a_missing_await_or_an_early_reuse_gives_wrong_numbers),
         cmocka_unit_test(operations_are_counted_alike_for_every_seed),
         cmocka_unit_test(a_fault_loses_queued_work_and_lasts),
-        cmocka_unit_test(free_memory_can_be_less_than_the_card_reports),
+        cmocka_unit_test(free_memory_can_be_less_than_the_gpu_reports),
         cmocka_unit_test(work_takes_at_least_its_time)};
     sim = be_sim_load();
     const int failures = cmocka_run_group_tests(in_children, NULL, NULL);

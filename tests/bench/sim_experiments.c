@@ -1,8 +1,8 @@
 /* The benchmarks' plug-in, on the CPU. Its times mean nothing.
  *
- * SIM_CARD_NAME   its name
- * SIM_CARD_BYTES  the largest block that it allocates
- * SIM_CARD_FLAW   last (one element of each result is wrong), idle (nothing is written),
+ * SIM_GPU_NAME   its name
+ * SIM_GPU_BYTES  the largest block that it allocates
+ * SIM_GPU_FLAW   last (one element of each result is wrong), idle (nothing is written),
  *                 fault (each kernel fails), or native (it ignores a wish for emulation)
  * SIM_NVBLAS      the library to take for NVBLAS */
 #include "backend/cpu/blas.h"
@@ -27,7 +27,7 @@ static const char *setting(const char *name, const char *otherwise)
 
 static bool has_flaw(const char *flaw)
 {
-    return strcmp(setting("SIM_CARD_FLAW", ""), flaw) == 0;
+    return strcmp(setting("SIM_GPU_FLAW", ""), flaw) == 0;
 }
 
 static const char *fault(void)
@@ -35,16 +35,16 @@ static const char *fault(void)
     return last_fault;
 }
 
-static bool open_card(be_card_info *info)
+static bool open_gpu(be_traced_gpu *info)
 {
-    snprintf(info->name, sizeof info->name, "%s", setting("SIM_CARD_NAME", "Simulated card"));
+    snprintf(info->name, sizeof info->name, "%s", setting("SIM_GPU_NAME", "Simulated GPU"));
     snprintf(info->nvblas, sizeof info->nvblas, "%s", setting("SIM_NVBLAS", "libno-nvblas.so"));
     return be_blas_open(NULL, &blas, NULL) == BE_OK;
 }
 
 static void *allocate(int64_t bytes)
 {
-    if (bytes <= strtoll(setting("SIM_CARD_BYTES", "1000000000"), NULL, 10))
+    if (bytes <= strtoll(setting("SIM_GPU_BYTES", "1000000000"), NULL, 10))
         return malloc((size_t)bytes);
     last_fault = "out of memory";
     return NULL;
@@ -57,7 +57,7 @@ static bool copy(void *target, const void *source, int64_t bytes)
 
 static bool set_math(be_math math)
 {
-    last_fault = "this card has no TF32";
+    last_fault = "this GPU has no TF32";
     return math != BE_MATH_TF32;
 }
 
@@ -140,7 +140,7 @@ static bool finish(void)
 
 BE_EXPORT const be_experiments be_experiments_table = {BE_EXPERIMENTS_VERSION,
                                                        fault,
-                                                       open_card,
+                                                       open_gpu,
                                                        allocate,
                                                        free,
                                                        copy,

@@ -32,7 +32,7 @@ GPU_VARIANTS = {
     "rnn": {"plain_port", "by_hand"},
     "dqmc": {"gpu_one_walker", "gpu_all_walkers"},
 }
-NO_CARD = {"CUDA_VISIBLE_DEVICES": ""}
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 pytestmark = pytest.mark.long
 
@@ -49,11 +49,11 @@ class Bench:
         return {
             "BREAKEVEN_EXPERIMENTS": self.helper("sim_experiments"),
             "SIM_NVBLAS": self.helper("sim_nvblas"),
-            **NO_CARD,
+            **NO_GPU,
             **settings,
         }
 
-    def start(self, *arguments, env=NO_CARD):
+    def start(self, *arguments, env=NO_GPU):
         outputs = ["--json", self.json, "--csv", self.csv, "--html", self.html]
         return subprocess.Popen(
             [self.build / "bin/breakeven", "bench", *outputs, *arguments],
@@ -66,7 +66,7 @@ class Bench:
             start_new_session=True,
         )
 
-    def run(self, *arguments, env=NO_CARD, status=0):
+    def run(self, *arguments, env=NO_GPU, status=0):
         process = self.start(*arguments, env=env)
         self.stdout, self.stderr = process.communicate(timeout=300)
         assert process.returncode == status, self.stdout + self.stderr
@@ -109,7 +109,7 @@ def variants(rows):
 
 
 @pytest.mark.parametrize("suite", SUITES)
-def test_without_a_card_the_cpu_runs_and_the_rest_is_marked(everything, suite):
+def test_without_a_gpu_the_cpu_runs_and_the_rest_is_marked(everything, suite):
     assert variants(everything.timed(suite=suite)) == CPU_VARIANTS[suite]
     for variant in GPU_VARIANTS[suite]:
         (row,) = everything.rows(suite=suite, variant=variant)
@@ -157,10 +157,10 @@ def test_the_three_files_agree(everything):
     assert everything.html.read_text().count("<tr") > len(everything.timed())
 
 
-def test_gemm_on_a_simulated_card(bench, tmp_path):
+def test_gemm_on_a_simulated_gpu(bench, tmp_path):
     temporary = tmp_path / "with space"
     temporary.mkdir()
-    env = bench.simulated(TMPDIR=str(temporary), SIM_CARD_BYTES="100000")
+    env = bench.simulated(TMPDIR=str(temporary), SIM_GPU_BYTES="100000")
     bench.run("gemm", "--quick", "--host-memory", "200K", env=env)
     assert variants(bench.timed(n=64)) == CPU_VARIANTS["gemm"] | GPU_VARIANTS["gemm"]
     assert variants(bench.timed(n=100)) == variants(bench.timed(n=64))
@@ -175,16 +175,14 @@ def test_gemm_on_a_simulated_card(bench, tmp_path):
     assert not list(temporary.iterdir())
 
 
-def test_the_other_suites_on_a_simulated_card(bench):
-    env = bench.simulated(
-        BREAKEVEN_BACKEND=bench.helper("breakeven_sim"), SIM_CARD_BYTES="20000000"
-    )
+def test_the_other_suites_on_a_simulated_gpu(bench):
+    env = bench.simulated(BREAKEVEN_BACKEND=bench.helper("breakeven_sim"), SIM_GPU_BYTES="20000000")
     bench.run(*SUITES[1:4], "scale", "--quick", "--host-memory", "33M", env=env)
     for suite in ("vector", "transfer", "scale"):
         assert variants(bench.timed(suite=suite)) == CPU_VARIANTS[suite] | GPU_VARIANTS[suite]
     assert bench.timed(variant="gpu_fp64_emulated")[0]["note"] == "55 mantissa bits"
-    assert [row["note"] for row in bench.rows(variant="gpu_tf32")] == ["this card has no TF32"]
-    assert bench.document["machine"]["gpu"] == "Simulated card"
+    assert [row["note"] for row in bench.rows(variant="gpu_tf32")] == ["this GPU has no TF32"]
+    assert bench.document["machine"]["gpu"] == "Simulated GPU"
 
 
 def run_hybrid(bench, status=0, **settings):
@@ -194,7 +192,7 @@ def run_hybrid(bench, status=0, **settings):
     bench.run("hybrid", "--quick", "--host-memory", "2M", env=env, status=status)
 
 
-def test_hybrid_on_a_simulated_card(bench):
+def test_hybrid_on_a_simulated_gpu(bench):
     run_hybrid(bench)
     routes = CPU_VARIANTS["hybrid"] | GPU_VARIANTS["hybrid"]
     assert variants(bench.timed(memory="pageable")) == routes
@@ -217,17 +215,15 @@ def test_a_fault_is_not_timed_as_a_shared_product(bench):
     assert variants(bench.timed()) == {"cpu"}
 
 
-def test_what_the_card_cannot_hold_is_skipped(bench):
-    bench.run(
-        "vector", "--quick", "--host-memory", "1M", env=bench.simulated(SIM_CARD_BYTES="9000")
-    )
+def test_what_the_gpu_cannot_hold_is_skipped(bench):
+    bench.run("vector", "--quick", "--host-memory", "1M", env=bench.simulated(SIM_GPU_BYTES="9000"))
     assert {row["n"] for row in bench.timed(variant="gpu_copies")} == {1000}
     note = bench.rows(variant="gpu_copies", n=10000)[0]["note"]
-    assert note == "needs 117 KiB on the card: out of memory"
+    assert note == "needs 117 KiB on the GPU: out of memory"
 
 
 def test_a_native_run_is_not_passed_off_as_emulated(bench):
-    env = bench.simulated(SIM_CARD_FLAW="native")
+    env = bench.simulated(SIM_GPU_FLAW="native")
     bench.run("precision", "--quick", "--host-memory", "24M", env=env)
     assert bench.timed(variant="gpu_fp64")
     assert not bench.timed(variant="gpu_fp64_emulated")
@@ -242,8 +238,8 @@ def test_a_native_run_is_not_passed_off_as_emulated(bench):
         ("fault", ["vector"], "30K", "simulated fault"),
     ],
 )
-def test_a_flawed_card_gets_no_time(bench, flaw, suites, memory, words):
-    env = bench.simulated(SIM_CARD_FLAW=flaw, SIM_NVBLAS="libmissing.so")
+def test_a_flawed_gpu_gets_no_time(bench, flaw, suites, memory, words):
+    env = bench.simulated(SIM_GPU_FLAW=flaw, SIM_NVBLAS="libmissing.so")
     bench.run(*suites, "--quick", "--host-memory", memory, env=env, status=1)
     for suite in suites:
         assert variants(bench.timed(suite=suite)) == CPU_VARIANTS[suite]
@@ -252,7 +248,7 @@ def test_a_flawed_card_gets_no_time(bench, flaw, suites, memory, words):
     assert "of the rows failed" in bench.stderr
 
 
-def test_a_fault_in_a_transfer_ends_the_use_of_the_card(bench):
+def test_a_fault_in_a_transfer_ends_the_use_of_the_gpu(bench):
     env = bench.simulated(BREAKEVEN_BACKEND=bench.helper("breakeven_sim"), SIM_FAIL_AT="40")
     bench.run("transfer", "--quick", "--host-memory", "1K", env=env, status=1)
     assert variants(bench.timed()) == {"memcpy"}
@@ -304,7 +300,7 @@ def test_an_interruption_keeps_the_rows_in_every_file(bench, number):
 
 @pytest.mark.parametrize("name", ['=1+1,"a"\nb', "+1", "-1", "@SUM(A1)", "\t=1", "<script>\udcff"])
 def test_names_stay_text(bench, name):
-    bench.run("vector", "--quick", "--host-memory", "1", env=bench.simulated(SIM_CARD_NAME=name))
+    bench.run("vector", "--quick", "--host-memory", "1", env=bench.simulated(SIM_GPU_NAME=name))
     expected = "<script>?" if name.startswith("<") else "'" + name
     assert {line["gpu"] for line in bench.table()} == {expected}
     assert "<script>?" not in bench.html.read_text()
@@ -337,9 +333,9 @@ def test_bad_input_is_refused_before_anything_is_measured(build, tmp_path, argum
 
 
 @pytest.mark.gpu
-def test_every_variant_runs_on_the_card(build, tmp_path):
+def test_every_variant_runs_on_the_gpu(build, tmp_path):
     bench = Bench(build, tmp_path).run("all", "--quick", env={})
-    optional = {"gpu_tf32", "gpu_fp64_emulated"}  # older cards and toolkits lack them
+    optional = {"gpu_tf32", "gpu_fp64_emulated"}  # older GPUs and toolkits lack them
     for suite in SUITES:
         expected = (CPU_VARIANTS[suite] | GPU_VARIANTS[suite]) - optional
         assert variants(bench.timed(suite=suite)) >= expected

@@ -1,6 +1,6 @@
-/* What TF32 and emulated FP64 do to the answer. Only a real card can say. */
+/* What TF32 and emulated FP64 do to the answer. Only a real GPU can say. */
 #include "base/numbers.h"
-#include "card.h"
+#include "open_gpu.h"
 #include "support/locate.h"
 #include "support/test.h"
 
@@ -178,8 +178,8 @@ static void tf32_holds_only_while_it_is_asked_for(void **state)
 int main(void)
 {
     be_error error;
-    if (open_card("cuda", &error) != BE_OK)
-        return be_skip_without_card(true, error.message);
+    if (open_gpu("cuda", &error) != BE_OK)
+        return be_skip_without_gpu(true, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(emulation_is_as_accurate_as_double_however_the_data_is_scaled),
         cmocka_unit_test(nan_and_infinity_go_where_they_would),

@@ -1,7 +1,7 @@
 /* A device fault at every step of every routine but GEMM leaves the CPU able to make the call. */
 #include "backend/cpu/kernels/kernels.h"
-#include "card.h"
 #include "device/run.h"
+#include "open_gpu.h"
 #include "support/test.h"
 #include "support/verdict.h"
 
@@ -67,7 +67,7 @@ static void results_that_have_half_landed_are_taken_back(void **state)
 int main(void)
 {
     be_error error;
-    if (open_card("sim", &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
+    if (open_gpu("sim", &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
         return puts(error.message) != 0;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_routine_survives),

@@ -1,8 +1,8 @@
 /* A solver's check passes right results, and keeps wrong ones out of the program's memory. */
 #include "base/numbers.h"
 #include "benchmarks/call_case.h"
-#include "card.h"
 #include "device/run.h"
+#include "open_gpu.h"
 #include "routines/family.h"
 #include "support/locate.h"
 #include "support/test.h"
@@ -163,8 +163,8 @@ static void eigenvectors_must_be_orthogonal(void **state)
 int main(void)
 {
     be_error error;
-    if (open_card(CANDIDATE, &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
-        return be_skip_without_card(!sim, error.message);
+    if (open_gpu(CANDIDATE, &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
+        return be_skip_without_gpu(!sim, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(right_results_pass), cmocka_unit_test(very_tall_results_pass),
         cmocka_unit_test(any_element_that_is_spoilt_is_seen), cmocka_unit_test(wrong_results_fail),

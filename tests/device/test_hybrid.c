@@ -1,6 +1,6 @@
-/* Pinned memory and the hybrid route, on the simulated device or the card, as CANDIDATE says. */
+/* Pinned memory and the hybrid route, on the simulated device or the GPU, as CANDIDATE says. */
 #include "base/numbers.h"
-#include "card.h"
+#include "open_gpu.h"
 #include "support/locate.h"
 #include "support/test.h"
 #include "timing/clock.h"
@@ -12,7 +12,7 @@
 static const double one[2] = {1, 0};
 static const double zero[2] = {0, 0};
 
-/* Without a split, the card works alone. */
+/* Without a split, the GPU works alone. */
 static be_sharing check(be_problem *problem, unsigned pinned, be_resources resources,
                         const be_split *split)
 {
@@ -163,7 +163,7 @@ static void multiply_slowly(const void *context, const be_gemm_args *part)
                     &(struct timespec){end / 1000000000, end % 1000000000}, NULL);
 }
 
-/* The card's share of the flops, as the card counts them. A disturbed run gets another try. */
+/* The GPU's share of the flops, as the GPU counts them. A disturbed run gets another try. */
 static void expect_share(double speed_up, double predicted_share)
 {
     const double fair = speed_up / (1 + speed_up);
@@ -183,12 +183,12 @@ static void expect_share(double speed_up, double predicted_share)
     sim->settings.double_flops = 0;
     assert_true(be_problem_check(problem, NULL));
     if (!(fabs(counted - fair) < 0.1 && fabs(sharing.even_share - fair) < 0.15))
-        fail_msg("the card did %.2f and was thought good for %.2f, where %.2f is fair", counted,
+        fail_msg("the GPU did %.2f and was thought good for %.2f, where %.2f is fair", counted,
                  sharing.even_share, fair);
     be_problem_free(problem);
 }
 
-static void stealing_mends_a_wrong_split_on_a_card_with_cut_fp64(void **state)
+static void stealing_mends_a_wrong_split_on_a_gpu_with_cut_fp64(void **state)
 {
     (void)state;
     if (!sim)
@@ -201,14 +201,14 @@ static void stealing_mends_a_wrong_split_on_a_card_with_cut_fp64(void **state)
 int main(void)
 {
     be_error error;
-    if (open_card(CANDIDATE, &error) != BE_OK)
-        return be_skip_without_card(!sim, error.message);
+    if (open_gpu(CANDIDATE, &error) != BE_OK)
+        return be_skip_without_gpu(!sim, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_shape_and_split_comes_out_right),
         cmocka_unit_test(so_do_many_pinned_panels),
         cmocka_unit_test(only_a_matrix_that_is_pinned_throughout_counts),
         cmocka_unit_test(pinned_matrices_leave_staging_alone),
         cmocka_unit_test(one_round_keeps_to_its_share_and_its_bits),
-        cmocka_unit_test(stealing_mends_a_wrong_split_on_a_card_with_cut_fp64)};
+        cmocka_unit_test(stealing_mends_a_wrong_split_on_a_gpu_with_cut_fp64)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

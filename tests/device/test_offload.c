@@ -1,6 +1,6 @@
-/* The GPU route on the simulated device or the card, as CANDIDATE says. */
+/* The GPU route on the simulated device or the GPU, as CANDIDATE says. */
 #include "base/numbers.h"
-#include "card.h"
+#include "open_gpu.h"
 #include "support/locate.h"
 #include "support/test.h"
 
@@ -123,8 +123,8 @@ static void staging_moves_any_number_of_bytes(void **state)
 int main(void)
 {
     be_error error;
-    if (open_card(CANDIDATE, &error) != BE_OK)
-        return be_skip_without_card(!sim, error.message);
+    if (open_gpu(CANDIDATE, &error) != BE_OK)
+        return be_skip_without_gpu(!sim, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_shape_comes_out_right),
         cmocka_unit_test(so_does_any_shape_in_little_memory),

@@ -1,12 +1,12 @@
 /* What the GPU and hybrid routes do on a device that fails or runs short. */
 #include "base/numbers.h"
-#include "card.h"
+#include "open_gpu.h"
 #include "support/test.h"
 
 static const double alpha[2] = {1.25, 0.5};
 static const double beta[2] = {-0.75, 0.25};
 
-/* How the next products are made. A split without rounds leaves the card alone with them. */
+/* How the next products are made. A split without rounds leaves the GPU alone with them. */
 static be_split split;
 static be_precision precision;
 
@@ -129,7 +129,7 @@ static void a_fault_in_a_shared_product_loses_nothing(void **state)
     be_problem_free(problem);
 }
 
-static void a_precision_is_used_if_the_card_has_it(void **state)
+static void a_precision_is_used_if_the_gpu_has_it(void **state)
 {
     (void)state;
     be_problem *problem = make_problem(BE_DOUBLE, 60, 50, 40, "NN");
@@ -155,7 +155,7 @@ static void abandon_and_multiply(const void *context, const be_gemm_args *part)
 }
 
 /* Unpinning aborts if a copy is still queued, which would land on the CPU's answer. */
-static void a_card_that_exit_takes_away_loses_nothing(void **state)
+static void a_gpu_that_exit_takes_away_loses_nothing(void **state)
 {
     (void)state;
     be_problem *problem = make_pinned(64, 200, 50, (const double[2]){0});
@@ -168,7 +168,7 @@ static void a_card_that_exit_takes_away_loses_nothing(void **state)
     free_pinned(problem);
 }
 
-static void a_full_card_means_smaller_tiles_and_then_the_cpu(void **state)
+static void a_full_gpu_means_smaller_tiles_and_then_the_cpu(void **state)
 {
     (void)state;
     be_problem *problem = make_problem(BE_DOUBLE, 300, 200, 250, "NN");
@@ -205,16 +205,16 @@ static void memory_and_traffic_keep_to_their_limits(void **state)
 
 int main(void)
 {
-    if (open_card("sim", NULL) != BE_OK)
+    if (open_gpu("sim", NULL) != BE_OK)
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_fault_among_strips_loses_nothing, open_afresh),
         cmocka_unit_test_setup(a_fault_among_tiles_and_layers_loses_nothing, open_afresh),
         cmocka_unit_test_setup(a_fault_in_pinned_memory_loses_nothing, open_afresh),
         cmocka_unit_test_setup(a_fault_in_a_shared_product_loses_nothing, open_afresh),
-        cmocka_unit_test_setup(a_precision_is_used_if_the_card_has_it, open_afresh),
-        cmocka_unit_test_setup(a_card_that_exit_takes_away_loses_nothing, open_afresh),
-        cmocka_unit_test_setup(a_full_card_means_smaller_tiles_and_then_the_cpu, open_afresh),
+        cmocka_unit_test_setup(a_precision_is_used_if_the_gpu_has_it, open_afresh),
+        cmocka_unit_test_setup(a_gpu_that_exit_takes_away_loses_nothing, open_afresh),
+        cmocka_unit_test_setup(a_full_gpu_means_smaller_tiles_and_then_the_cpu, open_afresh),
         cmocka_unit_test_setup(memory_and_traffic_keep_to_their_limits, open_afresh)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,7 @@ def calibration(build, tmp_path_factory):
 
 @pytest.fixture
 def shell(build, calibration, private_cache, tmp_path):
-    """Runs a script in a stand-in for the checkout, where nvidia-smi lists no card."""
+    """Runs a script in a stand-in for the checkout, where nvidia-smi lists no GPU."""
     shutil.copytree(calibration, private_cache, dirs_exist_ok=True)
     for name in "examples", "include", "scripts", "src", "tests", ".venv", "pyproject.toml":
         (tmp_path / name).symlink_to(ROOT / name)
@@ -81,7 +81,7 @@ def test_commands(shell, build, page, script):
         assert all(f'"$root/{line.split()[0]}"' in steps for line in script.splitlines())
     elif script.startswith("scripts/gpu-check"):
         # It checks its arguments first.
-        assert "no NVIDIA card" in shell(script, status=1)
+        assert "no NVIDIA GPU" in shell(script, status=1)
     elif script.startswith("nvcc") and not (build / "lib/libbreakeven_cuda.so").exists():
         pytest.skip("a build without CUDA")
     elif " julia " in script and not shutil.which("julia"):

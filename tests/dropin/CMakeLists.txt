@@ -1,11 +1,11 @@
 # The programs and libraries that the black-box tests run under the drop-in.
 find_library(BE_SYSTEM_BLAS blas REQUIRED)
-find_library(BE_WIDE_BLAS libopenblas64.so.0 REQUIRED)
+find_library(BE_ILP64_BLAS libopenblas64.so.0 REQUIRED)
 find_path(BE_NETLIB xblat3d PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas REQUIRED)
 find_path(BE_LAPACK_TESTS xlintstd PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack REQUIRED)
 enable_language(Fortran)
 
-# A machine with a card may lack netlib's testers, LAPACK's, and the reference BLAS, so they travel.
+# A machine with a GPU may lack netlib's testers, LAPACK's, and the reference BLAS, so they travel.
 configure_file(${BE_NETLIB}/libblas.so.3 ${PROJECT_BINARY_DIR}/tests/netlib/libblas.so.3 COPYONLY)
 foreach(type s d c z)
     foreach(file xblat3${type} ${type}blat3.in x${type}cblat3 ${type}in3
@@ -54,10 +54,10 @@ function(dropin_toy_blas name bits prefix fortran_suffix cblas_suffix)
                    FORTRAN_SUFFIX=${fortran_suffix} CBLAS_SUFFIX=${cblas_suffix})
 endfunction()
 
-dropin_toy_blas(narrow 32 "" _ "")
-dropin_toy_blas(wide 64 "" _ "")
+dropin_toy_blas(lp64 32 "" _ "")
+dropin_toy_blas(ilp64 64 "" _ "")
 # It has only the older kind of hash table.
-target_link_options(toy_wide PRIVATE LINKER:--hash-style=sysv)
+target_link_options(toy_ilp64 PRIVATE LINKER:--hash-style=sysv)
 dropin_toy_blas(suffixed 64 "" _64_ 64_)
 dropin_toy_blas(index64 64 "" _64_ _64)
 dropin_toy_blas(scipy 32 scipy_ _ "")
@@ -68,16 +68,16 @@ function(dropin_caller name bits blas)
     target_link_libraries(caller_${name} PRIVATE ${blas})
 endfunction()
 
-dropin_caller(system_narrow 32 ${BE_SYSTEM_BLAS})
-dropin_caller(system_wide 64 ${BE_WIDE_BLAS})
-dropin_caller(lapack_narrow 32 "${BE_SYSTEM_LAPACK};${BE_SYSTEM_BLAS}")
-dropin_caller(lapack_wide 64 ${BE_WIDE_BLAS})
-foreach(width narrow wide)
+dropin_caller(system_lp64 32 ${BE_SYSTEM_BLAS})
+dropin_caller(system_ilp64 64 ${BE_ILP64_BLAS})
+dropin_caller(lapack_lp64 32 "${BE_SYSTEM_LAPACK};${BE_SYSTEM_BLAS}")
+dropin_caller(lapack_ilp64 64 ${BE_ILP64_BLAS})
+foreach(width lp64 ilp64)
     target_compile_definitions(caller_lapack_${width} PRIVATE WITH_LAPACK)
 endforeach()
-dropin_caller(toy_narrow 32 toy_narrow)
-dropin_caller(toy_wide 64 toy_wide)
-target_link_options(caller_toy_narrow PRIVATE LINKER:-z,relro LINKER:-z,now)
+dropin_caller(toy_lp64 32 toy_lp64)
+dropin_caller(toy_ilp64 64 toy_ilp64)
+target_link_options(caller_toy_lp64 PRIVATE LINKER:-z,relro LINKER:-z,now)
 
 dropin_library(constructor "clients/constructor.c;clients/exact.c")
 target_link_libraries(constructor PRIVATE ${BE_SYSTEM_BLAS} Threads::Threads)

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import SIMULATED_DEVICE, Machine  # noqa: E402
 
-CARD = pytest.param("card", marks=pytest.mark.gpu)
+CUDA = pytest.param("cuda", marks=pytest.mark.gpu)
 
 
 @pytest.fixture(scope="session")
@@ -31,17 +31,17 @@ def fresh(build, tmp_path, private_cache):
 
 @pytest.fixture
 def calibrated(fresh, profiles):
-    """Makes the machine for a name: "card" is the real one, and a route means the simulated one."""
+    """Makes the machine for a name: "GPU" is the real one, and a route means the simulated one."""
 
     def make(name):
-        native = name in ("card", "native")
+        native = name in ("cuda", "native")
         variables = {} if native else {"BREAKEVEN_BACKEND": SIMULATED_DEVICE}
         original = Machine(
             fresh.folder, profiles / ("native" if native else "simulated"), variables
         )
         original.command("run", "--quiet", "--", "true")
         shutil.copytree(original.cache, fresh.cache, dirs_exist_ok=True)
-        fresh.route = {"card": "gpu", "native": "auto"}.get(name, name)
+        fresh.route = {"cuda": "gpu", "native": "auto"}.get(name, name)
         if native:
             fresh.variables = {}
         return fresh
@@ -55,17 +55,17 @@ def machine(calibrated):
     return calibrated("auto")
 
 
-@pytest.fixture(params=["cpu", "small", "gpu", "hybrid", CARD])
+@pytest.fixture(params=["cpu", "small", "gpu", "hybrid", CUDA])
 def forced(request, calibrated):
     return calibrated(request.param)
 
 
-@pytest.fixture(params=["auto", "cpu", "small", "gpu", CARD])
+@pytest.fixture(params=["auto", "cpu", "small", "gpu", CUDA])
 def routed(request, calibrated):
     return calibrated(request.param)
 
 
-@pytest.fixture(params=["gpu", CARD])
+@pytest.fixture(params=["gpu", CUDA])
 def gpu(request, calibrated):
     return calibrated(request.param)
 
@@ -81,9 +81,9 @@ def eager(gpu):
     """Automatic routing, by a profile in which the GPU is nearly free to start and to use."""
     path = gpu.profile_path("machine")
     profile = json.loads(path.read_text())
-    card = profile["machine"]["gpu"]
-    card["start_seconds"] = card["launch_seconds"] = 1e-6
-    for curves in [*card["resident"].values(), *card["link"].values()]:
+    device = profile["machine"]["gpu"]
+    device["start_seconds"] = device["launch_seconds"] = 1e-6
+    for curves in [*device["resident"].values(), *device["link"].values()]:
         for name, points in curves.items():
             curves[name] = [[work, seconds / 1000] for work, seconds in points]
     path.write_text(json.dumps(profile))

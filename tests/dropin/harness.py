@@ -94,7 +94,7 @@ class Machine:
     build: Path = BUILD
 
     @property
-    def is_card(self):
+    def is_cuda(self):
         return "BREAKEVEN_BACKEND" not in self.variables
 
     def profile_path(self, kind):

@@ -207,7 +207,7 @@ def test_info_describes_without_calibrating(fresh):
     assert list(fresh.cache.rglob("*.json")) == []
 
 
-def test_info_names_the_card_and_the_blas(gpu):
+def test_info_names_the_gpu_and_the_blas(gpu):
     text = gpu.command("info").stdout
-    assert ("NVIDIA" if gpu.is_card else "Simulated device") in text
+    assert ("NVIDIA" if gpu.is_cuda else "Simulated device") in text
     assert "OpenBLAS" in text

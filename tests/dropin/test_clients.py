@@ -70,8 +70,8 @@ def test_a_script_gives_the_same_answers(calibrated, route, program, seen):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("order", ["before", "after"])
-def test_pytorch_uses_the_card_too(calibrated, order):
+def test_pytorch_uses_the_gpu_too(calibrated, order):
     if not importlib.util.find_spec("torch"):
         pytest.skip("PyTorch is not installed")
-    outcome = calibrated("card").run([sys.executable, CLIENTS / "with_torch.py", order])
+    outcome = calibrated("cuda").run([sys.executable, CLIENTS / "with_torch.py", order])
     assert outcome.counts(route="gpu")["dgesv"] >= 3

@@ -8,19 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import ONE_BLAS_THREAD, sanitizer_runtime, steps
 
 TRIGGER = "multiply 192 2"
-CARD_BUDGET_SECONDS = 25
+GPU_BUDGET_SECONDS = 25
 
 
 def test_work_goes_on_during_the_start(eager):
     # A real start takes half a second alone, and much longer beside the other tests.
-    waiting = " sleep 100000 multiply 192 1" * (150 if eager.is_card else 20)
+    waiting = " sleep 100000 multiply 192 1" * (150 if eager.is_cuda else 20)
     outcome = eager.run(steps(TRIGGER + waiting), env={"SIM_START_SECONDS": 0.2})
     assert 1 <= outcome.routes["gpu"] <= outcome.counts()["dgemm"] - 2
 
 
 def test_exit_and_fork_at_random_moments(eager, capsys):
     chance = random.Random(1)
-    latest_seconds = 1.5 if eager.is_card else 0.15
+    latest_seconds = 1.5 if eager.is_cuda else 0.15
     # ASan's allocator is not safe across fork: a child may inherit a lock from the ending starter.
     endings = [""] if sanitizer_runtime() else ["", "fork multiply 192 1"]
     moments = [
@@ -28,7 +28,7 @@ def test_exit_and_fork_at_random_moments(eager, capsys):
         for _ in range(50 if sanitizer_runtime() else 200)
         for ending in endings
     ]
-    deadline = time.monotonic() + (CARD_BUDGET_SECONDS if eager.is_card else math.inf)
+    deadline = time.monotonic() + (GPU_BUDGET_SECONDS if eager.is_cuda else math.inf)
 
     def interrupt(moment):
         if time.monotonic() > deadline:
@@ -39,7 +39,7 @@ def test_exit_and_fork_at_random_moments(eager, capsys):
         assert outcome.stderr == ""
         return outcome
 
-    with ThreadPoolExecutor(8 if eager.is_card else 4) as pool:
+    with ThreadPoolExecutor(8 if eager.is_cuda else 4) as pool:
         outcomes = [outcome for outcome in pool.map(interrupt, moments) if outcome]
     under_way = sum("thread breakeven-start" in outcome.stdout for outcome in outcomes)
     with capsys.disabled():

@@ -13,20 +13,20 @@ def line(latency, rate):
     return [[1, latency], [1000 * rate, latency + 1000]]
 
 
-def restate(machine, card_flops, emulated_flops=None):
-    """Gives the profiles round numbers: a BLAS of 1 GFLOP/s, and a card that is free to reach."""
+def restate(machine, gpu_flops, emulated_flops=None):
+    """Gives the profiles round numbers: a BLAS of 1 GFLOP/s, and a GPU that is free to reach."""
 
     def fill(groups, rate):
         return {group: dict.fromkeys(curves, line(1e-6, rate)) for group, curves in groups.items()}
 
     path = machine.profile_path("machine")
     profile = json.loads(path.read_text())
-    card = profile["machine"]["gpu"]
-    card.pop("emulated_fp64", None)
-    card.update(start_seconds=1e-6, launch_seconds=1e-6, link=fill(card["link"], 1e12))
-    card["resident"] = fill(card["resident"], card_flops)
+    gpu = profile["machine"]["gpu"]
+    gpu.pop("emulated_fp64", None)
+    gpu.update(start_seconds=1e-6, launch_seconds=1e-6, link=fill(gpu["link"], 1e12))
+    gpu["resident"] = fill(gpu["resident"], gpu_flops)
     if emulated_flops:
-        card["emulated_fp64"] = fill(card["resident"], emulated_flops)
+        gpu["emulated_fp64"] = fill(gpu["resident"], emulated_flops)
     profile["machine"]["small"] = fill(profile["machine"]["small"], 1e6)
     path.write_text(json.dumps(profile))
 
@@ -67,7 +67,7 @@ def test_a_fault_costs_only_time(calibrated):
     assert outcome.counts("reason")["the GPU failed"] > 0
 
 
-def test_without_a_card_it_is_refused(calibrated):
+def test_without_a_gpu_it_is_refused(calibrated):
     options = {"env": {"SIM_OPEN_FAILS": 1}, "status": 1}
     refusal = calibrated("auto").command("run", "--device=hybrid", "true", **options)
     assert "cannot use the GPU" in refusal.only_line()
@@ -89,7 +89,7 @@ def test_deterministic_shares_by_the_profile_whatever_the_clock_says(gpu):
 
 
 def test_auto_gives_up_a_hybrid_that_loses(machine):
-    """By the profile both sides are equal. In truth each use of the card takes a long time."""
+    """By the profile both sides are equal. In truth each use of the GPU takes a long time."""
     restate(machine, 1e9)
     program = steps("multiply 200 1 sleep 200000 multiply 200 60")
     routes = machine.run(program, env={"SIM_LINK_BYTES": 5e6, **ONE_BLAS_THREAD}).routes
@@ -100,7 +100,7 @@ def test_auto_gives_up_a_hybrid_that_loses(machine):
 def test_memory_that_the_program_has_pinned(gpu, route):
     gpu.route = route
     gpu.run_ctypes("pinned", "libblas.so.3")
-    assert gpu.is_card or "direct" in gpu.device_events()
+    assert gpu.is_cuda or "direct" in gpu.device_events()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_another_precision_is_used_only_on_request(
     assert {"tf32", "emulated"} & set(machine.device_events()) == used
 
 
-def test_a_precision_that_the_card_lacks_is_noted(calibrated):
+def test_a_precision_that_the_gpu_lacks_is_noted(calibrated):
     outcome = calibrated("gpu").run(steps("multiply 100 2"), "--emulate-fp64=always")
     assert outcome.routes == {"gpu": 2}
     assert "no emulated FP64" in outcome.report["gpu_note"]

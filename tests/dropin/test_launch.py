@@ -134,7 +134,7 @@ def test_an_unwritable_report_is_refused_before_the_program_runs(machine):
     ("env", "reason"),
     [({"SIM_OPEN_FAILS": 1}, "told not to open"), ({"BREAKEVEN_BACKEND": "/none.so"}, "/none.so")],
 )
-def test_without_a_usable_card(machine, env, reason):
+def test_without_a_usable_gpu(machine, env, reason):
     refusal = machine.command("run", "--quiet", "--device=gpu", "echo", "ran", env=env, status=1)
     assert reason in refusal.only_line()
     assert machine.run(steps("multiply 300 2"), env=env).counts() == {"dgemm": 2}

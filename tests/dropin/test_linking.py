@@ -19,7 +19,7 @@ from harness import (
 
 
 def callers(blas, *widths):
-    bits = {"narrow": 32, "wide": 64}
+    bits = {"lp64": 32, "ilp64": 64}
     pairs = [(HELPERS / f"libcaller_{blas}_{width}.so", bits[width]) for width in widths]
     return list(itertools.chain(*pairs))
 
@@ -37,13 +37,13 @@ def test_links_no_blas_or_cuda(file, unwanted):
 
 @pytest.mark.parametrize("name", ["dgemm_", "cblas_dgemm"])
 def test_the_tail_calls_are_real(name):
-    code = output_of("objdump", f"--disassemble=tail_{name}", HELPERS / "libcaller_toy_wide.so")
+    code = output_of("objdump", f"--disassemble=tail_{name}", HELPERS / "libcaller_toy_ilp64.so")
     assert re.search(rf"\b(jmp|b)\b.*<{name}@plt>", code)
 
 
 @pytest.mark.parametrize("kind", ["call", "tail"])
 def test_ctypes_through_a_client_library(routed, kind):
-    routed.run_ctypes("callers", kind, "early", *callers("system", "narrow"))
+    routed.run_ctypes("callers", kind, "early", *callers("system", "lp64"))
 
 
 def as_plain(machine, *arguments, **options):
@@ -54,7 +54,7 @@ def as_plain(machine, *arguments, **options):
     return outcome
 
 
-@pytest.mark.parametrize("library", ["narrow", "suffixed"])
+@pytest.mark.parametrize("library", ["lp64", "suffixed"])
 def test_only_the_programs_own_names_exist(machine, library):
     assert "True" in as_plain(machine, "names", HELPERS / f"libtoy_{library}.so").stdout
 
@@ -63,24 +63,24 @@ def test_only_the_programs_own_names_exist(machine, library):
 def test_the_loader_chooses_among_libraries(calibrated, binding):
     if binding == "deep" and sanitizer_runtime():
         pytest.skip("the sanitizers refuse RTLD_DEEPBIND")
-    libraries = [HELPERS / "libtoy_narrow.so", HELPERS / "libcaller_toy_wide.so"]
+    libraries = [HELPERS / "libtoy_lp64.so", HELPERS / "libcaller_toy_ilp64.so"]
     outcome = as_plain(calibrated("cpu"), "global_first", *libraries, binding)
     assert outcome.stdout.endswith("0, 5)\n" if binding == "deep" else "5, 0)\n")
     assert outcome.counts() == {"dgemm": 5}
 
 
 def test_an_unloaded_library_is_forgotten(calibrated):
-    libraries = [HELPERS / f"libtoy_{width}.so" for width in ("narrow", "wide")]
+    libraries = [HELPERS / f"libtoy_{width}.so" for width in ("lp64", "ilp64")]
     assert as_plain(calibrated("cpu"), "reloaded", *libraries).counts() == {"dgemm": 40}
 
 
 def test_libraries_beyond_the_twelfth_run_plain(calibrated):
-    outcome = as_plain(calibrated("cpu"), "many", HELPERS / "libtoy_narrow.so", 14)
+    outcome = as_plain(calibrated("cpu"), "many", HELPERS / "libtoy_lp64.so", 14)
     assert outcome.counts() == {"dgemm": 12}
 
 
 def test_pages_keep_their_protection(machine):
-    outcome = as_plain(machine, "protections", HELPERS / "libcaller_toy_narrow.so")
+    outcome = as_plain(machine, "protections", HELPERS / "libcaller_toy_lp64.so")
     assert "r--p" in outcome.stdout
 
 
@@ -93,7 +93,7 @@ def test_a_constructor_may_call_from_threads(routed):
 
 def test_a_first_call_needs_no_lock_of_the_loader(machine):
     """A child that is forked at such a moment finds the lock taken for ever."""
-    outcome = as_plain(machine, "listing", HELPERS / "libcaller_system_narrow.so")
+    outcome = as_plain(machine, "listing", HELPERS / "libcaller_system_lp64.so")
     assert outcome.counts() == {"dgemm": 1}
 
 
@@ -110,7 +110,7 @@ def test_a_call_that_one_library_hands_to_another_counts_once(forced, front):
 
 
 @pytest.mark.parametrize("loading", ["early", "late"])
-@pytest.mark.parametrize("widths", [("narrow", "wide"), ("wide", "narrow")], ids="-".join)
+@pytest.mark.parametrize("widths", [("lp64", "ilp64"), ("ilp64", "lp64")], ids="-".join)
 def test_each_caller_reaches_its_own_blas(calibrated, widths, loading):
     arguments = ["callers", "call", loading, *callers("toy", *widths)]
     machine = calibrated("cpu")
@@ -120,20 +120,20 @@ def test_each_caller_reaches_its_own_blas(calibrated, widths, loading):
 
 
 @pytest.mark.parametrize("kind", ["call", "tail"])
-@pytest.mark.parametrize("widths", [("narrow", "wide"), ("wide", "narrow")], ids="-".join)
+@pytest.mark.parametrize("widths", [("lp64", "ilp64"), ("ilp64", "lp64")], ids="-".join)
 def test_two_integer_widths_in_one_process(routed, widths, kind):
-    blas = "toy" if routed.is_card else "system"
+    blas = "toy" if routed.is_cuda else "system"
     routed.run_ctypes("callers", kind, "late", *callers(blas, *widths))
 
 
 @pytest.mark.parametrize("route", ["small", "gpu"])
-def test_wide_sizes_are_read_whole(calibrated, route):
-    outcome = calibrated(route).run(through_ctypes("negative_wide_size", "libopenblas64.so.0"))
+def test_ilp64_sizes_are_read_whole(calibrated, route):
+    outcome = calibrated(route).run(through_ctypes("negative_ilp64_size", "libopenblas64.so.0"))
     assert outcome.routes == {"cpu": 2}
 
 
 def test_the_program_may_unload_its_blas(calibrated):
-    first, second = (HELPERS / f"libcaller_{blas}_narrow.so" for blas in ("toy", "system"))
+    first, second = (HELPERS / f"libcaller_{blas}_lp64.so" for blas in ("toy", "system"))
     calibrated("cpu").run_ctypes("unloaded", first, second)
 
 
@@ -147,7 +147,7 @@ process.dgemm_(b"N", b"N", size, size, size, one, one, size, one, size, one, one
 print(process.toy_calls())
 """
     machine = calibrated("cpu")
-    env = {"LD_PRELOAD": "libtoy_narrow.so libblas.so.3", "LD_LIBRARY_PATH": HELPERS}
+    env = {"LD_PRELOAD": "libtoy_lp64.so libblas.so.3", "LD_LIBRARY_PATH": HELPERS}
     outcome = machine.run(["/usr/bin/python3", "-c", source], env=env)
     assert (outcome.stdout, outcome.routes) == ("1\n", {"cpu": 1})
 

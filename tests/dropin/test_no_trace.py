@@ -60,7 +60,7 @@ def test_device_is_not_opened_without_need(gpu, words):
     plain, outcome = gpu.plain(program, env=ONE_BLAS_THREAD), gpu.run(program, env=ONE_BLAS_THREAD)
     assert re.findall("(?m)^thread (.*)", outcome.stdout) == ["client_steps"]
     assert libraries(outcome) - libraries(plain) == {"libbreakeven_blas.so"}
-    assert gpu.is_card or gpu.device_events() == []
+    assert gpu.is_cuda or gpu.device_events() == []
 
 
 def test_bare_preload_takes_its_settings_from_variables(forced):

@@ -37,7 +37,7 @@ def test_debian_numpy(calibrated, route):
 
 
 def test_single_precision_is_not_tf32(gpu):
-    size = "small" if sanitizer_runtime() and not gpu.is_card else "large"
+    size = "small" if sanitizer_runtime() and not gpu.is_cuda else "large"
     gpu.expect(gpu.run([sys.executable, NUMPY_PROGRAM, size]), NUMPY_CALLS)
 
 

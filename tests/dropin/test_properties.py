@@ -9,7 +9,7 @@ def toy(name):
     return HELPERS / f"libtoy_{name}.so"
 
 
-def test_every_name_with_narrow_plain_names(routed):
+def test_every_name_with_lp64_plain_names(routed):
     routed.run_ctypes(
         "names",
         *("libblas.so.3", 32, PLAIN),
@@ -19,9 +19,9 @@ def test_every_name_with_narrow_plain_names(routed):
     )
 
 
-def test_every_name_with_wide_plain_names(routed):
-    wide = toy("wide") if routed.is_card else "libopenblas64.so.0"
-    routed.run_ctypes("names", wide, 64, PLAIN, toy("index64"), 64, "?gemm_64_ cblas_?gemm_64")
+def test_every_name_with_ilp64_plain_names(routed):
+    ilp64 = toy("ilp64") if routed.is_cuda else "libopenblas64.so.0"
+    routed.run_ctypes("names", ilp64, 64, PLAIN, toy("index64"), 64, "?gemm_64_ cblas_?gemm_64")
 
 
 def test_reference_cblas_is_counted_once(forced):

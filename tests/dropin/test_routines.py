@@ -41,7 +41,7 @@ def test_the_wheels_names_and_widths(gpu, wheel, names, width):
 
 
 def test_pivots_have_the_width_of_the_callers_library(calibrated):
-    callers = [HELPERS / f"libcaller_lapack_{width}.so" for width in ("narrow", "wide")]
+    callers = [HELPERS / f"libcaller_lapack_{width}.so" for width in ("lp64", "ilp64")]
     outcome = calibrated("gpu").run(through_ctypes("pivots", callers[0], 32, callers[1], 64))
     assert outcome.counts(route="gpu") == {"dgetrf": 4}
 
@@ -59,8 +59,8 @@ def test_small_syrk(calibrated, route):
 
 
 def test_matrices_that_cross_in_several_steps(gpu):
-    flags = ["--least=520", "--largest=600"] if gpu.is_card else ["--least=260", "--largest=280"]
-    only = "[dc]*" if gpu.is_card else "s@(syrk|trsm|posv|syevd)"
+    flags = ["--least=520", "--largest=600"] if gpu.is_cuda else ["--least=260", "--largest=280"]
+    only = "[dc]*" if gpu.is_cuda else "s@(syrk|trsm|posv|syevd)"
     outcome = gpu.run_routines(*flags, f"--only={only}")
     assert set(outcome.routes) == {"gpu"}
 
@@ -101,7 +101,9 @@ def test_mkl(calibrated, route, names):
     only, routines = (LEVEL_3_GLOB, LEVEL_3) if "cblas" in names else ("*", ROUTINES)
     flags = [f"--library={os.environ['MKL_LIBRARY']}", f"--names={names}", f"--only={only}"]
     machine = calibrated(route)
-    assert_routed(machine, machine.run_routines(*flags, *["--ilp64"] * ("64" in names)), routines, 1)
+    assert_routed(
+        machine, machine.run_routines(*flags, *["--ilp64"] * ("64" in names)), routines, 1
+    )
 
 
 @pytest.mark.parametrize("variable", ["MKL_LIBRARY", "FLEXIBLAS_LIBRARY", "LBT_LIBRARY"])

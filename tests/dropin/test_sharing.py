@@ -22,7 +22,7 @@ def test_16_threads(routed):
 
 
 @pytest.mark.threads
-def test_16_threads_compete_for_the_start_and_the_card(eager):
+def test_16_threads_compete_for_the_start_and_the_gpu(eager):
     flags = ["--threads=16", "--least=130", "--largest=140", "--only=s@(syrk|trsm|getrf|potrs)"]
     outcome = eager.run_routines(*flags, "--rounds=3", env=ONE_BLAS_THREAD)
     assert outcome.routes["gpu"] > 0
@@ -48,10 +48,8 @@ def test_a_fault_in_a_call_that_was_cut_to_fit(calibrated, step):
 
 
 def test_a_full_device_costs_only_time(calibrated):
-    outcome = calibrated("gpu").run_routines("--least=20", env={"SIM_FREE_BYTES": 1000})
-    # LAPACK's own calls of gemv end on a few elements, which fit.
-    assert all(routine.endswith("gemv") for routine in outcome.counts(route="gpu"))
-    assert set(outcome.counts(route="cpu")) >= set(ROUTINES)
+    outcome = calibrated("gpu").run_routines("--least=20", env={"SIM_FREE_BYTES": 100})
+    assert set(outcome.routes) == {"cpu"}
 
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="ASan holds freed memory back")

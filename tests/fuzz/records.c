@@ -1,4 +1,4 @@
-/* A traced program can write anything to its records and its cards. */
+/* A traced program can write anything to its records and its GPUs. */
 #include "fuzz.h"
 
 #include "trace/report.h"
@@ -13,18 +13,18 @@ static char *name_of(void *names, uint16_t name)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static be_card cards[BE_TRACE_CARDS];
-    const size_t card_bytes = sizeof *cards - sizeof cards->name;
-    if (size < card_bytes)
+    static be_experiments gpus[BE_TRACE_GPUS];
+    const size_t gpu_bytes = sizeof *gpus - sizeof gpus->name;
+    if (size < gpu_bytes)
         return 0;
-    memcpy((char *)cards + sizeof cards->name, bytes, card_bytes);
+    memcpy((char *)gpus + sizeof gpus->name, bytes, gpu_bytes);
     be_trace trace = {.end_nanoseconds = INT32_MAX,
                       .records = malloc(size),
-                      .record_count = (int64_t)((size - card_bytes) / sizeof(be_record)),
-                      .cards = cards,
+                      .record_count = (int64_t)((size - gpu_bytes) / sizeof(be_record)),
+                      .gpus = gpus,
                       .processes = 1,
                       .problem = ""};
-    memcpy(trace.records, bytes + card_bytes, size - card_bytes);
+    memcpy(trace.records, bytes + gpu_bytes, size - gpu_bytes);
     be_summary summary;
     require(be_summarise(&trace, name_of, NULL, &summary, NULL) == BE_OK);
     double seconds = 0;

@@ -132,6 +132,6 @@ def test_fetch_content_with_clang(build, tmp_path):
     made = build_consumer(tmp_path, fetching, *options)
     commands = output("ninja", "-C", made, "-t", "commands").splitlines()
     optimised = {Path(line.split()[-1].strip("'\"")).name for line in commands if " -O2 " in line}
-    assert "router.c" in optimised
+    assert "dispatcher.c" in optimised
     assert "first_product.c" not in optimised
     assert_it_works((made / "command").read_text(), build, tmp_path)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool exam_has_card, exam_is_card;
+bool exam_has_gpu, exam_is_cuda;
 be_context *exam_context;
 
 static uint64_t seed;
@@ -18,17 +18,17 @@ static const double guard = -777;
 int exam_start(const char *candidate)
 {
     const bool is_cuda = strcmp(candidate, "cuda") == 0;
-    exam_has_card = strcmp(candidate, "host") != 0;
-    exam_is_card = is_cuda;
-    be_sim_load()->settings.open_fails = !exam_has_card;
+    exam_has_gpu = strcmp(candidate, "host") != 0;
+    exam_is_cuda = is_cuda;
+    be_sim_load()->settings.open_fails = !exam_has_gpu;
     if (is_cuda)
         setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
     if (be_context_create(&exam_context) != BE_OK)
         return 1;
     be_matrix *matrix = make_matrix(exam_context, BE_FLOAT, 1, 1, 1);
-    const be_status status = be_matrix_pin(matrix, exam_has_card ? BE_ON_CARD : BE_ON_HOST);
+    const be_status status = be_matrix_pin(matrix, exam_has_gpu ? BE_ON_CARD : BE_ON_HOST);
     be_matrix_destroy(matrix);
-    return status == BE_OK ? 0 : be_skip_without_card(is_cuda, be_error_message());
+    return status == BE_OK ? 0 : be_skip_without_gpu(is_cuda, be_error_message());
 }
 
 int draw(int count)
@@ -98,7 +98,7 @@ static specimen make(be_type type, be_layout layout, int rows, int columns, int 
     EACH_ELEMENT (made)
         *at(&made, member, i, j) = draw_real();
     push(&made);
-    MUST(be_matrix_pin(made.parent, exam_has_card ? BE_ON_CARD : BE_ON_HOST));
+    MUST(be_matrix_pin(made.parent, exam_has_gpu ? BE_ON_CARD : BE_ON_HOST));
     return made;
 }
 
@@ -131,7 +131,7 @@ specimen result_of(const specimen *given)
     const int row_margin = ((int)outer.rows - given->rows) / 2;
     const int column_margin = ((int)outer.columns - given->columns) / 2;
     void *elements = NULL;
-    assert_int_equal(be_matrix_place(given->matrix), exam_has_card ? BE_ON_CARD : BE_ON_HOST);
+    assert_int_equal(be_matrix_place(given->matrix), exam_has_gpu ? BE_ON_CARD : BE_ON_HOST);
     MUST(be_matrix_read(given->parent, (const void **)&elements));
     EACH_ELEMENT (outer) {
         const double value = touch(&outer, elements, member, i, j, NULL);

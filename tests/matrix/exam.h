@@ -7,9 +7,9 @@
 /* Starts the candidate. Returns 0, or the status that the program should exit with. */
 int exam_start(const char *candidate);
 
-extern bool exam_has_card;
-/* A real card is given sizes that the others would take too long over. */
-extern bool exam_is_card;
+extern bool exam_has_gpu;
+/* A real GPU is given sizes that the others would take too long over. */
+extern bool exam_is_cuda;
 extern be_context *exam_context;
 
 /* Seeded: from 0 to count - 1, and from -0.5 to 0.5. */

@@ -12,7 +12,7 @@ typedef struct {
     double of[LONGEST];
 } vector;
 
-/* Around the edges of the card's leaves and panels. */
+/* Around the edges of the GPU's leaves and panels. */
 static int draw_size(void)
 {
     static const int sizes[] = {1, 2, 5, 31, 32, 33, 64, 65, 100, 170};
@@ -107,8 +107,8 @@ static void check_qr(be_type type, int m, int n, int batch)
         const vector wanted = times(&a, member, WHOLE, false, &x);
         expect_same(&product, &wanted, m, tolerance_for(&a), "Q R x");
         const vector y = draw_vector(q.columns);
-        const vector turned = times(&q, member, WHOLE, false, &y);
-        const vector back = times(&q, member, WHOLE, true, &turned);
+        const vector transposed = times(&q, member, WHOLE, false, &y);
+        const vector back = times(&q, member, WHOLE, true, &transposed);
         expect_same(&back, &y, q.columns, tolerance_for(&a), "Q' Q y");
     }
     DISCARD(&a, &tau, &r, &room, &q);
@@ -122,11 +122,11 @@ static void lu_and_qr_multiply_back(void **state)
         (round % 2 ? check_qr : check_lu)((be_type)draw(2), m, draw(2) ? m : draw_size(),
                                           1 + draw(4));
     }
-    for (int i = 0; i < BE_COUNT(tall_sizes) * (1 + exam_is_card); i++) {
+    for (int i = 0; i < BE_COUNT(tall_sizes) * (1 + exam_is_cuda); i++) {
         const int *size = tall_sizes[i % BE_COUNT(tall_sizes)];
         const be_type type = i < BE_COUNT(tall_sizes) ? BE_DOUBLE : BE_FLOAT;
-        check_lu(type, size[0], size[1], 1 + exam_is_card);
-        check_qr(type, size[0], size[1], 1 + exam_is_card);
+        check_lu(type, size[0], size[1], 1 + exam_is_cuda);
+        check_qr(type, size[0], size[1], 1 + exam_is_cuda);
     }
 }
 
@@ -175,7 +175,7 @@ static void lu_solves_multiply_back(void **state)
     for (int round = 0; round < ROUNDS; round++) {
         const be_type type = (be_type)draw(2);
         const bool is_transposed = round % 2;
-        const int n = round < 2 && exam_is_card ? 1100 : draw_size();
+        const int n = round < 2 && exam_is_cuda ? 1100 : draw_size();
         const int batch = 1 + draw(3);
         specimen a = make_specimen(type, n, n, draw(3) ? batch : 1);
         specimen b = make_specimen(type, n, draw_size(), batch);

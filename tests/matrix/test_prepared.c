@@ -254,7 +254,7 @@ static be_status run(be_matrix *a, be_matrix *b, be_matrix *c)
     return be_prepared_gemm_run(update, a, b, c);
 }
 
-static void a_pin_draws_it_to_the_card(void **state)
+static void a_pin_draws_it_to_the_gpu(void **state)
 {
     (void)state;
     for (int i = 0; i < 3; i++) {
@@ -287,7 +287,7 @@ static void no_stale_copy_is_read(void **state)
     MUST(be_matrix_destroy(one));
 }
 
-static void the_result_outdates_the_copy_on_the_card(void **state)
+static void the_result_outdates_the_copy_on_the_gpu(void **state)
 {
     (void)state;
     MUST(be_matrix_pin(squares[C], BE_ON_CARD));
@@ -406,9 +406,9 @@ int main(void)
     const struct CMUnitTest tests[] = {TEST(every_type_layout_and_op),
                                        TEST(products_too_large_for_a_plan),
                                        TEST(gaps_too_wide_for_the_short_way),
-                                       TEST(a_pin_draws_it_to_the_card),
+                                       TEST(a_pin_draws_it_to_the_gpu),
                                        TEST(no_stale_copy_is_read),
-                                       TEST(the_result_outdates_the_copy_on_the_card),
+                                       TEST(the_result_outdates_the_copy_on_the_gpu),
                                        TEST(a_profile_counts_it),
                                        TEST(views_of_one_matrix_run_unless_they_overlap),
                                        TEST(a_mismatch_is_named_and_changes_nothing),

@@ -1,4 +1,4 @@
-/* What crosses the link, what is evicted, and what a lost card does. On the simulated device, with
+/* What crosses the link, what is evicted, and what a lost GPU does. On the simulated device, with
  * the guessed profile. */
 #include "base/numbers.h"
 #include "must.h"
@@ -97,7 +97,7 @@ static void the_least_recently_used_is_evicted(void **state)
     assert_int_equal(be_context_limit_card(context, BYTES - 1), BE_ERROR_MEMORY);
 }
 
-static void a_full_card_means_the_cpu(void **state)
+static void a_full_gpu_means_the_cpu(void **state)
 {
     (void)state;
     MUST(be_matrix_pin(matrices[0], BE_ON_CARD));
@@ -139,7 +139,7 @@ static bool is_lost(int index)
            strstr(be_error_message(), "lost");
 }
 
-/* A lost card stays lost, so each fault gets a process. Exits with 0 if a result was lost, 1 if all
+/* A lost GPU stays lost, so each fault gets a process. Exits with 0 if a result was lost, 1 if all
  * were right, 2 if the fault never came, and 3 if a number was wrong. */
 static _Noreturn void fail_at(int64_t step)
 {
@@ -156,8 +156,8 @@ static _Noreturn void fail_at(int64_t step)
     _exit(!sound ? 3 : lost ? 0 : sim->counters.operations < sim->settings.fail_at ? 2 : 1);
 }
 
-/* Comes first, since a child forked after the start would have no card. */
-static void a_lost_card_gives_errors_and_never_stale_numbers(void **state)
+/* Comes first, since a child forked after the start would have no GPU. */
+static void a_lost_gpu_gives_errors_and_never_stale_numbers(void **state)
 {
     (void)state;
     int endings[4] = {0};
@@ -182,11 +182,11 @@ int main(void)
     sim = be_sim_load();
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_lost_card_gives_errors_and_never_stale_numbers),
+        cmocka_unit_test(a_lost_gpu_gives_errors_and_never_stale_numbers),
         TEST(a_loop_moves_its_data_once),
         TEST(tiny_products_stay_on_the_host),
         TEST(the_least_recently_used_is_evicted),
-        TEST(a_full_card_means_the_cpu),
+        TEST(a_full_gpu_means_the_cpu),
         TEST(long_columns_and_wrapped_memory_come_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

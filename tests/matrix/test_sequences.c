@@ -21,7 +21,7 @@ typedef struct {
     twin *parent;
     be_matrix *matrix;
     int member, row, column;
-} window;
+} view;
 
 /* Reads element `index`, after setting it to *value unless that is NULL. */
 static double complex element(be_type type, void *elements, int64_t index,
@@ -36,10 +36,10 @@ static double complex element(be_type type, void *elements, int64_t index,
                               : scalar.floats[0] + I * scalar.floats[1];
 }
 
-static window open_window(twin *parent, int members, int rows, int columns)
+static view open_view(twin *parent, int members, int rows, int columns)
 {
-    window box = {parent, NULL, draw(BATCH - members + 1), draw(SIDE - rows + 1),
-                  draw(SIDE - columns + 1)};
+    view box = {parent, NULL, draw(BATCH - members + 1), draw(SIDE - rows + 1),
+                draw(SIDE - columns + 1)};
     be_matrix *some = NULL;
     MUST(be_matrix_members(parent->matrix, box.member, members, &some));
     MUST(be_matrix_view(some, box.row, box.column, rows, columns, &box.matrix));
@@ -47,14 +47,14 @@ static window open_window(twin *parent, int members, int rows, int columns)
     return box;
 }
 
-static double complex *expected(const window *box, int64_t member, int64_t i, int64_t j)
+static double complex *expected(const view *box, int64_t member, int64_t i, int64_t j)
 {
     const int64_t index = be_matrix_shape_of(box->matrix).batch > 1 ? member : 0;
     return &box->parent->values[box->member + index][box->row + i][box->column + j];
 }
 
-/* Compares a window with its twin, or gives both new values. Then closes it. */
-static void visit(window box, bool writes)
+/* Compares a view with its twin, or gives both new values. Then closes it. */
+static void visit(view box, bool writes)
 {
     const be_matrix_shape shape = be_matrix_shape_of(box.matrix);
     const bool replaces = writes && draw(2);
@@ -86,7 +86,7 @@ static int draw_size(void)
     return draw(3) ? SIDE : draw(SIDE + 1);
 }
 
-static double complex operand(const window *box, be_op op, int member, int i, int j)
+static double complex operand(const view *box, be_op op, int member, int i, int j)
 {
     const double complex value =
         op == BE_OP_NONE ? *expected(box, member, i, j) : *expected(box, member, j, i);
@@ -103,15 +103,15 @@ static bool is_small(const twin *pair)
 }
 
 /* Starts a result afresh before its numbers grow too large to be exact. */
-static void close_windows(window first, window second, window third)
+static void close_windows(view first, view second, view third)
 {
-    const window all[] = {first, second, third};
+    const view all[] = {first, second, third};
     for (int i = 0; i < BE_COUNT(all); i++) {
         MUST(be_matrix_destroy(all[i].matrix));
         if (i == 0 || is_small(all[i].parent))
             continue;
-        visit(open_window(all[i].parent, BATCH, SIDE, SIDE), false);
-        visit(open_window(all[i].parent, BATCH, SIDE, SIDE), true);
+        visit(open_view(all[i].parent, BATCH, SIDE, SIDE), false);
+        visit(open_view(all[i].parent, BATCH, SIDE, SIDE), true);
     }
 }
 
@@ -130,9 +130,9 @@ static void multiply(twin *twins, be_type type)
     beta[1] = be_is_complex(type) ? draw(2) : 0;
     twin *left = &twins[(result + 1 + draw(MATRICES - 1)) % MATRICES];
     twin *right = &twins[(result + 1 + draw(MATRICES - 1)) % MATRICES];
-    const window a = open_window(left, draw(3) ? members : 1, op_a ? k : m, op_a ? m : k);
-    const window b = open_window(right, draw(3) ? members : 1, op_b ? n : k, op_b ? k : n);
-    const window c = open_window(&twins[result], members, m, n);
+    const view a = open_view(left, draw(3) ? members : 1, op_a ? k : m, op_a ? m : k);
+    const view b = open_view(right, draw(3) ? members : 1, op_b ? n : k, op_b ? k : n);
+    const view c = open_view(&twins[result], members, m, n);
     MUST(be_gemm_complex(alpha, op_a, a.matrix, op_b, b.matrix, beta, c.matrix));
     for (int entry = 0; entry < members * m * n; entry++) {
         const int member = entry / (m * n);
@@ -158,14 +158,14 @@ static void combine(twin *twins, be_type type)
     const double alpha = draw(3) - 1;
     const double beta = draw(3) - 1;
     const int left = 1 + draw(MATRICES - 2);
-    const window x = open_window(&twins[(result + left) % MATRICES], draw(3) ? members : 1,
-                                 action == TRANSPOSE ? n
-                                 : action >= BIAS    ? 1
-                                                     : m,
-                                 action == TRANSPOSE ? m : n);
+    const view x = open_view(&twins[(result + left) % MATRICES], draw(3) ? members : 1,
+                             action == TRANSPOSE ? n
+                             : action >= BIAS    ? 1
+                                                 : m,
+                             action == TRANSPOSE ? m : n);
     twin *right = &twins[(result + left + (action == SCALE_COLUMNS || draw(2))) % MATRICES];
-    const window y = open_window(right, members, action == SCALE_COLUMNS ? 1 : m, n);
-    const window z = open_window(&twins[result], members, m, n);
+    const view y = open_view(right, members, action == SCALE_COLUMNS ? 1 : m, n);
+    const view z = open_view(&twins[result], members, m, n);
     MUST(action == TRANSPOSE  ? be_matrix_copy(BE_OP_TRANSPOSE, x.matrix, z.matrix)
          : action == ADD      ? be_add(alpha, x.matrix, beta, z.matrix)
          : action == MULTIPLY ? be_multiply_elements(alpha, x.matrix, y.matrix, beta, z.matrix)
@@ -217,7 +217,7 @@ static void make_twin(be_context *context, be_type type, twin *pair)
 /* No whole number is a NaN, as the gaps are. */
 static void finish_twin(be_type type, twin *pair)
 {
-    visit(open_window(pair, BATCH, SIDE, SIDE), false);
+    visit(open_view(pair, BATCH, SIDE, SIDE), false);
     MUST(be_matrix_destroy(pair->matrix));
     if (!pair->wrapped)
         return;
@@ -231,7 +231,7 @@ static void finish_twin(be_type type, twin *pair)
 static void random_sequences_agree_with_plain_loops(void **state)
 {
     (void)state;
-    int times_on_card = 0;
+    int times_on_gpu = 0;
     for (int round = 0; round < 16; round++) {
         const be_type type = (be_type)(round % 4);
         static twin twins[MATRICES];
@@ -247,20 +247,20 @@ static void random_sequences_agree_with_plain_loops(void **state)
             if (action < 5)
                 (be_is_complex(type) || action < 2 ? multiply : combine)(twins, type);
             else if (action < 8)
-                visit(open_window(chosen, action == 5 ? BATCH : 1, draw_size(), draw_size()),
+                visit(open_view(chosen, action == 5 ? BATCH : 1, draw_size(), draw_size()),
                       draw(2));
             else
                 status = action == 8 ? be_matrix_pin(chosen->matrix, (be_place)draw(3))
                                      : be_context_limit_card(context, room);
             assert_true(status == BE_OK ||
-                        status == (exam_has_card ? BE_ERROR_MEMORY : BE_ERROR_UNAVAILABLE));
-            times_on_card += be_matrix_place(chosen->matrix) == BE_ON_CARD;
+                        status == (exam_has_gpu ? BE_ERROR_MEMORY : BE_ERROR_UNAVAILABLE));
+            times_on_gpu += be_matrix_place(chosen->matrix) == BE_ON_CARD;
         }
         be_context_destroy(context);
         for (int i = 0; i < MATRICES; i++)
             finish_twin(type, &twins[i]);
     }
-    assert_true(exam_has_card ? times_on_card > 300 : times_on_card == 0);
+    assert_true(exam_has_gpu ? times_on_gpu > 300 : times_on_gpu == 0);
 }
 
 int main(void)

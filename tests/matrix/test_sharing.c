@@ -1,4 +1,4 @@
-/* The library on a desktop card, whose FP64 is cut: the hybrid route, and the precisions that must
+/* The library on a desktop GPU, whose FP64 is cut: the hybrid route, and the precisions that must
  * be asked for. On the simulated device. */
 #include "base/numbers.h"
 #include "device/shared_gpu.h"
@@ -16,7 +16,7 @@ static be_sim *sim;
 static be_context *context;
 static be_matrix *a, *c;
 
-/* The card is as fast as one core in double, and far faster in float. A has ones throughout. */
+/* The GPU is as fast as one core in double, and far faster in float. A has ones throughout. */
 static int set_up(void **state)
 {
     (void)state;
@@ -78,7 +78,7 @@ static void sharing_that_loses_is_given_up(void **state)
     assert_true(sim->counters.flops == 0);
 }
 
-static void a_pin_to_the_host_keeps_the_card_out(void **state)
+static void a_pin_to_the_host_keeps_the_gpu_out(void **state)
 {
     (void)state;
     MUST(be_matrix_pin(a, BE_ON_HOST));
@@ -86,8 +86,8 @@ static void a_pin_to_the_host_keeps_the_card_out(void **state)
     assert_true(sim->counters.flops == 0);
 }
 
-/* Comes first, while the card has no buffers from earlier products. */
-static void the_cards_share_keeps_within_the_limit(void **state)
+/* Comes first, while the GPU has no buffers from earlier products. */
+static void the_gpus_share_keeps_within_the_limit(void **state)
 {
     (void)state;
     MUST(be_context_limit_card(context, BE_MIB));
@@ -131,7 +131,7 @@ static void other_precisions_hold_only_while_they_are_allowed(void **state)
     MUST(be_matrix_destroy(y));
 }
 
-/* Comes last, since the card stays lost. */
+/* Comes last, since the GPU stays lost. */
 static void a_fault_in_a_shared_product_loses_nothing(void **state)
 {
     (void)state;
@@ -148,10 +148,10 @@ int main(void)
     sim->settings.tf32_flops = sim->settings.emulated_flops = 1e15;
     be_shared_gpu_start_now();
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-    const struct CMUnitTest tests[] = {TEST(the_cards_share_keeps_within_the_limit),
+    const struct CMUnitTest tests[] = {TEST(the_gpus_share_keeps_within_the_limit),
                                        TEST(comparable_devices_share_a_product),
                                        TEST(sharing_that_loses_is_given_up),
-                                       TEST(a_pin_to_the_host_keeps_the_card_out),
+                                       TEST(a_pin_to_the_host_keeps_the_gpu_out),
                                        TEST(other_precisions_hold_only_while_they_are_allowed),
                                        TEST(a_fault_in_a_shared_product_loses_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -128,7 +128,7 @@ static void a_factor_of_zero_still_leaves_its_matrices_unread(void **state)
     assert_true(numbers[1][N - 1][N - 1] == 12);
 }
 
-static void a_result_on_the_card_is_not_passed_over(void **state)
+static void a_result_on_the_gpu_is_not_passed_over(void **state)
 {
     (void)state;
     for (int round = 1; round <= 4; round++) {
@@ -182,7 +182,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {TEST(what_was_refused_is_still_refused),
                                        TEST(a_factor_of_zero_still_leaves_its_matrices_unread),
-                                       TEST(a_result_on_the_card_is_not_passed_over),
+                                       TEST(a_result_on_the_gpu_is_not_passed_over),
                                        TEST(a_profile_counts_every_call)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     double cpu_flops;                 /* in double, on all 16 threads; twice that in float */
-    double float_flops, double_flops; /* of the card */
+    double float_flops, double_flops; /* of the GPU */
     double link_bytes;
     int64_t memory_bytes;
 } machine_sheet;

@@ -100,9 +100,9 @@ def test_a_profile_without_a_gpu_points_to_the_shipped_one(explain, answer, ship
 
 
 def test_a_profile_saved_on_windows_gives_the_same_answer(answer, shipped, tmp_path):
-    (tmp_path / "my card.json").write_bytes(shipped.replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "my GPU.json").write_bytes(shipped.replace("\n", "\r\n").encode("utf-8-sig"))
     words = ["cgemm", "700", "30", "2000"]
-    assert answer(*words, profile="my card.json") == answer(*words, profile="H100")
+    assert answer(*words, profile="my GPU.json") == answer(*words, profile="H100")
 
 
 @pytest.mark.parametrize(

@@ -16,12 +16,12 @@ static program starting(be_place place)
     return (program){{rent, rent, rent}, place, 0};
 }
 
-static void operate(program *run, int first, int second, double host_seconds, double card_seconds)
+static void operate(program *run, int first, int second, double host_seconds, double gpu_seconds)
 {
     be_placed_operand operands[2] = {{&run->rents[first], {5, 5}}, {&run->rents[second], {5, 5}}};
     operands[0].move_seconds[run->place] = operands[1].move_seconds[run->place] = 0;
     const be_place place =
-        be_place_operation((const double[]){host_seconds, card_seconds}, operands, 2);
+        be_place_operation((const double[]){host_seconds, gpu_seconds}, operands, 2);
     run->moves += place != run->place;
     run->place = place;
 }
@@ -73,7 +73,7 @@ static void a_mixed_loop_settles_where_the_whole_is_faster(void **state)
     }
 }
 
-static void the_programs_own_visits_count_against_the_card(void **state)
+static void the_programs_own_visits_count_against_the_gpu(void **state)
 {
     (void)state;
     for (int gain = 9; gain <= 11; gain += 2) {
@@ -102,7 +102,7 @@ int main(void)
         cmocka_unit_test(data_moves_once_the_rent_would_have_paid_for_it),
         cmocka_unit_test(copies_that_staying_needs_count_against_it),
         cmocka_unit_test(a_mixed_loop_settles_where_the_whole_is_faster),
-        cmocka_unit_test(the_programs_own_visits_count_against_the_card),
+        cmocka_unit_test(the_programs_own_visits_count_against_the_gpu),
         cmocka_unit_test(a_long_past_is_soon_outweighed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

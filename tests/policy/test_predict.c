@@ -92,7 +92,7 @@ static void less_memory_means_more_uploads_and_none_means_never(void **state)
             .seconds[BE_ROUTE_GPU]));
 }
 
-static void a_server_card_takes_what_is_large_and_deep(void **state)
+static void a_server_gpu_takes_what_is_large_and_deep(void **state)
 {
     (void)state;
     assert_int_equal(route_of(server_sheet, BE_DOUBLE, 8, 8, 8), BE_ROUTE_SMALL);
@@ -101,7 +101,7 @@ static void a_server_card_takes_what_is_large_and_deep(void **state)
     assert_int_equal(route_of(server_sheet, BE_DOUBLE, 8192, 8192, 8), BE_ROUTE_CPU);
 }
 
-static void a_card_with_cut_fp64_takes_float_alone(void **state)
+static void a_gpu_with_cut_fp64_takes_float_alone(void **state)
 {
     (void)state;
     for (int64_t n = 2048; n <= 32768; n *= 2) {
@@ -110,7 +110,7 @@ static void a_card_with_cut_fp64_takes_float_alone(void **state)
         assert_int_equal(route_of(desktop_sheet, BE_DOUBLE, n, n, n), BE_ROUTE_HYBRID);
         assert_int_equal(route_of(desktop_sheet, BE_COMPLEX_DOUBLE, n, n, n), BE_ROUTE_HYBRID);
     }
-    /* Against one core, even that card wins in double. */
+    /* Against one core, even that GPU wins in double. */
     const be_prediction alone = predict(desktop_sheet, BE_DOUBLE, 4096, 4096, 4096,
                                         (be_resources){.blas_threads = 1, .staging_threads = 1});
     assert_true(alone.seconds[BE_ROUTE_GPU] < alone.seconds[BE_ROUTE_CPU]);
@@ -147,8 +147,8 @@ int main(void)
         cmocka_unit_test(cpu_time_follows_shape_and_threads),
         cmocka_unit_test(gpu_time_overlaps_its_parts),
         cmocka_unit_test(less_memory_means_more_uploads_and_none_means_never),
-        cmocka_unit_test(a_server_card_takes_what_is_large_and_deep),
-        cmocka_unit_test(a_card_with_cut_fp64_takes_float_alone),
+        cmocka_unit_test(a_server_gpu_takes_what_is_large_and_deep),
+        cmocka_unit_test(a_gpu_with_cut_fp64_takes_float_alone),
         cmocka_unit_test(every_prediction_from_guesses_is_positive_and_finite)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

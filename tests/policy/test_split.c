@@ -21,7 +21,7 @@ static be_prediction predict(machine_sheet sheet, int64_t m, int64_t n, int64_t 
 }
 
 /* 250 and 500 GFLOP/s add up, but for the second in which 6 GiB are staged. */
-static void a_card_with_cut_fp64_takes_a_third(void **state)
+static void a_gpu_with_cut_fp64_takes_a_third(void **state)
 {
     (void)state;
     const double side = 16384;
@@ -139,7 +139,7 @@ static void precision_changes_only_on_request(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_card_with_cut_fp64_takes_a_third),
+        cmocka_unit_test(a_gpu_with_cut_fp64_takes_a_third),
         cmocka_unit_test(staging_leaves_no_core_to_share_with),
         cmocka_unit_test(a_side_that_is_far_ahead_works_alone),
         cmocka_unit_test(sharing_never_beats_the_sum_of_the_rates),

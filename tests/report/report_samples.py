@@ -12,7 +12,7 @@ def split(suite, variant, copies, compute, **members):
 
 
 def gemm(cpu_rate):
-    """At 1e11 FLOP/s, the card wins from n = 512 with copies, and from n = 128 without."""
+    """At 1e11 FLOP/s, the GPU wins from n = 512 with copies, and from n = 128 without."""
     for n in (8, 32, 128, 512, 2048, 8192):
         size = {"table": "sweep", "type": "double", "n": n, "flops": 2 * n**3, "bytes": 24 * n * n}
         compute = 1e-5 + size["flops"] / 5e13
@@ -48,14 +48,14 @@ def others():
     for threads, rate in ((32, 1e10), (4096, 1e12), (131072, 9.5e12), (2**23, 1e13)):
         yield row("scale", "gpu", 1.0, threads=threads, block=256, flops=rate)
     yield row("later", "first", 0.25, walkers=64, peak_bytes=2**20)
-    yield row("later", "second", None, status="skipped", note="no card")
+    yield row("later", "second", None, status="skipped", note="no GPU")
 
 
 def bench(cpu_rate=1e11):
     return {
         "format": 1,
         "kind": "bench",
-        "machine": {"cpu": "Some CPU", "threads": 4, "blas": "Some BLAS", "gpu": "Some card"},
+        "machine": {"cpu": "Some CPU", "threads": 4, "blas": "Some BLAS", "gpu": "Some GPU"},
         "conclusions": {"later": "The first is the only one."},
         "results": [*gemm(cpu_rate), *others()],
     }
@@ -70,7 +70,7 @@ def run():
         "wall_seconds": 10.0,
         "blas_seconds": 4.0,
         "saved_seconds": 30.0,
-        "gpu_note": "the card was busy",
+        "gpu_note": "the GPU was busy",
         "calls": [
             call
             | {
@@ -93,7 +93,7 @@ def trace():
         "kind": "trace",
         "command": ["./copies"],
         "wall_seconds": 1.0,
-        "devices": [{"name": "Some card", "resident_threads": 270336}],
+        "devices": [{"name": "Some GPU", "resident_threads": 270336}],
         "breakdown": [
             {"part": "start_up", "label": "starting CUDA", "seconds": 0.3},
             {"part": "kernels", "label": "kernels", "seconds": 0.1},

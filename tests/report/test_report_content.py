@@ -10,29 +10,29 @@ import report_samples as samples
 from report_tools import assert_sound, conclusions, figures, plain, polylines, render
 
 CONCLUSIONS = {
-    "Break-even double": "With copies at each call, the card beats the CPU from n = 512. "
-    "On resident data, the card beats the CPU from n = 128. "
+    "Break-even double": "With copies at each call, the GPU beats the CPU from n = 512. "
+    "On resident data, the GPU beats the CPU from n = 128. "
     "At n = 8,192, breakeven runs at 20× the CPU's speed.",
     "Where the time goes in cuBLAS with copies double": "Copies take 75.1% of the time at n = 8, "
     "and 88% at n = 8,192.",
     "Many small products, or one large float": "At n = 10 the quickest is CPU (500 ms), and the "
     "slowest cuBLAS with copies (400 s, extrapolated). "
     "At n = 30,000 only cuBLAS with copies (2 s) was timed.",
-    "Speed against error n = 3,000": "On the card, FP32 runs at 64× the speed of FP64, with an "
+    "Speed against error n = 3,000": "On the GPU, FP32 runs at 64× the speed of FP64, with an "
     "error of 1e-6 against 1e-15. TF32 runs at 4× the speed of FP32, with 300× its error.",
     "Effective bandwidth float": "At n = 100,000,000 the kernel alone moves 2 TB/s, and with its "
-    "copies 8 GB/s. With copies, the card does not beat the CPU at n = 100,000,000, the largest "
+    "copies 8 GB/s. With copies, the GPU does not beat the CPU at n = 100,000,000, the largest "
     "measured.",
     "Bandwidth against size upload": "At best the link reaches 6 GB/s pageable, 50 GB/s pinned; "
     "even a pinned copy of 8 B takes 7 µs.",
-    "Roofline, without the copies": "Memory limits the card (2 TB/s) below 5 operations per byte, "
+    "Roofline, without the copies": "Memory limits the GPU (2 TB/s) below 5 operations per byte, "
     "and arithmetic (10 Top/s) above. Memory limits the CPU (80 GB/s) below 10 operations per "
     "byte, and arithmetic (800 Gop/s) above.",
-    "Break-even, with the copies": "With its copies, the card beats all cores from 1,000 "
+    "Break-even, with the copies": "With its copies, the GPU beats all cores from 1,000 "
     "operations.",
-    "Where the card's time goes, working in a register": "Copies take 99.6% of the time at 1 "
+    "Where the GPU's time goes, working in a register": "Copies take 99.6% of the time at 1 "
     "operation, and 50% at 10,000 operations.",
-    "Throughput against threads": "The card needs 131,072 threads to reach 90% of its best rate, "
+    "Throughput against threads": "The GPU needs 131,072 threads to reach 90% of its best rate, "
     "10 Top/s.",
     "Time by routine, size and route": "BLAS took 40% of a run of 10 s. The largest part of the "
     "time in BLAS, 75%, went to dgemm at size 4096-8191 on the gpu route. Routing saved an "
@@ -92,10 +92,10 @@ def test_bars_are_split_in_proportion(page):
         ("+++++", "beats the CPU from n = 1, the least measured."),
         ("++++-", "does not beat the CPU at n = 5, the largest measured."),
         ("--+ +", "beats the CPU from n = 3."),
-        ("     ", "No card was measured"),
+        ("     ", "No GPU was measured"),
     ],
 )
-def test_the_break_even_is_where_the_card_wins_for_good(build, tmp_path, wins, words):
+def test_the_break_even_is_where_the_gpu_wins_for_good(build, tmp_path, wins, words):
     rows = []
     for n, sign in enumerate(wins, 1):
         size = {"table": "sweep", "type": "float", "n": n, "flops": 1e9}
@@ -133,7 +133,7 @@ def test_an_unknown_suite_gets_a_plain_table(page):
     section = plain(page.read_text().split("<h2>later</h2>")[1])
     assert "The first is the only one." in section
     assert "variant seconds spread walkers peak bytes note" in section
-    assert "first 250 ms 1% 64 1 MiB second skipped – 1% – – no card" in section
+    assert "first 250 ms 1% 64 1 MiB second skipped – 1% – – no GPU" in section
 
 
 def test_rows_that_no_figure_takes_are_not_lost(build, tmp_path):
@@ -146,8 +146,8 @@ def test_files_overlay_each_with_its_own_break_even(build, tmp_path):
     page = render(build, tmp_path, samples.bench(), samples.run(), samples.bench(cpu_rate=1e12))
     figure = figures(page)["Break-even double"]
     first, second = conclusions(figure)
-    assert first.startswith("A With copies at each call, the card beats the CPU from n = 512.")
-    assert second.startswith("C With copies at each call, the card beats the CPU from n = 2,048.")
+    assert first.startswith("A With copies at each call, the GPU beats the CPU from n = 512.")
+    assert second.startswith("C With copies at each call, the GPU beats the CPU from n = 2,048.")
     assert "C: break-even at 2,048" in figure
     assert [figure.count(f"<polyline class='line dash{file}'") for file in (0, 1)] == [4, 4]
     assert figure.count("<table>") == 2
@@ -159,7 +159,7 @@ def test_files_overlay_each_with_its_own_break_even(build, tmp_path):
         ({"blas_seconds": 25}, "BLAS took 25 s, summed over threads and processes, in a run of 10"),
         ({"saved_seconds": -0.5}, "Routing cost an estimated 500 ms."),
         ({"calls": []}, "No call reached breakeven."),
-        ({"command": None}, "GPU the card was busy"),
+        ({"command": None}, "GPU the GPU was busy"),
     ],
 )
 def test_unusual_runs(build, tmp_path, change, words):
@@ -200,7 +200,7 @@ def test_the_image_is_the_break_even_plot_with_its_machine(build, tmp_path):
     lines = ElementTree.parse(image).iter("{http://www.w3.org/2000/svg}text")
     text = " ".join(" ".join(line.text for line in lines).split())
     assert CONCLUSIONS["Break-even double"] in text
-    assert "Some card · Some CPU, 4 threads · Some BLAS" in text
+    assert "Some GPU · Some CPU, 4 threads · Some BLAS" in text
     assert "break-even at 512" in text
     assert_sound(image)
 

@@ -63,7 +63,7 @@ def test_trace_with_a_fake_cupti(build, tmp_path, produce, monkeypatch):
     assert "“add(float*)”" in conclusions(figures(page)["Kernels"])[0]
     assert "“device to host, pinned”" in conclusions(figures(page)["Copies"])[0]
     assert "class='hue1'" in figures(page)["Where the time went"]
-    for words in ("Fake card", trace["notes"][0], trace["findings"][0]["remedy"]):
+    for words in ("Fake GPU", trace["notes"][0], trace["findings"][0]["remedy"]):
         assert words in plain(page.read_text())
 
 
@@ -80,7 +80,7 @@ def assert_agrees_with_bench(page, results):
         assert set(re.findall("<text class='mark.*?>(.*?)<", figure)) == expected
 
 
-def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
+def test_bench_on_a_simulated_gpu(build, tmp_path, produce, monkeypatch):
     for variable, library in [
         ("BREAKEVEN_EXPERIMENTS", "sim_experiments"),
         ("BREAKEVEN_BACKEND", "breakeven_sim"),
@@ -93,7 +93,7 @@ def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
     )
     page = render(build, tmp_path, results)
     assert_agrees_with_bench(page, results)
-    assert "the card" in conclusions(figures(page)["Break-even double"])[0]
+    assert "the GPU" in conclusions(figures(page)["Break-even double"])[0]
     assert "the kernel alone moves" in conclusions(figures(page)["Effective bandwidth float"])[0]
     assert (
         "At best the link reaches" in conclusions(figures(page)["Bandwidth against size upload"])[0]
@@ -101,7 +101,7 @@ def test_bench_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
     assert figures(tmp_path / "direct.html").keys() == figures(page).keys()
 
 
-def test_the_librarys_suites_on_a_simulated_card(build, tmp_path, produce, monkeypatch):
+def test_the_librarys_suites_on_a_simulated_gpu(build, tmp_path, produce, monkeypatch):
     for variable, library in ("EXPERIMENTS", "sim_experiments"), ("BACKEND", "breakeven_sim"):
         monkeypatch.setenv(f"BREAKEVEN_{variable}", str(build / f"tests/bin/lib{library}.so"))
     results = produce("bench", "kernels", "--quick", "--json", "real.json")

@@ -1,4 +1,4 @@
-"""The table's arguments have LAPACK's names, in LAPACK's order. A compiler sees only their types."""
+"""The table's arguments have LAPACK's names and order. A compiler sees only their types."""
 
 import re
 from pathlib import Path

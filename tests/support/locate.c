@@ -32,15 +32,15 @@ be_sim *be_sim_load(void)
     return sim;
 }
 
-void be_choose_card(void)
+void be_choose_gpu(void)
 {
     setenv("BREAKEVEN_BACKEND", be_beside_program("../../lib/libbreakeven_cuda.so").text, 1);
 }
 
-int be_skip_without_card(bool is_card, const char *cause)
+int be_skip_without_gpu(bool is_cuda, const char *cause)
 {
     const char *required = getenv("BREAKEVEN_REQUIRE_GPU");
-    const bool may_skip = is_card && !(required && strcmp(required, "1") == 0);
+    const bool may_skip = is_cuda && !(required && strcmp(required, "1") == 0);
     printf("%s: %s\n", may_skip ? "SKIPPED" : "FAILED", cause);
     return may_skip ? BE_TEST_SKIPPED : EXIT_FAILURE;
 }

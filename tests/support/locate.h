@@ -7,10 +7,10 @@
 be_path be_beside_program(const char *relative);
 
 /* Makes the build's CUDA plug-in the device, which a test would not find beside itself. */
-void be_choose_card(void);
+void be_choose_gpu(void);
 
-/* The exit status of a test program whose device did not start: skipped, if that is a real card and
+/* The exit status of a test program whose device did not start: skipped, if that is a real GPU and
  * BREAKEVEN_REQUIRE_GPU is not 1, or else failed. */
-int be_skip_without_card(bool is_card, const char *cause);
+int be_skip_without_gpu(bool is_cuda, const char *cause);
 
 #endif

@@ -23,7 +23,7 @@ typedef enum {
 /* Each is read, when the plug-in is loaded, from SIM_ and its name in capitals, as a plain number
  * such as 4096 or 5e10. Zero means no limit, no fault and no delay. */
 typedef struct {
-    int64_t memory_bytes; /* what the card reports, and holds; 8 GiB unless set */
+    int64_t memory_bytes; /* what the GPU reports, and holds; 8 GiB unless set */
     int64_t free_bytes;   /* allocations beyond this total fail with BE_ERROR_MEMORY */
     /* The operation that brings counters.operations to this fails with BE_ERROR_DEVICE, for good.
      * What is still queued is lost, and a lost download fills its pinned target with NaN. */

@@ -1,4 +1,4 @@
-/* The public timers on a real card. A gate holds a stream shut, so a call that waited for the card
+/* The public timers on a real GPU. A gate holds a stream shut, so a call that waited for the GPU
  * would find it still shut, and no test depends on how fast anything is. */
 #include "support/locate.h"
 #include "support/test.h"
@@ -190,9 +190,9 @@ static void a_stream_of_another_context_is_timed_there(void **state)
 
 int main(void)
 {
-    int cards = 0;
-    if (cudaGetDeviceCount(&cards) != cudaSuccess || cards == 0)
-        return be_skip_without_card(true, "no card");
+    int gpus = 0;
+    if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0)
+        return be_skip_without_gpu(true, "no GPU");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(default_streams_work_before_the_runtime_has_a_context),
         cmocka_unit_test(a_timer_waits_only_for_its_own_stop),

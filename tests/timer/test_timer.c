@@ -1,4 +1,4 @@
-/* The public timer API, through libbreakeven.so alone, as far as it needs no card. */
+/* The public timer API, through libbreakeven.so alone, as far as it needs no GPU. */
 #include "support/test.h"
 
 #include <breakeven/timer.h>

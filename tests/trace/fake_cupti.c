@@ -134,7 +134,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     const any_record story[] = {
         {.device = {.kind = CUPTI_ACTIVITY_KIND_DEVICE,
                     .id = 3,
-                    .name = "Fake card",
+                    .name = "Fake GPU",
                     .numMultiprocessors = 10,
                     .maxWarpsPerMultiprocessor = 64,
                     .maxBlocksPerMultiprocessor = 32,

@@ -42,10 +42,10 @@ int main(int argc, char **argv)
     if (!file)
         return EXIT_FAILURE;
     const be_trace trace = be_journal_close(journal);
-    for (const be_card *card = trace.cards; card < trace.cards + BE_TRACE_CARDS; card++)
-        if (card->multiprocessors)
-            fprintf(file, "card %d %d %d %d %d %s\n", card->multiprocessors, card->threads,
-                    card->blocks, card->registers, card->shared_bytes, card->name);
+    for (const be_experiments *gpu = trace.gpus; gpu < trace.gpus + BE_TRACE_GPUS; gpu++)
+        if (gpu->multiprocessors)
+            fprintf(file, "GPU %d %d %d %d %d %s\n", gpu->multiprocessors, gpu->threads,
+                    gpu->blocks, gpu->registers, gpu->shared_bytes, gpu->name);
     for (int64_t i = 0; i < be_min(trace.record_count, MOST_RECORDS); i++)
         write_record(file, journal, &trace.records[i], origin);
     return fclose(file) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -94,7 +94,7 @@ void reset(float *values, int)
 {
     ten_launches(values);
     check(cudaDeviceReset());
-    ten_launches(zeros_on_card(count));
+    ten_launches(zeros_on_gpu(count));
 }
 
 // Dies by that signal, or by _exit for 0.
@@ -154,7 +154,7 @@ int main(int argc, char **argv)
         std::fputs("usage: trace_scenes NAME [NUMBER]\n", stderr);
         return 2;
     }
-    scenes.at(argv[1])(zeros_on_card(count), argc > 2 ? std::atoi(argv[2]) : 0);
+    scenes.at(argv[1])(zeros_on_gpu(count), argc > 2 ? std::atoi(argv[2]) : 0);
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());
 }

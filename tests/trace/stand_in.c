@@ -1,4 +1,4 @@
-/* Stands in for a CUDA program where there is no card.
+/* Stands in for a CUDA program where there is no GPU.
  *
  *   trace_stand_in kernels NAME COUNT   writes that many kernel records, and never leaves
  *   trace_stand_in inject [LIBRARY]     loads LIBRARY, and then the tracer as the driver would */
@@ -22,10 +22,10 @@ static int write_kernels(const char *name, int64_t count)
     be_journal *journal = be_journal_attach();
     if (!journal)
         return EXIT_FAILURE;
-    const be_card card = {"Stand-in", 10, 1000, 32, 65536, 65536};
+    const be_experiments gpu = {"Stand-in", 10, 1000, 32, 65536, 65536};
     be_record record = {
         .kind = BE_RECORD_KERNEL,
-        .card = be_journal_add_card(journal, "0123456789abcdef", &card),
+        .gpu = be_journal_add_gpu(journal, "0123456789abcdef", &gpu),
         .blocks = 3,
         .kernel = {.name = be_journal_add_name(journal, name), .block_threads = 32}};
     be_journal_enter(journal);

@@ -23,15 +23,15 @@ static be_diagnosis diagnose_file(const char *name)
     return diagnose();
 }
 
-static void records_from_the_card_show_their_planted_cause(void **state)
+static void records_from_the_gpu_show_their_planted_cause(void **state)
 {
     static const struct {
         const char *file, *cause, *words;
     } cases[] = {
         {"copies", "copies", "pageable memory"},
         {"launches", "launches", "short gaps"},
-        {"threads", "too_few_threads", "1 block of 256 threads, on a card that holds 270336"},
-        {"healthy", "healthy", "kept the card busy"}};
+        {"threads", "too_few_threads", "1 block of 256 threads, on a GPU that holds 270336"},
+        {"healthy", "healthy", "kept the GPU busy"}};
     for (int i = 0; i < BE_COUNT(cases); i++) {
         start_trace(state);
         const be_diagnosis diagnosis = diagnose_file(cases[i].file);
@@ -44,9 +44,9 @@ static void records_from_the_card_show_their_planted_cause(void **state)
     }
 }
 
-/* cuBLAS's kernel has half as many threads as the card holds, because each takes 254 registers. The
+/* cuBLAS's kernel has half as many threads as the GPU holds, because each takes 254 registers. The
  * records stop early, so the host's setting up of cuBLAS still counts. */
-static void a_matrix_product_from_pytorch_fills_the_card(void **state)
+static void a_matrix_product_from_pytorch_fills_the_gpu(void **state)
 {
     (void)state;
     const be_diagnosis diagnosis = diagnose_file("torch_products");
@@ -99,7 +99,7 @@ static void the_remedy_fits_the_case(void **state)
                  {1 << 20, BE_COPY_HOST_TO_DEVICE, BE_MEMORY_PINNED, "little work per byte"},
                  {4, BE_COPY_DEVICE_TO_HOST, BE_MEMORY_PAGEABLE, "Gather them"},
                  {1 << 20, BE_COPY_DEVICE_TO_DEVICE, BE_MEMORY_DEVICE, "in place"},
-                 {1 << 20, BE_COPY_PEER_TO_PEER, BE_MEMORY_DEVICE, "on one card"}};
+                 {1 << 20, BE_COPY_PEER_TO_PEER, BE_MEMORY_DEVICE, "on one GPU"}};
     for (int i = 0; i < BE_COUNT(cases); i++) {
         start_trace(state);
         for (int copy = 0; copy < 2; copy++)
@@ -135,17 +135,17 @@ static void an_empty_trace_says_why(void **state)
     assert_string_equal(first_finding().cause, "not_traced");
     trace.problem = "no CUPTI";
     assert_string_equal(first_finding().text, "Nothing was traced: no CUPTI.");
-    trace = (be_trace){.cards = cards, .problem = ""};
+    trace = (be_trace){.gpus = gpus, .problem = ""};
     assert_holds(first_finding().text, "no process started CUDA");
 }
 
 static void what_is_missing_is_noted(void **state)
 {
     (void)state;
-    add_kernel("any", 0, MILLISECOND, 1, 1)->card = 0;
-    assert_holds(diagnose().notes[0].message, "did not describe the card");
-    assert_holds(first_finding().text, "kernels kept the card busy");
-    cards[0] = cards[H100];
+    add_kernel("any", 0, MILLISECOND, 1, 1)->gpu = 0;
+    assert_holds(diagnose().notes[0].message, "did not describe the GPU");
+    assert_holds(first_finding().text, "kernels kept the GPU busy");
+    gpus[0] = gpus[H100];
     add_kernel("any", 0, MILLISECOND, 1, 1);
     trace.full = true;
     trace.end_nanoseconds = 9 * MILLISECOND;
@@ -154,15 +154,15 @@ static void what_is_missing_is_noted(void **state)
     const be_diagnosis diagnosis = diagnose();
     assert_holds(diagnosis.notes[0].message, "the last 8.00 ms are not in it");
     assert_holds(diagnosis.notes[1].message, "1 of 1");
-    assert_holds(diagnosis.notes[2].message, "The 2 cards");
+    assert_holds(diagnosis.notes[2].message, "The 2 GPUs");
     assert_holds(diagnosis.notes[3].message, "not traced: no CUPTI");
     assert_int_equal(diagnosis.finding_count, 1);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(records_from_the_card_show_their_planted_cause),
-                                       TEST(a_matrix_product_from_pytorch_fills_the_card),
+    const struct CMUnitTest tests[] = {TEST(records_from_the_gpu_show_their_planted_cause),
+                                       TEST(a_matrix_product_from_pytorch_fills_the_gpu),
                                        TEST(causes_are_ranked_by_the_time_they_cost),
                                        TEST(what_overlaps_is_not_blamed),
                                        TEST(the_remedy_fits_the_case),

@@ -106,11 +106,11 @@ static void fill_follows_the_shape_of_a_launch(void **state)
         be_record *launch = add_kernel("any", 0, 1, cases[i].blocks, cases[i].threads);
         launch->kernel.thread_registers = (uint8_t)cases[i].registers;
         launch->kernel.block_shared_kib = (uint8_t)cases[i].shared_kib;
-        const be_occupancy occupancy = be_launch_occupancy(&cards[H100], launch);
+        const be_occupancy occupancy = be_launch_occupancy(&gpus[H100], launch);
         assert_true(fabs(occupancy.fill - cases[i].fill) < 1e-12);
         assert_true(fabs(occupancy.reach - cases[i].reach) < 1e-12);
     }
-    assert_true(isnan(be_launch_occupancy(&cards[0], trace.records).fill));
+    assert_true(isnan(be_launch_occupancy(&gpus[0], trace.records).fill));
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-"""`breakeven trace` without a card: on ordinary programs, stand-ins and a fake CUPTI."""
+"""`breakeven trace` without a GPU: on ordinary programs, stand-ins and a fake CUPTI."""
 
 import os
 import resource
@@ -124,9 +124,9 @@ def test_cupti_records_arrive_whole_and_once(build, tmp_path, stand_in, fake_cup
     _, report = trace(
         build, tmp_path, stand_in, "inject", variables={"BREAKEVEN_CUPTI": fake_cupti}
     )
-    card = {"name": "Fake card", "multiprocessors": 10, "resident_threads": 20480}
+    gpu = {"name": "Fake GPU", "multiprocessors": 10, "resident_threads": 20480}
     kernel = {"name": "add(float*)", "count": 1, "seconds": 0.001, "threads": 768, "blocks": 6}
-    assert report["devices"] == [card]
+    assert report["devices"] == [gpu]
     assert report["kernels"] == [kernel | {"fill": 768 / (10 * 512)}]
     assert copies(report) == {("device_to_host", "pinned"): 4000, ("memset", "managed"): 8}
     assert [row["bytes_per_second"] for row in report["copies"]] == [1e6, None]

@@ -1,4 +1,4 @@
-"""A PyTorch script for the tracer: `products` keeps the card busy, and `copies` does not."""
+"""A PyTorch script for the tracer: `products` keeps the GPU busy, and `copies` does not."""
 
 import sys
 

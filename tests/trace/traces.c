@@ -10,7 +10,7 @@
 enum { MOST_RECORDS = 1000, MOST_NAMES = 16, LINE_BYTES = 4096 };
 
 be_trace trace;
-be_card cards[BE_TRACE_CARDS];
+be_experiments gpus[BE_TRACE_GPUS];
 be_summary summary;
 
 static be_record records[MOST_RECORDS];
@@ -21,10 +21,10 @@ int start_trace(void **state)
 {
     end_trace(state);
     memset(names, 0, sizeof names);
-    memset(cards, 0, sizeof cards);
+    memset(gpus, 0, sizeof gpus);
     last_end_nanoseconds = 0;
-    cards[H100] = (be_card){"H100", 132, 2048, 32, 65536, 228 << 10};
-    trace = (be_trace){.records = records, .cards = cards, .processes = 1, .problem = ""};
+    gpus[H100] = (be_experiments){"H100", 132, 2048, 32, 65536, 228 << 10};
+    trace = (be_trace){.records = records, .gpus = gpus, .processes = 1, .problem = ""};
     return 0;
 }
 
@@ -40,7 +40,7 @@ be_record *add_record(be_record_kind kind, int64_t start_nanoseconds, int64_t na
     assert_true(trace.record_count < MOST_RECORDS);
     last_end_nanoseconds = be_max(last_end_nanoseconds, start_nanoseconds + nanoseconds);
     records[trace.record_count] = (be_record){.kind = (uint8_t)kind,
-                                              .card = H100,
+                                              .gpu = H100,
                                               .start_nanoseconds = start_nanoseconds,
                                               .end_nanoseconds = start_nanoseconds + nanoseconds};
     return &records[trace.record_count++];
@@ -77,8 +77,9 @@ static void add_line(char *line)
     int64_t n[6];
     for (int i = 0; i < BE_COUNT(n); i++)
         n[i] = strtoll(rest, &rest, 10);
-    if (strcmp(kind, "card") == 0) {
-        cards[H100] = (be_card){"H100", (int)n[0], (int)n[1], (int)n[2], (int)n[3], (int)n[4]};
+    if (strcmp(kind, "gpu") == 0) {
+        gpus[H100] =
+            (be_experiments){"H100", (int)n[0], (int)n[1], (int)n[2], (int)n[3], (int)n[4]};
     } else if (strcmp(kind, "kernel") == 0) {
         be_record *record = add_kernel(rest + 1, n[0], n[1], n[2], (int)n[3]);
         record->kernel.thread_registers = (uint8_t)n[4];

@@ -10,10 +10,10 @@
 enum { H100 = 1 };
 
 extern be_trace trace;
-extern be_card cards[BE_TRACE_CARDS];
+extern be_experiments gpus[BE_TRACE_GPUS];
 extern be_summary summary;
 
-/* An empty trace of one process, on a card shaped like an H100. A cmocka set-up. */
+/* An empty trace of one process, on a GPU shaped like an H100. A cmocka set-up. */
 int start_trace(void **state);
 int end_trace(void **state);
 

@@ -4,7 +4,7 @@
 
 #include "routines/gemm_args.h"
 
-/* Copies past the caches, which also speeds up the card's reads: a line that is dirty in a core's
+/* Copies past the caches, which also speeds up the GPU's reads: a line that is dirty in a core's
  * cache crosses the link at half the rate. `ahead` is what will be read next, and need not be
  * valid. Call be_stream_fence before anyone else is told of the data. */
 void be_stream_copy(void *target, const void *source, int64_t bytes, const void *ahead);

@@ -60,7 +60,7 @@ be_status be_cuda_start_solver(be_device *device)
     }
     return device->solver ? BE_OK
                           : BE_FAIL(&device->fault, BE_ERROR_MEMORY,
-                                    "cannot start cuSOLVER; the card may be full");
+                                    "cannot start cuSOLVER; the GPU may be full");
 }
 
 be_status be_cuda_check_solver(be_device *device, cusolverStatus_t result, const char *step)

@@ -64,13 +64,13 @@ static be_status furnish(be_device *device)
                         i < BE_START_MARKER ? CU_EVENT_DISABLE_TIMING : CU_EVENT_DEFAULT);
     if (status == BE_OK && CUBLAS(cublasCreate, &device->cublas) != BE_OK)
         return BE_FAIL(&device->fault, BE_ERROR_DEVICE,
-                       "%s; the card may be full, or newer than cuBLAS", device->fault.message);
+                       "%s; the GPU may be full, or newer than cuBLAS", device->fault.message);
     return status == BE_OK ? be_cuda_begin_native(device) : status;
 }
 
 static be_status start(be_device *device, be_device_info *info)
 {
-    be_status status = be_cuda_take_card(device, info);
+    be_status status = be_cuda_create_context(device, info);
     if (status != BE_OK)
         return status;
 

@@ -24,7 +24,7 @@ be_status be_cuda_check(be_device *device, CUresult result, const char *step);
 be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step);
 
 /* Starts the driver, and creates device->context, which it leaves current. */
-be_status be_cuda_take_card(be_device *device, be_device_info *info);
+be_status be_cuda_create_context(be_device *device, be_device_info *info);
 
 be_status be_cuda_allocate(be_device *device, int64_t bytes, void **memory);
 

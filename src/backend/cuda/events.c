@@ -96,15 +96,15 @@ static be_status refuse_capture(CUstream stream, be_error *error)
     return check(result, error);
 }
 
-/* The runtime makes the first card's primary context current only at a thread's first call. */
+/* The runtime makes the first GPU's primary context current only at a thread's first call. */
 static be_status default_context(CUcontext *context, be_error *error)
 {
-    CUdevice card = 0;
+    CUdevice gpu = 0;
     CUresult result = driver.cuCtxGetCurrent(context);
     if (result == CUDA_SUCCESS && !*context)
-        result = driver.cuDeviceGet(&card, 0);
+        result = driver.cuDeviceGet(&gpu, 0);
     if (result == CUDA_SUCCESS && !*context)
-        result = driver.cuDevicePrimaryCtxRetain(context, card);
+        result = driver.cuDevicePrimaryCtxRetain(context, gpu);
     return check(result, error);
 }
 

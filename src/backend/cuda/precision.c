@@ -69,17 +69,17 @@ be_status be_cuda_set_precision(be_device *device, be_precision precision)
         status = CUBLAS(cublasSetMathMode, device->cublas, device->native_math);
     if (status != BE_OK || precision == BE_PRECISION_NATIVE)
         return status;
-    CUdevice card = 0;
+    CUdevice gpu = 0;
     int major = 0;
-    status = DRIVER(cuCtxGetDevice, &card);
+    status = DRIVER(cuCtxGetDevice, &gpu);
     if (status == BE_OK)
-        status = DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                        card);
+        status =
+            DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu);
     if (status != BE_OK)
         return status;
     if (major < AMPERE)
         return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE,
-                       "TF32 and emulated FP64 need a card of compute capability 8.0 or later");
+                       "TF32 and emulated FP64 need a GPU of compute capability 8.0 or later");
     return precision == BE_PRECISION_EMULATED
                ? emulate(device)
                : CUBLAS(cublasSetMathMode, device->cublas, CUBLAS_TF32_TENSOR_OP_MATH);

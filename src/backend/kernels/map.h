@@ -1,4 +1,4 @@
-/* What the CPU and the card both do to a `map` before they run it. */
+/* What the CPU and the GPU both do to a `map` before they run it. */
 #ifndef BE_BACKEND_KERNELS_MAP_H
 #define BE_BACKEND_KERNELS_MAP_H
 

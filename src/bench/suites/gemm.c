@@ -1,4 +1,4 @@
-/* From which size does the card pay, and how much of that do the copies take back? */
+/* From which size does the GPU pay, and how much of that do the copies take back? */
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/words.h"
@@ -25,7 +25,7 @@ static double time_call(const be_blas *blas, const be_gemm_args *call)
     return be_now_seconds() - start;
 }
 
-/* The drop-in starts the card in the background, and only once large calls have asked for it. It
+/* The drop-in starts the GPU in the background, and only once large calls have asked for it. It
  * has done so when it is well ahead of the BLAS. */
 static void warm_up(const be_bench *bench, const be_blas *ours)
 {
@@ -60,7 +60,7 @@ static drop_in load_drop_in(const be_bench *bench)
     ours.blas.gemm[BE_DOUBLE].function = blas ? (be_procedure *)dlsym(blas, "dgemm_") : NULL;
     if (!ours.blas.gemm[BE_FLOAT].function || !ours.blas.gemm[BE_DOUBLE].function)
         be_describe(&ours.obstacle, "cannot load the drop-in: %s", dlerror());
-    else if (bench->card)
+    else if (bench->gpu)
         warm_up(bench, &ours.blas);
     return ours;
 }
@@ -82,7 +82,7 @@ static void compare(be_bench *bench, const drop_in *ours, be_row shape)
     if (ours->obstacle.message[0]) {
         be_row_skip(&routed, "%s", ours->obstacle.message);
         routed.absent = true;
-    } else if (bench->card) {
+    } else if (bench->gpu) {
         be_product_on_library(&product, bench, ours->blas.gemm, &routed);
     } else {
         be_product_on_cpu(&product, bench, ours->blas.gemm, &routed);
@@ -90,12 +90,12 @@ static void compare(be_bench *bench, const drop_in *ours, be_row shape)
     be_bench_record(bench, routed);
 
     be_row resident = as("cublas_resident", shape);
-    be_product_on_card(&product, bench, BE_RESIDENT, BE_MATH_NATIVE, &resident);
+    be_product_on_gpu(&product, bench, BE_RESIDENT, BE_MATH_NATIVE, &resident);
     be_bench_record(bench, resident);
 
     be_row copies = as("cublas_copies", shape);
     copies.compute_seconds = be_row_has_time(&resident) ? resident.seconds : 0;
-    be_product_on_card(&product, bench, BE_WITH_COPIES, BE_MATH_NATIVE, &copies);
+    be_product_on_gpu(&product, bench, BE_WITH_COPIES, BE_MATH_NATIVE, &copies);
     be_bench_record(bench, copies);
     be_product_release(&product);
 
@@ -139,7 +139,7 @@ static void say_break_even(const be_bench *bench, const char *variant, const cha
                            be_error *conclusion)
 {
     static const char *const types[] = {"double", "float"};
-    be_append(conclusion, "%s the card beats the CPU", condition);
+    be_append(conclusion, "%s the GPU beats the CPU", condition);
     for (int i = 0; i < BE_COUNT(types); i++) {
         const be_row *win = be_bench_first_win(bench, in_sweep(variant, types[i], 0), "cpu");
         const be_row *last = be_bench_find(bench, in_sweep(variant, types[i], 0));

@@ -1,4 +1,4 @@
-/* Where do the CPU and the card together beat the better of the two, and does the model know? */
+/* Where do the CPU and the GPU together beat the better of the two, and does the model know? */
 #include "device/hybrid.h"
 #include "base/numbers.h"
 #include "bench/host.h"
@@ -29,8 +29,8 @@ typedef struct {
     be_row shape;
     be_bench *bench;
     be_dispatcher *dispatcher;
-    be_gpu *gpu;     /* NULL without a card */
-    bool has_failed; /* the card, at this shape; the task's obstacle says how */
+    be_gpu *gpu;     /* NULL without a GPU */
+    bool has_failed; /* the GPU, at this shape; the task's obstacle says how */
     be_resources resources;
     be_settings settings;
     be_split split;
@@ -49,7 +49,7 @@ static void multiply_part(const void *context, const be_gemm_args *part)
     be_blas_call(&bench->blas.gemm[part->type], part);
 }
 
-static bool card_did_well(contest *match, be_status status)
+static bool gpu_did_well(contest *match, be_status status)
 {
     match->has_failed |= status != BE_OK;
     if (status != BE_OK)
@@ -83,7 +83,7 @@ static bool run_routed(const be_task *task, void *const *arrays)
         be_dispatch(&(be_request){match->dispatcher, &call, .origin = &origin}).outcome);
     match->routes[route]++;
     const bool obeyed = !match->settings.forced || route == match->settings.route;
-    return card_did_well(match, obeyed ? BE_OK : BE_ERROR_DEVICE);
+    return gpu_did_well(match, obeyed ? BE_OK : BE_ERROR_DEVICE);
 }
 
 static bool run_split(const be_task *task, void *const *arrays)
@@ -91,7 +91,7 @@ static bool run_split(const be_task *task, void *const *arrays)
     (void)arrays;
     contest *match = contest_of(task);
     be_sharing sharing;
-    return card_did_well(
+    return gpu_did_well(
         match, be_share_product(match->gpu, &match->product.call, &match->resources, &match->split,
                                 (be_host_multiplier){multiply_part, task->bench}, &sharing));
 }
@@ -134,7 +134,7 @@ static bool run_cublas(const be_task *task, void *const *arrays)
         status = copy_and_multiply(gpu, task, match->product.call);
         gpu->backend->leave(gpu->device);
     }
-    return card_did_well(match, status);
+    return gpu_did_well(match, status);
 }
 
 static be_row measure(contest *match, const char *variant,
@@ -244,7 +244,7 @@ static void compete(contest *match, void *const *arrays, const char *memory)
     call->c = arrays[BE_RESULT];
     match->shape.memory = memory;
     match->resources.pinned = match->gpu && call->c ? be_pinned_matrices(match->gpu, call) : 0;
-    /* The card alone must not be held up by the BLAS's spinning workers. */
+    /* The GPU alone must not be held up by the BLAS's spinning workers. */
     if (match->gpu)
         be_host_settle();
     match->gpu_seconds =
@@ -380,7 +380,7 @@ static void run(be_bench *bench, be_error *conclusion)
     if (!match.dispatcher)
         return;
     match.resources = be_resources_now(&bench->blas.info, 0, 0);
-    /* No other thread wants the card, so it is used without being held. */
+    /* No other thread wants the GPU, so it is used without being held. */
     be_shared_gpu_start_now();
     match.gpu = be_shared_gpu_take(0);
     if (match.gpu)

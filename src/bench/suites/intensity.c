@@ -1,4 +1,4 @@
-/* How much work must each byte get before it is worth sending to the card? */
+/* How much work must each byte get before it is worth sending to the GPU? */
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/integers.h"
@@ -13,13 +13,13 @@ static void on_cpu(be_bench *bench, be_integers *integers, const char *variant, 
     be_bench_record(bench, row);
 }
 
-static void on_card(be_bench *bench, be_integers *integers, bool in_memory, int64_t operations)
+static void on_gpu(be_bench *bench, be_integers *integers, bool in_memory, int64_t operations)
 {
     be_row row =
         be_integers_row(in_memory ? "gpu_global" : "gpu_register", BE_INTEGER_COUNT, operations);
-    be_integers_on_card(integers, BE_KERNEL_ALONE, in_memory, &row);
+    be_integers_on_gpu(integers, BE_KERNEL_ALONE, in_memory, &row);
     row.compute_seconds = row.seconds;
-    be_integers_on_card(integers, BE_WITH_COPIES, in_memory, &row);
+    be_integers_on_gpu(integers, BE_WITH_COPIES, in_memory, &row);
     be_bench_record(bench, row);
 }
 
@@ -53,7 +53,7 @@ static void conclude(const be_bench *bench, be_error *conclusion)
                   be_say_rate(most->flops / most->seconds, "op/s").text);
         return;
     }
-    be_append(conclusion, "With its copies the card ");
+    be_append(conclusion, "With its copies the GPU ");
     say_first_win(bench, "cpu_one_core", "one core", conclusion);
     be_append(conclusion, ", and ");
     const be_row *win = say_first_win(bench, "cpu_all_cores", "all cores", conclusion);
@@ -72,8 +72,8 @@ static void run(be_bench *bench, be_error *conclusion)
     for (int i = 0; i < BE_COUNT(operations); i += 1 + bench->quick) {
         on_cpu(bench, &integers, "cpu_one_core", 1, operations[i]);
         on_cpu(bench, &integers, "cpu_all_cores", bench->cores, operations[i]);
-        on_card(bench, &integers, true, operations[i]);
-        on_card(bench, &integers, false, operations[i]);
+        on_gpu(bench, &integers, true, operations[i]);
+        on_gpu(bench, &integers, false, operations[i]);
     }
     be_task_release(&integers.task);
     conclude(bench, conclusion);

@@ -1,4 +1,4 @@
-/* How close do the library's operations on resident data come to what the card can do? */
+/* How close do the library's operations on resident data come to what the GPU can do? */
 #include "base/numbers.h"
 #include "bench/resident.h"
 
@@ -37,7 +37,7 @@ static void run(be_bench *bench, be_error *conclusion)
     static const int64_t sides[] = {64, 256, 1024};
     const int64_t batch_bytes = bench->quick ? BE_MIB : 512 * BE_MIB;
     be_row absent = {.variant = "breakeven"};
-    if (!be_bench_needs_card(bench, &absent)) {
+    if (!be_bench_needs_gpu(bench, &absent)) {
         be_bench_record(bench, absent);
         return;
     }
@@ -51,7 +51,6 @@ static void run(be_bench *bench, be_error *conclusion)
 }
 
 const be_suite be_kernels_suite = {.name = "kernels",
-                                   .summary =
-                                       "the library's operations on data that is on the card",
+                                   .summary = "the library's operations on data that is on the GPU",
                                    .flops_unit = "FLOP/s",
                                    .run = run};

@@ -24,9 +24,9 @@ static void measure(be_bench *bench, be_product *product, const variant *chosen,
     if (chosen->place == BE_HOST_ONLY)
         be_product_on_cpu(product, bench, bench->blas.gemm, &row);
     else
-        be_product_on_card(product, bench, chosen->place, chosen->math, &row);
+        be_product_on_gpu(product, bench, chosen->place, chosen->math, &row);
     if (chosen->math == BE_MATH_EMULATED && be_row_has_time(&row)) {
-        const int bits = bench->card->emulated_bits();
+        const int bits = bench->gpu->emulated_bits();
         if (bits < 0)
             be_row_skip(&row, "cuBLAS ran this natively, though it was asked to emulate");
         else
@@ -47,16 +47,16 @@ static void say_against(const be_bench *bench, const char *name, const char *wor
 
 static void conclude(const be_bench *bench, be_error *conclusion)
 {
-    const bool on_card = be_bench_find(bench, (be_row){.variant = "gpu_fp64"});
+    const bool on_gpu = be_bench_find(bench, (be_row){.variant = "gpu_fp64"});
     const be_row *fp64 =
-        be_bench_find(bench, (be_row){.variant = on_card ? "gpu_fp64" : "cpu_fp64"});
+        be_bench_find(bench, (be_row){.variant = on_gpu ? "gpu_fp64" : "cpu_fp64"});
     const be_row *fp32 = be_bench_find(
-        bench, (be_row){.variant = on_card ? "gpu_fp32" : "cpu_fp32", .n = fp64 ? fp64->n : 0});
+        bench, (be_row){.variant = on_gpu ? "gpu_fp32" : "cpu_fp32", .n = fp64 ? fp64->n : 0});
     if (!fp64 || !fp32)
         return;
     be_append(conclusion, "At n = %lld the %s's FP64:FP32 ratio is 1:%.2g", (long long)fp64->n,
-              on_card ? "card" : "CPU", fp64->seconds / fp32->seconds);
-    if (!on_card)
+              on_gpu ? "GPU" : "CPU", fp64->seconds / fp32->seconds);
+    if (!on_gpu)
         be_append(conclusion, ", with errors of %.1e and %.1e", fp64->error, fp32->error);
     say_against(bench, "gpu_tf32", "TF32", fp32, "FP32", conclusion);
     say_against(bench, "gpu_fp64_emulated", "emulated FP64", fp64, "native FP64", conclusion);

@@ -50,7 +50,7 @@ static void measure(const be_bench *bench, const be_network_port *port, double *
     const bool is_slow = be_now_seconds() - start > 10 * window_seconds && port != &be_library_port;
     if (!is_slow)
         seconds_per_step(&net, 3 * window_seconds, bench->quick ? 1 : LEAST_WARM_STEPS);
-    /* A BLAS's workers spin on after its last call, and slow whoever feeds the card. */
+    /* A BLAS's workers spin on after its last call, and slow whoever feeds the GPU. */
     if (port == &be_hand_port || (net.route && strcmp(net.route, "gpu") == 0)) {
         be_host_settle();
         seconds_per_step(&net, window_seconds, 2);
@@ -118,7 +118,7 @@ static void measure_size(be_bench *bench, int64_t hidden, int64_t batch)
 {
     static const be_network_port *const ports[] = {&be_cpu_port, &be_plain_port, &be_hand_port,
                                                    &be_library_port};
-    const bool has_card = be_shared_gpu_state() == BE_GPU_READY;
+    const bool has_gpu = be_shared_gpu_state() == BE_GPU_READY;
     const double longest_flops = be_task_longest_seconds(bench) * bench->cores * 20e9;
     double wanted_gain = NAN;
     for (int i = 0; i < BE_COUNT(ports); i++) {
@@ -128,9 +128,9 @@ static void measure_size(be_bench *bench, int64_t hidden, int64_t batch)
                       .batch = batch,
                       .flops = be_network_flops(hidden, batch)};
         be_error why_not;
-        row.absent = ports[i]->needs_card && !has_card;
+        row.absent = ports[i]->needs_gpu && !has_gpu;
         if (row.absent)
-            be_row_skip(&row, "%s", be_card_absence().message);
+            be_row_skip(&row, "%s", be_gpu_absence().message);
         else if (!be_task_fits(bench, be_network_bytes(hidden, batch), &why_not))
             be_row_skip(&row, "%s", why_not.message);
         else if (row.flops > longest_flops)

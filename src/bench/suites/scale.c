@@ -1,9 +1,9 @@
-/* How many threads does it take to fill the card, and does the block size matter? */
+/* How many threads does it take to fill the GPU, and does the block size matter? */
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/integers.h"
 
-/* Each of the card's threads has one element, and each core has PER_CORE. */
+/* Each of the GPU's threads has one element, and each core has PER_CORE. */
 enum { OPERATIONS = 10000, PER_CORE = 12288, MOST_THREADS = 1 << 22 };
 
 static void on_cpu(be_bench *bench, be_integers *integers, int64_t threads)
@@ -14,12 +14,12 @@ static void on_cpu(be_bench *bench, be_integers *integers, int64_t threads)
     be_bench_record(bench, row);
 }
 
-static void on_card(be_bench *bench, be_integers *integers, int64_t block, int64_t threads)
+static void on_gpu(be_bench *bench, be_integers *integers, int64_t block, int64_t threads)
 {
     be_row row = be_integers_row("gpu", threads, OPERATIONS);
     row.threads = threads;
     row.block = block;
-    be_integers_on_card(integers, BE_KERNEL_ALONE, false, &row);
+    be_integers_on_gpu(integers, BE_KERNEL_ALONE, false, &row);
     be_bench_record(bench, row);
 }
 
@@ -28,7 +28,7 @@ static double rate(const be_row *row)
     return row->flops / row->seconds;
 }
 
-/* Of the card's rows that reach `least_rate`, one with the fewest threads. */
+/* Of the GPU's rows that reach `least_rate`, one with the fewest threads. */
 static const be_row *first_to_reach(const be_bench *bench, double least_rate)
 {
     const be_row *first = NULL;
@@ -57,7 +57,7 @@ static void conclude(const be_bench *bench, be_error *conclusion)
     const be_row *single = be_bench_find(bench, (be_row){.block = 1});
     if (!full)
         return;
-    be_append(conclusion, "; the card needs ");
+    be_append(conclusion, "; the GPU needs ");
     if (even)
         be_append(conclusion, "%lld threads to match that, and ", (long long)even->threads);
     be_append(conclusion, "%lld threads for 90%% of its best rate, %s", (long long)full->threads,
@@ -78,7 +78,7 @@ static void run(be_bench *bench, be_error *conclusion)
     for (int i = 0; i < BE_COUNT(blocks); i++)
         for (int64_t threads = 1; threads <= MOST_THREADS; threads *= bench->quick ? 16 : 4)
             if (threads >= blocks[i])
-                on_card(bench, &integers, blocks[i], threads);
+                on_gpu(bench, &integers, blocks[i], threads);
     be_task_release(&integers.task);
     conclude(bench, conclusion);
 }

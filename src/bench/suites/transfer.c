@@ -12,10 +12,10 @@ typedef enum { MEMCPY, PAGEABLE, STAGED, PINNED, KIND_COUNT } kind;
 static const char *const kinds[] = {"memcpy", "pageable", "staged", "pinned"};
 static const char *const directions[] = {[BE_UP] = "upload", [BE_DOWN] = "download"};
 
-static be_gpu card;
-static be_error unusable; /* why the card must not be called; empty if it may */
+static be_gpu gpu;
+static be_error unusable; /* why the GPU must not be called; empty if it may */
 
-/* BE_X goes up to the card's arena, and comes down into BE_RESULT. */
+/* BE_X goes up to the GPU's arena, and comes down into BE_RESULT. */
 typedef struct {
     be_task task;
     kind kind;
@@ -26,7 +26,7 @@ typedef struct {
 static bool went_well(const crossing *at, be_status status)
 {
     if (status != BE_OK)
-        be_describe(at->fault, "%s", card.backend->fault(card.device));
+        be_describe(at->fault, "%s", gpu.backend->fault(gpu.device));
     if (status == BE_ERROR_DEVICE)
         unusable = *at->fault;
     return status == BE_OK;
@@ -38,16 +38,16 @@ static bool cross(const crossing *at, be_direction direction)
     void *host = at->task.arrays[direction == BE_UP ? BE_X : BE_RESULT];
     be_status status = BE_OK;
     if (at->kind == STAGED) {
-        status = be_staged_transfer(&card, direction, host, card.arena, bytes,
+        status = be_staged_transfer(&gpu, direction, host, gpu.arena, bytes,
                                     be_staging_threads(at->task.bench->cores));
     } else {
         status = direction == BE_UP
-                     ? card.backend->upload(card.device,
-                                            &(be_copy){card.arena, bytes, host, bytes, bytes, 1})
-                     : card.backend->download(card.device,
-                                              &(be_copy){host, bytes, card.arena, bytes, bytes, 1});
+                     ? gpu.backend->upload(gpu.device,
+                                           &(be_copy){gpu.arena, bytes, host, bytes, bytes, 1})
+                     : gpu.backend->download(gpu.device,
+                                             &(be_copy){host, bytes, gpu.arena, bytes, bytes, 1});
         if (status == BE_OK)
-            status = card.backend->finish(card.device);
+            status = gpu.backend->finish(gpu.device);
     }
     return went_well(at, status);
 }
@@ -71,9 +71,9 @@ static double differs(const be_task *task)
 static bool find_room(crossing *at, void **pinned)
 {
     const int64_t bytes = at->task.bytes[BE_X];
-    be_status status = be_gpu_reserve(&card, bytes);
+    be_status status = be_gpu_reserve(&gpu, bytes);
     if (status == BE_OK && at->kind == PINNED)
-        status = card.backend->allocate_pinned(card.device, 2 * bytes, pinned);
+        status = gpu.backend->allocate_pinned(gpu.device, 2 * bytes, pinned);
     return went_well(at, status);
 }
 
@@ -97,7 +97,7 @@ static void measure(be_bench *bench, kind chosen, int64_t bytes)
         at.task.arrays[BE_X] = pinned;
         at.task.arrays[BE_RESULT] = (char *)pinned + bytes;
     }
-    /* New values, so that what an earlier row left on the card cannot pass the check. */
+    /* New values, so that what an earlier row left on the GPU cannot pass the check. */
     if (!at.fault->message[0])
         be_fill_random(BE_DOUBLE, at.task.arrays[BE_X], bytes / 8, (uint64_t)bench->row_count + 1);
     if (chosen == MEMCPY)
@@ -109,7 +109,7 @@ static void measure(be_bench *bench, kind chosen, int64_t bytes)
     if (!pinned)
         be_task_release(&at.task);
     else if (!unusable.message[0])
-        card.backend->release_pinned(card.device, pinned);
+        gpu.backend->release_pinned(gpu.device, pinned);
 }
 
 static void conclude(const be_bench *bench, be_error *conclusion)
@@ -135,15 +135,15 @@ static void conclude(const be_bench *bench, be_error *conclusion)
     }
 }
 
-static bool enter_card(const be_bench *bench)
+static bool enter_gpu(const be_bench *bench)
 {
     const be_backend *backend = NULL;
-    be_error error = bench->no_card;
-    if (bench->card && be_backend_load(&backend, &error) == BE_OK &&
-        be_gpu_open(&card, backend, &error) == BE_OK) {
-        if (backend->enter(card.device) == BE_OK)
+    be_error error = bench->no_gpu;
+    if (bench->gpu && be_backend_load(&backend, &error) == BE_OK &&
+        be_gpu_open(&gpu, backend, &error) == BE_OK) {
+        if (backend->enter(gpu.device) == BE_OK)
             return true;
-        be_describe(&error, "%s", backend->fault(card.device));
+        be_describe(&error, "%s", backend->fault(gpu.device));
     }
     unusable = error;
     return false;
@@ -153,12 +153,12 @@ static void run(be_bench *bench, be_error *conclusion)
 {
     static const int64_t sizes[] = {SMALLEST_BYTES, 4 * BE_KIB,  32 * BE_KIB, 256 * BE_KIB, BE_MIB,
                                     4 * BE_MIB,     16 * BE_MIB, 64 * BE_MIB, 256 * BE_MIB};
-    const bool entered = enter_card(bench);
+    const bool entered = enter_gpu(bench);
     for (kind each = MEMCPY; each < KIND_COUNT; each++)
         for (int i = 0; i < BE_COUNT(sizes) - bench->quick; i++)
             measure(bench, each, sizes[i]);
     if (entered)
-        card.backend->leave(card.device);
+        gpu.backend->leave(gpu.device);
     conclude(bench, conclusion);
 }
 

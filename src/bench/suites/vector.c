@@ -1,4 +1,4 @@
-/* z = x + y: one operation for three numbers moved. Can the card win that? */
+/* z = x + y: one operation for three numbers moved. Can the GPU win that? */
 #include "base/words.h"
 #include "bench/host.h"
 #include "bench/loops.h"
@@ -24,8 +24,8 @@ static bool add(const be_task *task, void *const *arrays)
 {
     const addition *sum = task->state;
     if (!sum->threads)
-        return task->bench->card->add(sum->type, arrays[BE_RESULT], arrays[BE_X], arrays[BE_Y],
-                                      sum->count);
+        return task->bench->gpu->add(sum->type, arrays[BE_RESULT], arrays[BE_X], arrays[BE_Y],
+                                     sum->count);
     /* A smaller part is done sooner than a thread can be told of it. */
     be_parallel_for(sum->threads, sum->count, 16384, add_part, task);
     return true;
@@ -89,10 +89,9 @@ static void conclude(const be_bench *bench, be_error *conclusion)
     be_append(conclusion, "On %lld doubles the CPU moves %s", (long long)cpu->n,
               bandwidth(cpu).text);
     if (copies && copies->compute_seconds > 0)
-        be_append(conclusion,
-                  "; the card's kernel moves %s, but with its copies %s, so the %s wins",
+        be_append(conclusion, "; the GPU's kernel moves %s, but with its copies %s, so the %s wins",
                   be_say_rate(copies->bytes / copies->compute_seconds, "B/s").text,
-                  bandwidth(copies).text, copies->seconds < cpu->seconds ? "card" : "CPU");
+                  bandwidth(copies).text, copies->seconds < cpu->seconds ? "GPU" : "CPU");
 }
 
 static void run(be_bench *bench, be_error *conclusion)

@@ -160,7 +160,7 @@ int main(int count, char **arguments)
     bool is_good = true;
     if (be_processor_open_gpu(&processors[1], &error) != BE_OK) {
         be_describe(&error, "the GPU's half: %s", error.message);
-        is_good = be_skip_without_card(true, error.message) != EXIT_FAILURE;
+        is_good = be_skip_without_gpu(true, error.message) != EXIT_FAILURE;
     }
     for (int i = 1; i < count; i++)
         is_good &= passes(arguments[i], processors);

@@ -261,12 +261,12 @@ int main(int count, char **arguments)
     if (strcmp(DEVICE, "sim") == 0)
         be_sim_load();
     else
-        be_choose_card();
+        be_choose_gpu();
     if (largest < LARGE && be_system_blas()->info.set_threads)
         be_system_blas()->info.set_threads(1);
     const bool is_cpu = strcmp(DEVICE, "cpu") == 0;
     if ((is_cpu ? be_processor_open_cpu : be_processor_open_gpu)(&processor, &error) != BE_OK)
-        return be_skip_without_card(is_gpu, error.message);
+        return be_skip_without_gpu(is_gpu, error.message);
 
     struct CMUnitTest tests[BE_COUNT(examples)];
     for (int i = 0; i < BE_COUNT(examples); i++)

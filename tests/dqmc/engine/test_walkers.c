@@ -295,12 +295,12 @@ int main(void)
 {
     const bool is_gpu = strcmp(DEVICE, "cuda") == 0;
     if (is_gpu)
-        be_choose_card();
+        be_choose_gpu();
     else
         sim = be_sim_load();
     if (be_processor_open_gpu(&device, &error) != BE_OK ||
         be_processor_open_cpu(&cpu, &error) != BE_OK)
-        return be_skip_without_card(is_gpu, error.message);
+        return be_skip_without_gpu(is_gpu, error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_depends_on_neither_device_nor_batch),
         cmocka_unit_test(a_resumed_chain_repeats_an_unbroken_one),

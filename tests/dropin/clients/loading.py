@@ -65,7 +65,7 @@ def many(path, count):
 def protections(path):
     ctypes.CDLL(path)
     lines = [line.split() for line in Path("/proc/self/maps").read_text().splitlines()]
-    return [(Path(line[-1]).name, *line[1:3]) for line in lines if "narrow" in line[-1]]
+    return [(Path(line[-1]).name, *line[1:3]) for line in lines if "lp64" in line[-1]]
 
 
 def constructor(path):

@@ -122,7 +122,7 @@ def pivots(*pairs):
         assert (list(rows), list(info)) == ([6, 5, 4, 4, 5, 6] + [-1] * 6, [0, -1])
 
 
-def negative_wide_size(path):
+def negative_ilp64_size(path):
     """A size that is bad as a whole, though its low half is 2. C must stay as it is."""
     library = ctypes.CDLL(path)
     c = np.ones((2, 2))

@@ -1,6 +1,6 @@
 """Usage: with_torch.py before|after
 
-NumPy's calls take turns with PyTorch's own, on the card and in the MKL that PyTorch brings.
+NumPy's calls take turns with PyTorch's own, on the GPU and in the MKL that PyTorch brings.
 """
 
 import sys
@@ -18,9 +18,9 @@ if sys.argv[1] == "after":
     check(np.linalg.inv(a))
 import torch  # noqa: E402
 
-on_card = torch.from_numpy(a).cuda()
+on_gpu = torch.from_numpy(a).cuda()
 for _ in range(3):
-    queued = torch.linalg.inv(on_card) @ on_card @ torch.linalg.inv(on_card)
+    queued = torch.linalg.inv(on_gpu) @ on_gpu @ torch.linalg.inv(on_gpu)
     check(np.linalg.inv(a))
     check(queued.cpu().numpy())
-    check(torch.linalg.inv(on_card.cpu()).numpy())
+    check(torch.linalg.inv(on_gpu.cpu()).numpy())

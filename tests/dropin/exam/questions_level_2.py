@@ -6,7 +6,7 @@ from residual_tools import op, question
 
 
 def vector(case, values, **use):
-    """A row with its leading dimension as the stride. With a negative one, it is stored backwards."""
+    """A row, whose leading dimension is its stride. With a negative one it lies backwards."""
     direction = case.choose([1, -1])
     row = case.matrix(values[None, ::direction], **use)
     return row, (row.stored, direction * len(row.stored)), direction

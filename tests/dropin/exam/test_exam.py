@@ -76,13 +76,13 @@ def test_the_other_routes_of_products(calibrated, route):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_gpu(gpu, family):
     """cuSOLVER changes its ways with the order, and its faults show from a few hundred."""
-    outcome = examine(gpu, family, [333 if gpu.is_card and family in SOLVERS else 70, 1, 2, 19])
+    outcome = examine(gpu, family, [333 if gpu.is_cuda and family in SOLVERS else 70, 1, 2, 19])
     served = outcome.counts(route="gpu")
     assert all(served.get(routine, 0) >= 9 for routine in routines_of(family)), served
     # Right results pass their check. cuSOLVER gives others: wrong eigenvectors, and where A has
     # rank one, a Q with errors of several hundred eps.
     failed = outcome.counts(reason=FAILED_CHECK)
-    most = {"eigen": 30, "qr": 2}.get(family, 0) if gpu.is_card else 0
+    most = {"eigen": 30, "qr": 2}.get(family, 0) if gpu.is_cuda else 0
     assert all(failed.get(routine, 0) <= most for routine in routines_of(family)), failed
 
 

@@ -14,10 +14,10 @@ namespace
 {
 
 char last_fault[256];
-cudaDeviceProp card;
+cudaDeviceProp gpu;
 cublasHandle_t cublas;
 cudaEvent_t started, stopped;
-int *mantissa_bits; /* on the card */
+int *mantissa_bits; /* on the GPU */
 
 bool refuse(const char *reason)
 {
@@ -45,7 +45,7 @@ const char *fault()
     return last_fault;
 }
 
-void find_nvblas(be_card_info *info)
+void find_nvblas(be_traced_gpu *info)
 {
     Dl_info library = {};
     dladdr(reinterpret_cast<void *>(cublasSetMathMode), &library);
@@ -57,11 +57,11 @@ void find_nvblas(be_card_info *info)
         snprintf(info->nvblas, sizeof info->nvblas, "libnvblas.so.%d", CUBLAS_VER_MAJOR);
 }
 
-bool open_card(be_card_info *info)
+bool open_gpu(be_traced_gpu *info)
 {
-    if (!check(cudaGetDeviceProperties(&card, 0)))
+    if (!check(cudaGetDeviceProperties(&gpu, 0)))
         return false;
-    snprintf(info->name, sizeof info->name, "%s", card.name);
+    snprintf(info->name, sizeof info->name, "%s", gpu.name);
     find_nvblas(info);
     return check(cudaMalloc(&mantissa_bits, sizeof *mantissa_bits)) &&
            check(cudaEventCreate(&started)) && check(cudaEventCreate(&stopped)) &&
@@ -125,8 +125,8 @@ bool set_math(be_math math)
     if (!check(cublasSetStream(cublas, nullptr)) || !check(cudaFree(workspace)))
         return false;
     workspace = nullptr;
-    if (math != BE_MATH_NATIVE && card.major < 8)
-        return refuse("this mode needs a card of compute capability 8.0 or later");
+    if (math != BE_MATH_NATIVE && gpu.major < 8)
+        return refuse("this mode needs a GPU of compute capability 8.0 or later");
     if (math == BE_MATH_EMULATED)
         return emulate();
     return check(cublasSetMathMode(cublas, math == BE_MATH_TF32 ? CUBLAS_TF32_TENSOR_OP_MATH
@@ -251,7 +251,7 @@ bool finish()
 
 BE_EXPORT const be_experiments be_experiments_table = {BE_EXPERIMENTS_VERSION,
                                                        fault,
-                                                       open_card,
+                                                       open_gpu,
                                                        allocate,
                                                        release,
                                                        copy,

@@ -1,4 +1,4 @@
-/* What benchmarks need of a card, written the way a first port is: the CUDA runtime, its default
+/* What benchmarks need of a GPU, written the way a first port is: the CUDA runtime, its default
  * stream, and plain cuBLAS. The plug-in exports one symbol, `be_experiments_table`.
  *
  * One thread uses it. A function that returns false leaves the reason in `fault`. */
@@ -16,7 +16,7 @@ typedef enum { BE_MATH_NATIVE, BE_MATH_TF32, BE_MATH_EMULATED } be_math;
 typedef struct {
     char name[256];
     char nvblas[PATH_MAX]; /* for dlopen: the NVBLAS that goes with our cuBLAS */
-} be_card_info;
+} be_traced_gpu;
 
 /* y = x, and then `operations` times y = factor y + addend, modulo 2^32. The factors are data, so
  * that no compiler can fold the steps into one. */
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     int version;
     const char *(*fault)(void);
-    bool (*open)(be_card_info *info);
+    bool (*open)(be_traced_gpu *info);
 
     /* Device memory. NULL if there is not enough. */
     void *(*allocate)(int64_t bytes);
@@ -38,7 +38,7 @@ typedef struct {
     /* cudaMemcpy, either way. An upload may still be under way when it returns. */
     bool (*copy)(void *target, const void *source, int64_t bytes);
 
-    /* False if the card or the toolkit lacks that mode. */
+    /* False if the GPU or the toolkit lacks that mode. */
     bool (*set_math)(be_math math);
     /* The mantissa bits that the last product was emulated with; negative if it ran natively. */
     int (*emulated_bits)(void);
@@ -52,7 +52,7 @@ typedef struct {
     bool (*iterate)(const be_iteration *iteration, uint32_t *y, const uint32_t *x);
     bool (*start_clock)(void);
 
-    /* These wait for all that was queued. `seconds` is by the card's own clock. */
+    /* These wait for all that was queued. `seconds` is by the GPU's own clock. */
     bool (*stop_clock)(double *seconds);
     bool (*finish)(void);
 } be_experiments;

@@ -5,7 +5,7 @@
 #include "routines/block.h"
 #include "routines/kernel_options.h"
 
-/* A card takes about a hundred instructions to divide 64-bit integers. */
+/* A GPU takes about a hundred instructions to divide 64-bit integers. */
 typedef struct {
     int64_t value;
     uint64_t reciprocal;

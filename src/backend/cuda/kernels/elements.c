@@ -90,9 +90,9 @@ be_status be_cuda_divide_permute(be_device *device, const be_call *call)
 be_status be_cuda_sort(be_device *device, const be_call *call)
 {
     const int64_t count = call->operands[1].rows;
-    if (count > BE_LONGEST_CARD_SORT)
-        return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the card sorts at most %d values",
-                       BE_LONGEST_CARD_SORT);
+    if (count > BE_LONGEST_GPU_SORT)
+        return BE_FAIL(&device->fault, BE_ERROR_UNAVAILABLE, "the GPU sorts at most %d values",
+                       BE_LONGEST_GPU_SORT);
     const int threads = (int)be_min(be_round_up(count, 32), BE_ELEMENT_THREADS);
     const be_member_arguments given = {.blocks = {call->operands[0], call->operands[1]},
                                        .parts = (int)be_divide_up(count, threads)};

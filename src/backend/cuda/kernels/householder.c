@@ -5,14 +5,14 @@
 
 BE_DECLARE_IMAGE(householder);
 
-/* Our kernel gives each member one multiprocessor, and cuSOLVER gives the whole card to one member
+/* Our kernel gives each member one multiprocessor, and cuSOLVER gives the whole GPU to one member
  * after another. Per reflector, cuSOLVER takes about as long as we do over this many elements. */
 enum { ELEMENTS_PER_SOLVER_STEP = 4096 };
 
 static be_status householder(be_device *device, const be_call *call, const char *name)
 {
     const be_block a = call->operands[0];
-    be_card_limits limits;
+    be_gpu_limits limits;
     const be_status status = be_cuda_limits(device, &limits);
     if (status != BE_OK)
         return status;

@@ -14,7 +14,7 @@ typedef struct {
 } slot;
 
 struct be_launcher {
-    be_card_limits limits;
+    be_gpu_limits limits;
     CUdeviceptr scratch;
     int64_t scratch_bytes;
     slot slots[SLOTS];
@@ -24,15 +24,15 @@ static be_status make_launcher(be_device *device)
 {
     if (device->launcher)
         return BE_OK;
-    be_card_limits limits = {0};
-    CUdevice card = 0;
-    be_status status = DRIVER(cuCtxGetDevice, &card);
+    be_gpu_limits limits = {0};
+    CUdevice gpu = 0;
+    be_status status = DRIVER(cuCtxGetDevice, &gpu);
     if (status == BE_OK)
         status = DRIVER(cuDeviceGetAttribute, &limits.multiprocessors,
-                        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card);
+                        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu);
     if (status == BE_OK)
         status = DRIVER(cuDeviceGetAttribute, &limits.shared_bytes,
-                        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, card);
+                        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu);
     if (status != BE_OK)
         return status;
     device->launcher = calloc(1, sizeof *device->launcher);
@@ -42,10 +42,10 @@ static be_status make_launcher(be_device *device)
     return BE_OK;
 }
 
-be_status be_cuda_limits(be_device *device, be_card_limits *limits)
+be_status be_cuda_limits(be_device *device, be_gpu_limits *limits)
 {
     const be_status status = make_launcher(device);
-    *limits = status == BE_OK ? device->launcher->limits : (be_card_limits){0};
+    *limits = status == BE_OK ? device->launcher->limits : (be_gpu_limits){0};
     return status;
 }
 
@@ -76,7 +76,7 @@ static slot *slot_for(struct be_launcher *launcher, const void *key)
     return &launcher->slots[index];
 }
 
-/* A card too old for the image, or a driver too old for its PTX, is still good for cuBLAS. */
+/* A GPU too old for the image, or a driver too old for its PTX, is still good for cuBLAS. */
 static be_status load(be_device *device, const be_kernel_launch *launch, slot **loaded)
 {
     be_status status = make_launcher(device);

@@ -25,8 +25,8 @@ be_status be_cuda_scratch(be_device *device, int64_t bytes, void **memory);
 typedef struct {
     int multiprocessors;
     int shared_bytes; /* the most for one block */
-} be_card_limits;
+} be_gpu_limits;
 
-be_status be_cuda_limits(be_device *device, be_card_limits *limits);
+be_status be_cuda_limits(be_device *device, be_gpu_limits *limits);
 
 #endif

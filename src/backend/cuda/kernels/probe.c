@@ -57,7 +57,7 @@ be_status be_cuda_probe_reflect(be_device *device, const be_call *call)
     given.triangles = given.grams + panels * given.splits * square;
     given.dots = given.triangles + panels * square;
     given.arrivals = (unsigned *)(given.grams + be_reflection_scratch(v.rows, v.columns) - 1);
-    be_card_limits limits;
+    be_gpu_limits limits;
     be_status status = be_cuda_limits(device, &limits);
     const int64_t blocks = be_min(be_divide_up(v.rows, BE_REFLECTION_PANEL),
                                   be_min(BE_MOST_REFLECTION_BLOCKS, limits.multiprocessors));

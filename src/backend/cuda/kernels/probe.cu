@@ -38,8 +38,9 @@ __device__ inline tally term_of(const be_probe_arguments &given, number a, int64
     if (squares)
         return {{}, square_of(a), square_of(a)};
     const double size = size_of(a) * part_of(given.x, j, BE_PROBE_SIZE);
-    return {turned(a, given.parts & BE_PART_CONJUGATED ? -1 : 1) * value_of(given.x, j), size,
-            size};
+    return {with_imaginary_times(a, given.parts & BE_PART_CONJUGATED ? -1 : 1) *
+                value_of(given.x, j),
+            size, size};
 }
 
 /* Columns from `first` to before `end`, without the diagonal. Sizes are below 2^31. */
@@ -68,10 +69,10 @@ __device__ inline void finish_row(const be_probe_arguments &given, int64_t i, ta
     if (i < given.a.columns && given.parts & BE_PART_ONES)
         row.merge(term_of<squares>(given, 1.0, i));
     if (i < given.a.columns && given.parts & (BE_PART_DIAGONAL | BE_PART_REAL_DIAGONAL))
-        row.merge(term_of<squares>(
-            given,
-            turned(widen(BE_AT(stored, given.a, 0, i, i)), given.parts & BE_PART_DIAGONAL ? 1 : 0),
-            i));
+        row.merge(term_of<squares>(given,
+                                   with_imaginary_times(widen(BE_AT(stored, given.a, 0, i, i)),
+                                                        given.parts & BE_PART_DIAGONAL ? 1 : 0),
+                                   i));
     double &size = part_of(given.y, i, BE_PROBE_SIZE);
     const complex old = given.adds ? value_of(given.y, i) : complex{};
     set(given.y, i, squares ? complex{row.total, 0} : given.sign * row.sum + old);

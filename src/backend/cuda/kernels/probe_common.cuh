@@ -48,12 +48,12 @@ __device__ inline complex operator*(complex a, complex b)
 }
 
 /* With its imaginary part multiplied by `factor`: -1 conjugates it. */
-__device__ inline double turned(double a, double)
+__device__ inline double with_imaginary_times(double a, double)
 {
     return a;
 }
 
-__device__ inline complex turned(complex a, double factor)
+__device__ inline complex with_imaginary_times(complex a, double factor)
 {
     return {a.re, factor == 0 ? 0 : factor * a.im};
 }

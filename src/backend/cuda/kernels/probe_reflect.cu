@@ -51,8 +51,8 @@ template <typename stored> __device__ inline void gram(const be_reflection_argum
             for (int p = 0; p < EACH; p++)
 #pragma unroll
                 for (int q = 0; q <= p; q++)
-                    sums[p][q] =
-                        sums[p][q] + turned(tile[r][i + p * SIDE], -1) * tile[r][j + q * SIDE];
+                    sums[p][q] = sums[p][q] + with_imaginary_times(tile[r][i + p * SIDE], -1) *
+                                                  tile[r][j + q * SIDE];
     }
     number *share = reinterpret_cast<number *>(given.grams) + blockIdx.x * (int64_t)SQUARE;
 #pragma unroll
@@ -80,9 +80,10 @@ template <typename stored> __device__ inline void triangle(const be_reflection_a
         *given.arrivals = 0;
     const int64_t mine = blockIdx.x * (int64_t)PANEL + threadIdx.x;
     if (threadIdx.x < PANEL)
-        taus[threadIdx.x] = mine < given.v.columns
-                                ? turned(widen(static_cast<const stored *>(given.tau)[mine]), -1)
-                                : number{};
+        taus[threadIdx.x] =
+            mine < given.v.columns
+                ? with_imaginary_times(widen(static_cast<const stored *>(given.tau)[mine]), -1)
+                : number{};
     __syncthreads();
     const int lane = threadIdx.x % 32;
     number *m = reinterpret_cast<number *>(given.triangles) + blockIdx.x * (int64_t)SQUARE;
@@ -211,7 +212,7 @@ __device__ inline void reflect_step(const be_reflection_arguments &given, int pa
             set(given.y, top + r, y[r]);
 #pragma unroll
         for (int c = 0; c < WIDTH; c++)
-            dot = dot + turned(now[c].value(), -1) * y[lane + c * GROUPS];
+            dot = dot + with_imaginary_times(now[c].value(), -1) * y[lane + c * GROUPS];
     }
     dot = {sum_over_lanes(dot.re, GROUPS), sum_over_lanes(dot.im, GROUPS)};
     if (lane == 0)

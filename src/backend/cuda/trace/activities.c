@@ -12,7 +12,7 @@ enum { WARP_THREADS = 32 };
 /* Newer than the oldest headers that we build with. */
 enum { OVERHEAD_MODULE_LOADING = 4 << 16, OVERHEAD_FUNCTION_LOADING = 5 << 16 };
 
-static uint8_t cards[BE_TRACE_CARDS];
+static uint8_t gpus[BE_TRACE_GPUS];
 static int64_t clock_offset_nanoseconds;
 
 be_status be_activities_enable(be_error *error)
@@ -38,28 +38,28 @@ static be_record timed(be_record_kind kind, uint64_t start, uint64_t end)
                        .end_nanoseconds = end ? (int64_t)(end + offset) : 0};
 }
 
-static uint8_t card_of(uint32_t device)
+static uint8_t gpu_of(uint32_t device)
 {
-    return device < BE_TRACE_CARDS ? cards[device] : 0;
+    return device < BE_TRACE_GPUS ? gpus[device] : 0;
 }
 
 static void file_device(be_journal *journal, const CUpti_ActivityDevice2 *device)
 {
-    be_card card = {.multiprocessors = (int32_t)device->numMultiprocessors,
-                    .threads = (int32_t)device->maxWarpsPerMultiprocessor * WARP_THREADS,
-                    .blocks = (int32_t)device->maxBlocksPerMultiprocessor,
-                    .registers = (int32_t)device->maxRegistersPerMultiprocessor,
-                    .shared_bytes = (int32_t)device->maxSharedMemoryPerMultiprocessor};
-    snprintf(card.name, sizeof card.name, "%s", device->name ? device->name : "GPU");
-    if (device->id < BE_TRACE_CARDS)
-        cards[device->id] = be_journal_add_card(journal, device->uuid.bytes, &card);
+    be_experiments gpu = {.multiprocessors = (int32_t)device->numMultiprocessors,
+                          .threads = (int32_t)device->maxWarpsPerMultiprocessor * WARP_THREADS,
+                          .blocks = (int32_t)device->maxBlocksPerMultiprocessor,
+                          .registers = (int32_t)device->maxRegistersPerMultiprocessor,
+                          .shared_bytes = (int32_t)device->maxSharedMemoryPerMultiprocessor};
+    snprintf(gpu.name, sizeof gpu.name, "%s", device->name ? device->name : "GPU");
+    if (device->id < BE_TRACE_GPUS)
+        gpus[device->id] = be_journal_add_gpu(journal, device->uuid.bytes, &gpu);
 }
 
 static be_record from_kernel(be_journal *journal, const CUpti_ActivityKernel4 *kernel)
 {
     const int64_t shared_bytes = (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory;
     be_record record = timed(BE_RECORD_KERNEL, kernel->start, kernel->end);
-    record.card = card_of(kernel->deviceId);
+    record.gpu = gpu_of(kernel->deviceId);
     record.blocks = (int64_t)kernel->gridX * kernel->gridY * kernel->gridZ;
     record.kernel.name = be_journal_add_name(journal, kernel->name ? kernel->name : "");
     record.kernel.block_threads = (uint16_t)(kernel->blockX * kernel->blockY * kernel->blockZ);
@@ -101,11 +101,11 @@ static be_copy_direction direction_of(unsigned kind)
     }
 }
 
-/* The record of a copy between two cards begins in the same way. */
+/* The record of a copy between two GPUs begins in the same way. */
 static be_record from_copy(const CUpti_ActivityMemcpy *copy)
 {
     be_record record = timed(BE_RECORD_COPY, copy->start, copy->end);
-    record.card = card_of(copy->deviceId);
+    record.gpu = gpu_of(copy->deviceId);
     record.bytes = (int64_t)copy->bytes;
     record.copy.direction = (uint8_t)direction_of(copy->copyKind);
     record.copy.memory = (uint8_t)be_min(memory_of(copy->srcKind), memory_of(copy->dstKind));
@@ -115,7 +115,7 @@ static be_record from_copy(const CUpti_ActivityMemcpy *copy)
 static be_record from_memset(const CUpti_ActivityMemset *set)
 {
     be_record record = timed(BE_RECORD_COPY, set->start, set->end);
-    record.card = card_of(set->deviceId);
+    record.gpu = gpu_of(set->deviceId);
     record.bytes = (int64_t)set->bytes;
     record.copy.direction = BE_COPY_MEMSET;
     record.copy.memory = (uint8_t)memory_of(set->memoryKind);

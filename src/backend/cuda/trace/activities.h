@@ -1,4 +1,4 @@
-/* Has CUPTI record what the card does, and turns its records into ours. */
+/* Has CUPTI record what the GPU does, and turns its records into ours. */
 #ifndef BE_BACKEND_CUDA_TRACE_ACTIVITIES_H
 #define BE_BACKEND_CUDA_TRACE_ACTIVITIES_H
 

@@ -1,4 +1,4 @@
-/* Times the driver's calls that keep the card waiting. The runtime's calls come down to these. */
+/* Times the driver's calls that keep the GPU waiting. The runtime's calls come down to these. */
 #ifndef BE_BACKEND_CUDA_TRACE_CALLS_H
 #define BE_BACKEND_CUDA_TRACE_CALLS_H
 

@@ -24,7 +24,7 @@ static _Atomic int64_t driver_start_nanoseconds; /* 0 once the driver has starte
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
 {
-    /* No callback marks the end of the cuInit that loaded us. Its last act is to have the cards
+    /* No callback marks the end of the cuInit that loaded us. Its last act is to have the GPUs
      * described, for which CUPTI asks for its first buffer. */
     const int64_t start_nanoseconds = atomic_exchange(&driver_start_nanoseconds, 0);
     if (start_nanoseconds)

@@ -76,7 +76,7 @@ be_status be_cupti_check(CUptiResult result, const char *step, be_error *error)
     const char *text = NULL;
     be_cupti.cuptiGetResultString(result, &text);
     return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
-                   "CUPTI could not %s (%s); it must suit the driver and the card, and no other "
+                   "CUPTI could not %s (%s); it must suit the driver and the GPU, and no other "
                    "profiler may be running",
                    step, text ? text : "unknown error");
 }

@@ -1,6 +1,6 @@
-"""Usage: fill_card.py SPARE_MEBIBYTES
+"""Usage: fill_gpu.py SPARE_MEBIBYTES
 
-Takes the rest of the first card's memory, says so, and holds it until its input ends.
+Takes the rest of the first GPU's memory, says so, and holds it until its input ends.
 """
 
 import ctypes

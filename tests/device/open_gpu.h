@@ -1,18 +1,18 @@
-/* The GPU of a test program: the simulated device or the card. */
-#ifndef BE_TESTS_CARD_H
-#define BE_TESTS_CARD_H
+/* The GPU of a test program: the simulated device or the GPU. */
+#ifndef BE_TESTS_GPU_H
+#define BE_TESTS_GPU_H
 
 #include "device/hybrid.h"
 #include "support/problem.h"
 #include "support/sim.h"
 
 extern be_gpu gpu;
-extern be_sim *sim; /* NULL on the card */
+extern be_sim *sim; /* NULL on the GPU */
 
 /* `candidate` is "sim" or "cuda". */
-be_status open_card(const char *candidate, be_error *error);
+be_status open_gpu(const char *candidate, be_error *error);
 
-/* Pins memory as the program would: on the card, in a context that is not ours. */
+/* Pins memory as the program would: on the GPU, in a context that is not ours. */
 void pin(const void *memory, int64_t bytes);
 void unpin(const void *memory);
 

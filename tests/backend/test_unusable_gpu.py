@@ -1,4 +1,4 @@
-"""What `info` says of a card that cannot be used, through a mock of the driver."""
+"""What `info` says of a GPU that cannot be used, through a mock of the driver."""
 
 import os
 import subprocess
@@ -8,16 +8,16 @@ import pytest
 CASES = {
     "hidden": (
         {"MOCK_START": "100", "CUDA_VISIBLE_DEVICES": "7"},
-        "CUDA_VISIBLE_DEVICES is '7', which leaves no card",
+        "CUDA_VISIBLE_DEVICES is '7', which leaves no GPU",
     ),
     "upgraded": ({"MOCK_START": "803"}, "restart the machine"),
-    "old card": ({"MOCK_CAPABILITY": "3"}, "the Mock 0 has compute capability 3.0, and cuBLAS"),
+    "old GPU": ({"MOCK_CAPABILITY": "3"}, "the Mock 0 has compute capability 3.0, and cuBLAS"),
     "old driver": ({"MOCK_VERSION": "10020"}, "runs CUDA 10.2, and cuBLAS is from CUDA"),
     "full": ({"MOCK_CONTEXT": "2"}, "the Mock 0 is full"),
     "prohibited": ({"MOCK_CONTEXT": "46", "MOCK_MODE": "2"}, "prohibits all use"),
     "exclusive": ({"MOCK_CONTEXT": "46", "MOCK_MODE": "3"}, "one process at a time"),
     "unknown": ({}, "mock fault (CUDA error 999)"),
-    "fifth rank of three cards": (
+    "fifth rank of three GPUs": (
         {"MOCK_CONTEXT": "2", "OMPI_COMM_WORLD_LOCAL_RANK": "4"},
         "the Mock 1 is full",
     ),

@@ -1,4 +1,4 @@
-"""Tests that watch or fill the card's memory, so nothing else may use it meanwhile."""
+"""Tests that watch or fill the GPU's memory, so nothing else may use it meanwhile."""
 
 import sys
 import time
@@ -17,7 +17,7 @@ def used_mebibytes():
 def test_10000_mixed_calls_in_flat_device_memory(calibrated):
     sizes = []
     flags = ["--largest=40", "--cases=16", "--rounds=10", "--pause"]
-    with calibrated("card").start_routines(*flags) as process:
+    with calibrated("cuda").start_routines(*flags) as process:
         for _ in process.stdout:
             sizes.append(used_mebibytes())
             print(file=process.stdin, flush=True)
@@ -28,7 +28,7 @@ def test_10000_mixed_calls_in_flat_device_memory(calibrated):
 
 def test_an_idle_program_gives_its_matrices_back(calibrated):
     flags = ["--only=dpotrf", "--least=3000", "--largest=3000", "--pause"]
-    with calibrated("card").start_routines(*flags) as process:
+    with calibrated("cuda").start_routines(*flags) as process:
         process.stdout.readline()
         busy = used_mebibytes()
         deadline = time.monotonic() + 30
@@ -38,10 +38,10 @@ def test_an_idle_program_gives_its_matrices_back(calibrated):
 
 
 @pytest.mark.parametrize("spare_mebibytes", [0, 650])
-def test_a_card_that_another_process_has_filled(calibrated, spare_mebibytes):
+def test_a_gpu_that_another_process_has_filled(calibrated, spare_mebibytes):
     """Too little for a context; and about enough for that, but not for all of the matrices."""
-    machine = calibrated("card")
-    with machine.start([sys.executable, CLIENTS / "fill_card.py", spare_mebibytes]) as filler:
+    machine = calibrated("cuda")
+    with machine.start([sys.executable, CLIENTS / "fill_gpu.py", spare_mebibytes]) as filler:
         assert filler.stdout.readline() == "full\n"
         flags = ["--only=d@(trsm|syrk|gesv|potrf)", "--least=1500", "--largest=2000"]
         machine.run_routines(*flags, is_bare=True)

@@ -1,4 +1,4 @@
-"""`breakeven trace` on a card. Another process on the card would show as idle time."""
+"""`breakeven trace` on a GPU. Another process on the GPU would show as idle time."""
 
 import importlib.util
 import signal
@@ -75,7 +75,7 @@ def test_copies_are_told_apart(build, tmp_path, scenes):
 
 
 @pytest.mark.parametrize("scene", ["allocation", "host"])
-def test_what_keeps_the_card_idle_is_named(build, tmp_path, scenes, scene):
+def test_what_keeps_the_gpu_idle_is_named(build, tmp_path, scenes, scene):
     result, report = trace(build, tmp_path, scenes, scene)
     assert cause(report) == scene, result.stderr
 

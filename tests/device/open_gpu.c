@@ -1,4 +1,4 @@
-#include "card.h"
+#include "open_gpu.h"
 
 #include "backend/cpu/small.h"
 #include "backend/plugin.h"
@@ -15,7 +15,7 @@ double host_flops;
 
 static void *library;
 
-be_status open_card(const char *candidate, be_error *error)
+be_status open_gpu(const char *candidate, be_error *error)
 {
     const be_backend *backend = NULL;
     if (strcmp(candidate, "sim") == 0)
