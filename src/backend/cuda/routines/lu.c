@@ -57,11 +57,9 @@ static be_status getri(be_device *device, const be_call *call)
         status = solve(device, call, 'T', x);
     if (status != BE_OK)
         return status;
-    return BE_CUBLAS(be_cuda.geam[call->type], "geam",
-                     (cublasOperation_t, cublasOperation_t, int, int, const void *, const void *,
-                      int, const void *, const void *, int, void *, int),
-                     CUBLAS_OP_T, CUBLAS_OP_N, n, n, &scalars.alpha, BE_MATRIX(x), &scalars.beta,
-                     BE_MATRIX(x), BE_MATRIX(call->a));
+    return BE_CUBLAS(be_cuda.geam[call->type], cublasDgeam, CUBLAS_OP_T, CUBLAS_OP_N, n, n,
+                     BE_ALPHA(scalars), BE_MATRIX(x), BE_BETA(scalars), BE_MATRIX(x),
+                     BE_MATRIX(call->a));
 }
 
 const be_cuda_row be_cuda_getrf_row = {getrf, .workspace = getrf_workspace};

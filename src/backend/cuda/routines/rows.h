@@ -3,7 +3,6 @@
 #define BE_BACKEND_CUDA_ROUTINES_ROWS_H
 
 #include "backend/cuda/cusolver.h"
-#include "routines/expand.h"
 
 typedef struct {
     be_status (*run)(be_device *device, const be_call *call);
@@ -31,15 +30,14 @@ be_status be_cuda_by_solver(be_device *device, const be_call *call);
 #define BE_MATRIX(operand) (operand).elements, (int)(operand).column_step
 #define BE_WORKSPACE(call) (call)->work, (int)((call)->lwork / be_element_bytes((call)->type))
 
-/* Calls one of cuBLAS's with the handle, and checks. `types` are those of the other parameters. */
-#define BE_CUBLAS(function, name, types, ...)                                                      \
+/* Calls one of cuBLAS's, which is declared as `in_double` is, with the handle; and checks. */
+#define BE_CUBLAS(function, in_double, ...)                                                        \
     be_cuda_check_cublas(device,                                                                   \
-                         ((cublasStatus_t(*)(cublasHandle_t, BE_UNWRAP types))(function))(         \
-                             device->cublas, __VA_ARGS__),                                         \
-                         name)
-#define BE_CUBLAS_OF(call, ...)                                                                    \
-    BE_CUBLAS(be_cuda.blas[(call)->routine][(call)->type],                                         \
-              be_routines[(call)->routine].symbols[(call)->type], __VA_ARGS__)
+                         ((__typeof__(in_double) *)(function))(device->cublas, __VA_ARGS__),       \
+                         be_routines[call->routine].symbols[call->type])
+#define BE_CUBLAS_OF(call, ...) BE_CUBLAS(be_cuda.blas[(call)->routine][(call)->type], __VA_ARGS__)
+#define BE_ALPHA(scalars) (const void *)&(scalars).alpha
+#define BE_BETA(scalars) (const void *)&(scalars).beta
 
 static inline cublasOperation_t be_operation_of(char trans, be_type type)
 {
