@@ -58,7 +58,7 @@ static void expect_factor(be_checker *checker, be_probe half)
     be_subtract(checker, checker->kept[OF_A], lower(checker), half);
     const void *diagonal = be_fetch_diagonal(checker);
     const double ratio = diagonal ? be_ratio_of_extremes(type, diagonal, n) : 1;
-    if (!be_decline_if(checker, be_may_be_singular(type, ratio * ratio, n)))
+    if (!diagonal || !be_decline_if(checker, be_may_be_singular(type, ratio * ratio, n)))
         return;
     for (int64_t i = 0; i < n; i++) {
         const double complex element = be_value_at(type, diagonal, i);

@@ -155,9 +155,9 @@ static void check_factors(be_checker *checker)
     const int64_t count = checker->call->ipiv.rows;
     const be_type type = checker->call->type;
     const void *diagonal = be_fetch_diagonal(checker);
-    if (!be_decline_if(checker,
-                       diagonal && be_may_be_singular(
-                                       type, be_ratio_of_extremes(type, diagonal, count), count)))
+    if (!diagonal ||
+        !be_decline_if(
+            checker, be_may_be_singular(type, be_ratio_of_extremes(type, diagonal, count), count)))
         return;
     for (int64_t i = 0; i < count; i++)
         be_expect(checker, pivots[i] > i && pivots[i] <= checker->kept[RANDOM].rows);

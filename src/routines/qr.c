@@ -83,7 +83,7 @@ static void check_factors(be_checker *checker)
                                   count, checker->call->n);
     const be_type type = checker->call->type;
     const void *diagonal = be_fetch_diagonal(checker);
-    if (!be_decline_if(checker, diagonal && isnan(be_ratio_of_extremes(type, diagonal, count))))
+    if (!diagonal || !be_decline_if(checker, isnan(be_ratio_of_extremes(type, diagonal, count))))
         return;
     for (int64_t j = 0; j < count; j++)
         be_expect(checker, cimag(be_value_at(type, diagonal, j)) == 0);

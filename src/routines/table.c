@@ -34,14 +34,12 @@ const be_family be_timed_family;
 #define ARGUMENT(unused, KIND, name) {BE_##KIND##_ARGUMENT, PLACE_##KIND(name)},
 
 const be_routine_entry be_routines[BE_ROUTINE_COUNT] = {
-#define NETLIB(interface, NAME, family, names, volume, ...)                                        \
-    {interface,                                                                                    \
-     &be_##family##_family,                                                                        \
-     {BE_EACH_NAME(SYMBOL, names, )},                                                              \
+#define NETLIB(interface, NAME, of, names, volume, ...)                                            \
+    {interface, .family = &be_##of##_family, .symbols = {BE_EACH_NAME(SYMBOL, names, )},           \
      .count = BE_EACH_ARGUMENT(ONE, , __VA_ARGS__),                                                \
      .arguments = {BE_EACH_ARGUMENT(ARGUMENT, , __VA_ARGS__)}},
-#define KERNEL(NAME, function, family, volume, letters)                                            \
-    {BE_KERNEL, &be_##family##_family, .name = #function, .kinds = (letters)},
+#define KERNEL(NAME, function, of, volume, letters)                                                \
+    {BE_KERNEL, .family = &be_##of##_family, .name = #function, .kinds = (letters)},
 #include "routines/routines.def"
 };
 
@@ -75,16 +73,9 @@ void be_call_volume(const be_call *call, int64_t volume[3])
     const int64_t k = call->k;
     const int64_t nrhs = call->nrhs;
 #define CASE(NAME, sizes)                                                                          \
-    case BE_##NAME:                                                                                \
-        memcpy(volume, (const int64_t[]){BE_UNWRAP sizes}, 3 * sizeof *volume);                    \
-        break;
+    if (call->routine == BE_##NAME)                                                                \
+        memcpy(volume, (const int64_t[]){BE_UNWRAP sizes}, 3 * sizeof *volume);
 #define NETLIB(interface, NAME, family, names, sizes, ...) CASE(NAME, sizes)
 #define KERNEL(NAME, name, family, sizes, ...) CASE(NAME, sizes)
-    /* NOLINTBEGIN(bugprone-branch-clone): many have the same volume */
-    switch (call->routine) {
 #include "routines/routines.def"
-    case BE_ROUTINE_COUNT:
-        __builtin_unreachable();
-    }
-    /* NOLINTEND(bugprone-branch-clone) */
 }

@@ -42,10 +42,10 @@ typedef struct {
 
 typedef struct {
     be_interface interface;
+    int count; /* of its arguments */
     const struct be_family *family;
     const char
         *symbols[BE_TYPE_COUNT]; /* Fortran's, like "dgemm_"; NULL for a type that it lacks */
-    int count;
     be_argument arguments[BE_MOST_ARGUMENTS];
     const char *name, *kinds; /* of a kernel */
 } be_routine_entry;

@@ -207,7 +207,7 @@ static be_status fill_dense(const be_hubbard *model, int spin, const be_exponent
                             be_error *error)
 {
     const int64_t n = model->sites;
-    double *vectors = malloc((size_t)(n * (2 * n + 1)) * sizeof *vectors);
+    double *vectors = calloc((size_t)(n * (2 * n + 1)), sizeof *vectors);
     if (!vectors)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     double *values = vectors + 2 * n * n;

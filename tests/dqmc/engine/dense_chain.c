@@ -51,7 +51,7 @@ static void add_identity(int64_t n, be_number *matrix, double times)
 /* Destroys `matrix`, and leaves the logarithm of its determinant's size, and its phase. */
 static be_number *inverse(int64_t n, be_number *matrix, be_number determinant[2])
 {
-    int32_t pivots[BE_MOST_SITES];
+    int32_t pivots[BE_MOST_SITES] = {0};
     int32_t info = 0;
     be_number *result = identity(n);
     const be_block lu = be_packed(matrix, n, n);
