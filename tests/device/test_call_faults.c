@@ -64,6 +64,26 @@ static void results_that_have_half_landed_are_taken_back(void **state)
         assert_true(fail_at_every_step(specs[i]) > 0);
 }
 
+/* Short ones go another way. */
+static void long_vectors_cross_with_any_stride(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 16; seed++) {
+        const be_case_spec spec = {BE_GEMV, BE_DOUBLE, .m = 140000, .n = 2, .seed = seed};
+        const be_case problem = be_case_make(spec);
+        const be_case expected = be_case_make(spec);
+        call_on_host(&expected.call);
+        assert_int_equal(be_gpu_run(&gpu, &problem.call, NULL,
+                                    &(be_resources){1, .staging_threads = 2}, &(be_gpu_report){0}),
+                         BE_OK);
+        be_error error;
+        if (!be_case_agrees(&problem, expected.memory, &error))
+            fail_msg("%s", error.message);
+        be_case_free(&problem);
+        be_case_free(&expected);
+    }
+}
+
 int main(void)
 {
     be_error error;
@@ -71,6 +91,7 @@ int main(void)
         return puts(error.message) != 0;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_routine_survives),
+        cmocka_unit_test(long_vectors_cross_with_any_stride),
         cmocka_unit_test(results_that_have_half_landed_are_taken_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
