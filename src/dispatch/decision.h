@@ -48,7 +48,7 @@ void be_run_large_call(be_decision *decision);
 double be_run_on_host(be_decision *decision, be_route route, const be_call *part);
 double be_multiply_on_host(const be_decision *decision, be_route route, const be_gemm_args *part);
 
-/* The whole call, with no clock. */
+/* A whole call on buffers, with no clock. */
 void be_run_untimed(be_decision *decision, be_route route);
 
 /* Less what the clock itself adds. */

@@ -45,20 +45,29 @@ double be_multiply_on_host(const be_decision *decision, be_route route, const be
     return end(request, start);
 }
 
-void be_run_untimed(be_decision *decision, be_route route)
+static be_region_label begin_region(const be_request *request)
 {
-    const be_request *request = &decision->request;
     const be_buffers *buffers = request->buffers;
-    const be_region_label region =
-        be_begin_region_of((be_region_label){buffers->pool->regions, buffers->name, "on the host"},
-                           request->call, NULL);
+    return buffers ? be_begin_region_of(
+                         (be_region_label){buffers->pool->regions, buffers->name, "on the host"},
+                         request->call, NULL)
+                   : (be_region_label){0};
+}
+
+static void run_on_buffers(be_decision *decision, be_route route)
+{
     if (be_is_gemm(decision))
         (route == BE_ROUTE_SMALL ? be_multiply_small : be_multiply_by_blas)(&decision->product);
     else
-        decision->result.status = be_cpu_run(request->call, request->error);
+        decision->result.status = be_cpu_run(decision->request.call, decision->request.error);
+}
+
+void be_run_untimed(be_decision *decision, be_route route)
+{
+    const be_region_label region = begin_region(&decision->request);
+    run_on_buffers(decision, route);
     be_end_region_of(&region);
-    if (decision->result.outcome == BE_WENT_CPU && route == BE_ROUTE_SMALL)
-        decision->result.outcome = BE_WENT_SMALL;
+    decision->result.outcome = route == BE_ROUTE_SMALL ? BE_WENT_SMALL : BE_WENT_CPU;
 }
 
 double be_run_on_host(be_decision *decision, be_route route, const be_call *part)
@@ -71,14 +80,17 @@ double be_run_on_host(be_decision *decision, be_route route, const be_call *part
         be_write_words(&origin->callee, part, &arguments);
     const be_word *words = !origin ? NULL : part == request->call ? origin->words : arguments.words;
     const uintptr_t mark = origin ? be_mark_in(part->routine, words) : 0;
+    const be_region_label region = begin_region(request);
     const int64_t start = begin(request);
     if (!origin)
-        be_run_untimed(decision, route);
+        run_on_buffers(decision, route);
     else if (route != BE_ROUTE_SMALL)
         be_forward(&origin->callee, words, mark);
     else if (be_is_gemm(decision))
         request->dispatcher->kernels[part->type](product);
     else
         be_small_syrk(request->dispatcher->kernels[part->type], product, part->uplo == 'U');
-    return end(request, start);
+    const double seconds = end(request, start);
+    be_end_region_of(&region);
+    return seconds;
 }

@@ -150,6 +150,8 @@ static void a_profile_counts_every_call(void **state)
     const be_region *region = NULL;
     MUST(be_regions_create(&regions));
     MUST(be_context_profile(context, regions));
+    /* Placement goes by observed times. */
+    MUST(be_matrix_pin(whole, BE_ON_HOST));
     for (int round = 0; round < 10; round++) {
         MUST(multiply(panels[0], panels[1]));
         MUST(be_tanh(panels[1], panels[1]));
