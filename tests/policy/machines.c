@@ -60,3 +60,13 @@ void distort(be_profile *profile, be_route route, double factor)
     for (be_link link = 0; route == BE_ROUTE_GPU && link < BE_LINK_COUNT; link++)
         stretch(gpu->link[link], BE_DIRECTION_COUNT, factor);
 }
+
+be_prediction predict(machine_sheet sheet, be_type type, int64_t m, int64_t n, int64_t k,
+                      be_resources resources)
+{
+    be_profile *profile = make_profile(sheet);
+    const be_gemm_args call = be_gemm_plain(type, m, n, k);
+    const be_prediction prediction = be_predict_gemm(profile, &call, &resources);
+    free(profile);
+    return prediction;
+}

@@ -20,4 +20,7 @@ be_profile *make_profile(machine_sheet sheet);
 /* Makes every prediction for `route` take `factor` times as long. */
 void distort(be_profile *profile, be_route route, double factor);
 
+be_prediction predict(machine_sheet sheet, be_type type, int64_t m, int64_t n, int64_t k,
+                      be_resources resources);
+
 #endif

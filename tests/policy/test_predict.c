@@ -2,18 +2,6 @@
 #include "machines.h"
 #include "support/near.h"
 
-#include <stdlib.h>
-
-static be_prediction predict(machine_sheet sheet, be_type type, int64_t m, int64_t n, int64_t k,
-                             be_resources resources)
-{
-    be_profile *profile = make_profile(sheet);
-    const be_gemm_args call = be_gemm_plain(type, m, n, k);
-    const be_prediction prediction = be_predict_gemm(profile, &call, &resources);
-    free(profile);
-    return prediction;
-}
-
 static const be_resources everything = {.blas_threads = 16, .staging_threads = 12};
 
 static be_route route_of(machine_sheet sheet, be_type type, int64_t m, int64_t n, int64_t k)

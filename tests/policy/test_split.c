@@ -10,22 +10,12 @@ static const be_resources pageable = {.blas_threads = 16, .staging_threads = 12}
 static const be_resources pinned = {
     .blas_threads = 16, .staging_threads = 12, .pinned = BE_ALL_PINNED};
 
-static be_prediction predict(machine_sheet sheet, int64_t m, int64_t n, int64_t k,
-                             be_resources resources)
-{
-    be_profile *profile = make_profile(sheet);
-    const be_gemm_args call = be_gemm_plain(BE_DOUBLE, m, n, k);
-    const be_prediction prediction = be_predict_gemm(profile, &call, &resources);
-    free(profile);
-    return prediction;
-}
-
 /* 250 and 500 GFLOP/s add up, but for the second in which 6 GiB are staged. */
 static void a_gpu_with_cut_fp64_takes_a_third(void **state)
 {
     (void)state;
     const double side = 16384;
-    const be_prediction shared = predict(desktop_sheet, 16384, 16384, 16384, pageable);
+    const be_prediction shared = predict(desktop_sheet, BE_DOUBLE, 16384, 16384, 16384, pageable);
     assert_int_equal(be_fastest_route(shared.seconds), BE_ROUTE_HYBRID);
     assert_near(shared.split.gpu_share, 1.0 / 3, 0.05);
     assert_near(shared.seconds[BE_ROUTE_HYBRID], 2 * side * side * side / 750e9, 0.08);
@@ -36,19 +26,22 @@ static void a_gpu_with_cut_fp64_takes_a_third(void **state)
 static void staging_leaves_no_core_to_share_with(void **state)
 {
     (void)state;
-    const be_prediction direct = predict(server_sheet, 8192, 8192, 8, pinned);
+    const be_prediction direct = predict(server_sheet, BE_DOUBLE, 8192, 8192, 8, pinned);
     assert_int_equal(be_fastest_route(direct.seconds), BE_ROUTE_HYBRID);
     assert_near(direct.split.gpu_share, 5 / (5 + 7.8), 0.05);
-    assert_int_equal(be_fastest_route(predict(server_sheet, 8192, 8192, 8, pageable).seconds),
-                     BE_ROUTE_CPU);
+    assert_int_equal(
+        be_fastest_route(predict(server_sheet, BE_DOUBLE, 8192, 8192, 8, pageable).seconds),
+        BE_ROUTE_CPU);
 }
 
 static void a_side_that_is_far_ahead_works_alone(void **state)
 {
     (void)state;
-    assert_int_equal(be_fastest_route(predict(server_sheet, 8192, 8192, 8192, pinned).seconds),
-                     BE_ROUTE_GPU);
-    assert_false(be_uses_gpu(be_fastest_route(predict(server_sheet, 96, 96, 96, pinned).seconds)));
+    assert_int_equal(
+        be_fastest_route(predict(server_sheet, BE_DOUBLE, 8192, 8192, 8192, pinned).seconds),
+        BE_ROUTE_GPU);
+    assert_false(be_uses_gpu(
+        be_fastest_route(predict(server_sheet, BE_DOUBLE, 96, 96, 96, pinned).seconds)));
 }
 
 static void sharing_never_beats_the_sum_of_the_rates(void **state)
@@ -60,8 +53,9 @@ static void sharing_never_beats_the_sum_of_the_rates(void **state)
         int64_t size[3];
         for (int i = 0; i < 3; i++)
             size[i] = (int64_t)exp2(5 + 10 * be_random(&seed));
-        const be_prediction made = predict(trial % 2 ? server_sheet : desktop_sheet, size[0],
-                                           size[1], size[2], trial % 4 < 2 ? pinned : pageable);
+        const be_prediction made =
+            predict(trial % 2 ? server_sheet : desktop_sheet, BE_DOUBLE, size[0], size[1], size[2],
+                    trial % 4 < 2 ? pinned : pageable);
         const double sum = 1 / made.seconds[BE_ROUTE_CPU] + 1 / made.seconds[BE_ROUTE_GPU];
         assert_true(made.seconds[BE_ROUTE_HYBRID] * sum > 0.85);
         shared += be_fastest_route(made.seconds) == BE_ROUTE_HYBRID;
