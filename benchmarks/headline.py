@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from programs import behind, binding, checks, linalg, routines, short_script, wheels
+from routines import behind, binding, checks, linalg, routines, short_script, wheels
 from simulation import cooling, whole_runs
 
 from timing import (
