@@ -54,6 +54,12 @@ static inline be_matrix_part be_triangle_of(const be_call *call)
     return call->uplo == 'U' ? BE_UPPER_PART : BE_LOWER_PART;
 }
 
+/* For `from_row_major`. 0 for a letter that is neither. */
+static inline char be_other_letter(char letter, char one, char two)
+{
+    return (char)(letter == one ? two : letter == two ? one : 0);
+}
+
 /* beta == 0 means "do not read the result": it may hold NaN. */
 static inline be_matrix_part be_unless_beta_is_zero(const be_call *call, be_matrix_part part)
 {

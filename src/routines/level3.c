@@ -88,11 +88,6 @@ static be_cost trsm_cost(const be_call *call)
     return (be_cost){volume_of(call), efficiency, efficiency, .launches = 0.02 * (double)order};
 }
 
-static char other(char letter, char one, char two)
-{
-    return (char)(letter == one ? two : letter == two ? one : 0);
-}
-
 /* C = A B is C' = B' A'. */
 static void transpose_gemm(be_call *call)
 {
@@ -108,8 +103,8 @@ static void transpose_gemm(be_call *call)
 static void change_sides(be_call *call)
 {
     const int64_t m = call->m;
-    call->uplo = other(call->uplo, 'U', 'L');
-    call->side = other(call->side, 'L', 'R');
+    call->uplo = be_other_letter(call->uplo, 'U', 'L');
+    call->side = be_other_letter(call->side, 'L', 'R');
     call->m = call->n;
     call->n = m;
 }
@@ -117,16 +112,11 @@ static void change_sides(be_call *call)
 static void transpose_update(be_call *call)
 {
     const bool is_transposed = call->trans == 'C' && !be_is_complex(call->type);
-    call->uplo = other(call->uplo, 'U', 'L');
-    call->trans =
-        other((char)(is_transposed ? 'T' : call->trans), 'N', is_hermitian(call) ? 'C' : 'T');
+    call->uplo = be_other_letter(call->uplo, 'U', 'L');
+    call->trans = be_other_letter((char)(is_transposed ? 'T' : call->trans), 'N',
+                                  is_hermitian(call) ? 'C' : 'T');
     if (call->routine == BE_HER2K)
         call->alpha[1] = -call->alpha[1];
-}
-
-static bool trsm_suits_gpu(const be_call *call)
-{
-    return call->diag == 'U' || be_has_moderate_diagonal(call);
 }
 
 const be_family be_gemm_family = {describe_gemm, gemm_cost, .from_row_major = transpose_gemm};
@@ -139,5 +129,5 @@ const be_family be_syr2k_family = {describe_syr2k, whole_cost, transpose_update,
 const be_family be_trmm_family = {describe_triangular, half_cost, change_sides,
                                   .halve = be_halve_with_side};
 const be_family be_trsm_family = {describe_triangular, trsm_cost, change_sides,
-                                  .suits_gpu = trsm_suits_gpu, .halve = be_halve_with_side};
+                                  .suits_gpu = be_has_plain_diagonal, .halve = be_halve_with_side};
 const be_family be_trsm_batched_family = {.cost = trsm_cost};

@@ -10,6 +10,12 @@
 bool be_has_moderate_diagonal(const be_call *call);
 bool be_has_moderate_triangle(const be_call *call);
 
+/* Whether a triangular A has a unit diagonal, or a moderate one. A zero there sets `info`. */
+static inline bool be_has_plain_diagonal(const be_call *call)
+{
+    return call->diag == 'U' || be_has_moderate_diagonal(call);
+}
+
 /* False if an element is NaN or huge. */
 bool be_is_tame(be_type type, const void *elements, int64_t count);
 

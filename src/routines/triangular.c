@@ -15,12 +15,6 @@ static be_cost cost(const be_call *call)
     return (be_cost){n * n * (double)call->nrhs, 0.8, 0.8, .launches = 0.02 * n};
 }
 
-/* A zero on the diagonal sets `info`. */
-static bool suits_gpu(const be_call *call)
-{
-    return call->diag == 'U' || be_has_moderate_diagonal(call);
-}
-
 enum { RANDOM, OF_B };
 
 static be_factor adjoint_of_b(const be_checker *checker)
@@ -49,4 +43,4 @@ static void check_solution(be_checker *checker)
 }
 
 const be_family be_trtrs_family = {describe, cost, .check = {probe_input, check_solution},
-                                   .suits_gpu = suits_gpu};
+                                   .suits_gpu = be_has_plain_diagonal};

@@ -51,7 +51,7 @@ static void every_routine_survives(void **state)
     for (; be_case_routine(count, &spec); count++)
         for (spec.seed = 2 * (uint64_t)count; spec.seed < 2 * (uint64_t)count + 2; spec.seed++)
             fail_at_every_step(spec);
-    assert_int_equal(count, 30 + 44);
+    assert_int_equal(count, 38 + 44);
 }
 
 static void results_that_have_half_landed_are_taken_back(void **state)

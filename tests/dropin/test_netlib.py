@@ -62,7 +62,9 @@ def test_the_testers_of_level_2_pass(gpu, interface, letter):
         stdin = settings(f"{letter}in2", FEW_SIZES)
         outcome = gpu.run([NETLIB / f"x{letter}cblat2"], stdin=stdin, env=REFERENCE_BLAS)
         verdicts = outcome.stdout
-    assert len(re.findall(r"(?i)gemv +PASSED", verdicts)) == (2 if interface == "fortran" else 3)
     assert "END OF TESTS" in verdicts
     assert "*****" not in verdicts
-    assert outcome.counts(route="gpu")[f"{letter}gemv"] > 500
+    for stem, least in ("gemv", 500), ("symv" if letter in "sd" else "hemv", 100), ("trsv", 50):
+        passes = re.findall(rf"(?i){stem} +PASSED", verdicts)
+        assert len(passes) == (2 if interface == "fortran" else 3)
+        assert outcome.counts(route="gpu")[letter + stem] > least

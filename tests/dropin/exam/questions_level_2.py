@@ -1,8 +1,8 @@
-"""Products with a vector, element by element against |A| |x|."""
+"""Products with a vector, element by element against |A| |x|, and solves by backward error."""
 
-from matrices import FACTORS
-from questions_level_3 import factor, other_side
-from residual_tools import op, question
+from matrices import DEFINITE, FACTORS
+from questions_level_3 import factor, other_side, triangular
+from residual_tools import adjoint, op, question
 
 
 def vector(case, values, **use):
@@ -12,16 +12,40 @@ def vector(case, values, **use):
     return row, (row.stored, direction * len(row.stored)), direction
 
 
-@question(FACTORS)
-def gemv(case, a):
-    a, trans, alpha = a[: other_side(case)], case.choose("NTC"), factor(case)
+def result_of(case, arguments, old, read=True):
+    """The call's last vector."""
+    y, y_words, direction = vector(case, old, read=read, written=True)
+    gaps = y.stored[1:].tobytes()
+    case.blas(*arguments, *y_words)
+    case.expect("the gaps are not written", y.stored[1:].tobytes() == gaps)
+    return y.values[0, ::direction]
+
+
+def judge_product(case, a, leading_arguments, stored):
+    alpha, x = factor(case), case.rounded(case.noise(a.shape[1]))
     beta = factor(case) * case.limits.dtype.type(case.choose([1, 1, 0, -0.0]))
-    x = case.rounded(case.noise(a.shape[1]))
     bound = abs(alpha * a) @ abs(x)
     old = case.rounded(case.noise(len(a)) * bound)
-    y, y_words, direction = vector(case, old, read=beta != 0, written=True)
-    stored, gaps = op(trans, a), y.stored[1:].tobytes()
-    case.blas(trans, *stored.shape, alpha, case.matrix(stored), *vector(case, x)[1], beta, *y_words)
-    case.expect("the gaps are not written", y.stored[1:].tobytes() == gaps)
-    error = y.values[0, ::direction] - alpha * a @ x - beta * old
+    arguments = *leading_arguments, alpha, stored, *vector(case, x)[1], beta
+    error = result_of(case, arguments, old, read=beta != 0) - alpha * a @ x - beta * old
     case.expect_small("y's error", error, bound + abs(beta * old))
+
+
+@question(FACTORS)
+def gemv(case, a):
+    a, trans = a[: other_side(case)], case.choose("NTC")
+    judge_product(case, a, (trans, *op(trans, a).shape), case.matrix(op(trans, a)))
+
+
+@question(FACTORS, complex_="hemv")
+def symv(case, a):
+    a, uplo = case.rounded(a + adjoint(a)), case.choose("UL")
+    judge_product(case, a, (uplo, len(a)), case.hermitian(a, uplo))
+
+
+@question(DEFINITE)
+def trsv(case, a):
+    options, stored, a = triangular(case, a)
+    b = case.rounded(case.noise(len(a)))
+    x = result_of(case, (*options, len(a), stored), b)
+    case.expect_small("the residual", a @ x - b, abs(a) @ abs(x))

@@ -1,8 +1,6 @@
 /* The matrix products and triangular solves of BLAS, by cuBLAS. */
 #include "backend/cuda/routines/rows.h"
 
-#define DIAGONAL_OF(call) ((call)->diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT)
-
 #define A BE_MATRIX(call->a)
 #define B BE_MATRIX(call->b)
 #define C BE_MATRIX(call->c)
@@ -49,14 +47,14 @@ static be_status trmm(be_device *device, const be_call *call)
 {
     const be_cuda_scalars scalars = be_scalars_of(call);
     return BE_CUBLAS_OF(call, cublasDtrmm, BE_SIDE_OF(call), BE_FILL_OF(call), OP,
-                        DIAGONAL_OF(call), M, N, BE_ALPHA(scalars), A, B, B);
+                        BE_DIAGONAL_OF(call), M, N, BE_ALPHA(scalars), A, B, B);
 }
 
 static be_status trsm(be_device *device, const be_call *call)
 {
     const be_cuda_scalars scalars = be_scalars_of(call);
     return BE_CUBLAS_OF(call, cublasDtrsm, BE_SIDE_OF(call), BE_FILL_OF(call), OP,
-                        DIAGONAL_OF(call), M, N, BE_ALPHA(scalars), A, B);
+                        BE_DIAGONAL_OF(call), M, N, BE_ALPHA(scalars), A, B);
 }
 
 const be_cuda_row be_cuda_gemm_row = {.run = gemm};

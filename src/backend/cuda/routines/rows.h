@@ -27,6 +27,7 @@ be_status be_cuda_by_solver(be_device *device, const be_call *call);
  * declared by its double form with those left void, and comes in a table by type. */
 #define BE_SIDE_OF(call) ((call)->side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT)
 #define BE_FILL_OF(call) ((call)->uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER)
+#define BE_DIAGONAL_OF(call) ((call)->diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT)
 #define BE_MATRIX(operand) (operand).elements, (int)(operand).column_step
 #define BE_WORKSPACE(call) (call)->work, (int)((call)->lwork / be_element_bytes((call)->type))
 
