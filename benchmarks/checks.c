@@ -54,8 +54,8 @@ static bool time_calls(const be_case *problem)
         check_seconds = 0;
         const double start = be_now_seconds();
         if (be_gpu_run(&gpu, call, NULL, &resources, &report) != BE_OK) {
-            fprintf(stderr, "%s failed on the GPU, with an excess of %g\n", name.text,
-                    report.excess);
+            fprintf(stderr, "%s%s failed on the GPU, with an excess of %g\n", name.text,
+                    call->jobz == 'N' ? " values" : "", report.excess);
             return false;
         }
         rest[i] = be_now_seconds() - start - check_seconds;

@@ -6,6 +6,7 @@
 #include "routines/kernel_options.h"
 #include "routines/table.h"
 
+#include <float.h>
 #include <stddef.h>
 
 /* X(netlib's name, CBLAS's number for its first value, its values in CBLAS's order) */
@@ -16,6 +17,12 @@
 #define BE_OPTION_FIELD(name, ...) char name;
 #define BE_NUMBER_OPTION(name, ...) be_option_##name,
 enum { BE_OPTIONS(BE_NUMBER_OPTION) BE_OPTION_COUNT };
+
+/* The gap between 1 and the next number. */
+static inline double be_epsilon(be_type type)
+{
+    return be_is_double(type) ? DBL_EPSILON : FLT_EPSILON;
+}
 
 enum { BE_MOST_OPERANDS = 12 };
 

@@ -172,7 +172,15 @@ void be_expect(be_checker *checker, bool holds)
 static double tolerance_of(const be_call *call)
 {
     const int64_t terms = be_max(call->m, call->n);
-    return (16 + 2 * sqrt((double)terms)) * (be_is_double(call->type) ? DBL_EPSILON : FLT_EPSILON);
+    return (16 + 2 * sqrt((double)terms)) * be_epsilon(call->type);
+}
+
+/* The errors of cuSOLVER's eigensolver grow faster than that. At n = 4096 a right result has left
+ * 310 eps, where LAPACK leaves about 35, and LAPACK's testers allow 50 n. */
+static double spectral_tolerance_of(const be_call *call)
+{
+    const double order = (double)be_min(call->a.rows, call->a.columns);
+    return fmax(tolerance_of(call), order / 5 * be_epsilon(call->type));
 }
 
 static void judge(be_checker *checker, double error, double allowed)
@@ -186,6 +194,11 @@ static void judge(be_checker *checker, double error, double allowed)
 void be_expect_small(be_checker *checker, double error, double size)
 {
     judge(checker, fabs(error), tolerance_of(checker->call) * size);
+}
+
+void be_expect_spectral(be_checker *checker, double error, double size)
+{
+    judge(checker, fabs(error), spectral_tolerance_of(checker->call) * size);
 }
 
 void be_expect_zeros(be_checker *checker, be_probe residual)
@@ -206,5 +219,5 @@ void be_expect_small_norm(be_checker *checker, be_probe residual, double size)
         const double imaginary = r.imaginary[i] / unit;
         squares += real * real + imaginary * imaginary;
     }
-    be_expect_small(checker, sqrt(squares / (double)residual.rows) * unit, size);
+    be_expect_spectral(checker, sqrt(squares / (double)residual.rows) * unit, size);
 }

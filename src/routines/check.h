@@ -102,7 +102,9 @@ void be_expect(be_checker *checker, bool holds);
 void be_expect_small(be_checker *checker, double error, double size);
 /* The same of each element, and its own size. */
 void be_expect_zeros(be_checker *checker, be_probe residual);
-/* The same of the elements' root mean square. */
+/* With the wider tolerance of eigenvalues and singular values, where `size` is a norm. */
+void be_expect_spectral(be_checker *checker, double error, double size);
+/* That of the elements' root mean square. */
 void be_expect_small_norm(be_checker *checker, be_probe residual, double size);
 
 #endif

@@ -81,8 +81,8 @@ static void expect_invariants(be_checker *checker)
         squares += value * value;
     }
     const double norm = sqrt(squares_of_a);
-    be_expect_small(checker, surplus, 2 * norm);
-    be_expect_small(checker, sqrt(squares) - norm, norm);
+    be_expect_spectral(checker, surplus, 2 * norm);
+    be_expect_spectral(checker, sqrt(squares) - norm, norm);
 }
 
 /* w = V V' w, and A w = V diag(values) V' w. */

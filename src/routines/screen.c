@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -94,5 +93,5 @@ double be_ratio_of_extremes(be_type type, const void *elements, int64_t count)
 
 bool be_may_be_singular(be_type type, double ratio, int64_t order)
 {
-    return !(ratio > 8 * sqrt((double)order) * (be_is_double(type) ? DBL_EPSILON : FLT_EPSILON));
+    return !(ratio > 8 * sqrt((double)order) * be_epsilon(type));
 }

@@ -59,6 +59,26 @@ static void very_tall_results_pass(void **state)
     must_pass((be_case_spec){BE_ORGQR, BE_COMPLEX_FLOAT, .m = 9000, .n = 5, .k = 3});
 }
 
+static double excess_of(int64_t n, double roundings)
+{
+    const be_call call = {BE_HEEVD, BE_COMPLEX_FLOAT, .n = n, .a = {.rows = n, .columns = n}};
+    be_checker checker = {.call = &call};
+    be_expect_spectral(&checker, roundings * FLT_EPSILON, 1);
+    return checker.excess;
+}
+
+/* The first is what cuSOLVER's zheevd leaves of a random matrix. The others would fail the exam. */
+static void the_tolerance_of_eigenproblems_grows_as_right_errors_do(void **state)
+{
+    (void)state;
+    assert_true(excess_of(4096, 310) < 0.5);
+    assert_true(excess_of(4096, 1025) > 1);
+    assert_true(excess_of(1400, 300) > 1);
+    assert_true(excess_of(333, 100) > 1);
+    if (!sim)
+        must_pass((be_case_spec){BE_HEEVD, BE_COMPLEX_DOUBLE, .n = 4096});
+}
+
 /* Overwrites the eight bytes about one element of the result, on either device. */
 static void spoil_and_check(be_checker *checker)
 {
@@ -166,8 +186,11 @@ int main(void)
     if (open_gpu(CANDIDATE, &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
         return be_skip_without_gpu(!sim, error.message);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(right_results_pass), cmocka_unit_test(very_tall_results_pass),
-        cmocka_unit_test(any_element_that_is_spoilt_is_seen), cmocka_unit_test(wrong_results_fail),
+        cmocka_unit_test(right_results_pass),
+        cmocka_unit_test(very_tall_results_pass),
+        cmocka_unit_test(the_tolerance_of_eigenproblems_grows_as_right_errors_do),
+        cmocka_unit_test(any_element_that_is_spoilt_is_seen),
+        cmocka_unit_test(wrong_results_fail),
         cmocka_unit_test(eigenvectors_must_be_orthogonal)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
