@@ -16,6 +16,8 @@ target_link_libraries(benchmark_checks PRIVATE be_call_case be_device)
 find_library(BE_SYSTEM_LAPACK lapack REQUIRED)
 target_link_libraries(benchmark_routines PRIVATE be_call_case -Wl,--no-as-needed ${BE_SYSTEM_LAPACK})
 
+add_subdirectory(programs)
+
 # This one measures the library against libxsmm, which nothing else needs.
 pkg_check_modules(XSMM QUIET libxsmm)
 if(XSMM_FOUND)

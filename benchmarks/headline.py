@@ -12,9 +12,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from routines import behind, binding, checks, linalg, routines, short_script, wheels
 from simulation import cooling, whole_runs
+from whole_programs import add_program_options, programs
 
+from routines import behind, binding, checks, linalg, routines, short_script, wheels
 from timing import (
     BREAKEVEN,
     BUILD,
@@ -22,6 +23,7 @@ from timing import (
     START_GPU,
     Result,
     flops,
+    has_gpu,
     output_of,
     shape,
     sizes_of,
@@ -220,7 +222,7 @@ def saved() -> Result:
     """The account's saving against the difference in wall time, as medians of pairs of runs."""
     cases = [(square(n), calls, 9) for n, calls in ((2, 10**7), (4, 10**7), (8, 5 * 10**6))]
     cases += [(square(16), 10**6, 9)]
-    if "none usable" not in output_of([BREAKEVEN, "info"]):
+    if has_gpu():
         cases += [(square(2048), 150, 3), (square(4096), 24, 3), (square(8192), 4, 3)]
     result: Result = {}
     print(f"{'seconds':32}{'plain':>8}{'gained':>8}{'saved':>8}{'error':>8}{'predicted':>11}")
@@ -246,9 +248,10 @@ def saved() -> Result:
     return result
 
 
-STAGES: dict[str, Callable[[], Result]] = {
+STAGES: dict[str, Callable[..., Result]] = {
     stage.__name__: stage
     for stage in (
+        programs,
         gemm,
         conditions,
         routing,
@@ -272,11 +275,17 @@ STAGES: dict[str, Callable[[], Result]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stage", choices=STAGES)
-    parser.add_argument("--output", type=Path, required=True, help="a folder for STAGE.json")
-    arguments = parser.parse_args()
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    os.chdir(arguments.output)
+    stages = parser.add_subparsers(dest="stage", required=True)
+    for name, function in STAGES.items():
+        stage_parser = stages.add_parser(name, description=function.__doc__)
+        stage_parser.add_argument(
+            "--output", type=Path, required=True, help="a folder for the JSON"
+        )
+    add_program_options(stages.choices["programs"])
+    options = vars(parser.parse_args())
+    stage, output = options.pop("stage"), options.pop("output")
+    output.mkdir(parents=True, exist_ok=True)
+    os.chdir(output)
     output_of([*under(), "/bin/true"])
     machine = [
         line
@@ -284,9 +293,11 @@ def main() -> None:
         if line.startswith(("CPU ", "BLAS ", "GPU "))
     ]
     print("\n".join(machine))
-    result = STAGES[arguments.stage]()
-    document = {"format": 1, "kind": "headline", "machine": machine, arguments.stage: result}
-    Path(f"{arguments.stage}.json").write_text(json.dumps(document, indent=1) + "\n")
+    result = STAGES[stage](**options)
+    document = {"format": 1, "kind": "headline", "machine": machine, stage: result}
+    Path(f"{stage}.json").write_text(json.dumps(document, indent=1) + "\n")
+    if result.get("failures"):
+        raise SystemExit(f"{stage}: not every program gave its plain results")
 
 
 if __name__ == "__main__":

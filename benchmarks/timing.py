@@ -30,14 +30,23 @@ def under(*flags: str) -> list[str]:
     return [BREAKEVEN, "run", "--quiet", *flags, "--"]
 
 
+def has_gpu() -> bool:
+    return "none usable" not in output_of([BREAKEVEN, "info"])
+
+
+def time_process(command: Sequence[str]) -> tuple[float, str]:
+    """Seconds from start to exit, and the output."""
+    start = time.perf_counter()
+    output = output_of(command)
+    return time.perf_counter() - start, output
+
+
 def time_in_turn(commands: Mapping[str, Sequence[str]], rounds: int) -> dict[str, list[float]]:
     """Seconds from start to exit. Taking turns, the commands meet the same load on the host."""
     samples: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
-            start = time.perf_counter()
-            output_of(command)
-            samples[name].append(time.perf_counter() - start)
+            samples[name].append(time_process(command)[0])
     return samples
 
 

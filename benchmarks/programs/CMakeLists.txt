@@ -1,0 +1,13 @@
+# Each compiled program becomes bin/program_NAME. Those in Fortran need a compiler for it.
+include(CheckLanguage)
+check_language(Fortran)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    file(GLOB sources CONFIGURE_DEPENDS *.c *.f90)
+endif()
+foreach(source IN LISTS sources)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(program_${name} "${source}")
+    target_link_libraries(program_${name} PRIVATE ${BE_SYSTEM_LAPACK} ${BE_SYSTEM_BLAS} m)
+endforeach()

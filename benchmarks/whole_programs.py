@@ -1,0 +1,148 @@
+"""Times each program in programs/ from start to exit, plain and under `run`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import re
+import statistics
+import subprocess
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from routines import ROUTINES
+from timing import BUILD, Result, has_gpu, output_of, time_process, under
+
+FOLDER = Path(__file__).resolve().parent / "programs"
+SOURCES = {
+    path.stem: path for path in sorted(FOLDER.iterdir()) if path.suffix in (".py", ".c", ".f90")
+}
+TOLERANCE = 1e-6
+# These compute in single precision, or stop an optimiser long before rounding would.
+LOOSER = {"neural_network": 1e-3, "logistic_regression": 1e-4, "gaussian_process": 1e-4}
+
+
+@dataclass
+class Row:
+    plain: list[float] = field(default_factory=list)
+    breakeven: list[float] = field(default_factory=list)
+    ratio: float = math.nan
+    largest_difference: float = 0.0
+
+
+def command_of(name: str, scale: float) -> list[str]:
+    if SOURCES[name].suffix == ".py":
+        return [sys.executable, str(SOURCES[name]), str(scale)]
+    return [str(BUILD / "bin" / f"program_{name}"), str(scale)]
+
+
+def results_in(output: str) -> list[tuple[str, float]]:
+    """Each line is a label, and then a number."""
+    lines = (line.rpartition(" ") for line in output.splitlines())
+    return [(label.strip(), float(number)) for label, _, number in lines]
+
+
+def compare(plain_output: str, our_output: str, tolerance: float) -> float:
+    """The largest relative difference. Raises ValueError unless the results agree."""
+    plain, ours = results_in(plain_output), results_in(our_output)
+    if not plain or [label for label, _ in plain] != [label for label, _ in ours]:
+        raise ValueError(f"it printed {plain_output!r} plain, and {our_output!r} under run")
+    differences = []
+    for (label, expected), (_, found) in zip(plain, ours, strict=True):
+        differences.append(abs(found - expected) / max(abs(expected), sys.float_info.min))
+        if not differences[-1] <= tolerance:
+            raise ValueError(f"{label} is {expected} plain, and {found} under run")
+    return max(differences)
+
+
+def read_libraries(names: list[str]) -> None:
+    """Brings them into the page cache, or else a pair's first run would pay for the disk."""
+    texts = (SOURCES[name].read_text() for name in names if SOURCES[name].suffix == ".py")
+    imports = re.findall(r"^(?:import|from) .*", "\n".join(texts), re.MULTILINE)
+    output_of([sys.executable, "-c", "\n".join(imports)])
+    if has_gpu():
+        output_of([*under("--device=gpu"), ROUTINES, "--seconds=0", "dgetrf:512", "dsyevd:512"])
+
+
+def account_path(name: str, pair: int) -> Path:
+    return Path("accounts", f"{name}.{pair}.json")
+
+
+def measure(name: str, scale: float, pairs: int) -> Row:
+    """The ratio is the median pair's. The two ways take turns to go first."""
+    row, program = Row(), command_of(name, scale)
+    for pair in range(1, pairs + 1):
+        served = [*under(f"--report={account_path(name, pair)}"), *program]
+        ways = [("plain", program), ("breakeven", served)]
+        outputs = {}
+        for way, command in ways if pair % 2 else reversed(ways):
+            seconds, outputs[way] = time_process(command)
+            getattr(row, way).append(seconds)
+        difference = compare(outputs["plain"], outputs["breakeven"], LOOSER.get(name, TOLERANCE))
+        row.largest_difference = max(row.largest_difference, difference)
+    row.ratio = statistics.median(a / b for a, b in zip(row.plain, row.breakeven, strict=True))
+    return row
+
+
+def print_costliest(path: Path, count: int) -> None:
+    account = json.loads(path.read_text())
+    print(f"    {account['blas_seconds']:.2f} s in BLAS and LAPACK. {account.get('gpu_note', '')}")
+    for call in sorted(account["calls"], key=lambda call: -call["seconds"])[:count]:
+        print(
+            f"    {call['routine']:8}{call['size_class']:>12} {call['route']:7}{call['count']:9}"
+            f"{call['seconds']:8.3f} s  {call.get('reason') or ''}"
+        )
+
+
+def programs(names: list[str], pairs: int, scale: float, costliest: int | None) -> Result:
+    """Whole programs in fresh processes, in pairs. Each run's account is kept in accounts/."""
+    names = names or list(SOURCES)
+    Path("accounts").mkdir(exist_ok=True)
+    read_libraries(names)
+    rows, failures = {}, {}
+    print(f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}", flush=True)
+    for name in names:
+        try:
+            row = rows[name] = measure(name, scale, pairs)
+        except (ValueError, OSError, subprocess.CalledProcessError) as error:
+            failures[name] = str(error)
+            print(f"{name:22}FAILED: {error}", flush=True)
+            continue
+        plain, ours = statistics.median(row.plain), statistics.median(row.breakeven)
+        print(
+            f"{name:22}{plain:7.2f} s{ours:9.2f} s{row.ratio:7.2f}x{row.largest_difference:12.0e}"
+        )
+        if costliest:
+            print_costliest(account_path(name, pairs), costliest)
+        sys.stdout.flush()
+    result: Result = {"scale": scale, "rows": {name: asdict(row) for name, row in rows.items()}}
+    if failures:
+        return result | {"failures": failures}
+    mean = statistics.geometric_mean(row.ratio for row in rows.values())
+    least, worst = min((row.ratio, name) for name, row in rows.items())
+    print(f"geometric mean {mean:.2f}x; least {least:.2f}x, for {worst}")
+    return result | {"geometric_mean": mean, "least": least}
+
+
+def add_program_options(parser: argparse.ArgumentParser) -> None:
+    def program(name: str) -> str:
+        if name not in SOURCES:
+            raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(SOURCES)}")
+        return name
+
+    def positive_integer(text: str) -> int:
+        if int(text) < 1:
+            raise ValueError
+        return int(text)
+
+    parser.add_argument("names", nargs="*", type=program, metavar="PROGRAM", help="default: all")
+    parser.add_argument("--pairs", type=positive_integer, default=1, help="runs of each kind")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies each program's sizes")
+    parser.add_argument(
+        "--costliest",
+        type=positive_integer,
+        metavar="ROWS",
+        help="print so many rows of each program's last account",
+    )

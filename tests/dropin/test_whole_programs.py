@@ -1,0 +1,71 @@
+"""The benchmark of whole programs, at a small scale. Its times mean nothing here."""
+
+import json
+import math
+import statistics
+import sys
+
+import pytest
+from whole_programs import FOLDER, SOURCES, compare
+
+DRIVER = [sys.executable, FOLDER.parent / "headline.py", "programs", "--output=results"]
+
+
+def result_in(machine):
+    return json.loads((machine.folder / "results/programs.json").read_text())["programs"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("part", range(3))
+def test_each_program_gives_its_plain_results_and_is_seen(calibrated, part):
+    machine, names = calibrated("native"), list(SOURCES)[part::3]
+    output = machine.plain([*DRIVER, "--scale=0.08", "--costliest=2", *names]).stdout
+    result = result_in(machine)
+    assert list(result["rows"]) == names
+    ratios = [row["plain"][0] / row["breakeven"][0] for row in result["rows"].values()]
+    assert result["least"] == min(ratios)
+    assert result["geometric_mean"] == pytest.approx(statistics.geometric_mean(ratios))
+    for name in names:
+        account = json.loads((machine.folder / f"results/accounts/{name}.1.json").read_text())
+        costliest = max(account["calls"], key=lambda row: row["seconds"])
+        assert costliest["routine"] in output.partition(f"\n{name} ")[2].splitlines()[2]
+
+
+def test_a_program_that_differs_under_run_fails_the_benchmark(calibrated):
+    machine = calibrated("native")
+    (machine.folder / "sitecustomize.py").write_text(
+        "import os, sys, numpy\n"
+        "if 'BREAKEVEN_ACCOUNT' in os.environ:\n"
+        "    numpy.angle = lambda z, angle=numpy.angle: 1.00001 * angle(z)\n"
+    )
+    words = [*DRIVER, "--scale=0.05", "--pairs=2", "chern_number", "kalman"]
+    outcome = machine.plain(words, status=1, env={"PYTHONPATH": machine.folder})
+    assert "FAILED: Chern number is" in outcome.stdout
+    result = result_in(machine)
+    assert list(result["failures"]) == ["chern_number"]
+    assert len(result["rows"]["kalman"]["breakeven"]) == 2
+    assert "geometric_mean" not in result
+
+
+def test_results_agree_within_a_relative_tolerance():
+    difference = compare("a b 1e-20\nc 0\n", "a b 1.0000001e-20\nc 0\n", 1e-6)
+    assert math.isclose(difference, 1e-7, rel_tol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("plain", "ours"),
+    [
+        ("a 1e-20", "a 1.00001e-20"),
+        ("a 1", "a nan"),
+        ("a nan", "a 1"),
+        ("a nan", "a nan"),
+        ("a inf", "a inf"),
+        ("a 1\nb nan", "a 1\nb nan"),
+        ("a 1", "b 1"),
+        ("a 1\nb 2", "a 1"),
+        ("", ""),
+    ],
+)
+def test_results_that_do_not_agree(plain, ours):
+    with pytest.raises(ValueError, match="under run"):
+        compare(plain, ours, 1e-6)
