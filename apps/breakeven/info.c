@@ -39,7 +39,7 @@ static void print_stored(const char *blas_identity)
     }
     printf("Profile  %s\n", path.text);
     if (be_load_blas(blas_identity, &profile.machine, &profile.blas, NULL) != BE_OK)
-        puts("         This BLAS has not been measured, so each run learns it from its calls.");
+        puts("         This BLAS has not been measured, so runs learn it from their calls.");
     putchar('\n');
     be_print_profile(&profile);
     be_print_profile_flaws(&profile);

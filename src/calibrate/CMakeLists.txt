@@ -1,2 +1,1 @@
-be_layer(be_calibrate calibrate.c first_run.c gpu_curves.c survey.c waiting.c
-         USES be_store be_timing)
+be_layer(be_calibrate calibrate.c first_run.c gpu_curves.c survey.c USES be_store be_timing)

@@ -3,9 +3,9 @@
 #include "backend/plugin.h"
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "calibrate/waiting.h"
 #include "device/pipeline.h"
 #include "timing/clock.h"
+#include "timing/waiting.h"
 
 #include <math.h>
 #include <stdio.h>

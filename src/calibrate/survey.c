@@ -1,11 +1,11 @@
 #include "calibrate/survey.h"
 
 #include "base/numbers.h"
-#include "calibrate/waiting.h"
 #include "policy/predict.h"
 #include "policy/trust.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
+#include "timing/waiting.h"
 
 #include <math.h>
 #include <stddef.h>

@@ -1,5 +1,6 @@
 #include "dispatch/dispatcher.h"
 
+#include "dispatch/remember.h"
 #include "store/store.h"
 #include "timing/clock.h"
 
@@ -41,11 +42,15 @@ be_dispatcher *be_dispatcher_create(const be_blas_info *blas, const be_settings 
     be_profile *profile = &dispatcher->profile;
     be_load_machine(&profile->machine, NULL);
     be_load_blas(blas->identity, &profile->machine, &profile->blas, NULL);
+    if (is_shared)
+        be_begin_remembering(dispatcher);
     return dispatcher;
 }
 
 void be_dispatcher_destroy(be_dispatcher *dispatcher)
 {
+    if (dispatcher && dispatcher->is_shared)
+        be_end_remembering(dispatcher);
     for (be_type type = 0; dispatcher && type < BE_TYPE_COUNT; type++)
         for (int plane = 0; plane < BE_PLANE_COUNT; plane++)
             free(dispatcher->races[type][plane]);

@@ -12,6 +12,8 @@
 #include "policy/learner.h"
 #include "policy/race.h"
 
+#include <sys/types.h>
+
 /* A small product finds its cell by the bands of its sizes, in the plane of its transposes. SYRK's
  * planes follow GEMM's. */
 enum {
@@ -37,7 +39,7 @@ typedef struct {
     int untimed_runs;
 } be_memo;
 
-typedef struct {
+typedef struct be_dispatcher {
     /* A band is an octave of sizes, or half of one. Size 0 has band 0, whose cells are never
      * settled, and nor are those of BE_OP_INVALID. */
     uint8_t bands[BE_TABLE_SIZE_LIMIT];
@@ -49,13 +51,18 @@ typedef struct {
     const be_settings *settings;
     double clock_seconds; /* what reading the clock adds to a time */
     bool is_shared;       /* by threads */
+    /* For remember.c. */
+    pid_t creator;
+    double created_seconds;
+    struct be_dispatcher *next;
     /* Under be_lock. */
     be_race *races[BE_TYPE_COUNT][BE_PLANE_COUNT]; /* NULL until the plane is used */
     be_learner learner;
     be_memo memos[1 << BE_MEMO_BITS];
 } be_dispatcher;
 
-/* Reads the stored profiles. `settings` must last. NULL if memory is short. */
+/* Reads the stored profiles. A shared one is a program's, and keeps a history of its BLAS.
+ * `settings` must last. NULL if memory is short. */
 be_dispatcher *be_dispatcher_create(const be_blas_info *blas, const be_settings *settings,
                                     bool is_shared);
 void be_dispatcher_destroy(be_dispatcher *dispatcher);

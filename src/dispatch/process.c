@@ -19,7 +19,6 @@ static _Thread_local bool has_tried_to_claim;
 static be_process process;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t dispatchers_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_under_run;
 
 /* A report under a bare LD_PRELOAD, which the process that was started writes as it exits. */
 static struct {
@@ -50,7 +49,7 @@ void be_process_begin(void)
 
 void be_process_end(void)
 {
-    if (!own_report.ledger || own_report.writer != getpid() || is_under_run)
+    if (!own_report.ledger || own_report.writer != getpid() || process.is_under_run)
         return;
     const be_float_state floats = be_floats_hold();
     be_account *account = malloc(sizeof *account);
@@ -74,6 +73,11 @@ void be_lock_dispatchers(void)
     pthread_mutex_lock(&dispatchers_lock);
 }
 
+bool be_try_lock_dispatchers(void)
+{
+    return pthread_mutex_trylock(&dispatchers_lock) == 0;
+}
+
 void be_unlock_dispatchers(void)
 {
     pthread_mutex_unlock(&dispatchers_lock);
@@ -91,7 +95,7 @@ static void tell_of_gpu(const char *trouble)
 {
     if (process.ledger)
         be_ledger_note(process.ledger, trouble);
-    if (!is_under_run && process.settings.forced && be_uses_gpu(process.settings.route))
+    if (!process.is_under_run && process.settings.forced && be_uses_gpu(process.settings.route))
         warn(trouble, "; using the CPU");
 }
 
@@ -102,7 +106,7 @@ static void set_up(void)
     if (be_read_settings(&process.settings, &error) != BE_OK)
         warn(error.message, "; ignoring it");
     process.ledger = be_ledger_join();
-    is_under_run = process.ledger != NULL;
+    process.is_under_run = process.ledger != NULL;
     if (!process.ledger)
         process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
     be_shared_gpu_listen(tell_of_gpu);

@@ -9,6 +9,7 @@
 typedef struct {
     be_settings settings;
     be_ledger *ledger; /* NULL if memory is short */
+    bool is_under_run;
 } be_process;
 
 /* Call when the library is loaded, and when it is unloaded at exit. */
@@ -46,6 +47,7 @@ void be_book_note(const char *text);
 
 /* One lock for all dispatchers that threads share. */
 void be_lock_dispatchers(void);
+bool be_try_lock_dispatchers(void);
 void be_unlock_dispatchers(void);
 
 #endif

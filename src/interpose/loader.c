@@ -8,6 +8,7 @@
 #include "device/loader_lock.h"
 #include "device/shared_gpu.h"
 #include "dispatch/process.h"
+#include "dispatch/remember.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -119,5 +120,6 @@ __attribute__((constructor)) static void begin(void)
 
 __attribute__((destructor)) static void end(void)
 {
+    be_remember_all();
     be_process_end();
 }

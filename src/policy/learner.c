@@ -220,12 +220,22 @@ static be_choice begin_choice(const be_call *call, const be_resources *resources
                        .split = *predicted};
 }
 
+static void recall(const be_learner *learner, be_kind *kind, const be_call *call, int threads,
+                   double predicted_seconds)
+{
+    kind->first = be_past_call_of(call, threads);
+    kind->routes[BE_ROUTE_CPU].hint =
+        (float)(be_recall_seconds(&learner->history, &kind->first) / predicted_seconds);
+}
+
 be_choice be_choose(be_learner *learner, const be_call *call, const be_resources *resources,
                     const be_prediction *prediction, unsigned routes)
 {
     const double *predicted = prediction->seconds;
     be_choice choice = begin_choice(call, resources, &prediction->split);
     be_kind *kind = find_kind(learner, choice.key);
+    if (!kind->first.routine.text[0])
+        recall(learner, kind, call, resources->blas_threads, predicted[BE_ROUTE_CPU]);
     choice.is_blas_timed = be_baseline_seconds(&kind->baseline, 1) > 0;
     double offered[BE_ROUTE_COUNT];
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
@@ -338,6 +348,22 @@ void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width,
     const double packing_columns = 64;
     const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
     be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
+}
+
+/* A single short call may have done little but wake the BLAS's threads. */
+void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history)
+{
+    const double telling_seconds = 0.02;
+    for (const be_kind *kind = learner->kinds; kind < learner->kinds + BE_KIND_COUNT; kind++) {
+        const int calls = kind->baseline.whole.count;
+        if (calls == 0 || !kind->first.routine.text[0])
+            continue;
+        be_past_call call = kind->first;
+        call.seconds = be_baseline_seconds(&kind->baseline, be_past_work(&call));
+        call.date = date;
+        if (calls > 1 || call.seconds >= telling_seconds)
+            be_history_add(history, &call);
+    }
 }
 
 bool be_claim_spot_check(be_learner *learner, be_type type, const be_prediction *prediction)

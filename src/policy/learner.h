@@ -7,6 +7,7 @@
 #ifndef BE_POLICY_LEARNER_H
 #define BE_POLICY_LEARNER_H
 
+#include "policy/history.h"
 #include "policy/predict.h"
 #include "policy/saving.h"
 #include "routines/call.h"
@@ -15,7 +16,7 @@ enum { BE_KIND_COUNT = 2048 };
 
 typedef struct {
     be_recent ratios;
-    float hint;      /* from a probe, or 0 */
+    float hint;      /* from a probe or the history, or 0 */
     float lowest;    /* the least ratio that it has held for a while, or 0 */
     int trials;      /* lost in a row */
     int calls_since; /* of this kind, since this route was last looked at */
@@ -26,6 +27,7 @@ typedef struct {
     uint64_t key;
     be_route_memory routes[BE_ROUTE_COUNT];
     be_baseline baseline;
+    be_past_call first; /* of its calls, for the history */
     be_route trial;
     int trial_calls_left;
     float odds_ratio; /* from the predicted split to the one that has proved even, or 0 */
@@ -33,6 +35,7 @@ typedef struct {
 
 typedef struct {
     be_kind kinds[BE_KIND_COUNT];
+    be_history history; /* of earlier runs; only read */
     double log_bias[BE_ROUTINE_COUNT][BE_TYPE_COUNT][BE_ROUTE_COUNT];
     bool is_spot_checked[BE_TYPE_COUNT];
     double credit_seconds;
@@ -92,6 +95,9 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
 /* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
 void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
                     double seconds);
+
+/* Adds the kinds whose time on the BLAS is worth remembering. */
+void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history);
 
 /* True once for each type: when a prediction first favours another route than the BLAS. Then time
  * one product on the BLAS, and hand over the ratio of that to its predicted time. */

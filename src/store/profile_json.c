@@ -80,6 +80,19 @@ json_t *be_blas_to_json(const be_blas_profile *blas)
         products_to_json(&blas->all_threads, BE_PRECISION_NATIVE), "corrections", corrections);
 }
 
+json_t *be_history_to_json(const be_history *history)
+{
+    json_t *list = json_array();
+    for (const be_past_call *call = history->calls; call < history->calls + history->count; call++)
+        json_array_append_new(list,
+                              json_pack("{ss ss si sI sI sI sf sI}", "routine", call->routine.text,
+                                        "options", call->options, "threads", call->threads, "m",
+                                        (json_int_t)call->sizes[0], "n", (json_int_t)call->sizes[1],
+                                        "k", (json_int_t)call->sizes[2], "seconds", call->seconds,
+                                        "date", (json_int_t)call->date));
+    return list;
+}
+
 /* Reading goes on after a fault, and remembers the first. */
 typedef struct {
     const char *path;
@@ -214,5 +227,29 @@ be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *b
                                          be_routine_name(BE_GEMM, type).text),
                          blas->corrections[type]);
     blas->measured = in.status == BE_OK;
+    return in.status;
+}
+
+static void read_past_call(reader *in, json_t *object, be_past_call *call)
+{
+    static const char *const size_names[] = {"m", "n", "k"};
+    read_text(in, object, "routine", call->routine.text, sizeof call->routine.text);
+    read_text(in, object, "options", call->options, sizeof call->options);
+    call->threads = read_threads(in, object, "threads");
+    for (int i = 0; i < 3; i++)
+        call->sizes[i] = (int64_t)read_number(in, object, size_names[i], 1, 1e15);
+    call->seconds = read_number(in, object, "seconds", 1e-12, 1e7);
+    call->date = (int64_t)read_number(in, object, "date", 1, 1e15);
+}
+
+be_status be_history_from_json(const char *path, json_t *list, be_history *history, be_error *error)
+{
+    reader in = {path, error, BE_OK};
+    const size_t count = json_array_size(list);
+    if (count == 0 || count > BE_HISTORY_LENGTH)
+        reject(&in, "history", "a list of 1 to 256 calls");
+    for (size_t i = 0; in.status == BE_OK && i < count; i++)
+        read_past_call(&in, json_array_get(list, i), &history->calls[i]);
+    history->count = in.status == BE_OK ? (int)count : 0;
     return in.status;
 }

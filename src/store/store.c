@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include "backend/cpu/blas.h"
 #include "base/numbers.h"
 #include "policy/trust.h"
 #include "store/machine.h"
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -31,7 +33,9 @@ static be_status find_folder(be_path *folder, be_error *error)
     return BE_FAIL(error, BE_ERROR_SYSTEM, "no place for profiles: set XDG_CACHE_HOME or HOME");
 }
 
-static be_status locate(const char *blas_identity, entry *found, be_error *error)
+/* `subject` begins the name of the file, and is the key of its content. */
+static be_status locate(const char *subject, const char *blas_identity, entry *found,
+                        be_error *error)
 {
     const be_machine *machine = &found->machine;
     be_describe_machine(&found->machine);
@@ -45,8 +49,7 @@ static be_status locate(const char *blas_identity, entry *found, be_error *error
     be_path folder;
     const be_status status = find_folder(&folder, error);
     if (status == BE_OK && !be_path_format(&found->path, "%s/%s-%016" PRIx64 ".json", folder.text,
-                                           blas_identity ? "blas" : "machine",
-                                           be_hash(found->key, strlen(found->key))))
+                                           subject, be_hash(found->key, strlen(found->key))))
         return BE_FAIL(error, BE_ERROR_SYSTEM, "the path of the cache is too long");
     return status;
 }
@@ -54,7 +57,8 @@ static be_status locate(const char *blas_identity, entry *found, be_error *error
 be_status be_store_path(const char *blas_identity, be_path *path, be_error *error)
 {
     entry found;
-    const be_status status = locate(blas_identity, &found, error);
+    const be_status status =
+        locate(blas_identity ? "blas" : "machine", blas_identity, &found, error);
     if (status == BE_OK)
         *path = found.path;
     return status;
@@ -92,10 +96,11 @@ be_status be_store_check_room(be_error *error)
     return status;
 }
 
-static be_status read_entry(const char *blas_identity, entry *found, json_t **root, be_error *error)
+static be_status read_entry(const char *subject, const char *blas_identity, entry *found,
+                            json_t **root, be_error *error)
 {
     *root = NULL;
-    be_status status = locate(blas_identity, found, error);
+    be_status status = locate(subject, blas_identity, found, error);
     if (status == BE_OK)
         status =
             be_json_read(found->path.text, BE_PROFILE_FORMAT, BE_PROFILE_MOST_BYTES, root, error);
@@ -113,7 +118,7 @@ be_status be_load_machine(be_machine_profile *machine, be_error *error)
 {
     entry found;
     json_t *root = NULL;
-    be_status status = read_entry(NULL, &found, &root, error);
+    be_status status = read_entry("machine", NULL, &found, &root, error);
     if (status == BE_OK)
         status =
             be_machine_from_json(found.path.text, json_object_get(root, "machine"), machine, error);
@@ -130,7 +135,7 @@ be_status be_load_blas(const char *identity, const be_machine_profile *machine,
 {
     entry found;
     json_t *root = NULL;
-    be_status status = read_entry(identity, &found, &root, error);
+    be_status status = read_entry("blas", identity, &found, &root, error);
     if (status == BE_OK)
         status = be_blas_from_json(found.path.text, json_object_get(root, "blas"), blas, error);
     json_decref(root);
@@ -144,14 +149,15 @@ be_status be_load_blas(const char *identity, const be_machine_profile *machine,
 }
 
 /* Takes over `content`. */
-static be_status save(const char *blas_identity, json_t *content, be_error *error)
+static be_status save(const char *subject, const char *blas_identity, json_t *content,
+                      be_error *error)
 {
     entry found;
     be_path folder;
     json_t *old = NULL;
     be_status status = be_store_prepare(&folder, error);
     if (status == BE_OK)
-        status = read_entry(blas_identity, &found, &old, error);
+        status = read_entry(subject, blas_identity, &found, &old, error);
     json_decref(old);
     if (status == BE_ERROR_SYSTEM || status == BE_ERROR_VERSION) {
         json_decref(content);
@@ -159,17 +165,47 @@ static be_status save(const char *blas_identity, json_t *content, be_error *erro
     }
     return be_json_write(found.path.text,
                          json_pack("{si ss so so}", "format", BE_PROFILE_FORMAT, "kind", "profile",
-                                   "key", be_json_text(found.key),
-                                   blas_identity ? "blas" : "machine", content),
+                                   "key", be_json_text(found.key), subject, content),
                          error);
 }
 
 be_status be_save_machine(const be_machine_profile *machine, be_error *error)
 {
-    return save(NULL, be_machine_to_json(machine), error);
+    return save("machine", NULL, be_machine_to_json(machine), error);
 }
 
 be_status be_save_blas(const be_blas_profile *blas, be_error *error)
 {
-    return save(blas->identity, be_blas_to_json(blas), error);
+    return save("blas", blas->identity, be_blas_to_json(blas), error);
+}
+
+be_status be_load_history(const char *identity, be_history *history, be_error *error)
+{
+    entry found;
+    json_t *root = NULL;
+    history->count = 0;
+    be_status status = read_entry("history", identity, &found, &root, error);
+    if (status == BE_OK)
+        status =
+            be_history_from_json(found.path.text, json_object_get(root, "history"), history, error);
+    json_decref(root);
+    be_history_expire(history, time(NULL));
+    return status;
+}
+
+be_status be_extend_history(const char *identity, const be_history *seen, be_error *error)
+{
+    if (strcmp(identity, BE_UNKNOWN_IDENTITY) == 0)
+        return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "this BLAS cannot be told from others");
+    be_history *history = malloc(sizeof *history);
+    if (!history)
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
+    be_load_history(identity, history, NULL);
+    bool has_news = false;
+    for (int i = 0; i < seen->count; i++)
+        has_news |= be_history_add(history, &seen->calls[i]);
+    const be_status status =
+        has_news ? save("history", identity, be_history_to_json(history), error) : BE_OK;
+    free(history);
+    return status;
 }

@@ -1,7 +1,8 @@
 """What was released keeps working, and what it stored opens.
 
 The files beside this one come from releases. They are never edited, but for lines that are added to
-the lists. tests/dqmc/run resumes the checkpoint, and tests/policy explains with the profile.
+the lists. tests/dqmc/run resumes the checkpoint, tests/policy explains with the profile, and
+tests/dropin routes by the history.
 """
 
 import json

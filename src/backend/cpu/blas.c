@@ -110,7 +110,7 @@ static void identify(const be_scope *library, char *identity, int size)
     if (path && stat(path, &file) == 0)
         snprintf(identity, (size_t)size, "%.200s (%lld bytes)", path, (long long)file.st_size);
     else
-        snprintf(identity, (size_t)size, "unknown");
+        snprintf(identity, (size_t)size, BE_UNKNOWN_IDENTITY);
     free(path);
 }
 

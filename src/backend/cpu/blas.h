@@ -28,6 +28,8 @@ typedef struct {
 /* Works for either integer width, provided that the sizes fit it. */
 void be_blas_call(const be_blas_gemm *gemm, const be_gemm_args *call);
 
+#define BE_UNKNOWN_IDENTITY "unknown"
+
 /* What can be found out about a library. */
 typedef struct {
     char identity[256];           /* the same for the same code and kernels; readable */

@@ -1,4 +1,4 @@
-#include "calibrate/waiting.h"
+#include "timing/waiting.h"
 
 #include "base/files.h"
 

@@ -1,6 +1,6 @@
 /* How long threads that were ready to run have waited for a core. */
-#ifndef BE_CALIBRATE_WAITING_H
-#define BE_CALIBRATE_WAITING_H
+#ifndef BE_TIMING_WAITING_H
+#define BE_TIMING_WAITING_H
 
 #include <stdbool.h>
 
