@@ -14,6 +14,7 @@ from pathlib import Path
 
 from simulation import cooling, whole_runs
 from whole_programs import add_program_options, programs
+from worker import add_worker_options, worker
 
 from routines import behind, binding, checks, linalg, routines, short_script, wheels
 from timing import (
@@ -252,6 +253,7 @@ STAGES: dict[str, Callable[..., Result]] = {
     stage.__name__: stage
     for stage in (
         programs,
+        worker,
         gemm,
         conditions,
         routing,
@@ -282,6 +284,7 @@ def main() -> None:
             "--output", type=Path, required=True, help="a folder for the JSON"
         )
     add_program_options(stages.choices["programs"])
+    add_worker_options(stages.choices["worker"])
     options = vars(parser.parse_args())
     stage, output = options.pop("stage"), options.pop("output")
     output.mkdir(parents=True, exist_ok=True)

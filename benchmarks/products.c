@@ -9,7 +9,8 @@
  *     --calls=N      make exactly that many calls, in place of those two; 0 undoes it
  *     --fresh        give every call a newly allocated C
  *     --after-cpu    precede every call with a threaded product by the BLAS itself
- *     --plain        undo those two
+ *     --rewrite      write to every page of A and B before every call, so that none is reused
+ *     --plain        undo those three
  *     --pause=S      sleep now
  */
 #include "backend/cpu/blas.h"
@@ -29,12 +30,12 @@
 
 be_fortran_gemm sgemm_, dgemm_;
 
-enum { MOST_SAMPLES = 101, CHECKED_ENTRIES = 24, FILLERS = 8 };
+enum { MOST_SAMPLES = 101, CHECKED_ENTRIES = 24, FILLERS = 8, PAGE_BYTES = 4096 };
 
 typedef struct {
     double seconds, warm_seconds;
     long calls;
-    bool fresh, after_cpu;
+    bool fresh, after_cpu, rewrite;
 } options;
 
 /* Where in a cache line malloc puts a block depends on its history, and changes the speed of small
@@ -43,8 +44,7 @@ enum { OFFSET = 16 };
 
 static char *allocate(int64_t bytes)
 {
-    const int64_t page = 4096;
-    char *memory = aligned_alloc((size_t)page, (size_t)be_round_up(bytes + OFFSET, page));
+    char *memory = aligned_alloc(PAGE_BYTES, (size_t)be_round_up(bytes + OFFSET, PAGE_BYTES));
     if (!memory)
         errx(1, "cannot allocate %lld bytes", (long long)bytes);
     return memory + OFFSET;
@@ -138,6 +138,14 @@ static void check(const be_gemm_args *call, bool spoil)
     }
 }
 
+static void write_each_page(const void *elements, int64_t bytes)
+{
+    volatile char *memory = (volatile char *)elements;
+    for (int64_t i = 0; i < bytes; i += PAGE_BYTES)
+        memory[i] = memory[i];
+    memory[bytes - 1] = memory[bytes - 1];
+}
+
 /* Mapped directly, as malloc does for large blocks until it learns to keep them. */
 static double time_calls(const be_gemm_args *shape, const options *wanted, long calls, bool checked)
 {
@@ -150,6 +158,10 @@ static double time_calls(const be_gemm_args *shape, const options *wanted, long 
             err(1, "cannot map C");
     } else if (checked) {
         check(&call, true);
+    }
+    if (wanted->rewrite) {
+        write_each_page(call.a, call.m * call.k * be_element_bytes(call.type));
+        write_each_page(call.b, call.k * call.n * be_element_bytes(call.type));
     }
     if (wanted->after_cpu)
         wake_blas();
@@ -172,7 +184,7 @@ static void time_shape(const char *name, const be_gemm_args *call, const options
         last = time_calls(call, wanted, 1, false);
         spent += last;
     }
-    const bool is_batched = !wanted->fresh && !wanted->after_cpu;
+    const bool is_batched = !wanted->fresh && !wanted->after_cpu && !wanted->rewrite;
     const long calls = wanted->calls ? wanted->calls
                        : is_batched  ? 1 + (long)(wanted->seconds / MOST_SAMPLES / last)
                                      : 1;
@@ -242,8 +254,10 @@ int main(int argc, char **argv)
             wanted.fresh = true;
         } else if (strcmp(*word, "--after-cpu") == 0) {
             wanted.after_cpu = true;
+        } else if (strcmp(*word, "--rewrite") == 0) {
+            wanted.rewrite = true;
         } else if (strcmp(*word, "--plain") == 0) {
-            wanted.fresh = wanted.after_cpu = false;
+            wanted.fresh = wanted.after_cpu = wanted.rewrite = false;
         } else {
             errx(2, "'%s' is not an option, or a shape like d:4096x4096x8", *word);
         }

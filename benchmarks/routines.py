@@ -18,7 +18,7 @@ from pathlib import Path
 
 from numpy_program import OPERATIONS
 
-from timing import BUILD, Result, output_of, time_in_turn, time_products, under
+from timing import BUILD, Result, has_gpu, output_of, time_in_turn, time_products, under
 
 ROUTINES = str(BUILD / "bin" / "benchmark_routines")
 NUMPY_PROGRAM = [sys.executable, str(Path(__file__).resolve().parent / "numpy_program.py")]
@@ -30,6 +30,13 @@ START_SOLVER_IN_NUMPY = "np.linalg.eigh(a[:3000, :3000] + 0j)"
 
 def time_routines(launcher: Sequence[str], words: Sequence[str]) -> dict[str, float]:
     return time_products(launcher, words, program=ROUTINES)
+
+
+def read_libraries(imports: str) -> None:
+    """Brings Python's and CUDA's into the page cache, or a first run would pay for the disk."""
+    output_of([sys.executable, "-c", imports])
+    if has_gpu():
+        output_of([*under("--device=gpu"), ROUTINES, "--seconds=0", "dgetrf:512", "dsyevd:512"])
 
 
 def routines() -> Result:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import argparse
 import json
+import math
 import os
 import subprocess
 import time
@@ -26,8 +28,8 @@ def output_of(command: Sequence[str], variables: Mapping[str, str] | None = None
     ).stdout
 
 
-def under(*flags: str) -> list[str]:
-    return [BREAKEVEN, "run", "--quiet", *flags, "--"]
+def under(*flags: str, build: Path = BUILD) -> list[str]:
+    return [str(build / "bin" / "breakeven"), "run", "--quiet", *flags, "--"]
 
 
 def has_gpu() -> bool:
@@ -41,12 +43,32 @@ def time_process(command: Sequence[str]) -> tuple[float, str]:
     return time.perf_counter() - start, output
 
 
+def in_turn(ways: Sequence[str], rounds: int) -> list[str]:
+    """Each way once in each round, and every other round backwards."""
+    return [way for i in range(rounds) for way in (reversed(ways) if i % 2 else ways)]
+
+
+def add_pair_options(parser: argparse.ArgumentParser, pairs: int) -> None:
+    def scale(text: str) -> float:
+        if not 0 < float(text) < math.inf:
+            raise ValueError
+        return float(text)
+
+    parser.add_argument("--pairs", type=positive_integer, default=pairs, help="runs of each kind")
+    parser.add_argument("--scale", type=scale, default=1.0, help="multiplies the sizes")
+
+
+def positive_integer(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
 def time_in_turn(commands: Mapping[str, Sequence[str]], rounds: int) -> dict[str, list[float]]:
     """Seconds from start to exit. Taking turns, the commands meet the same load on the host."""
     samples: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            samples[name].append(time_process(command)[0])
+    for name in in_turn(list(commands), rounds):
+        samples[name].append(time_process(commands[name])[0])
     return samples
 
 

@@ -12,8 +12,8 @@ import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from routines import ROUTINES
-from timing import BUILD, Result, has_gpu, output_of, time_process, under
+from routines import read_libraries
+from timing import BUILD, Result, add_pair_options, positive_integer, time_process, under
 
 FOLDER = Path(__file__).resolve().parent / "programs"
 SOURCES = {
@@ -57,13 +57,9 @@ def compare(plain_output: str, our_output: str, tolerance: float) -> float:
     return max(differences)
 
 
-def read_libraries(names: list[str]) -> None:
-    """Brings them into the page cache, or else a pair's first run would pay for the disk."""
+def imports_of(names: list[str]) -> str:
     texts = (SOURCES[name].read_text() for name in names if SOURCES[name].suffix == ".py")
-    imports = re.findall(r"^(?:import|from) .*", "\n".join(texts), re.MULTILINE)
-    output_of([sys.executable, "-c", "\n".join(imports)])
-    if has_gpu():
-        output_of([*under("--device=gpu"), ROUTINES, "--seconds=0", "dgetrf:512", "dsyevd:512"])
+    return "\n".join(re.findall(r"^(?:import|from) .*", "\n".join(texts), re.MULTILINE))
 
 
 def account_path(name: str, pair: int) -> Path:
@@ -100,7 +96,7 @@ def programs(names: list[str], pairs: int, scale: float, costliest: int | None) 
     """Whole programs in fresh processes, in pairs. Each run's account is kept in accounts/."""
     names = names or list(SOURCES)
     Path("accounts").mkdir(exist_ok=True)
-    read_libraries(names)
+    read_libraries(imports_of(names))
     rows, failures = {}, {}
     print(f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}", flush=True)
     for name in names:
@@ -132,14 +128,8 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
             raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(SOURCES)}")
         return name
 
-    def positive_integer(text: str) -> int:
-        if int(text) < 1:
-            raise ValueError
-        return int(text)
-
     parser.add_argument("names", nargs="*", type=program, metavar="PROGRAM", help="default: all")
-    parser.add_argument("--pairs", type=positive_integer, default=1, help="runs of each kind")
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies each program's sizes")
+    add_pair_options(parser, 1)
     parser.add_argument(
         "--costliest",
         type=positive_integer,
