@@ -18,7 +18,7 @@ forced = np.block(
 )
 factor = cho_factor(forced.T @ forced + (0.1 + rho) * np.eye(rooms * horizon))
 
-temperature, wanted = np.zeros(rooms), rng.uniform(3, 5, rooms)
+temperature, wanted = np.zeros(rooms), rng.uniform(1, 2, rooms)
 plan, dual = np.zeros(rooms * horizon), np.zeros(rooms * horizon)
 energy = 0.0
 for _ in range(steps):
