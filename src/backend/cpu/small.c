@@ -1,6 +1,7 @@
 #include "backend/cpu/small.h"
 
 #include "backend/cpu/copy.h"
+#include "backend/cpu/small_lapack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -11,6 +12,12 @@ be_small_gemm be_small_plain_s, be_small_plain_d, be_small_plain_c, be_small_pla
 #ifdef __x86_64__
 be_small_gemm be_small_avx2_s, be_small_avx2_d, be_small_avx2_c, be_small_avx2_z;
 be_small_gemm be_small_avx512_s, be_small_avx512_d, be_small_avx512_c, be_small_avx512_z;
+#endif
+
+/* And each of these one of small_lapack.c. */
+be_small_solver be_lapack_plain_s, be_lapack_plain_d, be_lapack_plain_c, be_lapack_plain_z;
+#ifdef __x86_64__
+be_small_solver be_lapack_avx2_s, be_lapack_avx2_d, be_lapack_avx2_c, be_lapack_avx2_z;
 #endif
 
 be_small_gemm be_small_row;
@@ -61,6 +68,17 @@ be_small_gemm *be_small_kernel(be_simd simd, be_type type)
 #endif
     };
     return kernels[simd][type];
+}
+
+be_small_solver *be_small_lapack(be_simd simd, be_type type)
+{
+    static be_small_solver *const solvers[2][BE_TYPE_COUNT] = {
+        {be_lapack_plain_s, be_lapack_plain_d, be_lapack_plain_c, be_lapack_plain_z},
+#ifdef __x86_64__
+        {be_lapack_avx2_s, be_lapack_avx2_d, be_lapack_avx2_c, be_lapack_avx2_z},
+#endif
+    };
+    return solvers[simd >= BE_SIMD_AVX2][type];
 }
 
 static pthread_key_t panel_key;

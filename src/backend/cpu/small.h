@@ -18,8 +18,8 @@ typedef void be_small_gemm(const be_gemm_args *call);
 /* `simd` must not exceed be_best_simd(). */
 be_small_gemm *be_small_kernel(be_simd simd, be_type type);
 
-/* A packed panel of A lies on the stack if it fits BE_SMALL_STACK_BYTES, or else in this buffer,
- * which the calling thread keeps until it ends. NULL if memory is short. */
+/* A kernel's scratch copy lies on the stack if it fits BE_SMALL_STACK_BYTES, or else in this
+ * buffer, which the calling thread keeps until it ends. NULL if memory is short. */
 enum { BE_SMALL_STACK_BYTES = 8192, BE_SMALL_PANEL_BYTES = 32768 };
 void *be_small_panel(void);
 

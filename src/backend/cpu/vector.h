@@ -1,4 +1,4 @@
-/* The vector operations of small_kernels.c, for the width, the instruction set and the precision
+/* The vector operations of the small kernels, for the width, the instruction set and the precision
  * that the compiler's flags select. */
 #ifndef BE_BACKEND_CPU_VECTOR_H
 #define BE_BACKEND_CPU_VECTOR_H
