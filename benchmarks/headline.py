@@ -16,7 +16,7 @@ from simulation import cooling, whole_runs
 from whole_programs import add_program_options, programs
 from worker import add_worker_options, worker
 
-from routines import behind, binding, checks, linalg, routines, short_script, wheels
+from routines import behind, binding, checks, linalg, routines, short_script, small_lapack, wheels
 from timing import (
     BREAKEVEN,
     BUILD,
@@ -259,6 +259,7 @@ STAGES: dict[str, Callable[..., Result]] = {
         routing,
         explain,
         small,
+        small_lapack,
         prepared,
         overhead,
         binding,

@@ -130,9 +130,9 @@ def on_call(launcher: Sequence[str]) -> Iterator[Callable[..., dict[str, float]]
 
 
 def excess(pair: tuple[float, float]) -> float:
-    """Of our time over the plain one, in allowances of 15% or 20 ns."""
+    """Of our time over the plain one, in allowances of 10% or 20 ns."""
     cpu, ours = pair
-    return (ours - cpu) / max(0.15 * cpu, 20e-9)
+    return (ours - cpu) / max(0.1 * cpu, 20e-9)
 
 
 def behind() -> Result:
@@ -159,12 +159,43 @@ def behind() -> Result:
     for name, (before, after) in misses.items():
         print(f"{name:14}{before * 1e6:10.3f} us{after * 1e6:10.3f} us")
     print(
-        f"{len(figures) - len(misses)} of {len(figures)} within 15% or 20 ns of the plain library"
+        f"{len(figures) - len(misses)} of {len(figures)} within 10% or 20 ns of the plain library"
     )
     return {
         way: {name: pair[side] for name, pair in figures.items()}
         for side, way in enumerate(["cpu", "breakeven"])
     }
+
+
+def small_lapack() -> Result:
+    """Tiny LAPACK on one core. Two processes take turns, and each figure is the median pair."""
+    one_thread = ["env", "OPENBLAS_NUM_THREADS=1"]
+    stems = ["gesv", "getrf", "getrs", "potrf", "potrs", "posv", "trtrs"]
+    result: Result = {}
+    print("Speed-up, geometric mean over n = 2...16, and at n = 32")
+    print(" " * 16 + "".join(f"{letter:>12}" for letter in "sdcz"))
+    with on_call(one_thread) as cpu, on_call([*one_thread, *under()]) as ours:
+
+        def speed_up(name: str, right_sides: str) -> float:
+            k = f"--k={right_sides.replace('n', '0')}"
+            ours(k, "--seconds=0", f"--warm={100 if name.endswith(':32') else 6}", name)
+            words = [k, "--warm=1", "--seconds=0.0002", name]
+            pairs = [(cpu(*words)[name], ours(*words)[name]) for _ in range(5)]
+            before, after = sorted(pairs, key=lambda pair: pair[0] / pair[1])[2]
+            result[f"{name}:{right_sides}"] = {"cpu": before, "breakeven": after}
+            return before / after
+
+        for stem in stems:
+            for right_sides in "n" if stem.endswith("trf") else "1n":
+                line = stem if stem.endswith("trf") else f"{stem}, nrhs = {right_sides}"
+                print(f"{line:16}", end="")
+                for letter in "sdcz":
+                    *small, largest = (
+                        speed_up(f"{letter}{stem}:{n}", right_sides) for n in [*range(2, 17), 32]
+                    )
+                    print(f"{statistics.geometric_mean(small):7.2f}{largest:5.1f}", end="")
+                print()
+    return result
 
 
 def short_script() -> Result:

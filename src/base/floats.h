@@ -38,6 +38,11 @@ static inline bool be_floats_are_default(be_float_state state)
     return !(state & (_MM_ROUND_MASK | _MM_FLUSH_ZERO_MASK | denormals_are_zero));
 }
 
+static inline bool be_floats_trap(be_float_state state)
+{
+    return (state & _MM_MASK_MASK) != _MM_MASK_MASK;
+}
+
 /* Reading MXCSR would cost a tiny product 4 ns. This rounds 0.75 and 0.25 by the current mode, and
  * raises no flag. Only the nearest are 1 and 0. */
 static inline bool be_rounds_to_nearest(void)
@@ -73,6 +78,15 @@ static inline be_float_state be_floats_hold(void)
     be_float_state state;
     feholdexcept(&state);
     return state;
+}
+
+static inline bool be_floats_trap(be_float_state state)
+{
+    const be_float_state own = be_floats_get();
+    be_floats_set(state);
+    const bool traps = fegetexcept() > 0;
+    be_floats_set(own);
+    return traps;
 }
 
 static inline bool be_rounds_to_nearest(void)

@@ -9,6 +9,8 @@
 typedef struct {
     be_request request;
     be_gemm_batch product; /* of GEMM and SYRK */
+    bool is_tiny_lapack;   /* a program's call that fits our kernels */
+    bool was_handed_back;  /* by those, to the program's library */
     /* From be_forecast. */
     be_gpu_state state;
     be_resources resources;

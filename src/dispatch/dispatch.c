@@ -9,9 +9,17 @@ enum { TIMED_RUN_PERIOD = 32 };
 /* Beside this, the learner costs nothing. */
 static const double long_seconds = 20e-6;
 
-static bool has_small_kernel(const be_call *call)
+static bool is_product(const be_call *call)
 {
     return call->routine == BE_GEMM || call->routine == BE_SYRK;
+}
+
+static bool is_tiny_lapack(const be_request *request)
+{
+    if (!request->origin || be_small_routine_of(request->call->routine) == BE_SMALL_LAPACK_COUNT)
+        return false;
+    const be_lapack_args args = be_as_lapack(request->call);
+    return request->origin->knows_width && be_fits_small_lapack(&args);
 }
 
 static bool is_only_timed(const be_call *call)
@@ -44,11 +52,14 @@ static bool is_inside_dlopen(const be_settings *settings)
 }
 
 /* Whether a program's call must go to its own library, whatever is faster, and if so why. */
-static bool must_forward(const be_request *request, bool is_large, be_outcome *reason)
+static bool must_forward(const be_decision *decision, bool is_large, be_outcome *reason)
 {
+    const be_request *request = &decision->request;
     const be_call *call = request->call;
-    const be_outcome mode = be_mode_of(request->dispatcher, request->origin->floats);
-    if (!is_large && !has_small_kernel(call))
+    const be_outcome mode = decision->is_tiny_lapack
+                                ? be_lapack_mode_of(request->dispatcher, request->origin->floats)
+                                : be_mode_of(request->dispatcher, request->origin->floats);
+    if (!is_large && !is_product(call) && !decision->is_tiny_lapack)
         *reason = BE_WENT_CPU;
     else if (is_only_timed(call))
         *reason = BE_STAYED_TIMED;
@@ -108,13 +119,15 @@ be_result be_dispatch(const be_request *request)
     decision.memo = NULL;
     decision.waited_seconds = 0;
     decision.result = (be_result){.outcome = BE_WENT_CPU};
-    if (has_small_kernel(call))
+    if (is_product(call))
         be_as_gemm(call, &decision.product);
 
     const bool is_large = !is_small(&decision);
+    decision.is_tiny_lapack = !is_large && is_tiny_lapack(request);
+    decision.was_handed_back = false;
     if (be_is_gemm(&decision) && !be_gemm_multiplies(&decision.product.first)) {
         run_empty_gemm(&decision);
-    } else if (request->origin && must_forward(request, is_large, &decision.result.outcome)) {
+    } else if (request->origin && must_forward(&decision, is_large, &decision.result.outcome)) {
         decision.result.seconds = be_run_on_host(&decision, BE_ROUTE_CPU, call);
         decision.result.is_settled = !is_large && be_may_be_untimed(decision.result.outcome);
     } else {

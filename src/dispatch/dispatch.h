@@ -49,4 +49,13 @@ BE_ALWAYS_INLINE be_outcome be_mode_of(const be_dispatcher *dispatcher, be_float
                                             : BE_STAYED_FLOAT_MODE;
 }
 
+/* The same for tiny LAPACK, whose kernels find out only afterwards that a problem is not for them.
+ */
+BE_ALWAYS_INLINE be_outcome be_lapack_mode_of(const be_dispatcher *dispatcher,
+                                              be_float_state floats)
+{
+    const be_outcome mode = be_mode_of(dispatcher, floats);
+    return mode == BE_WENT_CPU && be_floats_trap(floats) ? BE_STAYED_FLOAT_MODE : mode;
+}
+
 #endif

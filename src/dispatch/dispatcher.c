@@ -37,8 +37,10 @@ be_dispatcher *be_dispatcher_create(const be_blas_info *blas, const be_settings 
     dispatcher->settings = settings;
     dispatcher->is_shared = is_shared;
     dispatcher->clock_seconds = time_the_clock();
-    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
         dispatcher->kernels[type] = be_small_kernel(be_best_simd(), type);
+        dispatcher->solvers[type] = be_small_lapack(be_best_simd(), type);
+    }
     be_profile *profile = &dispatcher->profile;
     be_load_machine(&profile->machine, NULL);
     be_load_blas(blas->identity, &profile->machine, &profile->blas, NULL);

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/small.h"
+#include "backend/cpu/small_lapack.h"
 #include "backend/cpu/small_syrk.h"
 #include "base/numbers.h"
 #include "dispatch/process.h"
@@ -15,12 +16,15 @@
 #include <sys/types.h>
 
 /* A small product finds its cell by the bands of its sizes, in the plane of its transposes. SYRK's
- * planes follow GEMM's. */
+ * planes follow GEMM's. The last ones have a cell for each size of a tiny LAPACK call, in each of
+ * four directions. */
 enum {
     BE_BAND_COUNT = 20,
     BE_PLANE_CELLS = BE_BAND_COUNT * BE_BAND_COUNT * BE_BAND_COUNT,
     BE_GEMM_PLANES = 16,
-    BE_PLANE_COUNT = BE_GEMM_PLANES + 2,
+    BE_PRODUCT_PLANES = BE_GEMM_PLANES + 2,
+    BE_LAPACK_CELLS = BE_SMALL_LAPACK_COUNT * 4 * BE_SMALL_LAPACK_LIMIT * BE_SMALL_LAPACK_LIMIT,
+    BE_PLANE_COUNT = BE_PRODUCT_PLANES + BE_LAPACK_CELLS / BE_PLANE_CELLS + 1,
     BE_TABLE_SIZE_LIMIT = 1 << 15,
     BE_LARGE_OCTAVES = 20, /* the sum of a large call's three octaves is at least this */
     BE_MEMO_BITS = 9
@@ -46,6 +50,7 @@ typedef struct be_dispatcher {
     /* A settled cell holds its calls' row in the ledger, which also says the route. */
     _Atomic uint8_t rows[BE_TYPE_COUNT][BE_PLANE_COUNT * BE_PLANE_CELLS];
     be_small_gemm *kernels[BE_TYPE_COUNT];
+    be_small_solver *solvers[BE_TYPE_COUNT];
     be_blas_info blas;
     be_profile profile;
     const be_settings *settings;
@@ -101,6 +106,17 @@ BE_ALWAYS_INLINE unsigned be_cell_of(const be_dispatcher *dispatcher, const be_g
     return ((plane * BE_BAND_COUNT + bands[product->k]) * BE_BAND_COUNT + bands[product->n]) *
                BE_BAND_COUNT +
            bands[product->m];
+}
+
+/* For a call that be_fits_small_lapack. */
+BE_ALWAYS_INLINE unsigned be_lapack_cell_of(const be_lapack_args *call)
+{
+    const unsigned kind = 4U * call->routine + (call->uplo == 'U' ? 2U : 0U) +
+                          (call->trans == 'T' || call->trans == 'C');
+    const int64_t other = call->nrhs > 0 ? call->nrhs : call->m;
+    return BE_PRODUCT_PLANES * BE_PLANE_CELLS +
+           (kind * BE_SMALL_LAPACK_LIMIT + (unsigned)other - 1) * BE_SMALL_LAPACK_LIMIT +
+           (unsigned)call->n - 1;
 }
 
 /* Reads only the type, sizes and transposes. 0 if the cell has not settled. */

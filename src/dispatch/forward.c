@@ -12,10 +12,10 @@ uintptr_t be_mark_in(be_routine routine, const be_word *words)
     return be_mark_of(routine, entry->interface != BE_BLAS, words[last].address);
 }
 
-void be_forward(const be_callee *callee, const be_word *words, uintptr_t mark)
+void be_forward(const be_callee *callee, const be_word *words, uintptr_t mark, bool is_tiny)
 {
     const bool is_lapack = be_routines[callee->routine].interface != BE_BLAS;
-    const uintptr_t outer = be_begin_forwarding(is_lapack, mark);
+    const uintptr_t outer = be_begin_forwarding(is_lapack, is_tiny, mark);
     be_pass_words(callee, words);
     be_end_forwarding(is_lapack, outer);
 }

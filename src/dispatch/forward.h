@@ -20,13 +20,28 @@ BE_ALWAYS_INLINE uintptr_t be_mark_of(be_routine routine, bool is_lapack, const 
 
 uintptr_t be_mark_in(be_routine routine, const be_word *words);
 
+/* A call is tiny if its volume is under that of a cube of this size. A tiny LAPACK call makes BLAS
+ * calls so short that counting them would add a fifth to its time. So where those have no small
+ * kernel, they run plain. The lowest bit of be_outer_frame says that the outermost call is tiny. */
+enum { BE_TINY_SIZE = 32 };
+
+BE_ALWAYS_INLINE bool be_is_tiny_row(unsigned row)
+{
+    return row / BE_OUTCOME_COUNT < be_log2(BE_TINY_SIZE);
+}
+
+BE_ALWAYS_INLINE bool be_is_in_tiny_call(void)
+{
+    return be_outer_frame & 1;
+}
+
 /* Between these two, what the real routine calls in turn counts as nested or, if it is the same
  * call under another name, not at all. */
-BE_ALWAYS_INLINE uintptr_t be_begin_forwarding(bool is_lapack, uintptr_t mark)
+BE_ALWAYS_INLINE uintptr_t be_begin_forwarding(bool is_lapack, bool is_tiny, uintptr_t mark)
 {
     const uintptr_t outer = is_lapack && be_is_nested() ? be_outer_frame : 0;
     if (is_lapack)
-        be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0);
+        be_outer_frame = outer ? outer : (uintptr_t)__builtin_frame_address(0) | is_tiny;
     be_forwarded = mark;
     return outer;
 }
@@ -39,6 +54,6 @@ BE_ALWAYS_INLINE void be_end_forwarding(bool is_lapack, uintptr_t outer)
 }
 
 /* Both, around the call. */
-void be_forward(const be_callee *callee, const be_word *words, uintptr_t mark);
+void be_forward(const be_callee *callee, const be_word *words, uintptr_t mark, bool is_tiny);
 
 #endif

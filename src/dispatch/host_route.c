@@ -70,26 +70,51 @@ void be_run_untimed(be_decision *decision, be_route route)
     decision->result.outcome = route == BE_ROUTE_SMALL ? BE_WENT_SMALL : BE_WENT_CPU;
 }
 
+/* False if the kernel has handed the call back. Its flags are dropped with its result. */
+static bool run_small(be_decision *decision)
+{
+    const be_request *request = &decision->request;
+    const be_call *call = request->call;
+    const be_gemm_args *product = &decision->product.first;
+    if (be_is_gemm(decision)) {
+        request->dispatcher->kernels[call->type](product);
+    } else if (call->routine == BE_SYRK) {
+        be_small_syrk(request->dispatcher->kernels[call->type], product, call->uplo == 'U');
+    } else {
+        const be_lapack_args args = be_as_lapack(call);
+        decision->was_handed_back = !request->dispatcher->solvers[call->type](&args);
+    }
+    if (decision->was_handed_back)
+        be_floats_set(request->origin->floats);
+    return !decision->was_handed_back;
+}
+
+/* A forced GPU takes the calls that a tiny one makes, too. */
+static bool has_tiny_volume(const be_decision *decision)
+{
+    const be_settings *settings = decision->request.dispatcher->settings;
+    int64_t volume[3];
+    be_call_volume(decision->request.call, volume);
+    return be_is_tiny_row(be_row_for(volume, BE_WENT_CPU)) &&
+           !(settings->forced && be_uses_gpu(settings->route));
+}
+
 double be_run_on_host(be_decision *decision, be_route route, const be_call *part)
 {
     const be_request *request = &decision->request;
     const be_origin *origin = request->origin;
-    const be_gemm_args *product = &decision->product.first;
     be_arguments arguments;
     if (origin && part != request->call)
         be_write_words(&origin->callee, part, &arguments);
     const be_word *words = !origin ? NULL : part == request->call ? origin->words : arguments.words;
     const uintptr_t mark = origin ? be_mark_in(part->routine, words) : 0;
+    const bool is_tiny = origin && has_tiny_volume(decision);
     const be_region_label region = begin_region(request);
     const int64_t start = begin(request);
     if (!origin)
         run_on_buffers(decision, route);
-    else if (route != BE_ROUTE_SMALL)
-        be_forward(&origin->callee, words, mark);
-    else if (be_is_gemm(decision))
-        request->dispatcher->kernels[part->type](product);
-    else
-        be_small_syrk(request->dispatcher->kernels[part->type], product, part->uplo == 'U');
+    else if (route != BE_ROUTE_SMALL || !run_small(decision))
+        be_forward(&origin->callee, words, mark, is_tiny);
     const double seconds = end(request, start);
     be_end_region_of(&region);
     return seconds;

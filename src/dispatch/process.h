@@ -23,7 +23,8 @@ const be_process *be_this_process(void);
 extern _Thread_local be_counts *be_my_counts __attribute__((tls_model("initial-exec")));
 void be_claim_counts(void);
 
-/* The stack frame of the outermost call of LAPACK's that this thread is inside, or 0. */
+/* The stack frame of the outermost call of LAPACK's that this thread is inside, or 0.
+ * forward.h uses its lowest bit. */
 extern _Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec")));
 
 /* An xerbla_ that jumps leaves be_outer_frame behind, so the depth of the stack must agree. */

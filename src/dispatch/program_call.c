@@ -45,5 +45,5 @@ void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
     errno = program_errno;
     /* Last, since an xerbla_ may never return. */
     if (!is_dispatched)
-        be_forward(&origin.callee, origin.words, be_mark_in(call.routine, origin.words));
+        be_forward(&origin.callee, origin.words, be_mark_in(call.routine, origin.words), false);
 }

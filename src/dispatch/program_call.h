@@ -35,17 +35,35 @@ BE_ALWAYS_INLINE unsigned be_small_row_for(const int64_t volume[3], be_outcome o
                : 0;
 }
 
-/* False, without counting, if the call should be dispatched after all. */
-BE_ALWAYS_INLINE bool be_count_quickly(be_routine routine, be_type type, unsigned row)
+/* A count that is yet to be stored. */
+typedef struct {
+    _Atomic uint64_t *counter;
+    uint64_t count;
+} be_tick;
+
+/* False if the call should be dispatched after all. */
+BE_ALWAYS_INLINE bool be_begin_count(be_routine routine, be_type type, unsigned row, be_tick *tick)
 {
     be_counts *counts = be_my_counts;
     if (BE_UNLIKELY(!counts))
         return false;
-    _Atomic uint64_t *counter = be_counter_of(counts, (be_account_place){routine, type, row});
-    const uint64_t count = atomic_load_explicit(counter, memory_order_relaxed) + 1;
-    if (BE_UNLIKELY(be_is_timed(routine, count)))
+    tick->counter = be_counter_of(counts, (be_account_place){routine, type, row});
+    tick->count = atomic_load_explicit(tick->counter, memory_order_relaxed) + 1;
+    return !BE_UNLIKELY(be_is_timed(routine, tick->count));
+}
+
+BE_ALWAYS_INLINE void be_end_count(be_tick tick)
+{
+    atomic_store_explicit(tick.counter, tick.count, memory_order_relaxed);
+}
+
+/* Both. */
+BE_ALWAYS_INLINE bool be_count_quickly(be_routine routine, be_type type, unsigned row)
+{
+    be_tick tick;
+    if (!be_begin_count(routine, type, row, &tick))
         return false;
-    atomic_store_explicit(counter, count, memory_order_relaxed);
+    be_end_count(tick);
     return true;
 }
 

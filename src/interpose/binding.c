@@ -46,8 +46,8 @@ static void complete(be_binding *binding)
         binding->gemm = (be_blas_gemm){gemm, spelling->cblas, is_gemm ? binding->entry : NULL};
         binding->callee.is_ilp64 = width == BE_ILP64;
         binding->knows_width = width != BE_UNKNOWN_WIDTH;
-        binding->passes_small_calls = !(settings->forced && be_uses_gpu(settings->route));
         binding->dispatcher = dispatcher;
+        binding->passes_small_calls = !(settings->forced && be_uses_gpu(settings->route));
     }
     be_unlock_dispatchers();
 }

@@ -29,11 +29,12 @@ typedef struct {
 } be_library;
 
 typedef struct {
-    /* Set by the first call, which publishes `gemm`, the width and `passes_small_calls` too. */
+    /* Set by the first call, which publishes `gemm` and the width too. */
     _Atomic(be_dispatcher *) dispatcher;
+    atomic_bool passes_small_calls; /* set after that, unless the GPU is forced */
     be_callee callee;
     be_blas_gemm gemm; /* of the same library and spelling; no routine if there is none */
-    bool knows_width, passes_small_calls;
+    bool knows_width;
     be_procedure *entry;
     const be_spelling *spelling;
     be_library *library; /* NULL if this slot is free */

@@ -190,6 +190,7 @@ static void forget(be_library *library)
             be_binding *binding = binding_of(served, slot);
             if (binding->library == library) {
                 binding->library = NULL;
+                binding->passes_small_calls = false;
                 binding->dispatcher = NULL;
             }
         }

@@ -2,7 +2,9 @@
 
 #include "dispatch/forward.h"
 #include "dispatch/rehearsal.h"
-#include "routines/overlap.h"
+#include "interpose/serve_lapack.h"
+
+_Thread_local be_binding *be_entered __attribute__((tls_model("initial-exec")));
 
 __attribute__((noinline)) void be_serve_slowly(be_binding *binding, const be_word *words)
 {
@@ -13,7 +15,7 @@ __attribute__((noinline)) void be_serve_slowly(be_binding *binding, const be_wor
         be_dispatch_program_call(dispatcher, (be_origin){binding->callee, words, &binding->gemm,
                                                          .knows_width = binding->knows_width});
     else
-        be_forward(&binding->callee, words, mark);
+        be_forward(&binding->callee, words, mark, false);
 }
 
 /* What the fast path needs to know of a call. */
@@ -38,8 +40,8 @@ BE_ALWAYS_INLINE int64_t glance_at(glance *seen, be_argument_kind kind, be_word 
 }
 
 /* The row of a settled small SYRK, which is made here if that is the small route's. Else 0. */
-static unsigned serve_syrk(const be_binding *binding, glance seen, const be_SYRK_words *words,
-                           bool *is_done)
+BE_ALWAYS_INLINE unsigned serve_syrk(const be_binding *binding, glance seen,
+                                     const be_SYRK_words *words, bool *is_done)
 {
     const be_dispatcher *dispatcher = binding->dispatcher;
     const be_type type = binding->callee.type;
@@ -84,7 +86,12 @@ static unsigned serve_syrk(const be_binding *binding, glance seen, const be_SYRK
 BE_ALWAYS_INLINE unsigned row_for(const be_binding *binding, be_routine routine, glance seen,
                                   const int64_t volume[3], const void *words, bool *is_done)
 {
-    /* Of these routines, only SYRK has a small route, to take or to be kept from. */
+    if (be_small_routine_of(routine) < BE_SMALL_LAPACK_COUNT) {
+        be_lapack_args args = be_read_lapack(be_small_routine_of(routine), seen.is_ilp64, words);
+        if (be_fits_small_lapack(&args) && binding->knows_width)
+            return be_serve_lapack(binding, routine, &args, volume, is_done);
+    }
+    /* Of the rest, only SYRK has a small route, to take or to be kept from. */
     const be_outcome outcome =
         routine == BE_SYRK ? be_mode_of(binding->dispatcher, be_floats_get()) : BE_WENT_CPU;
     const unsigned row = seen.is_plain ? be_small_row_for(volume, outcome) : 0;
@@ -97,34 +104,53 @@ BE_ALWAYS_INLINE unsigned row_for(const be_binding *binding, be_routine routine,
     __attribute__((__unused__)) const int64_t name =                                               \
         glance_at(&seen, BE_##KIND##_ARGUMENT, words->name);
 
-#define SERVE(INTERFACE, is_cblas, is_lapack, NAME, volume, ...)                                   \
-    void be_serve_##INTERFACE##_##NAME(be_binding *binding, be_type type,                          \
-                                       const be_##NAME##_words *words)                             \
+/* False if the call is yet to be made. */
+#define SERVE_QUICKLY(INTERFACE, is_cblas, is_lapack, NAME, volume, ...)                           \
+    BE_ALWAYS_INLINE bool serve_##INTERFACE##_##NAME(const be_binding *binding, be_type type,      \
+                                                     const be_##NAME##_words *words)               \
     {                                                                                              \
-        if (!BE_UNLIKELY(!be_dispatcher_of(binding) || !binding->passes_small_calls)) {            \
-            glance seen = {is_cblas, binding->callee.is_ilp64, .is_plain = true};                  \
-            BE_EACH_ARGUMENT(GLANCE, , __VA_ARGS__)                                                \
-            const uintptr_t mark = be_mark_of(BE_##NAME, is_lapack, seen.last);                    \
-            bool is_done = false;                                                                  \
-            const unsigned row =                                                                   \
-                be_forwarded == mark                                                               \
-                    ? 0                                                                            \
-                    : row_for(binding, BE_##NAME, seen, (const int64_t[]){BE_UNWRAP volume},       \
-                              words, &is_done);                                                    \
-            if (is_done)                                                                           \
-                return;                                                                            \
-            if (row && be_count_quickly(BE_##NAME, type, row)) {                                   \
-                const uintptr_t outer = be_begin_forwarding(is_lapack, mark);                      \
-                be_pass_##INTERFACE##_##NAME(binding->callee.function, type, words);               \
-                be_end_forwarding(is_lapack, outer);                                               \
-                return;                                                                            \
-            }                                                                                      \
-        }                                                                                          \
-        be_serve_slowly(binding, (const be_word *)words);                                          \
+        glance seen = {is_cblas, binding->callee.is_ilp64, .is_plain = true};                      \
+        BE_EACH_ARGUMENT(GLANCE, , __VA_ARGS__)                                                    \
+        const uintptr_t mark = be_mark_of(BE_##NAME, is_lapack, seen.last);                        \
+        if (BE_UNLIKELY(be_forwarded == mark))                                                     \
+            return false;                                                                          \
+        bool is_done = false;                                                                      \
+        const unsigned row = row_for(binding, BE_##NAME, seen,                                     \
+                                     (const int64_t[]){BE_UNWRAP volume}, words, &is_done);        \
+        if (is_done || BE_UNLIKELY(!row || !be_count_quickly(BE_##NAME, type, row)))               \
+            return is_done;                                                                        \
+        const uintptr_t outer = be_begin_forwarding(is_lapack, be_is_tiny_row(row), mark);         \
+        be_pass_##INTERFACE##_##NAME(binding->callee.function, type, words);                       \
+        be_end_forwarding(is_lapack, outer);                                                       \
+        return true;                                                                               \
     }
 
-#define NETLIB(interface, NAME, family, names, ...)                                                \
-    SERVE(fortran, false, (interface) != BE_BLAS, NAME, __VA_ARGS__)
+BE_ALWAYS_INLINE bool has_fast_path(const be_binding *binding)
+{
+    return !BE_UNLIKELY(!atomic_load_explicit(&binding->passes_small_calls, memory_order_acquire));
+}
+
+/* The slow path gets a copy, so that on the fast one the words need not lie in memory. */
+#define LISTED_WORD(unused, KIND, name) {name},
+#define NETLIB(interface, NAME, family, names, volume, ...)                                        \
+    SERVE_QUICKLY(fortran, false, (interface) != BE_BLAS, NAME, volume, __VA_ARGS__)               \
+    int be_serve_fortran_##NAME(BE_LIST(BE_EACH_ARGUMENT(BE_FORTRAN_PARAMETER, , __VA_ARGS__)))    \
+    {                                                                                              \
+        be_binding *binding = be_entered;                                                          \
+        const be_##NAME##_words words = {BE_EACH_ARGUMENT(LISTED_WORD, , __VA_ARGS__){NULL}};      \
+        if (!has_fast_path(binding) ||                                                             \
+            !serve_fortran_##NAME(binding, binding->callee.type, &words))                          \
+            be_serve_slowly(                                                                       \
+                binding, (const be_word[]){BE_EACH_ARGUMENT(LISTED_WORD, , __VA_ARGS__){NULL}});   \
+        return 0;                                                                                  \
+    }
 #include "routines/routines.def"
-#define BLAS(NAME, family, names, ...) SERVE(cblas, true, false, NAME, __VA_ARGS__)
+
+#define BLAS(NAME, family, names, ...)                                                             \
+    SERVE_QUICKLY(cblas, true, false, NAME, __VA_ARGS__)                                           \
+    void be_serve_cblas_##NAME(be_binding *binding, be_type type, const be_##NAME##_words *words)  \
+    {                                                                                              \
+        if (!has_fast_path(binding) || !serve_cblas_##NAME(binding, type, words))                  \
+            be_serve_slowly(binding, (const be_word *)words);                                      \
+    }
 #include "routines/routines.def"

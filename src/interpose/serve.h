@@ -4,12 +4,17 @@
 
 #include "interpose/binding.h"
 
+/* A Fortran entry point leaves its binding here, so that it can jump on with its arguments where
+ * they are. */
+extern _Thread_local be_binding *be_entered
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
 /* The fast paths: one for each routine and interface, since general code would cost a tiny call 30
- * ns more. `type` repeats the binding's. */
-#define NETLIB(interface, NAME, ...)                                                               \
-    void be_serve_fortran_##NAME(be_binding *binding, be_type type,                                \
-                                 const be_##NAME##_words *words),                                  \
-        be_serve_cblas_##NAME(be_binding *binding, be_type type, const be_##NAME##_words *words);
+ * ns more. OpenBLAS's routines return an int that is 0, and some callers look at it. */
+#define NETLIB(interface, NAME, family, names, volume, ...)                                        \
+    __attribute__((visibility("hidden"))) int be_serve_fortran_##NAME(                             \
+        BE_LIST(BE_EACH_ARGUMENT(BE_FORTRAN_PARAMETER, , __VA_ARGS__)));                           \
+    void be_serve_cblas_##NAME(be_binding *binding, be_type type, const be_##NAME##_words *words);
 #include "routines/routines.def"
 
 /* For any call. */

@@ -61,7 +61,7 @@ BE_ALWAYS_INLINE bool be_serve_gemm_quickly(const be_binding *binding,
     if (BE_UNLIKELY(be_is_zero(type, words->alpha.address) ||
                     !be_count_quickly(BE_GEMM, type, row)))
         return false;
-    be_begin_forwarding(false, be_mark_of(BE_GEMM, false, words->c.address));
+    be_begin_forwarding(false, false, be_mark_of(BE_GEMM, false, words->c.address));
     if (cblas)
         be_pass_cblas_GEMM(binding->callee.function, type, words);
     else

@@ -14,9 +14,11 @@ static const double tiny_seconds = 1e-6;
 
 double be_race_speed_up(const be_race *race)
 {
-    return race->runs[BE_ROUTE_CPU] && race->runs[BE_ROUTE_SMALL]
-               ? race->best[BE_ROUTE_CPU] / race->best[BE_ROUTE_SMALL]
-               : 0;
+    if (!race->runs[BE_ROUTE_CPU] || !race->runs[BE_ROUTE_SMALL])
+        return 0;
+    const double refused = race->refusals / (double)(race->refusals + race->runs[BE_ROUTE_SMALL]);
+    return race->best[BE_ROUTE_CPU] /
+           (race->best[BE_ROUTE_SMALL] + refused * race->best[BE_ROUTE_CPU]);
 }
 
 be_route be_race_route(const be_race *race, be_route expected)
@@ -28,20 +30,30 @@ be_route be_race_route(const be_race *race, be_route expected)
     return expected == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
 }
 
-static void watch_winner(be_race *race, be_route route, double seconds, double cost)
+static void watch_winner(be_race *race, bool is_slow)
 {
-    const double rival = race->best[route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU];
-    race->slow_samples = seconds > tiny_seconds && cost > 1.2 * rival ? race->slow_samples + 1 : 0;
+    race->slow_samples = is_slow ? race->slow_samples + 1 : 0;
     if (race->slow_samples == MOST_SLOW_SAMPLES)
         *race = (be_race){0};
+}
+
+void be_race_record_refusal(be_race *race)
+{
+    if (race->settled) {
+        watch_winner(race, true);
+        return;
+    }
+    race->refusals++;
+    race->settled = ++race->calls >= LAST_CALL;
 }
 
 void be_race_record(be_race *race, be_route route, double seconds, double flops)
 {
     const double cost = seconds / flops;
     if (race->settled) {
+        const double rival = race->best[route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU];
         race->samples++;
-        watch_winner(race, route, seconds, cost);
+        watch_winner(race, seconds > tiny_seconds && rival > 0 && cost > 1.2 * rival);
         return;
     }
     if (!race->runs[route] || cost < race->best[route])

@@ -11,7 +11,7 @@ typedef struct {
     float saved_seconds; /* by each call, as the rehearsals found */
     uint8_t rehearsals, samples;
     uint8_t runs[2];
-    uint8_t calls, slow_samples;
+    uint8_t calls, refusals, slow_samples;
     bool settled;
 } be_race;
 
@@ -22,7 +22,10 @@ be_route be_race_route(const be_race *race, be_route expected);
  * managed, because the sizes or the threads have changed, the race starts again. */
 void be_race_record(be_race *race, be_route route, double seconds, double flops);
 
-/* The BLAS's time over the small kernels', or 0 if either has not run. */
+/* In place of that, if the small kernels handed the call back to the program's library. */
+void be_race_record_refusal(be_race *race);
+
+/* The BLAS's time over the small kernels' with their refusals, or 0 if either has not run. */
 double be_race_speed_up(const be_race *race);
 
 /* After a sample of `work`: how many calls a rehearsal should time in a row, or 0 if none is due.

@@ -42,6 +42,12 @@ bool be_gemm_overlaps(const be_gemm_args *call)
                                  call->ldb));
 }
 
+bool be_blocks_overlap(be_type type, be_block one, be_block other)
+{
+    return overlap(columns_of(type, one.elements, one.rows, one.columns, one.column_step),
+                   columns_of(type, other.elements, other.rows, other.columns, other.column_step));
+}
+
 /* A vector with a stride is a row. */
 static columns columns_in(const be_call *call, const be_block *operand)
 {

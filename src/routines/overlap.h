@@ -10,6 +10,9 @@
 bool be_call_overlaps(const be_call *call);
 bool be_gemm_overlaps(const be_gemm_args *call);
 
+/* Of two whose row_step is 1. */
+bool be_blocks_overlap(be_type type, be_block one, be_block other);
+
 /* Whether two runs of bytes meet. Neither is empty. */
 BE_ALWAYS_INLINE bool be_spans_meet(const void *one, uint64_t one_bytes, const void *other,
                                     uint64_t other_bytes)

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import functools
+import importlib.util
 import itertools
 import json
 import os
@@ -35,6 +36,7 @@ def routines_in(interface):
 BLAS = [name for name in routines_in("BLAS") if name[1:] != "gemm"]
 LEVEL_3 = [name for name in BLAS if not name.endswith("v")]
 ROUTINES = BLAS + routines_in("LAPACK")
+SMALL_LAPACK = [name for name in ROUTINES if re.fullmatch(".((ge|po)(sv|trf|trs)|trtrs)", name)]
 report_numbers = itertools.count()
 
 
@@ -44,6 +46,12 @@ def steps(words):
 
 def through_ctypes(*arguments):
     return [sys.executable, CLIENTS / "through_ctypes.py", *arguments]
+
+
+def library_of_wheel(name):
+    folder = Path(importlib.util.find_spec(name).origin).parents[1] / f"{name}.libs"
+    (path,) = folder.glob("libscipy_openblas*")
+    return path
 
 
 def output_of(*command):

@@ -1,10 +1,10 @@
-"""LAPACK's own linear equation and symmetric eigenvalue suites, with the GPU route forced."""
+"""LAPACK's own linear equation and symmetric eigenvalue suites, with a route forced."""
 
 import re
 import resource
 
 import pytest
-from harness import BUILD, ONE_BLAS_THREAD, REFERENCE_BLAS
+from harness import BUILD, ONE_BLAS_THREAD, REFERENCE_BLAS, SMALL_LAPACK
 
 TESTERS = BUILD / "tests/lapack"
 ENVIRONMENT = {
@@ -39,16 +39,29 @@ def run_tester(machine, program, stdin):
     return outcome
 
 
-@pytest.mark.parametrize("letter", "sdcz")
-def test_linear_equations(gpu, letter):
+def linear_equations(machine, letter, sizes):
     text = (TESTERS / f"{letter}test.in").read_text()
     for size in "MN":
-        text = with_values(text, size, "0 1 3 34")
+        text = with_values(text, size, sizes)
     text = with_values(with_values(text, "NRHS", "1 15"), "NB", "1 20", "1 1")
     # The others reach the routines that are served only through level 3.
     text = re.sub(rf"(?m)^{letter.upper()}(?!GE|PO|QR|TR)[A-Z0-9]{{2}}\b.*\n?", "", text)
-    outcome = run_tester(gpu, f"xlintst{letter}", text)
+    outcome = run_tester(machine, f"xlintst{letter}", text)
     assert outcome.stdout.count("passed the threshold") == 6
+    return outcome
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_small_linear_equations(calibrated, letter):
+    outcome = linear_equations(calibrated("small"), letter, "0 1 2 5 18")
+    assert {name for name in SMALL_LAPACK if name[0] == letter} <= set(
+        outcome.counts(route="small")
+    )
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_linear_equations(gpu, letter):
+    outcome = linear_equations(gpu, letter, "0 1 3 34")
     stems = ["getrf", "getrs", "getri", "gesv", "potrf", "potrs", "posv", "trtrs", "geqrf"]
     stems.append("orgqr" if letter in "sd" else "ungqr")
     assert {letter + stem for stem in stems} <= set(outcome.counts(route="gpu"))

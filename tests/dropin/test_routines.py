@@ -1,22 +1,24 @@
 """Every routine but GEMM gives each library's own answers, through each of its names, and where
 it is cut to fit or fails. The exam in exam/ judges their accuracy."""
 
-import importlib.util
 import os
 import sys
 from pathlib import Path
 
 import pytest
-from harness import CLIENTS, HELPERS, LEVEL_3, NETLIB, ONE_BLAS_THREAD, ROUTINES, through_ctypes
+from harness import (
+    CLIENTS,
+    HELPERS,
+    LEVEL_3,
+    NETLIB,
+    ONE_BLAS_THREAD,
+    ROUTINES,
+    library_of_wheel,
+    through_ctypes,
+)
 
 LEVEL_3_GLOB = "?@(symm|hemm|syrk|herk|syr2k|her2k|trmm|trsm)"
 FACTORISATIONS = "?@(getrf|gesv|getri|potrf|posv)"
-
-
-def library_of_wheel(name):
-    folder = Path(importlib.util.find_spec(name).origin).parents[1] / f"{name}.libs"
-    (path,) = folder.glob("libscipy_openblas*")
-    return path
 
 
 def assert_routed(machine, outcome, routines, count):

@@ -370,6 +370,36 @@ static void a_winner_that_falls_behind_must_race_again(void **state)
     assert_false(race.settled);
 }
 
+static be_race race_with_refusals(int in_eight)
+{
+    be_race race = {0};
+    for (int calls = 0; !race.settled; calls++) {
+        assert_in_range(calls, 0, 100);
+        const be_route route = be_race_route(&race, BE_ROUTE_SMALL);
+        if (route == BE_ROUTE_SMALL && calls % 8 < in_eight)
+            be_race_record_refusal(&race);
+        else
+            be_race_record(&race, route, route == BE_ROUTE_CPU ? 2e-7 : 1e-7, 1);
+    }
+    return race;
+}
+
+static void a_call_that_is_handed_back_costs_both_sides_time(void **state)
+{
+    (void)state;
+    for (int in_eight = 0; in_eight <= 8; in_eight++) {
+        const be_race race = race_with_refusals(in_eight);
+        assert_int_equal(be_race_route(&race, BE_ROUTE_SMALL),
+                         in_eight < 4 ? BE_ROUTE_SMALL : BE_ROUTE_CPU);
+    }
+    be_race race = race_with_refusals(0);
+    for (int i = 0; i < 3; i++) {
+        assert_true(race.settled);
+        be_race_record_refusal(&race);
+    }
+    assert_false(race.settled);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -386,6 +416,7 @@ int main(void)
         cmocka_unit_test(a_split_follows_what_proves_even_but_not_one_bad_call),
         cmocka_unit_test(the_gpu_starts_once_that_would_have_paid),
         cmocka_unit_test(a_race_finds_the_faster_side_despite_interruptions),
+        cmocka_unit_test(a_call_that_is_handed_back_costs_both_sides_time),
         cmocka_unit_test(a_winner_that_falls_behind_must_race_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

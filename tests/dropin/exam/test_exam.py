@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import CLIENTS, HANG_SECONDS, ONE_BLAS_THREAD, ROUTINES, Outcome
+from harness import CLIENTS, HANG_SECONDS, ONE_BLAS_THREAD, ROUTINES, SMALL_LAPACK, Outcome
 from residual_tools import QUESTIONS, Case
 
 for path in sorted(Path(__file__).parent.glob("questions_*.py")):
@@ -71,6 +71,12 @@ def test_the_cpu(calibrated, family):
 def test_the_other_routes_of_products(calibrated, route):
     outcome = examine(calibrated(route), "level_3", [40, 1, 2])
     assert route == "auto" or route in outcome.routes
+
+
+@pytest.mark.parametrize("family", ["lu", "cholesky", "triangular"])
+def test_the_small_route_of_solvers(calibrated, family):
+    outcome = examine(calibrated("small"), family, [13, 1, 2, 32])
+    assert set(outcome.counts(route="small")) >= routines_of(family) & set(SMALL_LAPACK)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
