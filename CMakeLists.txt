@@ -22,6 +22,7 @@ foreach(layer base routines policy timing backend device store dispatch calibrat
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/breakeven)
+add_subdirectory(apps/worker)
 add_subdirectory(packaging)
 
 if(BE_IS_TOP_LEVEL)

@@ -16,7 +16,7 @@ add_library(breakeven::breakeven ALIAS breakeven)
 add_executable(breakeven::command ALIAS breakeven_command)
 install(TARGETS breakeven breakeven_command EXPORT breakeven
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(TARGETS breakeven_blas LIBRARY DESTINATION lib)
+install(TARGETS breakeven_blas breakeven_worker LIBRARY DESTINATION lib RUNTIME DESTINATION lib)
 install(EXPORT breakeven NAMESPACE breakeven:: FILE breakeven-config.cmake
         DESTINATION lib/cmake/breakeven)
 if(NOT BE_IS_TOP_LEVEL)

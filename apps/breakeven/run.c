@@ -3,6 +3,7 @@
 #include "launch.h"
 
 #include "backend/plugin.h"
+#include "backend/worker/join.h"
 #include "base/files.h"
 #include "base/ranks.h"
 #include "calibrate/calibrate.h"
@@ -13,7 +14,6 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* The key of a setting's flag is SETTING + the setting. */
@@ -106,42 +106,27 @@ static be_status preload(be_error *error)
     return BE_OK;
 }
 
-/* In a child, so that we hold no context on the GPU while the program runs. */
-static be_status check_gpu(be_error *error)
+static be_status insist_on_gpu(be_error *error)
 {
-    int channel[2];
-    if (be_toolkit_is_missing(error) || !be_backend_may_work(error))
-        return BE_ERROR_UNAVAILABLE;
-    const pid_t child = pipe(channel) == 0 ? fork() : -1;
-    if (child < 0)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "%s", strerror(errno));
-    if (child == 0) {
-        const be_backend *backend = NULL;
-        be_device *device = NULL;
-        be_device_info gpu;
-        if (be_backend_load(&backend, error) == BE_OK &&
-            backend->open(&device, &gpu, error) == BE_OK)
-            be_describe(error, "%s", "");
-        _exit(write(channel[1], error, sizeof *error) < 0);
-    }
-    close(channel[1]);
-    if (read(channel[0], error, sizeof *error) != sizeof *error)
-        be_describe(error, "the driver crashed as it started");
-    close(channel[0]);
-    waitpid(child, NULL, 0);
-    return error->message[0] ? BE_ERROR_UNAVAILABLE : BE_OK;
+    return be_toolkit_is_missing(error) || !be_backend_may_work(error)
+               ? BE_ERROR_UNAVAILABLE
+               : be_hold_worker(true, error);
 }
 
+/* The worker starts the GPU while the program starts. If it cannot, the account says why. */
 static be_status prepare(const be_settings *settings, be_error *error)
 {
     be_error trouble = {""};
-    if (settings->forced && be_uses_gpu(settings->route) && check_gpu(&trouble) != BE_OK)
+    be_begin_job();
+    if (settings->forced && be_uses_gpu(settings->route) && insist_on_gpu(&trouble) != BE_OK)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", trouble.message);
     if (!settings->quiet && !settings->forced && be_toolkit_is_missing(&trouble))
         be_say("%s", trouble.message);
     if (be_calibrate_if_new(settings->quiet ? NULL : be_announce_calibration, &trouble) != BE_OK &&
         !settings->quiet)
         be_say("%s; going on without a profile", trouble.message);
+    if (!settings->forced && be_backend_may_work(&trouble))
+        be_hold_worker(false, &trouble);
     return preload(error);
 }
 

@@ -2,11 +2,10 @@
 
 #include "descriptors.h"
 
-#include "base/files.h"
+#include "base/processes.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -40,20 +39,9 @@ static void disguise(char **words)
     }
 }
 
-/* The letter that ps shows, or 0. */
-static char state_of(pid_t process)
-{
-    char path[32];
-    char line[128];
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
-    be_read_line(path, line, sizeof line);
-    const char *name_end = strrchr(line, ')');
-    return (char)(name_end && name_end[1] ? name_end[2] : 0);
-}
-
 static void look(watch *own)
 {
-    const char state = state_of(own->launcher);
+    const char state = be_status_of(own->launcher).state;
     own->looks = state == own->launcher_state ? own->looks + (own->looks < LOOKS) : 1;
     own->launcher_state = state;
     if (own->looks < LOOKS)
@@ -63,7 +51,7 @@ static void look(watch *own)
         memset(own->seen, 0, sizeof own->seen);
     if (state != 'T')
         return;
-    const char program_state = state_of(own->program);
+    const char program_state = be_status_of(own->program).state;
     if (program_state == 'T' || program_state == 't')
         own->has_program_stopped = true;
     else if (own->has_program_stopped)

@@ -1,6 +1,7 @@
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
 be_layer(be_backend plugin.c cpu/arguments.c cpu/blas.c cpu/copy.c cpu/small.c
-         cpu/small_plan.c cpu/small_syrk.c ${kernels} USES be_routines)
+         cpu/small_plan.c cpu/small_syrk.c worker/address.c worker/join.c worker/link.c
+         worker/protocol.c ${kernels} USES be_routines)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${BE_SANITIZED_KERNEL}")

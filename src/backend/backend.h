@@ -11,7 +11,7 @@
 #include "base/precision.h"
 #include "routines/gemm_args.h"
 
-enum { BE_BACKEND_VERSION = 6, BE_MARKER_COUNT = 128 };
+enum { BE_BACKEND_VERSION = 7, BE_MARKER_COUNT = 128 };
 
 /* These two markers also note when they were reached. */
 enum { BE_START_MARKER = BE_MARKER_COUNT - 2, BE_END_MARKER };
@@ -23,6 +23,8 @@ typedef struct be_device be_device;
 typedef struct {
     char name[128];
     int64_t memory_bytes;
+    int index, count;  /* among the GPUs that the process may use */
+    bool is_exclusive; /* whether only one process at a time may use it */
 } be_device_info;
 
 /* `columns` runs of `column_bytes`, a pitch apart. */
@@ -98,6 +100,21 @@ typedef struct {
     be_status (*load_solver)(be_error *error);
     /* Releases the device memory that the plug-in holds for its own use. Nothing may be queued. */
     be_status (*trim)(be_device *device);
+
+    /* Says which GPU `open` will take, and takes nothing of it yet. From then on `open` may be
+     * called again, by one thread at a time, for further devices on that GPU. They work side by
+     * side, and each may use all memory. */
+    be_status (*select)(be_device_info *info, be_error *error);
+    /* Pins host memory that someone else has allocated, for good. */
+    be_status (*pin)(be_device *device, void *memory, int64_t bytes);
+    /* Within device memory, on the compute queue. */
+    be_status (*copy)(be_device *device, const be_copy *copy);
+    /* Call between polls that have said no, with nothing else to do. It may block until a marker is
+     * reached. `seconds` is how long the wait has lasted. */
+    void (*pause)(be_device *device, double seconds);
+    /* Has the vendor load the kernels of some usual calls, on memory of its own. Step 0 is for
+     * GEMM, and is quick. BE_ERROR_INPUT means that there is no such step. */
+    be_status (*warm_up)(be_device *device, int step);
 } be_backend;
 
 #endif

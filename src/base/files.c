@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include "base/numbers.h"
+#include "base/processes.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -40,38 +41,43 @@ bool be_path_absolute(be_path *absolute, const char *path)
     return fits;
 }
 
-/* dladdr would know, but waits for the loader's lock, which a constructor that calls us may hold. A
- * line of maps is "START-END ... PATH", and the caller frees what is returned. */
-static char *file_mapped_at(const void *address)
+typedef struct {
+    uintptr_t address;
+    char *path; /* for the caller to free */
+} mapped_file;
+
+static bool find_file(const be_mapping *mapping, void *context)
 {
-    char *line = NULL;
-    char *path = NULL;
-    size_t capacity = 0;
-    FILE *maps = fopen("/proc/self/maps", "re");
-    while (maps && !path && getline(&line, &capacity, maps) > 0) {
-        char *rest = NULL;
-        const uintptr_t start = strtoull(line, &rest, 16);
-        const char *name = strchr(rest, '/');
-        if (name && (uintptr_t)address - start < strtoull(rest + 1, NULL, 16) - start)
-            path = strndup(name, strcspn(name, "\n"));
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return path;
+    mapped_file *file = context;
+    if (mapping->has_file && file->address - mapping->start < mapping->end - mapping->start)
+        file->path = strdup(mapping->name);
+    return !file->path;
 }
 
+/* dladdr would know, but waits for the loader's lock, which a constructor that calls us may hold.
+ */
 bool be_own_library(be_path *path, const char *name)
 {
     /* The linker's name for the header of the library or program that this code is in. */
     extern const ElfW(Ehdr) header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
     const bool is_program = (uintptr_t)&header + header.e_phoff == getauxval(AT_PHDR);
-    char *file = file_mapped_at(&header);
+    mapped_file mapped = {(uintptr_t)&header, NULL};
+    be_each_mapping(0, find_file, &mapped);
+    char *file = mapped.path;
     const bool fits =
         file && (is_program ? be_path_format(path, "%s/lib/%s", dirname(dirname(file)), name)
                             : be_path_format(path, "%s/%s", dirname(file), name));
     free(file);
     return fits;
+}
+
+int be_off_streams(int descriptor)
+{
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
 }
 
 static be_status refused(be_error *error, const char *action, const char *path)

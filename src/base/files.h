@@ -31,7 +31,10 @@ bool be_same_file(const char *one, const char *other);
 /* The descriptor of this process that a path like /dev/stdout leads to, or -1. */
 int be_descriptor_named(const char *path);
 
-/* Whether a path leads to such a descriptor, or to anything else but a plain file. */
+/* Moves a new descriptor, or -1, out of the place of a standard stream that was closed. */
+int be_off_streams(int descriptor);
+
+/* Whether a path leads to a descriptor, or to anything else but a plain file. */
 bool be_is_stream(const char *path);
 
 /* Says whether be_replace_file is likely to work, without changing anything. */

@@ -83,6 +83,24 @@ int be_usable_cores(void)
     return CPU_COUNT(&allowed);
 }
 
+void be_leave_core(int core, int step, bool (*claim)(void *context, int core), void *context)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    for (int i = 1; i < CPU_SETSIZE; i++) {
+        const int other = (core + CPU_SETSIZE + i * step) % CPU_SETSIZE;
+        if (CPU_ISSET((size_t)other, &allowed) && (!claim || claim(context, other))) {
+            cpu_set_t one;
+            CPU_ZERO(&one);
+            CPU_SET((size_t)other, &one);
+            sched_setaffinity(0, sizeof one, &one);
+            sched_setaffinity(0, sizeof allowed, &allowed);
+            return;
+        }
+    }
+}
+
 struct timespec be_deadline(double seconds)
 {
     struct timespec now;

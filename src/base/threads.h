@@ -20,6 +20,11 @@ void be_restore_signals(const sigset_t *mask);
 /* The cores that the calling thread may run on. */
 int be_usable_cores(void);
 
+/* Moves the calling thread to the first core after `core`, in steps of 1 or -1, that it may use and
+ * that `claim`, unless it is NULL, grants. It is not pinned there, as another process may need that
+ * core more. The scheduler tends to wake a thread on its waker's core, and to leave it there. */
+void be_leave_core(int core, int step, bool (*claim)(void *context, int core), void *context);
+
 /* The time `seconds` from now, on the clock that pthread's timed waits use. */
 struct timespec be_deadline(double seconds);
 

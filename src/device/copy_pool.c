@@ -126,31 +126,25 @@ static void ring_for(be_copy_pool *pool, int count)
     }
 }
 
-static bool claim_core(be_copy_pool *pool, int core, unsigned job)
+typedef struct {
+    be_copy_pool *pool;
+    unsigned job;
+} claimant;
+
+static bool claim_core(void *context, int core)
 {
-    return core < 0 || core >= CPU_SETSIZE || atomic_exchange(&pool->last_job_on[core], job) != job;
+    const claimant *who = context;
+    return core < 0 || core >= CPU_SETSIZE ||
+           atomic_exchange(&who->pool->last_job_on[core], who->job) != who->job;
 }
 
-/* The scheduler tends to wake a thread on its waker's core, and to leave it there for longer than
- * a job lasts. So a thread that finds its core taken moves to a free one. It is not pinned there,
- * as another process may need that core more. */
+/* A thread that finds its core taken moves to a free one. */
 static void spread_out(be_copy_pool *pool, unsigned job)
 {
+    claimant who = {pool, job};
     const int here = sched_getcpu();
-    cpu_set_t allowed;
-    if (claim_core(pool, here, job) || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    for (int step = 1; step < CPU_SETSIZE; step++) {
-        const int core = (here + step) % CPU_SETSIZE;
-        if (CPU_ISSET((size_t)core, &allowed) && claim_core(pool, core, job)) {
-            cpu_set_t one;
-            CPU_ZERO(&one);
-            CPU_SET((size_t)core, &one);
-            sched_setaffinity(0, sizeof one, &one);
-            sched_setaffinity(0, sizeof allowed, &allowed);
-            return;
-        }
-    }
+    if (!claim_core(&who, here))
+        be_leave_core(here, 1, claim_core, &who);
 }
 
 /* Stays for a moment after the last piece: the next one usually comes sooner than a thread wakes.
@@ -204,7 +198,7 @@ void be_copy_pool_resize(be_copy_pool *pool, int threads, int64_t bytes)
     const int64_t bytes_per_thread = 256 * BE_KIB;
     const int64_t wanted =
         be_min(be_min(threads, BE_MOST_STAGING_THREADS) - 1, bytes / bytes_per_thread);
-    claim_core(pool, sched_getcpu(), pool->job + 1);
+    claim_core(&(claimant){pool, pool->job + 1}, sched_getcpu());
     pool->job++;
     while (pool->hired < wanted && be_spawn(work, pool, "breakeven-copy"))
         pool->hired++;

@@ -3,9 +3,24 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/ranks.h"
+#include "timing/clock.h"
 
 #include <stddef.h>
 #include <sys/mman.h>
+
+be_status be_gpu_await(be_gpu *gpu, int marker)
+{
+    const double start = be_now_seconds();
+    for (;;) {
+        bool is_reached = false;
+        const be_status status = gpu->abandoned
+                                     ? BE_ERROR_UNAVAILABLE
+                                     : gpu->backend->reached(gpu->device, marker, &is_reached);
+        if (status != BE_OK || is_reached)
+            return status;
+        gpu->backend->pause(gpu->device, be_now_seconds() - start);
+    }
+}
 
 be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes)
 {
@@ -27,7 +42,7 @@ static bool host_can_spare(int64_t bytes)
     return bytes <= be_host_free_bytes(be_local_rank().count) / 2;
 }
 
-static void release_backup(be_gpu *gpu)
+void be_gpu_release_backup(be_gpu *gpu)
 {
     if (gpu->backup)
         munmap(gpu->backup, (size_t)gpu->backup_bytes);
@@ -39,7 +54,7 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
 {
     if (bytes <= gpu->backup_bytes)
         return true;
-    release_backup(gpu);
+    be_gpu_release_backup(gpu);
     bytes = be_round_up(bytes, 8 * BE_MIB);
     if (!host_can_spare(bytes))
         return false;
@@ -48,7 +63,7 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
     if (memory == MAP_FAILED)
         return false;
     madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-    /* A child has no GPU, and after a fork each page would be copied on its next write. */
+    /* A child has no use for it, and after a fork each page would be copied on its next write. */
     madvise(memory, (size_t)bytes, MADV_DONTFORK);
     gpu->backup = memory;
     gpu->backup_bytes = bytes;
@@ -65,7 +80,7 @@ static be_status release_arena(be_gpu *gpu)
 
 be_status be_gpu_trim(be_gpu *gpu)
 {
-    release_backup(gpu);
+    be_gpu_release_backup(gpu);
     be_status status = gpu->backend->enter(gpu->device);
     if (status != BE_OK)
         return status;
@@ -78,29 +93,9 @@ be_status be_gpu_trim(be_gpu *gpu)
     return status;
 }
 
-/* The values play no part. A GPU too full even for this is found out at the first call. */
-static be_status warm_up(be_gpu *gpu)
-{
-    const int64_t side = 64;
-    const int64_t bytes = side * side * be_element_bytes(BE_DOUBLE);
-    be_status status = be_gpu_reserve(gpu, 2 * bytes);
-    for (be_type type = BE_FLOAT; status == BE_OK && type <= BE_DOUBLE; type++) {
-        be_gemm_args args = be_gemm_plain(type, side, side, side);
-        args.a = args.b = gpu->arena;
-        args.c = gpu->arena + bytes;
-        const be_call call = be_gemm_call(&args);
-        status = gpu->backend->run(gpu->device, &call);
-    }
-    if (status == BE_OK)
-        status = gpu->backend->finish(gpu->device);
-    if (status == BE_OK)
-        status = release_arena(gpu);
-    return status == BE_ERROR_MEMORY ? BE_OK : status;
-}
-
 be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error)
 {
-    *gpu = (be_gpu){.backend = backend};
+    *gpu = (be_gpu){.backend = backend, .copy_pool = gpu->copy_pool};
     if (!host_can_spare(BE_STAGING_BYTES))
         return BE_FAIL(error, BE_ERROR_MEMORY, "too little host memory is left to start the GPU");
     be_status status = backend->open(&gpu->device, &gpu->info, error);
@@ -111,13 +106,15 @@ be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error)
         void *staging = NULL;
         status = backend->allocate_pinned(gpu->device, BE_STAGING_BYTES, &staging);
         gpu->staging = staging;
-        if (status == BE_OK)
-            status = warm_up(gpu);
+        /* A GPU too full even for this is found out at the first call. */
+        if (status == BE_OK && backend->warm_up(gpu->device, 0) == BE_ERROR_DEVICE)
+            status = BE_ERROR_DEVICE;
         backend->leave(gpu->device);
     }
     if (status != BE_OK)
         return BE_FAIL(error, status, "%s", backend->fault(gpu->device));
-    gpu->copy_pool = be_copy_pool_create();
+    if (!gpu->copy_pool)
+        gpu->copy_pool = be_copy_pool_create();
     return gpu->copy_pool ? BE_OK : BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
 }
 

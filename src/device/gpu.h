@@ -27,14 +27,17 @@ typedef struct {
     _Atomic int64_t arena_bytes;
     char *backup; /* host memory */
     int64_t backup_bytes;
-    int64_t uses;             /* of those two */
-    atomic_bool is_committed; /* to a long call of the vendor's, which cannot be abandoned */
-    atomic_bool abandoned;    /* set from any thread, it ends work under way as a fault would */
+    bool is_watched;       /* by idle.h's thread */
+    int64_t uses;          /* of those two */
+    atomic_bool abandoned; /* set from any thread, it ends work under way as a fault would */
 } be_gpu;
 
 /* `backend` comes from be_backend_load. Slow: it also runs a first product, which loads cuBLAS's
- * kernels. */
+ * kernels. `gpu` is zeros, or one whose device has been closed. */
 be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error);
+
+/* Waits for a marker, between the back end's enter and leave. */
+be_status be_gpu_await(be_gpu *gpu, int marker);
 
 /* Makes the arena hold at least `bytes`, or leaves it empty. Its content is lost. Call between
  * the back end's enter and leave. */
@@ -42,6 +45,7 @@ be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes);
 
 /* Likewise for the backup. False if the host cannot spare that much. */
 bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes);
+void be_gpu_release_backup(be_gpu *gpu);
 
 /* Releases both, and what the back end can do without. Call outside its enter and leave. */
 be_status be_gpu_trim(be_gpu *gpu);

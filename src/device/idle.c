@@ -3,18 +3,16 @@
 #include "base/threads.h"
 #include "device/shared_gpu.h"
 
-static atomic_bool is_watching;
-
 /* Whether there is nothing left to wait for. */
 static bool try_to_release(int64_t *uses)
 {
-    be_gpu *gpu = be_shared_gpu_take(0);
+    be_gpu *gpu = be_shared_gpu_take_if_open();
     if (!gpu)
         return be_shared_gpu_state() != BE_GPU_READY;
     const bool is_idle = gpu->uses == *uses;
     *uses = gpu->uses;
     const be_status status = is_idle ? be_gpu_trim(gpu) : BE_OK;
-    is_watching = !is_idle;
+    gpu->is_watched = !is_idle;
     be_shared_gpu_give_back(status);
     return is_idle;
 }
@@ -27,8 +25,8 @@ static void *watch(void *unused)
     return unused;
 }
 
-void be_release_when_idle(void)
+void be_release_when_idle(be_gpu *taken)
 {
-    if (!is_watching && be_shared_gpu_holds_memory() && !atomic_exchange(&is_watching, true))
-        is_watching = be_spawn(watch, NULL, "breakeven-idle");
+    if (!taken->is_watched && taken->arena_bytes > 0)
+        taken->is_watched = be_spawn(watch, NULL, "breakeven-idle");
 }

@@ -2,8 +2,10 @@
 #ifndef BE_DEVICE_IDLE_H
 #define BE_DEVICE_IDLE_H
 
-/* Call after a use of the shared GPU. Once that has been idle for two seconds, a thread releases
- * its buffers, and ends. From then on, only a thread that has taken the GPU may touch them. */
-void be_release_when_idle(void);
+#include "device/gpu.h"
+
+/* Call after a use of the shared GPU, before giving it back. Once it has been idle for two seconds,
+ * a thread releases its buffers, and ends. */
+void be_release_when_idle(be_gpu *taken);
 
 #endif

@@ -181,11 +181,23 @@ static int64_t staged_bytes(const be_job *job, be_direction direction)
     return bytes;
 }
 
+static int64_t count_steps(const be_pipeline *run)
+{
+    const be_lane *up = &run->up;
+    const be_lane *down = &run->down;
+    return up->started + up->passed + up->finished + down->started + down->passed + down->finished;
+}
+
+static bool is_host_copying(const be_pipeline *run)
+{
+    return run->up.passed < run->up.started || run->down.finished < run->down.passed;
+}
+
 /* Until all has landed, or only until all products are queued. */
 static void turn(be_pipeline *run, bool lands)
 {
-    const int patient_turns = 2000;
-    for (int idle_turns = 0; run->status == BE_OK;) {
+    int64_t steps = -1;
+    for (double last_step = 0; run->status == BE_OK;) {
         if (atomic_load_explicit(&run->gpu->abandoned, memory_order_relaxed)) {
             run->status = BE_ERROR_UNAVAILABLE;
             return;
@@ -199,12 +211,14 @@ static void turn(be_pipeline *run, bool lands)
                 ? run->down.cursor.stage == run->job->count && run->down.passed == run->down.started
                 : run->products == run->job->count)
             return;
-        if (be_copy_pool_help(run->gpu->copy_pool))
-            idle_turns = 0;
-        else if (idle_turns < patient_turns)
-            idle_turns++;
-        else
+        if (be_copy_pool_help(run->gpu->copy_pool) || steps != count_steps(run)) {
+            steps = count_steps(run);
+            last_step = be_now_seconds();
+        } else if (!is_host_copying(run)) {
+            run->gpu->backend->pause(run->gpu->device, be_now_seconds() - last_step);
+        } else if (be_now_seconds() - last_step > 100e-6) {
             sched_yield();
+        }
     }
 }
 
@@ -216,8 +230,7 @@ void be_pipeline_begin(be_pipeline *run, be_gpu *gpu, const be_job *job)
         .chunk_bytes = be_clamp(staged_bytes(job, BE_BOTH_WAYS) / 8, 256 * BE_KIB, BE_SLOT_BYTES)};
     /* Small uploads may still be waiting in the slots. */
     if (gpu->staged_bytes > 0 && DEVICE(run, mark, BE_QUEUE_UPLOAD, BE_QUEUED_MARKER))
-        while (!is_reached(run, BE_QUEUED_MARKER) && run->status == BE_OK)
-            sched_yield();
+        run->status = be_gpu_await(gpu, BE_QUEUED_MARKER);
     gpu->staged_bytes = 0;
     if (job->precision != BE_PRECISION_NATIVE && !DEVICE(run, set_precision, job->precision) &&
         run->status == BE_ERROR_UNAVAILABLE) {

@@ -3,7 +3,6 @@
 #include "device/borrowed.h"
 #include "device/transfer.h"
 #include "routines/family.h"
-#include "timing/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,34 +41,17 @@ static be_status run_in_buffers(be_gpu *gpu, const be_call *call, const be_buffe
     return status;
 }
 
-/* A long wait leaves the core to others. */
-static be_status await_result(be_gpu *gpu)
-{
-    const double start = be_now_seconds();
-    bool is_done = false;
-    be_status status = BE_OK;
-    while (status == BE_OK && !is_done) {
-        status = gpu->abandoned ? BE_ERROR_UNAVAILABLE
-                                : gpu->backend->reached(gpu->device, BE_QUEUED_MARKER, &is_done);
-        if (!is_done && be_now_seconds() - start > 0.01)
-            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
-    }
-    return status;
-}
-
 /* Meanwhile the idle host copies aside what the results will overwrite, and screens it. */
 static be_status compute(be_borrowed *borrowed, const be_call *on_gpu)
 {
     be_gpu *gpu = borrowed->gpu;
     be_begin_backup(borrowed);
-    gpu->is_committed = true;
     be_status status = queue(gpu, on_gpu, BE_PRECISION_NATIVE);
     if (status == BE_OK)
         status = gpu->backend->mark(gpu->device, BE_QUEUE_COMPUTE, BE_QUEUED_MARKER);
-    gpu->is_committed = false;
     be_await_backup(borrowed);
     if (status == BE_OK)
-        status = await_result(gpu);
+        status = be_gpu_await(gpu, BE_QUEUED_MARKER);
     if (status == BE_OK)
         status = be_fetch_arrays(borrowed);
     const int32_t *info = borrowed->on_host.info.elements;
@@ -150,14 +132,14 @@ be_status be_gpu_run(be_gpu *gpu, const be_call *call, const be_buffers *buffers
                      const be_resources *resources, be_gpu_report *report)
 {
     *report = (be_gpu_report){.check = report->check};
-    if (!gpu->backend->supports(call))
-        return BE_ERROR_INPUT;
     /* Its uploads, products and downloads overlap, and it takes any size. */
     if (call->routine == BE_GEMM && !buffers) {
         be_gemm_batch product;
         be_as_gemm(call, &product);
         return be_offload(gpu, &product.first, resources, &report->progress);
     }
+    if (!gpu->backend->supports(call))
+        return BE_ERROR_INPUT;
     be_status status = gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
     if (status != BE_OK)
         return status;

@@ -1,5 +1,5 @@
-/* The one GPU of a process that belongs to someone else: its late start, and what exit and fork do
- * to it. Thread-safe. */
+/* The one GPU of a process that belongs to someone else, and its late start. The library has it in
+ * the process, and the drop-in in a worker. Thread-safe. */
 #ifndef BE_DEVICE_SHARED_GPU_H
 #define BE_DEVICE_SHARED_GPU_H
 
@@ -12,18 +12,23 @@ typedef enum {
     /* These are final. */
     BE_GPU_ABSENT,
     BE_GPU_FAILED,
-    BE_GPU_FORKED
+    BE_GPU_FORKED /* CUDA does not work in the child of a process that has started it */
 } be_gpu_state;
 
-/* Makes exit(), when this thread calls it, wait for a start under way before it runs any handler.
- * CUDA crashes if it is torn down while it starts. */
+/* Call before all else. With a worker, a forked child finds the GPU cold again, and so does a
+ * process that has long left it idle. One that `insists` takes a GPU in exclusive mode too.
+ * `listener` hears why the GPU is absent or has failed, when that happens. */
+void be_shared_gpu_use_worker(bool insists, void (*listener)(const char *trouble));
+
+/* Without a worker: makes exit(), when this thread calls it, wait for a start under way before it
+ * runs any handler. CUDA crashes if it is torn down while it starts. */
 void be_shared_gpu_guard_exit(void);
+
+/* Whether the GPU has been taken away because another thread has called exit(). */
+bool be_another_thread_exits(void);
 
 /* Why the GPU is absent or has failed; empty if it is neither. */
 be_error be_shared_gpu_trouble(void);
-
-/* `listener` hears of that when it happens. Set it before all else. */
-void be_shared_gpu_listen(void (*listener)(const char *trouble));
 
 /* The first call looks for a driver, and loads nothing. */
 be_gpu_state be_shared_gpu_state(void);
@@ -32,12 +37,19 @@ be_gpu_state be_shared_gpu_state(void);
 void be_shared_gpu_start_soon(void);
 void be_shared_gpu_start_now(void);
 
-/* Whether the GPU has been taken away because another thread has called exit(). */
-bool be_another_thread_exits(void);
+/* Waits up to `seconds` for a start under way. */
+be_gpu_state be_shared_gpu_await(double seconds);
 
-/* Waits up to `seconds`, which may be infinite, for other threads to be done with it. NULL if they
- * are not, or if it is not ready. The thread cannot be cancelled until it gives the GPU back. */
+/* Of a ready GPU: false for a call that needs the vendor's LAPACK, if that is not there. */
+bool be_shared_gpu_can_run(const be_call *call);
+
+/* Waits up to `seconds`, which may be infinite, for other threads to be done with it, or for a
+ * worker that has given it back to have it again. NULL if that is not enough, or if it is not
+ * ready. The thread cannot be cancelled until it gives the GPU back. */
 be_gpu *be_shared_gpu_take(double seconds);
+
+/* The same, with no wait and no new start. */
+be_gpu *be_shared_gpu_take_if_open(void);
 
 /* BE_ERROR_DEVICE retires the GPU for good. */
 void be_shared_gpu_give_back(be_status status);
@@ -53,16 +65,5 @@ bool be_shared_gpu_is_mine(void);
 
 /* While it is set, this thread cannot take the GPU. */
 extern _Thread_local bool be_shuns_gpu;
-
-bool be_shared_gpu_holds_memory(void);
-
-/* The vendor's LAPACK. Loading it needs a ready GPU that this thread has not taken, and is slow
- * the first time. Each says whether it is there. */
-bool be_shared_gpu_has_solver(void);
-bool be_shared_gpu_load_solver(void);
-
-/* Call before handing the program's BLAS long work. OpenBLAS unmaps its buffers at exit, under any
- * thread that is still using them, so if another thread is exiting this gives it time to finish. */
-void be_make_way_for_exit(void);
 
 #endif

@@ -27,8 +27,8 @@ static inline bool be_is_gemm(const be_decision *decision)
     return decision->request.call->routine == BE_GEMM;
 }
 
-/* forecast.c. Gathers what the call may use, and predicts. `pinned` is as in be_resources. */
-void be_forecast(be_decision *decision, unsigned pinned);
+/* forecast.c. Gathers what the call may use, and predicts. */
+void be_forecast(be_decision *decision);
 
 /* placement.c. Moves the buffers, or queues the call where they are. False if the host is to make
  * it, and now can. */

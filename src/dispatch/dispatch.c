@@ -1,6 +1,5 @@
 #include "dispatch/decision.h"
 
-#include "device/loader_lock.h"
 #include "routines/overlap.h"
 
 /* A short call on buffers is timed once in so many. */
@@ -42,15 +41,6 @@ static bool is_small(const be_decision *decision)
            (!be_is_gemm(decision) || be_has_cell(&decision->product.first, false));
 }
 
-/* A route that was asked for, or that must repeat, is worth a longer wait for another thread's
- * dlopen. */
-static bool is_inside_dlopen(const be_settings *settings)
-{
-    const bool wants_gpu = !settings->forced || be_uses_gpu(settings->route);
-    return wants_gpu && be_shared_gpu_state() <= BE_GPU_READY &&
-           !be_constructors_have_ended(settings->forced || settings->deterministic ? 1 : 0.03);
-}
-
 /* Whether a program's call must go to its own library, whatever is faster, and if so why. */
 static bool must_forward(const be_decision *decision, bool is_large, be_outcome *reason)
 {
@@ -67,8 +57,6 @@ static bool must_forward(const be_decision *decision, bool is_large, be_outcome 
         *reason = mode;
     else if (be_call_overlaps(call))
         *reason = BE_STAYED_OVERLAP;
-    else if (is_large && is_inside_dlopen(request->dispatcher->settings))
-        *reason = BE_STAYED_LOADING;
     /* Pivots of the wrong width would be garbage, or overrun their array. */
     else if (be_routines[call->routine].interface == BE_LAPACK && !request->origin->knows_width)
         *reason = BE_STAYED_DECLINED;
@@ -132,7 +120,7 @@ be_result be_dispatch(const be_request *request)
         decision.result.is_settled = !is_large && be_may_be_untimed(decision.result.outcome);
     } else {
         if (is_large || request->buffers)
-            be_forecast(&decision, 0);
+            be_forecast(&decision);
         if (!request->buffers || !be_place_call(&decision))
             choose_and_run(&decision, is_large);
     }

@@ -42,7 +42,7 @@ static void predict(be_decision *decision, be_memo *memo)
     memo->untimed_runs = 0;
 }
 
-void be_forecast(be_decision *decision, unsigned pinned)
+void be_forecast(be_decision *decision)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_call *call = decision->request.call;
@@ -50,8 +50,9 @@ void be_forecast(be_decision *decision, unsigned pinned)
     be_resources *resources = &decision->resources;
     decision->state =
         !settings->forced || be_uses_gpu(settings->route) ? be_shared_gpu_state() : BE_GPU_ABSENT;
+    if (decision->state == BE_GPU_READY && !be_shared_gpu_can_run(call))
+        decision->state = BE_GPU_ABSENT;
     *resources = be_resources_now(&dispatcher->blas, settings->threads, settings->device_bytes);
-    resources->pinned = pinned;
     if (decision->state > BE_GPU_READY)
         resources->staging_threads = 0;
 
@@ -63,7 +64,7 @@ void be_forecast(be_decision *decision, unsigned pinned)
                            call->batch,
                            0,
                            (int64_t)resources->staging_threads << 32 |
-                               (int64_t)resources->blas_threads << 4 | pinned};
+                               (int64_t)resources->blas_threads << 4};
     memcpy(fresh.key, key, sizeof key);
     memcpy(&fresh.key[5], call->read, sizeof *key);
     bool is_there = false;

@@ -2,6 +2,7 @@
 #include "dispatch/decision.h"
 
 #include "base/threads.h"
+#include "device/idle.h"
 #include "device/run.h"
 #include "routines/family.h"
 #include "timing/clock.h"
@@ -17,12 +18,14 @@ be_outcome be_outcome_without(be_gpu_state state)
     static const be_outcome outcomes[] = {
         [BE_GPU_COLD] = BE_STAYED_NOT_STARTED, [BE_GPU_STARTING] = BE_STAYED_STARTING,
         [BE_GPU_READY] = BE_STAYED_BUSY,       [BE_GPU_ABSENT] = BE_STAYED_NO_GPU,
-        [BE_GPU_FAILED] = BE_STAYED_FAULT,     [BE_GPU_FORKED] = BE_STAYED_FORKED};
+        [BE_GPU_FAILED] = BE_STAYED_FAULT,     [BE_GPU_FORKED] = BE_STAYED_NO_GPU};
     return outcomes[state];
 }
 
-static be_outcome outcome_of_failure(be_status status)
+static be_outcome outcome_of_failure(const be_call *call, be_status status)
 {
+    if (be_shared_gpu_state() == BE_GPU_READY && !be_shared_gpu_can_run(call))
+        return BE_STAYED_NO_GPU;
     return status == BE_ERROR_MEMORY  ? BE_STAYED_NO_MEMORY
            : status == BE_ERROR_INPUT ? BE_STAYED_DECLINED
            : be_shuns_gpu             ? why_shunned
@@ -38,11 +41,11 @@ static be_gpu *take(be_decision *decision, double patience_seconds)
 }
 
 /* The account says why a precision that was asked for was not used. */
-static void give_back(const be_decision *decision, const be_gpu *gpu, be_status status,
-                      bool is_native)
+static void give_back(const be_decision *decision, be_gpu *gpu, be_status status, bool is_native)
 {
     if (status == BE_OK && is_native && decision->request.origin)
         be_book_note(gpu->backend->fault(gpu->device));
+    be_release_when_idle(gpu);
     be_shared_gpu_give_back(status);
 }
 
@@ -64,14 +67,13 @@ static void *run(void *argument)
 
 static attempt attempt_call(be_decision *decision, const be_call *call, double patience_seconds)
 {
-    attempt work = {decision, call, take(decision, patience_seconds),
-                    .status = BE_ERROR_UNAVAILABLE};
-    if (!work.gpu)
+    attempt work = {decision, call, .status = BE_ERROR_UNAVAILABLE};
+    if (!be_shared_gpu_can_run(call) || !(work.gpu = take(decision, patience_seconds)))
         return work;
     be_resources *resources = &decision->resources;
     resources->device_bytes =
         be_device_budget(resources->device_bytes, work.gpu->info.memory_bytes);
-    /* CUDA overflows a stack of 128 KiB, on which a program's call of its BLAS would have been
+    /* The pipeline overflows a small stack, on which a program's call of its BLAS would have been
      * safe. */
     if (decision->request.origin)
         be_run_on_deep_stack(run, &work);
@@ -108,7 +110,6 @@ static void finish_on_host(be_decision *decision, const be_call *part, const be_
         be_finish_offload(&product.first, progress, (be_host_multiplier){multiply_rest, decision});
         return;
     }
-    be_make_way_for_exit();
     /* What the GPU has declined or got wrong must not reach it through the calls that it makes in
      * turn. */
     const bool shunned = be_shuns_gpu;
@@ -161,7 +162,7 @@ static void make(parts_left *left, const be_call *part)
     if (left->outcome == BE_WENT_GPU)
         left->outcome = work.status == BE_ERROR_INPUT && work.report.excess > 1
                             ? BE_STAYED_FAILED_CHECK
-                            : outcome_of_failure(work.status);
+                            : outcome_of_failure(part, work.status);
     finish_on_host(left->decision, part, &work.report.progress, left->outcome);
 }
 
@@ -203,11 +204,9 @@ be_outcome be_run_on_both(be_decision *decision, double patience_seconds, be_sha
     if (gpu)
         give_back(decision, gpu, status, sharing->is_native);
     be_end_region_of(&region);
-    return status == BE_OK ? BE_WENT_HYBRID : outcome_of_failure(status);
+    return status == BE_OK ? BE_WENT_HYBRID : outcome_of_failure(decision->request.call, status);
 }
 
-/* If the BLAS has not been timed, the first slice comes before the start, which would disturb it.
- */
 be_outcome be_multiply_while_starting(be_decision *decision)
 {
     const double slice_seconds = 0.05;
@@ -219,8 +218,6 @@ be_outcome be_multiply_while_starting(be_decision *decision)
     const int64_t total = by_columns ? whole->n : whole->m;
     const double share = slice_seconds / choice->expected[choice->best];
     const int64_t width = be_round_up((int64_t)(fmin(share, 1) * (double)total) + 1, narrowest);
-    if (choice->is_blas_timed || total < 2 * width)
-        be_shared_gpu_start_soon();
     for (be_range slice = {0, 0}; slice.first < total; slice.first += slice.count) {
         const int64_t left = total - slice.first;
         const bool is_up = be_shared_gpu_state() > BE_GPU_STARTING;
@@ -239,7 +236,6 @@ be_outcome be_multiply_while_starting(be_decision *decision)
             be_learn_slice(&dispatcher->learner, choice, slice.count, total,
                            be_now_seconds() - start);
         be_unlock(dispatcher);
-        be_shared_gpu_start_soon();
     }
     return BE_STAYED_STARTING;
 }

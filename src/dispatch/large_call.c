@@ -1,24 +1,17 @@
 /* Chooses the route of a call that is worth a prediction, and learns from its time. */
 #include "dispatch/decision.h"
 
-#include "device/idle.h"
+#include "backend/worker/address.h"
 #include "dispatch/rehearsal.h"
-#include "routines/family.h"
 #include "timing/clock.h"
 
 #include <math.h>
 
-/* To load cuSOLVER and its first kernels. It is bought by the same rule as the GPU's start. */
-static const double solver_seconds = 0.25;
-static double forgone_without_solver; /* under be_lock */
-
 /* A product that gains this much starts on the host, and moves to the GPU once that is up. */
 static const double worth_slicing_seconds = 0.1;
 
-static bool lacks_solver(const be_decision *decision)
-{
-    return be_family_of(decision->request.call)->needs_solver && !be_shared_gpu_has_solver();
-}
+/* A worker that is up has a place for another process within this time. */
+static const double joining_seconds = 0.02;
 
 static double gain_on(const be_decision *decision, be_route route)
 {
@@ -35,54 +28,33 @@ static void choose(be_decision *decision, unsigned routes)
     be_unlock(dispatcher);
 }
 
-/* Only a started driver can say, and only while exit() cannot take it away. Below some size, no way
- * of copying lets a GPU win. */
-static void look_for_pinned_memory(be_decision *decision, int64_t least_elements,
-                                   double patience_seconds)
-{
-    const be_gemm_args *product = &decision->product.first;
-    const be_gpu *gpu =
-        be_is_gemm(decision) &&
-                product->m * product->n + (product->m + product->n) * product->k >= least_elements
-            ? be_shared_gpu_take(patience_seconds)
-            : NULL;
-    if (!gpu)
-        return;
-    const unsigned pinned = be_pinned_matrices(gpu, product);
-    be_shared_gpu_give_back(BE_OK);
-    if (pinned)
-        be_forecast(decision, pinned);
-}
-
-/* Starts what the savings forgone have paid for. A call that pays for it all alone, and cannot move
- * to the GPU half-way, waits for that. Returns whether the call is to be made in slices. */
+/* Starts the GPU for the first call that would gain, and waits for it while that pays. Returns
+ * whether the call is to be made in slices. */
 static bool prepare_gpu(be_decision *decision)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const double start_seconds = dispatcher->profile.machine.gpu.start_seconds;
     const double gain = gain_on(decision, BE_ROUTE_GPU);
-    const bool needs_solver = lacks_solver(decision);
     be_lock(dispatcher);
     const bool should_start =
         decision->state == BE_GPU_COLD &&
-        be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds);
-    forgone_without_solver += needs_solver ? fmax(gain, 0) : 0;
-    const bool should_load = needs_solver && gain > 0 && forgone_without_solver >= solver_seconds;
+        (be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds) || gain > 0);
     be_unlock(dispatcher);
-    if (be_is_gemm(decision) && (should_start || decision->state == BE_GPU_STARTING) &&
-        gain > worth_slicing_seconds)
-        return true;
-    if (!be_is_gemm(decision) && gain > start_seconds + (needs_solver ? solver_seconds : 0))
-        be_shared_gpu_start_now();
-    else if (should_start)
+    const bool may_slice = be_is_gemm(decision) && gain > worth_slicing_seconds;
+    double patience_seconds = 0;
+    if (should_start) {
         be_shared_gpu_start_soon();
-    decision->state = be_shared_gpu_state();
-    if (decision->state == BE_GPU_READY && needs_solver &&
-        !(should_load && be_shared_gpu_load_solver()))
-        decision->state = should_load ? BE_GPU_ABSENT : BE_GPU_COLD;
-    if (decision->state == BE_GPU_READY)
+        patience_seconds = fmin(gain, joining_seconds);
+    }
+    /* On average, half of a start that is under way is still to come. */
+    if (!may_slice && gain > start_seconds / (be_is_in_job() ? 2 : 1))
+        patience_seconds = gain;
+    decision->state = be_shared_gpu_await(patience_seconds);
+    if (decision->state == BE_GPU_READY) {
+        be_forecast(decision);
         choose(decision, BE_ALL_ROUTES);
-    return false;
+    }
+    return may_slice && decision->state == BE_GPU_STARTING;
 }
 
 /* Buffers that are on the host stay there, but the GPU may take a share of a product. */
@@ -144,10 +116,8 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
     if (request->buffers) {
         choose(decision, routes_for_buffers(decision));
     } else {
-        if (decision->state == BE_GPU_READY)
-            look_for_pinned_memory(decision, 1 << 16, 0);
         be_spot_check(decision);
-        const bool is_ready = decision->state == BE_GPU_READY && !lacks_solver(decision);
+        const bool is_ready = decision->state == BE_GPU_READY;
         choose(decision, is_ready ? BE_ALL_ROUTES : BE_HOST_ROUTES);
         if (!is_ready && decision->state <= BE_GPU_READY && prepare_gpu(decision)) {
             decision->result.outcome = be_multiply_while_starting(decision);
@@ -196,20 +166,11 @@ static void recall_split(be_decision *decision)
     be_unlock(dispatcher);
 }
 
-/* Nothing that has been timed, and nothing that another thread does, may change the route. So
- * pinned memory counts only for a call that would go to the GPU in any case. */
+/* Nothing that has been timed, and nothing that another thread does, may change the route. */
 static void route_by_rule(be_decision *decision)
 {
-    if (be_uses_gpu(rule_for(decision))) {
+    if (be_uses_gpu(rule_for(decision)))
         be_shared_gpu_start_now();
-        look_for_pinned_memory(decision, 0, INFINITY);
-        if (lacks_solver(decision) && be_shared_gpu_state() == BE_GPU_READY &&
-            !be_shared_gpu_load_solver()) {
-            be_run_on_host(decision, BE_ROUTE_CPU, decision->request.call);
-            decision->result.outcome = be_outcome_without(BE_GPU_ABSENT);
-            return;
-        }
-    }
     const be_route route = rule_for(decision);
     if (route == BE_ROUTE_HYBRID)
         recall_split(decision);
@@ -242,14 +203,10 @@ void be_run_large_call(be_decision *decision)
     const bool is_by_rule = settings->forced || settings->deterministic;
     const double start = request->origin ? be_now_seconds() : 0;
     be_call_times times = {0};
-    if (request->origin && !be_is_gemm(decision))
-        be_make_way_for_exit();
     if (is_by_rule)
         route_by_rule(decision);
     else
         route_by_learning(decision, &times);
-    if (request->origin || decision->result.outcome == BE_WENT_HYBRID)
-        be_release_when_idle();
     if (request->origin) {
         times.route = be_route_of(decision->result.outcome);
         decision->result.seconds = times.seconds = be_now_seconds() - start;

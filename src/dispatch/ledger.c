@@ -155,7 +155,6 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_NOT_STARTED] = "not yet worth starting the GPU",
         [BE_STAYED_STARTING] = "the GPU was still starting",
         [BE_STAYED_BUSY] = "another thread had the GPU",
-        [BE_STAYED_FORKED] = "forked after the GPU started",
         [BE_STAYED_NO_MEMORY] = "too little device memory",
         [BE_STAYED_FAULT] = "the GPU failed",
         [BE_STAYED_DECLINED] = "singular, indefinite, not finite or out of range",
@@ -163,7 +162,6 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
         [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
         [BE_STAYED_OVERLAP] = "the output overlaps an input",
-        [BE_STAYED_LOADING] = "called while a library was being loaded",
         [BE_STAYED_TIMED] = "only the calls that it makes are served"};
     const int row = (int)place.row;
     const int outcome = row % BE_OUTCOME_COUNT;

@@ -109,7 +109,7 @@ static void set_up(void)
     process.is_under_run = process.ledger != NULL;
     if (!process.ledger)
         process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
-    be_shared_gpu_listen(tell_of_gpu);
+    be_shared_gpu_use_worker(process.settings.forced, tell_of_gpu);
     pthread_atfork(be_lock_dispatchers, be_unlock_dispatchers, after_fork_in_child);
 }
 

@@ -1,6 +1,5 @@
 #include "dispatch/program_call.h"
 
-#include "device/shared_gpu.h"
 #include "dispatch/forward.h"
 
 #include <errno.h>
@@ -40,7 +39,6 @@ void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
             (be_booking){result.seconds, result.saved,
                          .nested_saved = be_add_savings(be_nested_saved, -1, saved_before)},
             result.is_settled);
-    be_shared_gpu_guard_exit();
     be_floats_set(origin.floats);
     errno = program_errno;
     /* Last, since an xerbla_ may never return. */

@@ -5,8 +5,6 @@
 #include "interpose/redirect.h"
 
 #include "base/numbers.h"
-#include "device/loader_lock.h"
-#include "device/shared_gpu.h"
 #include "dispatch/process.h"
 #include "dispatch/remember.h"
 
@@ -74,8 +72,6 @@ static void bind_new_objects(void)
     /* Inside dlopen we hold the loader's lock already. At the program's start we do not, and this
      * waits for any other thread that is still relocating what was just counted. */
     dladdr(&known, &(Dl_info){0});
-    if (known.loads > 0)
-        be_note_constructors();
     if (now.unloads != known.unloads)
         be_forget_unloaded();
     pass walk = {.first = now.count - (int64_t)(now.loads - known.loads), .end = now.count};
@@ -113,7 +109,6 @@ __attribute__((constructor)) static void begin(void)
     const int program_errno = errno;
     has_begun = true;
     be_process_begin();
-    be_shared_gpu_guard_exit();
     notice_loads();
     errno = program_errno;
 }

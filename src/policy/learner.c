@@ -236,7 +236,6 @@ be_choice be_choose(be_learner *learner, const be_call *call, const be_resources
     be_kind *kind = find_kind(learner, choice.key);
     if (!kind->first.routine.text[0])
         recall(learner, kind, call, resources->blas_threads, predicted[BE_ROUTE_CPU]);
-    choice.is_blas_timed = be_baseline_seconds(&kind->baseline, 1) > 0;
     double offered[BE_ROUTE_COUNT];
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++) {
         choice.predicted[route] = predicted[route];

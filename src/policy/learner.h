@@ -47,8 +47,7 @@ typedef struct {
     uint64_t key;
     be_routine routine;
     be_type type;
-    double work;        /* m n k */
-    bool is_blas_timed; /* on this kind of call */
+    double work; /* m n k */
     double predicted[BE_ROUTE_COUNT];
     double predicted_share;
     double composed_seconds; /* of the hybrid route, from what is expected of its two sides */

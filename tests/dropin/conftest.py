@@ -1,6 +1,5 @@
 """Machines to run programs on. Each test gets its own copy of a calibrated cache."""
 
-import json
 import os
 import shutil
 from pathlib import Path
@@ -79,13 +78,6 @@ def hybrid(gpu):
 @pytest.fixture
 def eager(gpu):
     """Automatic routing, by a profile in which the GPU is nearly free to start and to use."""
-    path = gpu.profile_path("machine")
-    profile = json.loads(path.read_text())
-    device = profile["machine"]["gpu"]
-    device["start_seconds"] = device["launch_seconds"] = 1e-6
-    for curves in [*device["resident"].values(), *device["link"].values()]:
-        for name, points in curves.items():
-            curves[name] = [[work, seconds / 1000] for work, seconds in points]
-    path.write_text(json.dumps(profile))
+    gpu.favour_gpu()
     gpu.route = "auto"
     return gpu

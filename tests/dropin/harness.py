@@ -109,6 +109,17 @@ class Machine:
         (path,) = (self.cache / "breakeven").glob(f"{kind}-*.json")
         return path
 
+    def favour_gpu(self):
+        """Rewrites the profile so that the GPU is nearly free to start and to use."""
+        path = self.profile_path("machine")
+        profile = json.loads(path.read_text())
+        device = profile["machine"]["gpu"]
+        device["start_seconds"] = device["launch_seconds"] = 1e-6
+        for curves in [*device["resident"].values(), *device["link"].values()]:
+            for name, points in curves.items():
+                curves[name] = [[work, seconds / 1000] for work, seconds in points]
+        path.write_text(json.dumps(profile))
+
     def device_events(self):
         log = Path(self.variables["SIM_LOG"])
         return log.read_text().split() if log.exists() else []

@@ -69,7 +69,7 @@ def test_a_script_gives_the_same_answers(calibrated, route, program, seen):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("order", ["before", "after"])
+@pytest.mark.parametrize("order", ["before", "after", "child"])
 def test_pytorch_uses_the_gpu_too(calibrated, order):
     if not importlib.util.find_spec("torch"):
         pytest.skip("PyTorch is not installed")

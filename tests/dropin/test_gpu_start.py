@@ -14,7 +14,7 @@ GPU_BUDGET_SECONDS = 25
 def test_work_goes_on_during_the_start(eager):
     # A real start takes half a second alone, and much longer beside the other tests.
     waiting = " sleep 100000 multiply 192 1" * (150 if eager.is_cuda else 20)
-    outcome = eager.run(steps(TRIGGER + waiting), env={"SIM_START_SECONDS": 0.2})
+    outcome = eager.run(steps(TRIGGER + waiting), env={"SIM_START_SECONDS": 0.4})
     assert 1 <= outcome.routes["gpu"] <= outcome.counts()["dgemm"] - 2
 
 

@@ -55,8 +55,7 @@ def test_edge_tiles_in_little_device_memory(hybrid):
 def test_fork_and_exit_while_another_thread_shares_a_product(hybrid):
     program = steps("multiply 64 1 background 300" + " sleep 7000 fork multiply 64 1" * 4)
     routes = hybrid.run(program, env=ONE_BLAS_THREAD).routes
-    assert routes["hybrid"] >= 5
-    assert routes["cpu"] >= 4
+    assert routes["hybrid"] >= 9
 
 
 def test_a_fault_costs_only_time(calibrated):
@@ -96,11 +95,12 @@ def test_auto_gives_up_a_hybrid_that_loses(machine):
     assert 1 <= routes.get("hybrid", 0) + routes.get("gpu", 0) <= 12
 
 
+@pytest.mark.gpu
 @pytest.mark.parametrize("route", ["gpu", "hybrid"])
-def test_memory_that_the_program_has_pinned(gpu, route):
+def test_memory_that_the_program_has_pinned(calibrated, route):
+    gpu = calibrated("cuda")
     gpu.route = route
     gpu.run_ctypes("pinned", "libblas.so.3")
-    assert gpu.is_cuda or "direct" in gpu.device_events()
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_pages_keep_their_protection(machine):
 def test_a_constructor_may_call_from_threads(routed):
     outcome = as_plain(routed, "constructor", HELPERS / "libconstructor.so")
     assert outcome.counts() == {"dgemm": 12}
-    assert routed.route != "gpu" or outcome.routes["gpu"] == 3
+    assert routed.route != "gpu" or outcome.routes == {"gpu": 12}
 
 
 def test_a_first_call_needs_no_lock_of_the_loader(machine):

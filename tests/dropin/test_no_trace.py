@@ -54,13 +54,16 @@ def test_bare_preload_leaves_the_profiles_alone(machine):
 
 
 @pytest.mark.parametrize("words", ["", "multiply 4 1000 multiply 24 100"], ids=["none", "tiny"])
-def test_device_is_not_opened_without_need(gpu, words):
+def test_a_program_without_large_calls_loads_and_starts_nothing(gpu, words):
     gpu.route = "auto"
     program = steps(f"{words} sleep 100000 inspect")
     plain, outcome = gpu.plain(program, env=ONE_BLAS_THREAD), gpu.run(program, env=ONE_BLAS_THREAD)
     assert re.findall("(?m)^thread (.*)", outcome.stdout) == ["client_steps"]
     assert libraries(outcome) - libraries(plain) == {"libbreakeven_blas.so"}
-    assert gpu.is_cuda or gpu.device_events() == []
+    if not gpu.is_cuda:
+        events = gpu.device_events()
+        gpu.preload(program, env=ONE_BLAS_THREAD)
+        assert gpu.device_events() == events
 
 
 def test_bare_preload_takes_its_settings_from_variables(forced):

@@ -33,14 +33,13 @@ def test_a_call_from_an_exit_handler(gpu, before):
     assert gpu.run(steps(f"at-exit 200 {before}")).counts() == {"dgemm": 1 + bool(before)}
 
 
-def test_child_forked_after_the_start_uses_the_cpu(gpu):
-    outcome = gpu.run(steps("multiply 200 1 fork multiply 200 2"))
-    assert outcome.routes["gpu"] == 3
-    assert outcome.counts() == {"dgemm": 5}
-
-
-def test_child_forked_before_the_start_may_use_the_gpu(gpu):
-    assert gpu.run(steps("fork multiply 200 2")).routes == {"gpu": 4}
+@pytest.mark.parametrize("before", ["", "multiply 200 1"], ids=["first", "later"])
+@pytest.mark.parametrize("fork", ["fork", "bare-fork"])
+def test_a_forked_child_uses_the_gpu(gpu, before, fork):
+    if fork == "bare-fork" and sanitizer_runtime():
+        pytest.skip("a sanitizer needs its fork handlers")
+    outcome = gpu.run(steps(f"{before} {fork} multiply 200 2"), env=ONE_BLAS_THREAD)
+    assert outcome.routes == {"gpu": 4 + bool(before)}
 
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="fork may copy a lock of ASan's allocator")
@@ -76,10 +75,6 @@ def test_deterministic_gives_the_same_bits(eager):
     assert outcomes[0].routes["gpu"] >= 3
 
 
-def test_our_threads_do_not_keep_the_process_alive(calibrated):
-    """The threads of a real driver would, so this holds on the simulated device only."""
+def test_our_threads_do_not_keep_the_process_alive(gpu):
     program = steps("multiply 600 1 pthread_exit")
-    # After pthread_exit, glibc never frees its record of the main thread's destructor.
-    env = ONE_BLAS_THREAD | {"LSAN_OPTIONS": "detect_leaks=0"}
-    outcome = calibrated("gpu").run(program, "--threads", "4", env=env)
-    assert outcome.routes == {"gpu": 1}
+    assert gpu.run(program, "--threads", "4", env=ONE_BLAS_THREAD).routes == {"gpu": 1}

@@ -32,8 +32,7 @@ def test_16_threads_compete_for_the_start_and_the_gpu(eager):
 @pytest.mark.parametrize("only", ["d*", "zheevd", "strsm"])
 def test_fork_and_exit_while_another_thread_is_on_the_gpu(gpu, only):
     outcome = gpu.run_routines(f"--only={only}", "--forks=5", env=ONE_BLAS_THREAD)
-    assert outcome.routes["gpu"] > 0
-    assert outcome.routes["cpu"] >= 5
+    assert outcome.routes["gpu"] > 5
 
 
 @pytest.mark.parametrize("step", range(20, 620, 50))

@@ -3,10 +3,13 @@
 #include "support/sim_parts.h"
 
 #include "base/numbers.h"
+#include "base/ranks.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct be_device {
@@ -14,16 +17,18 @@ struct be_device {
     bool failed;
     be_precision precision;
     be_error fault;
+    sim_queues *queues;
 };
 
 static be_device the_device;
-static _Thread_local bool inside;
+static _Thread_local const be_device *inside;
+static bool is_selected;
 static be_sim_settings *const settings = &be_sim_controls.settings;
 static be_sim_counters *const counters = &be_sim_controls.counters;
 
 static void require_inside(const be_device *device, const char *name)
 {
-    if (device != &the_device || !inside)
+    if (!device || device != inside)
         sim_abort("%s outside enter and leave", name);
 }
 
@@ -40,21 +45,46 @@ static be_status count(be_device *device, const char *name)
     require_usable(device, name);
     if (++counters->operations != settings->fail_at)
         return BE_OK;
+    sim_log("fault");
+    if (settings->signal) {
+        sim_suffer_signal();
+        return BE_OK;
+    }
     device->failed = true;
     sim_lose_queued_work();
-    sim_log("fault");
     return BE_FAIL(&device->fault, BE_ERROR_DEVICE, "simulated fault in %s, operation %" PRId64,
-                   name, counters->operations);
+                   name, settings->fail_at);
+}
+
+static be_device_info describe(void)
+{
+    return (be_device_info){"Simulated device", settings->memory_bytes,
+                            be_local_rank().rank % settings->gpus, settings->gpus,
+                            settings->exclusive};
+}
+
+static be_status select_gpu(be_device_info *info, be_error *error)
+{
+    (void)error;
+    char event[16];
+    *info = describe();
+    snprintf(event, sizeof event, "gpu=%d", info->index);
+    sim_log(event);
+    is_selected = true;
+    return BE_OK;
 }
 
 static be_status open_device(be_device **device, be_device_info *info, be_error *error)
 {
-    const be_status status = sim_start(error);
-    if (status == BE_OK) {
-        *device = &the_device;
-        *info = (be_device_info){"Simulated device", settings->memory_bytes};
-    }
-    return status;
+    *info = describe();
+    *device = &the_device;
+    if (!is_selected || counters->opens == 0)
+        return sim_start(error);
+    if (!(*device = calloc(1, sizeof **device)))
+        sim_abort("out of host memory");
+    (*device)->queues = sim_new_queues();
+    sim_log("added");
+    return BE_OK;
 }
 
 static const char *fault(be_device *device)
@@ -67,7 +97,7 @@ static void leave(be_device *device)
     require_inside(device, "leave");
     if (device->precision != BE_PRECISION_NATIVE && !device->failed)
         sim_abort("left in another precision than the native one");
-    inside = false;
+    inside = NULL;
     device->occupied = false;
 }
 
@@ -76,7 +106,8 @@ static be_status enter(be_device *device)
     sim_refuse_forked_child();
     if (atomic_exchange(&device->occupied, true))
         sim_abort(inside ? "entered twice by one thread" : "two threads inside");
-    inside = true;
+    inside = device;
+    sim_use_queues(device->queues);
     const be_status status = count(device, "enter");
     if (status != BE_OK)
         leave(device);
@@ -120,6 +151,14 @@ static be_status release_pinned(be_device *device, void *memory)
     return release_either(device, true, memory);
 }
 
+static be_status pin(be_device *device, void *memory, int64_t bytes)
+{
+    const be_status status = count(device, "pin");
+    if (status == BE_OK)
+        be_sim_pin(memory, bytes, 0);
+    return status;
+}
+
 static double seconds_for(double amount, double per_second)
 {
     return per_second > 0 ? amount / per_second : 0;
@@ -153,6 +192,19 @@ static be_status upload(be_device *device, const be_copy *copy)
 static be_status download(be_device *device, const be_copy *copy)
 {
     return transfer(device, BE_QUEUE_DOWNLOAD, copy);
+}
+
+static be_status copy_within(be_device *device, const be_copy *copy)
+{
+    const be_status status = count(device, "copy");
+    const sim_work work = {.kind = SIM_COPY,
+                           .target = sim_find(true, copy->target, copy->target_pitch,
+                                              copy->column_bytes, copy->columns),
+                           .sources = {sim_find(true, copy->source, copy->source_pitch,
+                                                copy->column_bytes, copy->columns)}};
+    if (status == BE_OK)
+        sim_enqueue(BE_QUEUE_COMPUTE, &work, 0);
+    return status;
 }
 
 /* Counts a product that is not native, and returns its flops per second. */
@@ -233,7 +285,7 @@ static be_status run(be_device *device, const be_call *call)
     double rate = be_is_double(call->type) ? settings->double_flops : settings->float_flops;
     if (call->routine == BE_GEMM) {
         counters->gemms++;
-        counters->flops += be_call_flops(call);
+        counters->flops = counters->flops + be_call_flops(call);
         rate = note_rate(device, call->type);
     }
     sim_enqueue(BE_QUEUE_COMPUTE, &work, seconds_for(be_call_flops(call), rate));
@@ -333,6 +385,20 @@ static be_status trim(be_device *device)
     return count(device, "trim");
 }
 
+static void pause_polling(be_device *device, double seconds)
+{
+    require_inside(device, "pause");
+    if (seconds > 1e-3)
+        sched_yield();
+}
+
+static be_status warm_up(be_device *device, int step)
+{
+    const int steps = 3;
+    require_usable(device, "warm_up");
+    return step < steps ? BE_OK : BE_ERROR_INPUT;
+}
+
 static void clear_fault(void)
 {
     the_device.precision = BE_PRECISION_NATIVE;
@@ -374,6 +440,11 @@ BE_EXPORT const be_backend be_backend_table = {BE_BACKEND_VERSION,
                                                is_pinned,
                                                set_precision,
                                                sim_load_solver,
-                                               trim};
+                                               trim,
+                                               select_gpu,
+                                               pin,
+                                               copy_within,
+                                               pause_polling,
+                                               warm_up};
 
 be_sim be_sim_controls = {.backend = &be_backend_table, .clear_fault = clear_fault, .reset = reset};

@@ -28,6 +28,9 @@ typedef struct {
     /* The operation that brings counters.operations to this fails with BE_ERROR_DEVICE, for good.
      * What is still queued is lost, and a lost download fills its pinned target with NaN. */
     int64_t fail_at;
+    int signal; /* sent to the process at that operation, in place of the fault; 64 hangs there */
+    int gpus;   /* that ranks take in turn; 1 unless set */
+    bool exclusive;
     /* `open` takes this long, and meanwhile allocates, loads libraries and registers exit handlers.
      * The process aborts if those handlers or the plug-in's destructor run before it has ended. */
     double start_seconds;
@@ -39,25 +42,29 @@ typedef struct {
     uint64_t seed;
     be_sim_wrong wrong;
     /* A file that gains a line for each "load", "open", "ready", "refused", "solver", "fault" and
-     * "wrong" result, for each "trim", which is "empty" if no device memory is left, and for each
-     * "tf32" or "emulated" product and "direct" copy of memory that be_sim_pin has pinned. */
+     * "wrong" result, for each "gpu=INDEX" that is selected, for each further device that is
+     * "added", for each "trim", which is "empty" if no device memory is left, and for each "tf32"
+     * or "emulated" product. A worker has no standard error, so the message of an abort goes there
+     * too.
+     */
     const char *log;
+    bool logs_peaks; /* as "peak=BYTES" of device memory */
 } be_sim_settings;
 
 typedef struct {
     /* Every call from `enter` to `finish` in the table, except `leave` and polls that say no. */
-    int64_t operations;
-    int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
-    int64_t tf32_gemms, emulated_gemms;
-    double flops; /* of `gemm` */
-    int64_t wrong_results;
-    int64_t uploaded_bytes, downloaded_bytes;
-    int64_t device_bytes, pinned_bytes; /* allocated now */
-    int64_t peak_device_bytes, peak_pinned_bytes;
+    _Atomic int64_t operations;
+    _Atomic int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
+    _Atomic int64_t tf32_gemms, emulated_gemms;
+    _Atomic double flops; /* of `gemm` */
+    _Atomic int64_t wrong_results;
+    _Atomic int64_t uploaded_bytes, downloaded_bytes;
+    _Atomic int64_t device_bytes, pinned_bytes; /* allocated now */
+    _Atomic int64_t peak_device_bytes, peak_pinned_bytes;
 } be_sim_counters;
 
-/* Exported as `be_sim_controls`. Touch it only while no thread is inside the device. There is one
- * device, which every `open` returns. */
+/* Exported as `be_sim_controls`. Touch it only while no thread is inside the device. Until `select`
+ * there is one device, which every `open` returns. */
 typedef struct {
     be_sim_settings settings;
     be_sim_counters counters;

@@ -4,6 +4,8 @@
 #include "base/numbers.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +13,7 @@
 enum { CHUNK_BYTES = 65536 };
 
 static sim_block *blocks;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for that list, and its counters */
 
 static bool is_pinned(const sim_block *block)
 {
@@ -32,12 +35,27 @@ static char *map(int64_t bytes, int protection)
     return memory;
 }
 
-static void account(bool pinned, int64_t bytes)
+static void account(const sim_block *block, int64_t sign)
 {
     be_sim_counters *counters = &be_sim_controls.counters;
-    *(pinned ? &counters->pinned_bytes : &counters->device_bytes) += bytes;
+    *(is_pinned(block) ? &counters->pinned_bytes : &counters->device_bytes) += sign * block->bytes;
     counters->peak_pinned_bytes = be_max(counters->peak_pinned_bytes, counters->pinned_bytes);
-    counters->peak_device_bytes = be_max(counters->peak_device_bytes, counters->device_bytes);
+    if (counters->device_bytes > counters->peak_device_bytes) {
+        char event[32];
+        counters->peak_device_bytes = counters->device_bytes;
+        snprintf(event, sizeof event, "peak=%" PRId64, counters->peak_device_bytes);
+        if (be_sim_controls.settings.logs_peaks)
+            sim_log(event);
+    }
+}
+
+static void add_block(sim_block *block)
+{
+    pthread_mutex_lock(&lock);
+    block->next = blocks;
+    blocks = block;
+    account(block, 1);
+    pthread_mutex_unlock(&lock);
 }
 
 be_status sim_allocate(bool pinned, int64_t bytes, void **memory)
@@ -55,21 +73,20 @@ be_status sim_allocate(bool pinned, int64_t bytes, void **memory)
     if (!block)
         sim_abort("out of host memory");
     char *content = map(bytes, PROT_READ | PROT_WRITE);
-    *block = (sim_block){.next = blocks,
-                         .address = pinned ? content : map(bytes, PROT_NONE),
+    *block = (sim_block){.address = pinned ? content : map(bytes, PROT_NONE),
                          .content = content,
                          .bytes = bytes,
                          .poisoned = (bool *)(block + 1)};
     if (pinned)
         memset(content, SIM_POISON, (size_t)bytes);
-    blocks = block;
-    account(pinned, bytes);
+    add_block(block);
     *memory = block->address;
     return BE_OK;
 }
 
 void sim_release(bool pinned, void *memory)
 {
+    pthread_mutex_lock(&lock);
     sim_block **link = &blocks;
     while (*link && (*link)->address != memory)
         link = &(*link)->next;
@@ -79,7 +96,8 @@ void sim_release(bool pinned, void *memory)
     if (block->users)
         sim_abort("release of memory that a queued operation uses");
     *link = block->next;
-    account(pinned, -block->bytes);
+    account(block, -1);
+    pthread_mutex_unlock(&lock);
     if (!block->is_borrowed)
         munmap(block->content, mapped_bytes(block->bytes));
     if (!pinned)
@@ -99,10 +117,8 @@ int be_sim_pin(void *memory, int64_t bytes, unsigned flags)
     sim_block *block = malloc(sizeof *block);
     if (!block)
         sim_abort("out of host memory");
-    *block = (sim_block){
-        .next = blocks, .address = memory, .content = memory, .bytes = bytes, .is_borrowed = true};
-    blocks = block;
-    account(true, bytes);
+    *block = (sim_block){.address = memory, .content = memory, .bytes = bytes, .is_borrowed = true};
+    add_block(block);
     return 0;
 }
 
@@ -114,10 +130,12 @@ int be_sim_unpin(void *memory)
 
 static sim_block *block_at(const void *address)
 {
+    pthread_mutex_lock(&lock);
     sim_block *block = blocks;
     while (block && (uintptr_t)address - (uintptr_t)block->address >=
                         (block->is_borrowed ? (size_t)block->bytes : mapped_bytes(block->bytes)))
         block = block->next;
+    pthread_mutex_unlock(&lock);
     return block;
 }
 
@@ -160,8 +178,6 @@ sim_area sim_find(bool on_device, const void *address, int64_t pitch, int64_t co
                   first, end, block->bytes);
     if (on_device)
         poison_untouched(block, first, end);
-    if (block->is_borrowed)
-        sim_log("direct");
     area.block = block;
     area.content = block->content + first;
     return area;

@@ -15,6 +15,7 @@ void sim_log(const char *event);
 be_status sim_load(be_error *error);
 be_status sim_start(be_error *error);
 void sim_refuse_forked_child(void);
+void sim_suffer_signal(void);
 
 /* sim_memory.c. A block is one allocation. */
 typedef struct sim_block {
@@ -52,6 +53,12 @@ typedef struct {
     be_host_kernel *on_host;
     _Alignas(16) char parameters[BE_MOST_PARAMETER_BYTES];
 } sim_work;
+
+/* One device's. What follows acts on those that the thread has chosen; NULL is the first device's.
+ */
+typedef struct sim_queues sim_queues;
+sim_queues *sim_new_queues(void);
+void sim_use_queues(sim_queues *chosen);
 
 /* `seconds` is how long the work occupies its queue. */
 void sim_enqueue(be_queue queue, const sim_work *work, double seconds);

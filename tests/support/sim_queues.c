@@ -28,28 +28,45 @@ typedef struct operation {
     int64_t due_nanoseconds;
 } operation;
 
-static struct {
-    operation *first, *last;
-    int64_t queued, done;
-    int64_t due_nanoseconds;
-} queues[BE_QUEUE_COUNT];
+struct sim_queues {
+    struct {
+        operation *first, *last;
+        int64_t queued, done;
+        int64_t due_nanoseconds;
+    } queues[BE_QUEUE_COUNT];
+    place markers[BE_MARKER_COUNT];
+    uint64_t random_state;
+};
 
-static place markers[BE_MARKER_COUNT];
-static uint64_t random_state;
+static sim_queues first_queues;
+static _Thread_local sim_queues *own = &first_queues;
+
+sim_queues *sim_new_queues(void)
+{
+    sim_queues *made = calloc(1, sizeof *made);
+    if (!made)
+        sim_abort("out of host memory");
+    return made;
+}
+
+void sim_use_queues(sim_queues *chosen)
+{
+    own = chosen ? chosen : &first_queues;
+}
 
 void sim_seed(uint64_t seed)
 {
-    random_state = seed * UINT64_C(0x9e3779b97f4a7c15);
+    own->random_state = seed * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 static int random_below(int limit)
 {
-    return (int)(be_random(&random_state) * limit);
+    return (int)(be_random(&own->random_state) * limit);
 }
 
 static place end_of(be_queue queue)
 {
-    return (place){queue, queues[queue].queued, queues[queue].due_nanoseconds};
+    return (place){queue, own->queues[queue].queued, own->queues[queue].due_nanoseconds};
 }
 
 static void count_users(const sim_work *work, int change)
@@ -66,22 +83,23 @@ static void append(be_queue queue, const sim_work *work, place awaited, double s
     operation *added = malloc(sizeof *added);
     if (!added)
         sim_abort("out of host memory");
-    const int64_t start = be_max(be_max(queues[queue].due_nanoseconds, awaited.due_nanoseconds),
-                                 be_now_nanoseconds());
+    const int64_t start = be_max(
+        be_max(own->queues[queue].due_nanoseconds, awaited.due_nanoseconds), be_now_nanoseconds());
     *added = (operation){NULL, *work, awaited, start + (int64_t)(seconds * 1e9)};
-    *(queues[queue].first ? &queues[queue].last->next : &queues[queue].first) = added;
-    queues[queue].last = added;
-    queues[queue].queued++;
-    queues[queue].due_nanoseconds = added->due_nanoseconds;
+    *(own->queues[queue].first ? &own->queues[queue].last->next : &own->queues[queue].first) =
+        added;
+    own->queues[queue].last = added;
+    own->queues[queue].queued++;
+    own->queues[queue].due_nanoseconds = added->due_nanoseconds;
     count_users(work, 1);
 }
 
 static void remove_first(be_queue queue)
 {
-    operation *first = queues[queue].first;
+    operation *first = own->queues[queue].first;
     count_users(&first->work, -1);
-    queues[queue].first = first->next;
-    queues[queue].done++;
+    own->queues[queue].first = first->next;
+    own->queues[queue].done++;
     free(first);
 }
 
@@ -104,7 +122,7 @@ static void perform(const sim_work *work)
 
 static bool is_reached(place goal)
 {
-    return queues[goal.queue].done >= goal.count;
+    return own->queues[goal.queue].done >= goal.count;
 }
 
 /* Runs what `goal` needs, as far as it is due at `now`. An await names only earlier operations, so
@@ -113,11 +131,11 @@ static void advance(place goal, int64_t now)
 {
     while (!is_reached(goal)) {
         be_queue queue = goal.queue;
-        while (!is_reached(queues[queue].first->awaited))
-            queue = queues[queue].first->awaited.queue;
-        if (queues[queue].first->due_nanoseconds > now)
+        while (!is_reached(own->queues[queue].first->awaited))
+            queue = own->queues[queue].first->awaited.queue;
+        if (own->queues[queue].first->due_nanoseconds > now)
             return;
-        perform(&queues[queue].first->work);
+        perform(&own->queues[queue].first->work);
         remove_first(queue);
     }
 }
@@ -136,32 +154,33 @@ void sim_enqueue(be_queue queue, const sim_work *work, double seconds)
 
 void sim_mark(be_queue queue, int marker)
 {
-    markers[marker] = end_of(queue);
-    markers[marker].due_nanoseconds = be_max(queues[queue].due_nanoseconds, be_now_nanoseconds());
+    own->markers[marker] = end_of(queue);
+    own->markers[marker].due_nanoseconds =
+        be_max(own->queues[queue].due_nanoseconds, be_now_nanoseconds());
 }
 
 double sim_elapsed(void)
 {
-    if (!is_reached(markers[BE_START_MARKER]) || !is_reached(markers[BE_END_MARKER]))
+    if (!is_reached(own->markers[BE_START_MARKER]) || !is_reached(own->markers[BE_END_MARKER]))
         sim_abort("the time between markers that have not been reached");
-    return 1e-9 * (double)(markers[BE_END_MARKER].due_nanoseconds -
-                           markers[BE_START_MARKER].due_nanoseconds);
+    return 1e-9 * (double)(own->markers[BE_END_MARKER].due_nanoseconds -
+                           own->markers[BE_START_MARKER].due_nanoseconds);
 }
 
 void sim_await(be_queue queue, int marker)
 {
-    append(queue, &(sim_work){.kind = SIM_AWAIT}, markers[marker], 0);
+    append(queue, &(sim_work){.kind = SIM_AWAIT}, own->markers[marker], 0);
 }
 
 bool sim_poll(int marker)
 {
-    if (is_reached(markers[marker]))
+    if (is_reached(own->markers[marker]))
         return true;
     const int64_t now = be_now_nanoseconds();
     maybe_run_ahead(now);
     if (random_below(4) != 0)
-        advance(markers[marker], now);
-    return is_reached(markers[marker]);
+        advance(own->markers[marker], now);
+    return is_reached(own->markers[marker]);
 }
 
 void sim_drain(be_queue queue)
@@ -186,14 +205,14 @@ void sim_drain_all(void)
 void sim_lose_queued_work(void)
 {
     for (be_queue queue = 0; queue < BE_QUEUE_COUNT; queue++) {
-        while (queues[queue].first) {
-            const sim_area *target = &queues[queue].first->work.target;
+        while (own->queues[queue].first) {
+            const sim_area *target = &own->queues[queue].first->work.target;
             for (int64_t j = 0; target->block && j < target->columns; j++)
                 memset(target->content + j * target->pitch, SIM_POISON,
                        (size_t)target->column_bytes);
             remove_first(queue);
         }
-        queues[queue].due_nanoseconds = 0;
+        own->queues[queue].due_nanoseconds = 0;
     }
-    memset(markers, 0, sizeof markers);
+    memset(own->markers, 0, sizeof own->markers);
 }

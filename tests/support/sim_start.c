@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -24,6 +25,9 @@ void sim_abort(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     dprintf(STDERR_FILENO, "simulated device: %s\n", message);
+    const char *path = be_sim_controls.settings.log;
+    if (path)
+        dprintf(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), "aborted: %s\n", message);
     abort();
 }
 
@@ -56,6 +60,10 @@ __attribute__((constructor)) static void read_settings(void)
         (be_sim_settings){.memory_bytes = (int64_t)setting("SIM_MEMORY_BYTES", 8.0 * BE_GIB),
                           .free_bytes = (int64_t)setting("SIM_FREE_BYTES", 0),
                           .fail_at = (int64_t)setting("SIM_FAIL_AT", 0),
+                          .signal = (int)setting("SIM_SIGNAL", 0),
+                          .gpus = (int)setting("SIM_GPUS", 1),
+                          .exclusive = setting("SIM_EXCLUSIVE", 0) != 0,
+                          .logs_peaks = setting("SIM_LOGS_PEAKS", 0) != 0,
                           .start_seconds = setting("SIM_START_SECONDS", 0),
                           .open_fails = setting("SIM_OPEN_FAILS", 0) != 0,
                           .float_flops = setting("SIM_FLOAT_FLOPS", 0),
@@ -73,6 +81,14 @@ void sim_refuse_forked_child(void)
 {
     if (owner && owner != getpid())
         sim_abort("used in a forked child");
+}
+
+void sim_suffer_signal(void)
+{
+    const int hang = 64;
+    while (be_sim_controls.settings.signal == hang)
+        pause();
+    raise(be_sim_controls.settings.signal);
 }
 
 be_status sim_load(be_error *error)

@@ -169,7 +169,7 @@ static bool spoil(const be_call *call, be_sim_wrong kind, uint64_t state)
 void sim_spoil_result(const be_call *call)
 {
     const be_sim_settings *settings = &be_sim_controls.settings;
-    int64_t *count = &be_sim_controls.counters.wrong_results;
+    _Atomic int64_t *count = &be_sim_controls.counters.wrong_results;
     if (be_routines[call->routine].interface == BE_LAPACK &&
         *(const int32_t *)call->info.elements == 0 &&
         spoil(call, settings->wrong,

@@ -1,5 +1,6 @@
 file(GLOB rows CONFIGURE_DEPENDS routines/*.c kernels/*.c)
-add_library(breakeven_cuda MODULE context.c cusolver.c device.c libraries.c precision.c ${rows})
+add_library(breakeven_cuda MODULE context.c cusolver.c device.c libraries.c precision.c warm_up.c
+            ${rows})
 # A routine without a row does not link.
 target_link_options(breakeven_cuda PRIVATE $<$<NOT:$<BOOL:${BE_SANITIZE}>>:LINKER:-z,defs>)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)

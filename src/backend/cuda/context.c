@@ -3,7 +3,15 @@
 
 #include "base/ranks.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+
+static struct {
+    pthread_mutex_t lock;
+    int users;
+    CUcontext context;
+    be_device_info info;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static be_status start_driver(be_device *device)
 {
@@ -46,40 +54,79 @@ static be_status check_ages(be_device *device, CUdevice gpu, const char *name)
     return BE_OK;
 }
 
-static be_status create_context(be_device *device, CUdevice gpu, const char *name)
+static be_status find_gpu(be_device *device, be_device_info *info, CUdevice *gpu, int *mode)
 {
-    const be_status status = DRIVER(create_context, &device->context, CU_CTX_SCHED_AUTO, gpu);
+    size_t memory_bytes = 0;
+    *info = (be_device_info){0};
+    be_status status = start_driver(device);
     if (status == BE_OK)
-        return BE_OK;
+        status = DRIVER(cuDeviceGetCount, &info->count);
+    /* A machine's ranks take the GPUs that they can see in turn. */
+    info->index = info->count > 0 ? be_local_rank().rank % info->count : 0;
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGet, gpu, info->index);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, *gpu);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceTotalMem, &memory_bytes, *gpu);
+    if (status == BE_OK)
+        status = DRIVER(cuDeviceGetAttribute, mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, *gpu);
+    info->memory_bytes = (int64_t)memory_bytes;
+    info->is_exclusive = *mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
+    return status == BE_OK ? check_ages(device, *gpu, info->name) : status;
+}
+
+be_status be_cuda_select(be_device_info *info, be_error *error)
+{
+    be_device device = {0};
+    CUdevice gpu = 0;
     int mode = CU_COMPUTEMODE_DEFAULT;
-    be_cuda.cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu);
+    return find_gpu(&device, info, &gpu, &mode) == BE_OK
+               ? BE_OK
+               : BE_FAIL(error, BE_ERROR_UNAVAILABLE, "%s", device.fault.message);
+}
+
+/* A context of our own keeps the program's cudaDeviceReset, device flags and synchronisations from
+ * us, and our faults from the program. But in exclusive mode a GPU has room for only one. */
+static be_status create_context(be_device *device, be_device_info *info)
+{
+    CUdevice gpu = 0;
+    int mode = CU_COMPUTEMODE_DEFAULT;
+    be_status status = find_gpu(device, info, &gpu, &mode);
+    if (status != BE_OK)
+        return status;
+    status = info->is_exclusive ? DRIVER(cuDevicePrimaryCtxRetain, &device->context, gpu)
+                                : DRIVER(create_context, &device->context, CU_CTX_SCHED_AUTO, gpu);
+    /* Creating a context has pushed it. */
+    if (status == BE_OK)
+        return info->is_exclusive ? BE_OK : DRIVER(cuCtxPopCurrent, &device->context);
     if (status == BE_ERROR_MEMORY)
-        be_append(&device->fault, "; the %s is full, and nvidia-smi lists who holds it", name);
+        be_append(&device->fault, "; the %s is full, and nvidia-smi lists who holds it",
+                  info->name);
     else if (mode == CU_COMPUTEMODE_PROHIBITED)
-        be_append(&device->fault, "; the compute mode of the %s prohibits all use", name);
-    else if (mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS)
+        be_append(&device->fault, "; the compute mode of the %s prohibits all use", info->name);
+    else if (info->is_exclusive)
         be_append(&device->fault, "; the compute mode of the %s allows one process at a time",
-                  name);
+                  info->name);
     return status;
 }
 
-be_status be_cuda_create_context(be_device *device, be_device_info *info)
+be_status be_cuda_join_context(be_device *device, be_device_info *info)
 {
-    CUdevice gpu = 0;
-    size_t memory_bytes = 0;
-    int count = 0;
-    be_status status = start_driver(device);
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGetCount, &count);
-    /* A machine's ranks take the GPUs that they can see in turn. */
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGet, &gpu, count > 0 ? be_local_rank().rank % count : 0);
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceGetName, info->name, sizeof info->name, gpu);
-    if (status == BE_OK)
-        status = DRIVER(cuDeviceTotalMem, &memory_bytes, gpu);
-    info->memory_bytes = (int64_t)memory_bytes;
-    if (status == BE_OK)
-        status = check_ages(device, gpu, info->name);
-    return status == BE_OK ? create_context(device, gpu, info->name) : status;
+    pthread_mutex_lock(&shared.lock);
+    const be_status status = shared.users > 0 ? BE_OK : create_context(device, &shared.info);
+    if (status == BE_OK && shared.users++ == 0)
+        shared.context = device->context;
+    device->context = shared.context;
+    *info = shared.info;
+    pthread_mutex_unlock(&shared.lock);
+    return status;
+}
+
+void be_cuda_quit_context(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (--shared.users == 0 && !shared.info.is_exclusive)
+        be_cuda.cuCtxDestroy(shared.context);
+    pthread_mutex_unlock(&shared.lock);
 }

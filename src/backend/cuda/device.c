@@ -1,7 +1,4 @@
-/* The back-end table on CUDA.
- *
- * It works in a context of its own, not the primary one. The program's cudaDeviceReset, device
- * flags and synchronisations then cannot reach us, and a fault of ours cannot reach the program. */
+/* The back-end table on CUDA. */
 #include "backend/cuda/device.h"
 
 #include "backend/cuda/cusolver.h"
@@ -9,7 +6,9 @@
 #include "backend/cuda/routines/rows.h"
 #include "base/numbers.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 be_status be_cuda_check(be_device *device, CUresult result, const char *step)
 {
@@ -33,17 +32,12 @@ be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const c
 
 /* While the program captures a graph, an allocation or a query in any thread would spoil the
  * capture, unless that thread is in the relaxed mode. */
-static void relax_capture(be_device *device)
-{
-    device->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    be_cuda.cuThreadExchangeStreamCaptureMode(&device->capture_mode);
-}
-
 static be_status enter(be_device *device)
 {
     const be_status status = DRIVER(cuCtxPushCurrent, device->context);
+    device->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     if (status == BE_OK)
-        relax_capture(device);
+        be_cuda.cuThreadExchangeStreamCaptureMode(&device->capture_mode);
     return status;
 }
 
@@ -70,18 +64,17 @@ static be_status furnish(be_device *device)
 
 static be_status start(be_device *device, be_device_info *info)
 {
-    be_status status = be_cuda_create_context(device, info);
+    be_status status = be_cuda_join_context(device, info);
+    if (status == BE_OK)
+        status = enter(device);
     if (status != BE_OK)
         return status;
-
-    /* Creating the context has pushed it. */
-    relax_capture(device);
     status = furnish(device);
     if (status != BE_OK && device->cublas)
         be_cuda.cublasDestroy(device->cublas);
     leave(device);
     if (status != BE_OK)
-        be_cuda.cuCtxDestroy(device->context);
+        be_cuda_quit_context();
     return status;
 }
 
@@ -132,6 +125,11 @@ static be_status release_pinned(be_device *device, void *memory)
     return DRIVER(cuMemFreeHost, memory);
 }
 
+static be_status pin(be_device *device, void *memory, int64_t bytes)
+{
+    return DRIVER(cuMemHostRegister, memory, (size_t)bytes, 0);
+}
+
 static bool is_contiguous(const be_copy *copy)
 {
     return copy->columns == 1 ||
@@ -174,6 +172,15 @@ static be_status download(be_device *device, const be_copy *copy)
     return DRIVER(cuMemcpy2DAsync, &rectangle, stream);
 }
 
+static be_status copy_within(be_device *device, const be_copy *copy)
+{
+    CUDA_MEMCPY2D rectangle = rectangle_of(copy);
+    rectangle.srcMemoryType = rectangle.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    rectangle.srcDevice = (CUdeviceptr)copy->source;
+    rectangle.dstDevice = (CUdeviceptr)copy->target;
+    return DRIVER(cuMemcpy2DAsync, &rectangle, device->streams[BE_QUEUE_COMPUTE]);
+}
+
 static be_status mark(be_device *device, be_queue queue, int marker)
 {
     return DRIVER(cuEventRecord, device->markers[marker], device->streams[queue]);
@@ -189,6 +196,16 @@ static be_status reached(be_device *device, int marker, bool *is_reached)
     const CUresult result = be_cuda.cuEventQuery(device->markers[marker]);
     *is_reached = result == CUDA_SUCCESS;
     return result == CUDA_ERROR_NOT_READY ? BE_OK : be_cuda_check(device, result, "cuEventQuery");
+}
+
+/* A long wait leaves the core to others. */
+static void pause_polling(be_device *device, double seconds)
+{
+    (void)device;
+    if (seconds > 0.01)
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    else if (seconds > 0.002)
+        sched_yield();
 }
 
 static be_status finish(be_device *device)
@@ -270,4 +287,9 @@ BE_EXPORT const be_backend be_backend_table = {
     .set_precision = be_cuda_set_precision,
     .load_solver = be_cuda_load_solver,
     .trim = trim,
+    .select = be_cuda_select,
+    .pin = pin,
+    .copy = copy_within,
+    .pause = pause_polling,
+    .warm_up = be_cuda_warm_up,
 };

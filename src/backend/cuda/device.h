@@ -23,10 +23,15 @@ struct be_device {
 be_status be_cuda_check(be_device *device, CUresult result, const char *step);
 be_status be_cuda_check_cublas(be_device *device, cublasStatus_t result, const char *step);
 
-/* Starts the driver, and creates device->context, which it leaves current. */
-be_status be_cuda_create_context(be_device *device, be_device_info *info);
-
+/* The table's entries of these names. */
+be_status be_cuda_select(be_device_info *info, be_error *error);
 be_status be_cuda_allocate(be_device *device, int64_t bytes, void **memory);
+be_status be_cuda_warm_up(be_device *device, int step);
+
+/* Sets device->context to the one that all devices share, which the first call creates. */
+be_status be_cuda_join_context(be_device *device, be_device_info *info);
+/* For a device that could not be opened after all. The last to quit destroys a context of ours. */
+void be_cuda_quit_context(void);
 
 /* The variable with which the environment tells cuBLAS to leave a type's precision, or NULL. */
 const char *be_cuda_precision_override(void);

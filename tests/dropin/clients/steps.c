@@ -151,14 +151,44 @@ static void in_place(const int *numbers)
 }
 
 /* The child takes the remaining steps first, and then the parent. */
-static void fork_and_wait(const int *numbers)
+static void wait_for_child(pid_t child)
 {
-    (void)numbers;
     int status = 0;
-    const pid_t child = fork();
     require(child >= 0, "cannot fork");
     if (child > 0)
         require(waitpid(child, &status, 0) == child && status == 0, "the child failed");
+}
+
+static void fork_and_wait(const int *numbers)
+{
+    (void)numbers;
+    wait_for_child(fork());
+}
+
+static void fork_without_handlers(const int *numbers)
+{
+    (void)numbers;
+    wait_for_child(_Fork());
+}
+
+static void expect_no_child(const int *numbers)
+{
+    (void)numbers;
+    require(waitpid(-1, NULL, WNOHANG | __WALL) < 0, "there is a child");
+}
+
+static void close_descriptors(const int *numbers)
+{
+    closefrom(numbers[0]);
+}
+
+/* Says so, and waits for a line. */
+static void pause_for_input(const int *numbers)
+{
+    (void)numbers;
+    printf("paused %d\n", (int)getpid());
+    fflush(stdout);
+    require(getchar() == '\n', "no line came");
 }
 
 static int print_library(struct dl_phdr_info *object, size_t size, void *unused)
@@ -218,6 +248,10 @@ static const struct {
              {"upward", 0, round_upward},
              {"in-place", 1, in_place},
              {"fork", 0, fork_and_wait},
+             {"bare-fork", 0, fork_without_handlers},
+             {"childless", 0, expect_no_child},
+             {"close-from", 1, close_descriptors},
+             {"pause", 0, pause_for_input},
              {"inspect", 0, inspect},
              {"sleep", 1, rest},
              {"raise", 1, raise_signal},

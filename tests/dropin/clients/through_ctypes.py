@@ -56,19 +56,15 @@ def far_apart(path):
 
 
 def pinned(path):
-    """Matrices in memory that the program has pinned: by the driver, or on the simulated device."""
+    """Matrices in memory that the program's own CUDA has pinned."""
     library = ctypes.CDLL(path)
     n, size = 400, ctypes.c_size_t(3 * 8 * 400 * 400)
-    if backend := os.getenv("BREAKEVEN_BACKEND"):
-        memory = ctypes.create_string_buffer(size.value)
-        ctypes.CDLL(backend).be_sim_pin(memory, size, 0)
-    else:
-        driver, context, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
-        assert driver.cuInit(0) == 0
-        assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
-        assert driver.cuCtxSetCurrent(context) == 0
-        assert driver.cuMemAllocHost_v2(ctypes.byref(address), size) == 0
-        memory = (ctypes.c_char * size.value).from_address(address.value)
+    driver, context, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+    assert driver.cuInit(0) == 0
+    assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert driver.cuCtxSetCurrent(context) == 0
+    assert driver.cuMemAllocHost_v2(ctypes.byref(address), size) == 0
+    memory = (ctypes.c_char * size.value).from_address(address.value)
     a, b, c = np.frombuffer(memory).reshape(3, n, n)
     a[:], b[:] = np.random.default_rng(1).integers(-9, 9, (2, n, n))
     at_a, at_b, at_c = (ctypes.c_void_p(x.ctypes.data) for x in (a, b, c))

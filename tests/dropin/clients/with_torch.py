@@ -1,8 +1,10 @@
-"""Usage: with_torch.py before|after
+"""Usage: with_torch.py before|after|child
 
-NumPy's calls take turns with PyTorch's own, on the GPU and in the MKL that PyTorch brings.
+NumPy's calls take turns with PyTorch's own, on the GPU and in the MKL that PyTorch brings. PyTorch
+is imported before NumPy's first call, after it, or after it in a forked child.
 """
 
+import os
 import sys
 
 import numpy as np
@@ -14,8 +16,10 @@ def check(inverse):
     assert abs(np.einsum("ik,kj", a, inverse) - np.eye(300)).max() < 1e-12
 
 
-if sys.argv[1] == "after":
+if sys.argv[1] != "before":
     check(np.linalg.inv(a))
+if sys.argv[1] == "child" and os.fork():
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 import torch  # noqa: E402
 
 on_gpu = torch.from_numpy(a).cuda()
