@@ -78,6 +78,6 @@ def hybrid(gpu):
 @pytest.fixture
 def eager(gpu):
     """Automatic routing, by a profile in which the GPU is nearly free to start and to use."""
-    gpu.favour_gpu()
+    gpu.scale_gpu(1e-3)
     gpu.route = "auto"
     return gpu

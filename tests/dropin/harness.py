@@ -109,15 +109,15 @@ class Machine:
         (path,) = (self.cache / "breakeven").glob(f"{kind}-*.json")
         return path
 
-    def favour_gpu(self):
-        """Rewrites the profile so that the GPU is nearly free to start and to use."""
+    def scale_gpu(self, factor):
+        """Rewrites the profile so that the GPU starts at once, and takes `factor` times as long."""
         path = self.profile_path("machine")
         profile = json.loads(path.read_text())
         device = profile["machine"]["gpu"]
         device["start_seconds"] = device["launch_seconds"] = 1e-6
         for curves in [*device["resident"].values(), *device["link"].values()]:
             for name, points in curves.items():
-                curves[name] = [[work, seconds / 1000] for work, seconds in points]
+                curves[name] = [[work, seconds * factor] for work, seconds in points]
         path.write_text(json.dumps(profile))
 
     def device_events(self):

@@ -173,6 +173,7 @@ def test_stored_outliers_are_not_believed(machine):
 
 def test_a_wrong_profile_neither_misleads_nor_counts_as_saved(machine):
     slow_down(machine, ["one_thread", "all_threads"], 100000)
+    machine.scale_gpu(100)
     outcome = machine.run(steps("multiply 600 2"))
     assert outcome.counts() == {"dgemm": 2}
     assert "gpu" not in outcome.routes

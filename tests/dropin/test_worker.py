@@ -180,7 +180,7 @@ def test_each_choice_of_visible_gpus_has_a_worker(calibrated):
 
 
 def test_a_gpu_in_exclusive_mode_is_taken_only_on_request(machine):
-    machine.favour_gpu()
+    machine.scale_gpu(1e-3)
     program, env = steps("multiply 300 1 sleep 300000 multiply 300 3"), {"SIM_EXCLUSIVE": 1}
     outcome = machine.run(program, env=env)
     assert "gpu" not in outcome.routes
