@@ -15,7 +15,12 @@ include(cmake/Simd.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JANSSON IMPORTED_TARGET jansson)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT JANSSON_FOUND OR NOT RANDOM123_INCLUDE_DIR)
+    message(FATAL_ERROR "Building breakeven needs jansson and Random123. On Debian and Ubuntu: "
+                        "sudo apt-get install libjansson-dev librandom123-dev")
+endif()
 
 foreach(layer base routines policy timing backend device store dispatch calibrate interpose dqmc
         trace report matrix bench)
@@ -24,6 +29,7 @@ endforeach()
 add_subdirectory(apps/breakeven)
 add_subdirectory(apps/worker)
 add_subdirectory(packaging)
+add_subdirectory(python)
 
 if(BE_IS_TOP_LEVEL)
     add_subdirectory(examples)

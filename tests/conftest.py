@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BREAKEVEN_BUILD", ROOT / "build")).resolve()
 os.environ["BREAKEVEN_BUILD"] = str(BUILD)
-TEST_SETTINGS = {"BREAKEVEN_BUILD", "BREAKEVEN_REQUIRE_GPU", "BREAKEVEN_TEST_PROFILES"}
+TEST_SETTINGS = {f"BREAKEVEN_{name}" for name in ("BUILD", "REQUIRE_GPU", "TEST_PROFILES", "WHEEL")}
 
 
 @functools.cache

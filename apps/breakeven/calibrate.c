@@ -4,17 +4,19 @@
 #include "backend/plugin.h"
 #include "base/files.h"
 #include "calibrate/calibrate.h"
+#include "dispatch/settings.h"
 #include "store/named_profile.h"
 #include "store/store.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { QUICK = 256, BLAS, EXPORT };
+enum { QUICK = 256, BLAS, EXPORT, IF_DUE };
 
 typedef struct {
     be_calibration calibration;
     const char *export;
+    bool if_due;
 } request;
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -28,6 +30,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         wanted->calibration.blas = argument;
     else if (key == EXPORT)
         wanted->export = argument;
+    else if (key == IF_DUE)
+        wanted->if_due = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -47,12 +51,24 @@ static void show_progress(double done, const char *subject)
     last_subject = subject;
 }
 
+static int calibrate_if_due(const request *wanted)
+{
+    if (wanted->calibration.blas || wanted->export)
+        be_refuse("--if-due goes with neither --blas nor --export");
+    be_settings settings;
+    be_error error;
+    be_require(be_read_settings(&settings, &error), &error);
+    be_prepare_machine(settings.quiet, settings.forced);
+    return BE_EXIT_DONE;
+}
+
 static int calibrate(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 30", 0},
         {"blas", BLAS, "LIB", 0, "Measure this BLAS library, not the system's", 0},
         {"export", EXPORT, "FILE", 0, "Also write a copy for 'explain --profile'", 0},
+        {"if-due", IF_DUE, NULL, 0, "Do only what 'run' would do before it starts a program", 0},
         {0}};
     static const struct argp parser = {
         .options = options,
@@ -60,6 +76,8 @@ static int calibrate(int argc, char **argv)
         .doc = "Measures the CPU, the BLAS and the GPU, and stores their profiles."};
     request wanted = {.calibration.progress = show_progress};
     be_parse_arguments(&parser, argc, argv, &wanted);
+    if (wanted.if_due)
+        return calibrate_if_due(&wanted);
 
     static be_profile profile;
     be_gaps gaps;

@@ -1,5 +1,8 @@
 #include "command.h"
 
+#include "backend/plugin.h"
+#include "calibrate/calibrate.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -46,6 +49,16 @@ int be_conclude(be_status status, const be_error *error)
 void be_announce_calibration(void)
 {
     be_say("calibrating this machine, once; it takes under 10 s");
+}
+
+void be_prepare_machine(bool is_quiet, bool is_route_forced)
+{
+    be_error trouble = {""};
+    if (!is_quiet && !is_route_forced && be_toolkit_is_missing(&trouble))
+        be_say("%s", trouble.message);
+    if (be_calibrate_if_new(is_quiet ? NULL : be_announce_calibration, &trouble) != BE_OK &&
+        !is_quiet)
+        be_say("%s; going on without a profile", trouble.message);
 }
 
 static error_t prepare(int key, char *argument, struct argp_state *state)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <argp.h>
+#include <stdbool.h>
 
 enum { BE_EXIT_DONE = 0, BE_EXIT_FAILED = 1, BE_EXIT_USAGE = 2 };
 
@@ -29,6 +30,9 @@ int be_conclude(be_status status, const be_error *error);
 
 /* For be_calibrate_if_new. */
 void be_announce_calibration(void);
+
+/* Calibrates if that is due. Unless it is to be quiet, it says so, and what is amiss. */
+void be_prepare_machine(bool is_quiet, bool is_route_forced);
 
 /* Like argp_parse, in order, but wrong usage gets one line and BE_EXIT_USAGE. */
 void be_parse_arguments(const struct argp *parser, int argc, char **argv, void *input);

@@ -6,15 +6,11 @@
 #include "backend/worker/join.h"
 #include "base/files.h"
 #include "base/ranks.h"
-#include "calibrate/calibrate.h"
 #include "dispatch/account_json.h"
+#include "dispatch/preload.h"
 #include "dispatch/settings.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 /* The key of a setting's flag is SETTING + the setting. */
 enum { REPORT = 256, SETTING };
@@ -73,39 +69,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static void prepend(const char *variable, const char *item)
-{
-    const char *old = getenv(variable);
-    char *joined = NULL;
-    if (asprintf(&joined, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0 ||
-        setenv(variable, joined, 1) != 0) {
-        be_say("cannot set %s: %m", variable);
-        exit(BE_EXIT_FAILED);
-    }
-    free(joined);
-}
-
-static be_status preload(be_error *error)
-{
-    static const char name[] = "libbreakeven_blas.so";
-    be_path path;
-    if (!be_own_library(&path, name) || access(path.text, R_OK) != 0)
-        return BE_FAIL(error, BE_ERROR_SYSTEM, "cannot find %s in ../lib: %s", name,
-                       strerror(errno));
-    if (strpbrk(path.text, ":;$"))
-        return BE_FAIL(error, BE_ERROR_SYSTEM,
-                       "cannot preload %.300s; move it to a path without ':', ';' or '$'",
-                       path.text);
-    /* A space ends a name in LD_PRELOAD, but not in the search path. */
-    const bool has_space = strchr(path.text, ' ');
-    prepend("LD_PRELOAD", has_space ? name : path.text);
-    if (has_space)
-        prepend("LD_LIBRARY_PATH", dirname(path.text));
-    /* A program built with AddressSanitizer would refuse to start behind any preload. */
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-    return BE_OK;
-}
-
 static be_status insist_on_gpu(be_error *error)
 {
     return be_toolkit_is_missing(error) || !be_backend_may_work(error)
@@ -120,14 +83,10 @@ static be_status prepare(const be_settings *settings, be_error *error)
     be_begin_job();
     if (settings->forced && be_uses_gpu(settings->route) && insist_on_gpu(&trouble) != BE_OK)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE, "cannot use the GPU: %s", trouble.message);
-    if (!settings->quiet && !settings->forced && be_toolkit_is_missing(&trouble))
-        be_say("%s", trouble.message);
-    if (be_calibrate_if_new(settings->quiet ? NULL : be_announce_calibration, &trouble) != BE_OK &&
-        !settings->quiet)
-        be_say("%s; going on without a profile", trouble.message);
+    be_prepare_machine(settings->quiet, settings->forced);
     if (!settings->forced && be_backend_may_work(&trouble))
         be_hold_worker(false, &trouble);
-    return preload(error);
+    return be_preload_drop_in(error);
 }
 
 /* Ranks that the program starts on other machines cannot reach our ledger, and write their own. */

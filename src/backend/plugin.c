@@ -8,7 +8,7 @@
 
 static const char no_toolkit[] =
     "there is an NVIDIA driver, but breakeven was built without the CUDA toolkit; install it with "
-    "'sudo apt-get install nvidia-cuda-toolkit', then run scripts/build again";
+    "'sudo apt-get install nvidia-cuda-toolkit', then run scripts/build or pip install again";
 
 const char *be_backend_override(void)
 {

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/shared_memory.h"
 #include "base/threads.h"
+#include "timing/clock.h"
 
 #include <errno.h>
 #include <math.h>
@@ -36,6 +37,7 @@ typedef struct {
 
 /* Pages that nobody touches take no memory. */
 struct be_ledger {
+    int64_t began_nanoseconds;
     atomic_bool is_used[BE_NETLIB_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note;
     be_error note;
@@ -51,11 +53,23 @@ unsigned be_row_for(const int64_t sizes[3], be_outcome outcome)
            outcome;
 }
 
+static be_ledger *begun(be_ledger *ledger)
+{
+    if (ledger)
+        ledger->began_nanoseconds = be_now_nanoseconds();
+    return ledger;
+}
+
+double be_ledger_age_seconds(const be_ledger *ledger)
+{
+    return (double)(be_now_nanoseconds() - ledger->began_nanoseconds) * 1e-9;
+}
+
 be_ledger *be_ledger_create(void)
 {
     void *memory = mmap(NULL, sizeof(be_ledger), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    return memory == MAP_FAILED ? NULL : begun(memory);
 }
 
 be_status be_ledger_publish(be_ledger **ledger, be_error *error)
@@ -63,7 +77,7 @@ be_status be_ledger_publish(be_ledger **ledger, be_error *error)
     void *memory = NULL;
     be_error cause;
     const be_status status = be_publish_memory(variable, sizeof(be_ledger), &memory, &cause);
-    *ledger = memory;
+    *ledger = begun(memory);
     return status == BE_OK ? BE_OK
                            : BE_FAIL(error, status, "cannot keep an account: %s", cause.message);
 }

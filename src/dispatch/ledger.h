@@ -64,6 +64,8 @@ be_ledger *be_ledger_join(void);
 /* One that only forked children share. NULL if memory is short. */
 be_ledger *be_ledger_create(void);
 
+double be_ledger_age_seconds(const be_ledger *ledger);
+
 /* Counts for the calling thread, until it ends in any way. NULL if too many threads have one. */
 be_counts *be_ledger_claim(be_ledger *ledger);
 

@@ -4,7 +4,6 @@
 #include "base/ranks.h"
 #include "device/shared_gpu.h"
 #include "dispatch/account_json.h"
-#include "timing/clock.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -24,7 +23,6 @@ static pthread_mutex_t dispatchers_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     be_path path;
     pid_t writer;
-    int64_t began_nanoseconds;
     be_ledger *ledger;
 } own_report;
 
@@ -43,7 +41,6 @@ void be_process_begin(void)
         !be_path_absolute(&here, report) || !be_path_for_rank(&own_report.path, here.text))
         return;
     own_report.writer = getpid();
-    own_report.began_nanoseconds = be_now_nanoseconds();
     own_report.ledger = process.ledger ? process.ledger : be_ledger_create();
 }
 
@@ -54,8 +51,7 @@ void be_process_end(void)
     const be_float_state floats = be_floats_hold();
     be_account *account = malloc(sizeof *account);
     if (account) {
-        account->wall_seconds =
-            (double)(be_now_nanoseconds() - own_report.began_nanoseconds) * 1e-9;
+        account->wall_seconds = be_ledger_age_seconds(own_report.ledger);
         be_ledger_close(own_report.ledger, account);
     }
     /* The shells and helpers around a program inherit the variable, and must not overwrite it. */

@@ -1,4 +1,5 @@
-add_library(breakeven_blas SHARED binding.c entries.c loader.c patch.c redirect.c serve.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c python/*.c)
+add_library(breakeven_blas SHARED ${sources})
 target_link_libraries(breakeven_blas PRIVATE be_dispatch be_private_json)
 # Its entry points, threads and handlers outlive a dlclose. Lazy binding would take kilobytes of the
 # caller's stack.

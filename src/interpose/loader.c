@@ -1,7 +1,7 @@
 /* Hears of each library that is loaded. The C runtime gives every library an _init that calls
  * __gmon_start__, if anything defines that, after relocation and before the library's constructors.
- * It is the one name that the drop-in exports. A program that is built with -pg has its own, and
- * the libraries that it loads later then run plain. */
+ * A program that is built with -pg has its own, and the libraries that it loads later then run
+ * plain. */
 #include "interpose/redirect.h"
 
 #include "base/numbers.h"

@@ -172,6 +172,11 @@ class Machine:
         outcome.report = json.loads(path.read_text())
         return outcome
 
+    def python(self, *arguments, env=None, **options):
+        """Runs Python plain, where it can import the package."""
+        env = {"PYTHONPATH": self.build / "python", "BREAKEVEN_DEVICE": self.route, **(env or {})}
+        return self.plain([sys.executable, *arguments], env=env, **options)
+
     def preload(self, program, env=None, **options):
         # LD_PRELOAD cannot hold a path with a space, so the loader is told where to look.
         env = {"BREAKEVEN_DEVICE": None if self.route == "auto" else self.route, **(env or {})}

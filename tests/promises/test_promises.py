@@ -79,7 +79,8 @@ def test_the_drop_ins_names(build, tmp_path):
         for routine in routines.split()
         for pattern in patterns.split()
     }
-    assert exports(build / "lib/libbreakeven_blas.so.0") == {"__gmon_start__"}
+    exported = exports(build / "lib/libbreakeven_blas.so.0")
+    assert {name for name in exported if not name.startswith("be_python_")} == {"__gmon_start__"}
     source = "".join(f"int {name}(void) {{ return {i}; }}\n" for i, name in enumerate(names))
     (tmp_path / "all.c").write_text(source)
     output("cc", "-shared", "-fPIC", "all.c", "-o", "all.so", cwd=tmp_path)

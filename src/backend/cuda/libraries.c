@@ -1,7 +1,12 @@
 #include "backend/cuda/libraries.h"
 
+#include "base/files.h"
+
+#include <ctype.h>
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdio.h>
+#include <string.h>
 
 #define QUOTE(text) #text
 #define NAME_OF(name) QUOTE(name)
@@ -13,9 +18,32 @@ enum { OLDEST_CUBLAS = 11 };
 
 static void *open_release(const char *folder, const char *stem, int major, int flags)
 {
-    char name[sizeof BE_TOOLKIT_LIBRARIES + 48];
-    snprintf(name, sizeof name, "%slib%s.so.%d", folder, stem, major);
-    return dlopen(name, RTLD_LAZY | RTLD_LOCAL | flags);
+    be_path name;
+    return be_path_format(&name, "%slib%s.so.%d", folder, stem, major)
+               ? dlopen(name.text, RTLD_LAZY | RTLD_LOCAL | flags)
+               : NULL;
+}
+
+/* pip puts our lib/ at the root of an environment, and NVIDIA's wheels among its packages. */
+static void *open_in_wheels(const char *stem, int major)
+{
+    be_path own;
+    be_path pattern;
+    if (!be_own_library(&own, "") || 2 * strlen(own.text) >= sizeof pattern.text)
+        return NULL;
+    char *end = pattern.text;
+    for (const char *letter = own.text; *letter; *end++ = *letter++)
+        if (!isalnum((unsigned char)*letter) && *letter != '/')
+            *end++ = '\\';
+    *end = '\0';
+    glob_t found = {0};
+    void *handle = NULL;
+    if (be_path_format(&own, "%s{python3*/*-packages,..}/nvidia/*/lib/", pattern.text) &&
+        glob(own.text, GLOB_BRACE, NULL, &found) == 0)
+        for (size_t i = 0; !handle && i < found.gl_pathc; i++)
+            handle = open_release(found.gl_pathv[i], stem, major, 0);
+    globfree(&found);
+    return handle;
 }
 
 void *be_cuda_open_library(const char *stem, int built_with, int oldest)
@@ -24,11 +52,14 @@ void *be_cuda_open_library(const char *stem, int built_with, int oldest)
     for (int major = built_with + 3; !handle && major >= oldest; major--)
         handle = open_release("", stem, major, RTLD_NOLOAD);
     if (!handle)
+        handle = open_in_wheels(stem, built_with);
+    if (!handle)
         handle = open_release("", stem, built_with, 0);
     if (!handle)
         handle = open_release(BE_TOOLKIT_LIBRARIES "/", stem, built_with, 0);
     for (int major = built_with + 3; !handle && major >= oldest; major--)
-        handle = open_release("", stem, major, 0);
+        if (!(handle = open_in_wheels(stem, major)))
+            handle = open_release("", stem, major, 0);
     return handle;
 }
 
@@ -84,7 +115,8 @@ be_status be_cuda_load(be_error *error)
     library = be_cuda_open_library("cublas", CUBLAS_VER_MAJOR, OLDEST_CUBLAS);
     if (!library)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
-                       "there is an NVIDIA driver, but no cuBLAS; install the CUDA toolkit with "
+                       "there is an NVIDIA driver, but no cuBLAS; if breakeven came from pip, run "
+                       "\"pip install 'breakeven[cuda]'\", or else install the CUDA toolkit with "
                        "'sudo apt-get install nvidia-cuda-toolkit'");
     BE_CUBLAS_FUNCTIONS(FIND)
     find_routines(library, &missing);

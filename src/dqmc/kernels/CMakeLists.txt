@@ -1,5 +1,3 @@
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-
 # Sets `result` to the files that match, and for each to one that compiles it again for complex
 # scalars. See number.h.
 function(be_glob_typed result pattern)
