@@ -102,7 +102,9 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                            int64_t capacity)
 {
     const int spins = be_computed_spins(model, settings);
-    const be_type type = settings->is_complex ? BE_COMPLEX_DOUBLE : BE_DOUBLE;
+    const be_type type =
+        settings->is_complex || be_has_complex_hopping(model) ? BE_COMPLEX_DOUBLE : BE_DOUBLE;
+    const bool are_opposite = spins == 2 && be_is_repulsive(model) != settings->is_complex;
     be_walkers walkers = {.settings = *settings,
                           .type = type,
                           .number_bytes = be_element_bytes(type),
@@ -114,9 +116,8 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                           .is_symmetric = model->symmetric,
                           .is_mirrored = spins == 1 && be_is_repulsive(model),
                           .is_spin_blind = be_spins_are_alike(model),
-                          .options = spins == 2 && be_is_repulsive(model) != settings->is_complex
-                                         ? BE_OPPOSITE_SPINS
-                                         : 0,
+                          .options = (are_opposite ? BE_OPPOSITE_SPINS : 0) |
+                                     (settings->is_complex ? BE_HEAT_BATH : 0),
                           .hopping = be_plan_exponentials(model, spins),
                           .capacity = capacity,
                           .acceptance = 0.5};
@@ -162,38 +163,51 @@ static void put_two(const be_walkers *walkers, be_block to, double first, double
         put(walkers, to, (const double[]){first, 0, second, 0}, 4);
 }
 
-/* Real factors that must become complex pass through the memory of `tall`, one at a time. */
+/* Takes real or complex numbers from the host's packed `values`, for one member. `staged` is memory
+ * for as many doubles. */
+static void put_numbers(const be_walkers *walkers, be_block to, const double *values,
+                        bool are_complex, void *staged)
+{
+    const int64_t count = to.rows * to.columns;
+    const int64_t parts = walkers->number_bytes / (int64_t)sizeof(double);
+    const be_block from = be_packed(staged, to.rows, to.columns);
+    put(walkers, from, values, count * (1 + are_complex));
+    if (are_complex || parts == 1) {
+        be_combine(walkers, 1, BE_SCALE, 1, 1, (const be_block[]){to, from});
+        return;
+    }
+    const be_block reals = {to.elements, to.rows, to.columns, 2, 2 * to.column_step, 0};
+    be_combine(walkers, 1, BE_FILL, 0, 0, &to);
+    be_processor_map(walkers->processor, 1, BE_SCALE, 1, 0, (const be_block[]){reals, from});
+}
+
 static void put_factors(const be_walkers *walkers)
 {
     const be_exponentials *hopping = &walkers->hopping;
     const int64_t count = (int64_t)hopping->steps * hopping->spins;
     const int64_t length = hopping->length;
-    if (factor_parts(walkers) == 1) {
-        put(walkers, walkers->factors, hopping->factors, count * length);
+    if (factor_parts(walkers) == 1 + hopping->is_complex) {
+        put(walkers, walkers->factors, hopping->factors, count * length * factor_parts(walkers));
         return;
     }
-    for (int64_t i = 0; i < count; i++) {
-        const be_block staged = be_packed(walkers->tall.elements, length, 1);
-        const be_block whole =
-            be_packed((double *)walkers->factors.elements + 2 * i * length, 2 * length, 1);
-        const be_block reals = {whole.elements, length, 1, 2, 2 * length, 0};
-        put(walkers, staged, hopping->factors + i * length, length);
-        be_processor_map(walkers->processor, 1, BE_FILL, 0, 0, &whole);
-        be_processor_map(walkers->processor, 1, BE_SCALE, 1, 0, (const be_block[]){reals, staged});
-    }
+    for (int64_t i = 0; i < count; i++)
+        put_numbers(walkers,
+                    be_packed((double *)walkers->factors.elements + 2 * i * length, length, 1),
+                    hopping->factors + i * length, false, walkers->g.elements);
 }
 
 /* cosh(lambda) = exp(dtau |U| / 2) in the real channel, and its inverse in the complex one. */
 static void put_growth(be_walkers *walkers, const be_hubbard *model, double *table)
 {
     const int64_t n = walkers->sites;
+    const int64_t parts = walkers->number_bytes / (int64_t)sizeof(double);
     bool is_uniform = true;
     for (int64_t i = 0; i < n; i++) {
         const double exponent = model->dtau * fabs(model->u[i]) / 2;
-        if (walkers->type == BE_DOUBLE) {
+        if (!walkers->settings.is_complex) {
             walkers->lambda[i] = acosh(exp(exponent));
-            table[i] = exp(walkers->lambda[i]);
-            table[n + i] = exp(-walkers->lambda[i]);
+            table[parts * i] = exp(walkers->lambda[i]);
+            table[parts * (n + i)] = exp(-walkers->lambda[i]);
         } else {
             table[2 * i] = table[2 * (n + i)] = exp(-exponent);
             table[2 * i + 1] = sqrt(-expm1(-2 * exponent));
@@ -247,8 +261,9 @@ static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_err
         (size_t)(walkers->capacity * walkers->spins * walkers->tallies.rows), sizeof(double));
     double *table = calloc((size_t)(n * (walkers->is_mirrored ? n + 4 : 4)), sizeof *table);
     be_exponentials *hopping = &walkers->hopping;
+    be_spectrum spectra[BE_SPINS] = {0};
     const be_status status = walkers->lambda && walkers->stack && walkers->host_tallies && table
-                                 ? be_fill_exponentials(model, hopping, error)
+                                 ? be_fill_exponentials(model, spectra, hopping, error)
                                  : BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     if (status == BE_OK) {
         put_factors(walkers);
@@ -262,6 +277,8 @@ static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_err
                                       ? be_unequal_interval(walkers, interval)
                                       : interval);
     }
+    for (int spin = 0; spin < BE_SPINS; spin++)
+        be_spectrum_free(&spectra[spin]);
     free(table);
     free(hopping->factors);
     hopping->factors = NULL;

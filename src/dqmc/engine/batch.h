@@ -42,7 +42,7 @@ struct be_walkers {
     bool eliminates;    /* whether the GPU does all of an LU's work on a graph in one kernel */
     bool is_mirrored;   /* spin down is the particle-hole image of spin up */
     bool is_spin_blind; /* H is the same for both spins */
-    int options;        /* BE_OPPOSITE_SPINS, or 0 */
+    int options;        /* BE_OPPOSITE_SPINS and BE_HEAT_BATH */
     be_exponentials hopping;
     double mirror_log_determinant; /* log det(B_L ... B_1) without the fields */
     double *lambda;                /* by site, on the host: its real part */
@@ -171,8 +171,10 @@ void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be
 /* The flops of one slice of that, in N^3. */
 double be_propagation_cubes(const be_walkers *walkers);
 
-/* g = B g inverse(B), for one slice or none, with or without its hopping. */
-void be_wrap(const be_walkers *walkers, bool hops, be_range slice);
+typedef enum { BE_NO_HOPPING, BE_HOPPING, BE_TRANSPOSED_HOPPING } be_wrapping;
+
+/* g = D E g inverse(D E), with D from the fields of one slice or none, and E as `how` says. */
+void be_wrap(const be_walkers *walkers, be_wrapping how, be_range slice);
 void be_transpose_g(be_walkers *walkers);
 
 /* From the plain Trotter scheme to the symmetric one. */

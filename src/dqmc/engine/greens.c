@@ -108,7 +108,7 @@ static void step_unequal(const be_walkers *walkers, int slice)
     const be_range one = {slice, 1};
     const be_block forward = walkers->unequal[BE_FORWARD];
     const be_block backward = be_transposed(walkers->unequal[BE_BACKWARD]);
-    be_wrap(walkers, true, one);
+    be_wrap(walkers, BE_HOPPING, one);
     be_propagate(walkers, BE_TIMES_B, forward, forward, one);
     be_propagate(walkers, BE_OVER_B_TRANSPOSED, backward, backward, one);
 }

@@ -1,6 +1,5 @@
 #include "dqmc/engine/hopping.h"
 
-#include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
 
 #include <math.h>
@@ -15,25 +14,6 @@ static double k_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
     return i == j ? -model->mu[spin][i] : model->hopping[spin][i + j * model->sites];
 }
 
-/* Replaces a symmetric matrix by its eigenvectors. */
-static be_status diagonalise(int n, double *matrix, double *values, be_error *error)
-{
-    int32_t info = 0;
-    const be_call call = {BE_SYEVD,
-                          BE_DOUBLE,
-                          .jobz = 'V',
-                          .uplo = 'L',
-                          .n = n,
-                          .batch = 1,
-                          .a = be_packed(matrix, n, n),
-                          .w = be_packed(values, n, 1),
-                          .info = be_packed(&info, 1, 1)};
-    const be_status status = be_cpu_run(&call, error);
-    return info == 0 ? status
-                     : BE_FAIL(error, BE_ERROR_INPUT,
-                               "the hopping matrix cannot be diagonalised; check t and mu");
-}
-
 /* K's parts along x and along y: its partial traces, with the mean diagonal left to the first. */
 typedef struct {
     int64_t nx, ny;
@@ -42,13 +22,13 @@ typedef struct {
     double spectrum[MOST_SPLIT_SITES];
     double probe[MOST_SPLIT_SITES], image[MOST_SPLIT_SITES], spare[MOST_SPLIT_SITES];
     double size; /* of K's largest entry */
-} parts;
+} axis_parts;
 
-static void take_parts(const be_hubbard *model, int spin, be_kronecker shape, parts *k)
+static void take_parts(const be_hubbard *model, int spin, be_kronecker shape, axis_parts *k)
 {
     const int64_t nx = shape.nx;
     const int64_t ny = shape.ny;
-    *k = (parts){.nx = nx, .ny = ny};
+    *k = (axis_parts){.nx = nx, .ny = ny};
     double mean = 0;
     for (int64_t i = 0; i < model->sites; i++)
         mean += k_at(model, spin, i, i) / model->sites;
@@ -68,7 +48,7 @@ static void take_parts(const be_hubbard *model, int spin, be_kronecker shape, pa
 }
 
 /* Whether K is the sum of its parts, which then commute. */
-static bool is_sum(const be_hubbard *model, int spin, const parts *k)
+static bool is_sum(const be_hubbard *model, int spin, const axis_parts *k)
 {
     for (int64_t j = 0; j < model->sites; j++)
         for (int64_t y = 0; y < k->ny; y++)
@@ -83,12 +63,11 @@ static bool is_sum(const be_hubbard *model, int spin, const parts *k)
 
 static void multiply(be_block c, be_block a, be_block b)
 {
-    const be_call call = be_product_call(BE_DOUBLE, 1, c, 1, a, b, 0, 0);
-    be_cpu_gemm(&call, NULL);
+    be_host_multiply(BE_DOUBLE, c, a, b, 0);
 }
 
 /* result = Q' K Q probe, with Q the Kronecker product of the parts' eigenvectors. */
-static void apply_in_eigenbasis(const be_hubbard *model, int spin, parts *k, double *result)
+static void apply_in_eigenbasis(const be_hubbard *model, int spin, axis_parts *k, double *result)
 {
     const be_block x = be_packed(k->x, k->nx, k->nx);
     const be_block y = be_packed(k->y, k->ny, k->ny);
@@ -106,15 +85,18 @@ static void apply_in_eigenbasis(const be_hubbard *model, int spin, parts *k, dou
     memcpy(result, k->spare, (size_t)model->sites * sizeof *result);
 }
 
-static be_status diagonalise_parts(parts *k, be_error *error)
+static be_status diagonalise_parts(axis_parts *k, be_error *error)
 {
-    const be_status status = diagonalise((int)k->nx, k->x, k->x_values, error);
-    return status == BE_OK ? diagonalise((int)k->ny, k->y, k->y_values, error) : status;
+    const be_status status =
+        be_diagonalise(BE_DOUBLE, be_packed(k->x, k->nx, k->nx), k->x_values, error);
+    return status == BE_OK
+               ? be_diagonalise(BE_DOUBLE, be_packed(k->y, k->ny, k->ny), k->y_values, error)
+               : status;
 }
 
 /* Whether Q diagonalises K. If it does, a vector of ones yields the spectrum, and a random vector
  * is only scaled by it. */
-static bool find_spectrum(const be_hubbard *model, int spin, parts *k)
+static bool find_spectrum(const be_hubbard *model, int spin, axis_parts *k)
 {
     for (int64_t i = 0; i < model->sites; i++)
         k->probe[i] = 1;
@@ -129,7 +111,7 @@ static bool find_spectrum(const be_hubbard *model, int spin, parts *k)
     return true;
 }
 
-static bool has_shape(const be_hubbard *model, int spins, be_kronecker shape, parts *k)
+static bool has_shape(const be_hubbard *model, int spins, be_kronecker shape, axis_parts *k)
 {
     for (int spin = 0; spin < spins; spin++) {
         take_parts(model, spin, shape, k);
@@ -147,7 +129,7 @@ static be_kronecker find_shape(const be_hubbard *model, int spins)
     const int sites = model->sites;
     be_kronecker best = {sites <= BE_LONGEST_SIDE / 2 ? sites : 0, 1, false};
     int least_work = best.nx ? sites : sites / 2;
-    parts *k = sites > MOST_UNSPLIT_SITES ? malloc(sizeof *k) : NULL;
+    axis_parts *k = sites > MOST_UNSPLIT_SITES ? malloc(sizeof *k) : NULL;
     for (int has_spectrum = 0; k && has_spectrum < 2; has_spectrum++)
         for (int nx = 2; nx <= BE_LONGEST_SIDE; nx++) {
             const be_kronecker shape = {nx, sites / nx, has_spectrum};
@@ -165,11 +147,13 @@ static be_kronecker find_shape(const be_hubbard *model, int spins)
 be_exponentials be_plan_exponentials(const be_hubbard *model, int spins)
 {
     spins = be_spins_are_alike(model) ? 1 : spins;
-    const be_kronecker shape = find_shape(model, spins);
+    const be_kronecker shape =
+        be_has_complex_hopping(model) ? (be_kronecker){0, 1, false} : find_shape(model, spins);
     const int64_t sites = model->sites;
     const int64_t split = shape.nx * shape.nx + shape.ny * shape.ny + shape.has_spectrum * sites;
     return (be_exponentials){.shape = shape,
                              .length = shape.nx ? split : sites * sites,
+                             .is_complex = be_has_complex_hopping(model),
                              .steps = model->symmetric ? BE_STEP_COUNT : BE_HALF_STEP,
                              .spins = spins};
 }
@@ -182,43 +166,42 @@ static double time_of(const be_hubbard *model, int step)
 
 static double *factors_of(const be_exponentials *all, int step, int spin)
 {
-    return all->factors + ((int64_t)step * all->spins + spin) * all->length;
+    return all->factors + ((int64_t)step * all->spins + spin) * all->length * (1 + all->is_complex);
 }
 
-/* As I + V (exp - 1) V', which keeps the rounding in proportion to the step. */
-static void exponentiate(int64_t n, double *vectors, const double *values, double time,
-                         double *spare, double *result)
+/* As I + V (exp - 1) V*, which keeps the rounding in proportion to the step. */
+static void exponentiate(const be_spectrum *k, double time, double *spare, double *result)
 {
+    const int64_t n = k->states.rows;
+    const int64_t parts = k->parts;
+    const double *vectors = k->states.elements;
     for (int64_t j = 0; j < n; j++) {
-        const double factor = expm1(time * values[j]);
-        for (int64_t i = 0; i < n; i++)
-            spare[i + n * j] = vectors[i + n * j] * factor;
+        const double factor = expm1(time * k->levels[j]);
+        for (int64_t i = parts * n * j; i < parts * n * (j + 1); i++)
+            spare[i] = vectors[i] * factor;
     }
-    multiply(be_packed(result, n, n), be_packed(spare, n, n),
-             be_transposed(be_packed(vectors, n, n)));
+    be_host_multiply(k->type, be_packed(result, n, n), be_packed(spare, n, n),
+                     be_transposed(k->states), BE_CONJUGATE_B);
     for (int64_t j = 0; j < n; j++) {
-        result[j + n * j] += 1;
-        for (int64_t i = 0; i < j; i++)
+        result[parts * (j + n * j)] += 1;
+        for (int64_t i = 0; parts == 1 && i < j; i++)
             result[i + n * j] = result[j + n * i];
     }
 }
 
-static be_status fill_dense(const be_hubbard *model, int spin, const be_exponentials *all,
-                            be_error *error)
+static be_status fill_dense(const be_hubbard *model, int spin, be_spectrum *k,
+                            const be_exponentials *all, be_error *error)
 {
-    const int64_t n = model->sites;
-    double *vectors = calloc((size_t)(n * (2 * n + 1)), sizeof *vectors);
-    if (!vectors)
+    const be_status status = be_find_spectrum(model, spin, k, error);
+    if (status != BE_OK)
+        return status;
+    double *spare = malloc((size_t)(k->parts * all->length) * sizeof *spare);
+    if (!spare)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    double *values = vectors + 2 * n * n;
-    for (int64_t i = 0; i < n * n; i++)
-        vectors[i] = k_at(model, spin, i % n, i / n);
-    const be_status status = diagonalise(model->sites, vectors, values, error);
-    for (int step = 0; status == BE_OK && step < all->steps; step++)
-        exponentiate(n, vectors, values, time_of(model, step), vectors + n * n,
-                     factors_of(all, step, spin));
-    free(vectors);
-    return status;
+    for (int step = 0; step < all->steps; step++)
+        exponentiate(k, time_of(model, step), spare, factors_of(all, step, spin));
+    free(spare);
+    return BE_OK;
 }
 
 static void transpose(int64_t n, const double *matrix, double *result)
@@ -230,7 +213,7 @@ static void transpose(int64_t n, const double *matrix, double *result)
 static be_status fill_split(const be_hubbard *model, int spin, const be_exponentials *all,
                             be_error *error)
 {
-    parts *k = malloc(sizeof *k);
+    axis_parts *k = malloc(sizeof *k);
     if (!k)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     take_parts(model, spin, all->shape, k);
@@ -247,24 +230,28 @@ static be_status fill_split(const be_hubbard *model, int spin, const be_exponent
             for (int64_t i = 0; i < model->sites; i++)
                 y[k->ny * k->ny + i] = exp(time * k->spectrum[i]);
         } else {
-            exponentiate(k->nx, k->x, k->x_values, time, k->spare, x);
-            exponentiate(k->ny, k->y, k->y_values, time, k->spare, y);
+            exponentiate(&(be_spectrum){BE_DOUBLE, 1, be_packed(k->x, k->nx, k->nx), k->x_values},
+                         time, k->spare, x);
+            exponentiate(&(be_spectrum){BE_DOUBLE, 1, be_packed(k->y, k->ny, k->ny), k->y_values},
+                         time, k->spare, y);
         }
     }
     free(k);
     return status;
 }
 
-be_status be_fill_exponentials(const be_hubbard *model, be_exponentials *exponentials,
-                               be_error *error)
+be_status be_fill_exponentials(const be_hubbard *model, be_spectrum spectra[BE_SPINS],
+                               be_exponentials *exponentials, be_error *error)
 {
-    const int64_t count = exponentials->length * exponentials->steps * exponentials->spins;
+    const int64_t count = exponentials->length * exponentials->steps * exponentials->spins *
+                          (1 + exponentials->is_complex);
     exponentials->factors = malloc((size_t)count * sizeof(double));
     if (!exponentials->factors)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     be_status status = BE_OK;
     for (int spin = 0; status == BE_OK && spin < exponentials->spins; spin++)
-        status =
-            (exponentials->shape.nx ? fill_split : fill_dense)(model, spin, exponentials, error);
+        status = exponentials->shape.nx
+                     ? fill_split(model, spin, exponentials, error)
+                     : fill_dense(model, spin, &spectra[spin], exponentials, error);
     return status;
 }

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* Beside the kernel's options. Only a dense exponential can differ from its transpose. */
+enum { TRANSPOSED_HOPPING = 1 << 16 };
+
 /* One call of the kernel: the fields' diagonals, and perhaps a hopping that is not dense. */
 static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int options,
                        double alpha, be_block to, be_block from, be_range slices)
@@ -19,22 +22,25 @@ static void run_kernel(const be_walkers *walkers, bool hops, be_step step, int o
         be_part(walkers->fields, 1, 0, slices.first, walkers->sites, slices.count)};
     be_processor_run_own(walkers->processor, be_kernel_sweep_propagate,
                          &(be_call){.type = walkers->type,
-                                    .options = options | walkers->options,
+                                    .options = (options & ~TRANSPOSED_HOPPING) | walkers->options,
                                     .batch = walkers->count,
                                     .alpha = {alpha},
                                     .parameters = &walkers->hopping.shape},
                          blocks);
 }
 
-static void multiply_dense(const be_walkers *walkers, be_step step, be_block to, be_block from)
+static void multiply_dense(const be_walkers *walkers, be_step step, int options, be_block to,
+                           be_block from)
 {
     const int64_t n = walkers->sites;
     const bool are_alike = walkers->hopping.spins == 1;
+    const bool is_transposed = (options & TRANSPOSED_HOPPING) && walkers->hopping.is_complex;
     for (int spin = 0; spin < walkers->hopping.spins; spin++) {
         const be_block hopping = {&BE_AT(double, walkers->factors, step, 0, spin), n, n, 1, n, 0};
         be_processor_multiply(walkers->processor, walkers->type,
                               are_alike ? be_matrices(walkers) : walkers->count,
-                              are_alike ? to : be_spin_of(walkers, to, spin), 1, hopping,
+                              are_alike ? to : be_spin_of(walkers, to, spin), 1,
+                              is_transposed ? be_transposed(hopping) : hopping,
                               are_alike ? from : be_spin_of(walkers, from, spin), 0);
     }
 }
@@ -52,24 +58,31 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
         if (options & BE_REVERSED) {
             const be_range slice = {slices.first + slices.count - 1 - i, 1};
             run_kernel(walkers, false, step, options, alpha, spare, from, slice);
-            multiply_dense(walkers, step, to, spare);
+            multiply_dense(walkers, step, options, to, spare);
         } else {
-            multiply_dense(walkers, step, spare, from);
+            multiply_dense(walkers, step, options, spare, from);
             run_kernel(walkers, false, step, options, alpha, to, spare,
                        (be_range){slices.first + i, slices.count > 0});
         }
     }
 }
 
-void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
-                  be_range slices)
+static void take_steps(const be_walkers *walkers, int options, be_block to, be_block from,
+                       be_range slices)
 {
-    const bool is_inverse = how == BE_OVER_B_TRANSPOSED;
-    const int options =
-        (how == BE_TIMES_B_TRANSPOSED ? BE_REVERSED : 0) | (is_inverse ? BE_INVERSE_FIELDS : 0);
+    const bool is_inverse = options & BE_INVERSE_FIELDS;
     const double shift = walkers->dtau * walkers->state.mu_shift;
     apply(walkers, is_inverse ? BE_STEP_BACK : BE_STEP, options, exp(is_inverse ? -shift : shift),
           to, from, slices);
+}
+
+void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
+                  be_range slices)
+{
+    static const int options[] = {[BE_TIMES_B] = 0,
+                                  [BE_TIMES_B_TRANSPOSED] = BE_REVERSED | TRANSPOSED_HOPPING,
+                                  [BE_OVER_B_TRANSPOSED] = BE_INVERSE_FIELDS | TRANSPOSED_HOPPING};
+    take_steps(walkers, options[how], to, from, slices);
 }
 
 double be_propagation_cubes(const be_walkers *walkers)
@@ -81,14 +94,17 @@ double be_propagation_cubes(const be_walkers *walkers)
                     : 2;
 }
 
-void be_wrap(const be_walkers *walkers, bool hops, be_range slice)
+void be_wrap(const be_walkers *walkers, be_wrapping how, be_range slice)
 {
+    const bool hops = how != BE_NO_HOPPING;
     const be_block g = walkers->g;
     const be_block by_rows = be_transposed(g);
     be_begin(walkers, "wrap", hops ? 2 * be_propagation_cubes(walkers) : 0, 4);
     if (hops) {
-        be_propagate(walkers, BE_TIMES_B, g, g, slice);
-        be_propagate(walkers, BE_OVER_B_TRANSPOSED, by_rows, by_rows, slice);
+        const int on_left = how == BE_HOPPING ? 0 : TRANSPOSED_HOPPING;
+        take_steps(walkers, on_left, g, g, slice);
+        take_steps(walkers, (on_left ^ TRANSPOSED_HOPPING) | BE_INVERSE_FIELDS, by_rows, by_rows,
+                   slice);
     } else {
         run_kernel(walkers, false, BE_STEP, 0, 1, g, g, slice);
         run_kernel(walkers, false, BE_STEP, BE_INVERSE_FIELDS, 1, by_rows, by_rows, slice);
@@ -110,5 +126,6 @@ void be_to_symmetric_scheme(const be_walkers *walkers, be_block to, be_block fro
 {
     const be_range none = {0, 0};
     apply(walkers, BE_HALF_STEP, 0, 1, to, from, none);
-    apply(walkers, BE_HALF_STEP_BACK, 0, 1, be_transposed(to), be_transposed(to), none);
+    apply(walkers, BE_HALF_STEP_BACK, TRANSPOSED_HOPPING, 1, be_transposed(to), be_transposed(to),
+          none);
 }

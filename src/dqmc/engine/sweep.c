@@ -11,11 +11,15 @@ static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be
 {
     for (int64_t i = 0; i < slices.count; i++) {
         const int slice = (int)(slices.first + (goes_up ? i : slices.count - 1 - i));
-        be_wrap(walkers, goes_up || i > 0, (be_range){slice, 1});
+        be_wrap(walkers,
+                goes_up ? BE_HOPPING
+                : i > 0 ? BE_TRANSPOSED_HOPPING
+                        : BE_NO_HOPPING,
+                (be_range){slice, 1});
         be_flip_slice(walkers, slice, tallies);
     }
     if (!goes_up)
-        be_wrap(walkers, true, (be_range){0, 0});
+        be_wrap(walkers, BE_TRANSPOSED_HOPPING, (be_range){0, 0});
 }
 
 static void walk(be_walkers *walkers, be_block tallies, const be_observer *observer)

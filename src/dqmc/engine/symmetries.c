@@ -16,12 +16,24 @@ bool be_is_interacting(const be_hubbard *model)
     return be_hubbard_strongest_u(model) > 0;
 }
 
-bool be_spins_are_alike(const be_hubbard *model)
+static bool have_one_mu(const be_hubbard *model)
 {
     for (int64_t i = 0; i < model->sites; i++)
         if (model->mu[BE_SPIN_UP][i] != model->mu[BE_SPIN_DOWN][i])
             return false;
-    return model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN];
+    return true;
+}
+
+bool be_spins_are_alike(const be_hubbard *model)
+{
+    return have_one_mu(model) && model->hopping[BE_SPIN_UP] == model->hopping[BE_SPIN_DOWN];
+}
+
+/* Whether K down is the conjugate of K up, so that time reversal exchanges the spins. */
+static bool are_conjugate(const be_hubbard *model)
+{
+    return be_has_complex_hopping(model) ? model->hops_in_reverse && have_one_mu(model)
+                                         : be_spins_are_alike(model);
 }
 
 /* Whether K down = -P (K up) P at that shift, for a diagonal P of +1 and -1. */
@@ -45,7 +57,7 @@ int be_computed_spins(const be_hubbard *model, const be_walker_settings *setting
 {
     const bool are_tied = be_is_repulsive(model)
                               ? !settings->mu_moves && are_mirrored(model, settings->mu_shift)
-                              : be_spins_are_alike(model);
+                              : are_conjugate(model);
     return are_tied ? 1 : 2;
 }
 

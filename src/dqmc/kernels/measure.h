@@ -57,6 +57,7 @@ enum {
 /* What a class's sums count for in the scalars. */
 enum {
     BE_CLASS_ON_SITE,
+    BE_CLASS_ALL_PAIRS, /* 1 / sites^2, or 0 if other classes have the same pairs */
     BE_CLASS_HOPPING_UP,
     BE_CLASS_HOPPING_DOWN,
     BE_CLASS_STAGGERED,
@@ -65,7 +66,9 @@ enum {
     BE_CLASS_WEIGHTS
 };
 
-/* Stands for (i, j) and (j, i). Its Green's functions count `sign` times: 1, 0 or -1. */
+/* Stands for (i, j) and (j, i). Its Green's functions count `sign` times: 1, 0 or -1. If `pairs`
+ * has more columns, they hold two complex numbers for each pair. Those take the place of the sign
+ * in each spin's G_ij, and their conjugates in G_ji. BE_PAIR_PAIR then takes both. */
 enum { BE_PAIR_SITE_BITS = 14 };
 
 static inline int32_t be_packed_pair(int i, int j, int sign)

@@ -42,33 +42,64 @@ BE_ON_BOTH be_spins be_both_at(const be_block *spins, int64_t member, int64_t i,
     return both;
 }
 
+/* What a pair's Green's functions count for. */
+typedef struct {
+    be_spins each;
+    be_number both;
+} be_factors;
+
+BE_ON_BOTH be_number be_conjugate(be_number value)
+{
+    return be_number_of(be_real(value), -be_imaginary(value));
+}
+
+BE_ON_BOTH be_factors be_reversed_factors(be_factors factors)
+{
+    const be_factors reversed = {{be_conjugate(factors.each.up), be_conjugate(factors.each.down)},
+                                 be_conjugate(factors.both)};
+    return reversed;
+}
+
+BE_ON_BOTH be_factors be_factors_of(const be_block *pairs, int64_t at)
+{
+    const int32_t *packed = (const int32_t *)pairs->elements;
+    const double sign = (packed[at] >> 2 * BE_PAIR_SITE_BITS) - 1;
+    be_factors factors = {{sign, sign}, 1};
+    if (BE_PARTS == 2 && pairs->columns > 1) {
+        factors.each = ((const be_spins *)(packed + pairs->column_step))[at];
+        factors.both = factors.each.up * factors.each.down;
+    }
+    return factors;
+}
+
 /* From G_ij(l, 0), G_ji(0, l), G_ii(l, l) and G_jj(0, 0). */
-BE_ON_BOTH void be_add_contractions(be_number *terms, double sign, be_spins forward,
+BE_ON_BOTH void be_add_contractions(be_number *terms, be_factors factors, be_spins forward,
                                     be_spins backward, be_spins late, be_spins early, int is_lagged)
 {
-    terms[BE_PAIR_GREEN_UP] += sign * forward.up;
-    terms[BE_PAIR_GREEN_DOWN] += sign * forward.down;
+    const be_spins green = {factors.each.up * forward.up, factors.each.down * forward.down};
+    terms[BE_PAIR_GREEN_UP] += green.up;
+    terms[BE_PAIR_GREEN_DOWN] += green.down;
     terms[BE_PAIR_SAME] += (1 - late.up) * (1 - early.up) - backward.up * forward.up +
                            (1 - late.down) * (1 - early.down) - backward.down * forward.down;
     terms[BE_PAIR_OPPOSITE] += (1 - late.up) * (1 - early.down) + (1 - late.down) * (1 - early.up);
     terms[BE_PAIR_XX] -= backward.up * forward.down + backward.down * forward.up;
-    terms[BE_PAIR_PAIR] += forward.up * forward.down;
+    terms[BE_PAIR_PAIR] += factors.both * forward.up * forward.down;
     if (!is_lagged) {
         terms[BE_DRESSED_UP] +=
-            sign * forward.up *
-            ((0.5 - late.down) * (0.5 - early.down) - backward.down * forward.down);
+            green.up * ((0.5 - late.down) * (0.5 - early.down) - backward.down * forward.down);
         terms[BE_DRESSED_DOWN] +=
-            sign * forward.down * ((0.5 - late.up) * (0.5 - early.up) - backward.up * forward.up);
+            green.down * ((0.5 - late.up) * (0.5 - early.up) - backward.up * forward.up);
         return;
     }
-    terms[BE_MIRROR_GREEN_UP] -= sign * backward.up;
-    terms[BE_MIRROR_GREEN_DOWN] -= sign * backward.down;
-    terms[BE_MIRROR_PAIR] += backward.up * backward.down;
+    factors = be_reversed_factors(factors);
+    terms[BE_MIRROR_GREEN_UP] -= factors.each.up * backward.up;
+    terms[BE_MIRROR_GREEN_DOWN] -= factors.each.down * backward.down;
+    terms[BE_MIRROR_PAIR] += factors.both * backward.up * backward.down;
 }
 
 /* `blocks` are those of measure_lagged if `is_lagged`, and else those of measure_equal. */
 BE_ON_BOTH void be_add_ordered_pair(be_number *terms, const be_block *blocks, int64_t member, int i,
-                                    int j, double sign, int is_lagged)
+                                    int j, be_factors factors, int is_lagged)
 {
     const be_block *forward = blocks + BE_BLOCK_GREENS;
     be_spins backward = be_both_at(is_lagged ? blocks + BE_LAGGED_BACKWARD : forward, member, j, i);
@@ -76,7 +107,7 @@ BE_ON_BOTH void be_add_ordered_pair(be_number *terms, const be_block *blocks, in
         backward.up -= 1;
         backward.down -= 1;
     }
-    be_add_contractions(terms, sign, be_both_at(forward, member, i, j), backward,
+    be_add_contractions(terms, factors, be_both_at(forward, member, i, j), backward,
                         be_both_at(is_lagged ? blocks + BE_LAGGED_LATE : forward, member, i, i),
                         be_both_at(is_lagged ? blocks + BE_LAGGED_EARLY : forward, member, j, j),
                         is_lagged);
@@ -93,10 +124,11 @@ BE_ON_BOTH void be_add_class(be_number *terms, const be_block *blocks, int64_t m
     for (int32_t at = starts[index] + lane; at < starts[index + 1]; at += stride) {
         const int i = pairs[at] & mask;
         const int j = pairs[at] >> BE_PAIR_SITE_BITS & mask;
-        const double sign = (pairs[at] >> 2 * BE_PAIR_SITE_BITS) - 1;
-        be_add_ordered_pair(terms, blocks, member, i, j, sign, is_lagged);
+        const be_factors factors = be_factors_of(tables, at);
+        be_add_ordered_pair(terms, blocks, member, i, j, factors, is_lagged);
         if (i != j)
-            be_add_ordered_pair(terms, blocks, member, j, i, sign, is_lagged);
+            be_add_ordered_pair(terms, blocks, member, j, i, be_reversed_factors(factors),
+                                is_lagged);
     }
 }
 
@@ -111,12 +143,11 @@ BE_ON_BOTH void be_keep_equal(const be_number *terms, const be_block *blocks, in
         sums[k] += be_real(weight * terms[k]);
 
     const double *weights = &BE_AT(double, blocks[BE_EQUAL_WEIGHTS], 0, 0, index);
-    const double sites = (double)blocks[BE_BLOCK_GREENS].rows;
     const be_number same = terms[BE_PAIR_SAME];
     const be_number opposite = terms[BE_PAIR_OPPOSITE];
 #define SHARE(sum) shares[(sum)-BE_SUM_DENSITY]
     SHARE(BE_SUM_DENSITY) += weights[BE_CLASS_ON_SITE] * same;
-    SHARE(BE_SUM_DENSITY_SQUARED) += (same + opposite) / (sites * sites);
+    SHARE(BE_SUM_DENSITY_SQUARED) += weights[BE_CLASS_ALL_PAIRS] * (same + opposite);
     SHARE(BE_SUM_HOPPING) += weights[BE_CLASS_HOPPING_UP] * terms[BE_PAIR_GREEN_UP] +
                              weights[BE_CLASS_HOPPING_DOWN] * terms[BE_PAIR_GREEN_DOWN];
     SHARE(BE_SUM_DOUBLE_OCCUPANCY) += weights[BE_CLASS_ON_SITE] * opposite / 2;

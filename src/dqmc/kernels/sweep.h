@@ -62,7 +62,9 @@ enum {
     BE_INVERSE_FIELDS = 4, /* the inverse of D, in its place */
     BE_SETTLE = 8,
     BE_PIVOTS_ABOVE = 16, /* among the rows of A1 alone */
-    BE_BRIDGED = 32
+    BE_BRIDGED = 32,
+    BE_HEAT_BATH =
+        64 /* decides on flips, in the place of Metropolis's rule; complex numbers only */
 };
 
 /* The rows of `weights`: what a measurement counts for, the size of that, and the size times the

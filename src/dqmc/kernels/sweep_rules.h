@@ -34,7 +34,8 @@ BE_ON_BOTH double be_own_divisor(int options, be_number change_up)
  * to 1, and Metropolis's rule would only turn all complex fields to their conjugates and back. */
 BE_ON_BOTH double be_threshold(double uniform, int options, be_number change_up)
 {
-    return (BE_PARTS == 2 ? uniform / (1 - uniform) : uniform) * be_own_divisor(options, change_up);
+    return (BE_PARTS == 2 && (options & BE_HEAT_BATH) ? uniform / (1 - uniform) : uniform) *
+           be_own_divisor(options, change_up);
 }
 
 /* The site of a global move. That of a bridge link is `sites` or more for half of the draws. */

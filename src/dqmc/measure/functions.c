@@ -45,13 +45,24 @@ static void fill_column(const be_lattice *lattice, const be_table *tables, int c
     }
 }
 
+static void fill_passes(const be_measurement_plan *plan, const be_tables *tables, be_timing timing,
+                        int column, const double *sums, const double *row, double *values)
+{
+    const double *origin = row + BE_SCALAR_SUMS;
+    fill_column(plan->lattice, tables->by_class[timing], column, sums, origin, row[BE_SUM_SIGN],
+                values);
+    if (plan->passes > 1)
+        fill_column(plan->lattice, tables->odd_by_class[timing], column, sums + be_class_sums(plan),
+                    origin, row[BE_SUM_SIGN], values);
+}
+
 /* A current's correlation is the same at tau and at beta - tau, and was measured below beta. */
 static double current_at(const be_measurement_plan *plan, const double *row,
                          const be_current *current, int slice)
 {
     const int slices = plan->model->slices;
     const double *terms =
-        row + be_class_sums(plan) + plan->lattice->wave_count + current->first_term;
+        row + be_lagged_sums(plan) + plan->lattice->wave_count + current->first_term;
     double sum = 0;
     for (int part = 0; part < current->term_count; part++)
         sum += terms[be_slice_start(plan, slice % slices) + part] +
@@ -65,11 +76,10 @@ static void fill_lagged(const be_measurement_plan *plan, const be_tables *tables
     const double sign = row[BE_SUM_SIGN];
     for (int slice = 0; slice <= plan->model->slices; slice++) {
         const double *sums = row + be_slice_start(plan, slice);
-        fill_column(plan->lattice, tables->by_class[BE_LAGGED], slice, sums, row + BE_SCALAR_SUMS,
-                    sign, values);
+        fill_passes(plan, tables, BE_LAGGED, slice, sums, row, values);
         for (int wave = 0; wave < plan->lattice->wave_count; wave++)
             values[be_spot(tables->waves[BE_LAGGED], wave, slice)] =
-                sums[be_class_sums(plan) + wave] / sign;
+                sums[be_lagged_sums(plan) + wave] / sign;
         for (int k = 0; k < plan->current_count; k++)
             values[be_spot(tables->currents[BE_LAGGED], k, slice)] =
                 current_at(plan, row, &plan->currents[k], slice) / sign;
@@ -95,7 +105,7 @@ void be_symmetrise(const be_measurement_plan *plan, const be_samples *samples, d
         row[BE_SUM_XX_STAGGERED] = row[BE_SUM_ZZ_STAGGERED];
     for (int slice = -1; slice <= (plan->at_unequal_times ? plan->model->slices : -1); slice++) {
         double *sums = row + (slice < 0 ? BE_SCALAR_SUMS : be_slice_start(plan, slice));
-        for (int index = 0; index < plan->lattice->class_count; index++, sums += BE_PAIR_SUMS) {
+        for (const double *end = sums + be_lagged_sums(plan); sums < end; sums += BE_PAIR_SUMS) {
             if (samples->mixing.averages_spins)
                 sums[BE_PAIR_GREEN_UP] = sums[BE_PAIR_GREEN_DOWN] =
                     (sums[BE_PAIR_GREEN_UP] + sums[BE_PAIR_GREEN_DOWN]) / 2;
@@ -110,11 +120,10 @@ be_status be_derive(const be_measurement_plan *plan, const be_tables *tables, co
 {
     const double dtau = plan->model->dtau;
     const double *sums = row + BE_SCALAR_SUMS;
-    fill_column(plan->lattice, tables->by_class[BE_EQUAL_TIME], 0, sums, sums, row[BE_SUM_SIGN],
-                values);
+    fill_passes(plan, tables, BE_EQUAL_TIME, 0, sums, row, values);
     for (int wave = 0; wave < plan->lattice->wave_count; wave++)
         values[be_spot(tables->waves[BE_EQUAL_TIME], wave, 0)] =
-            sums[be_class_sums(plan) + wave] / row[BE_SUM_SIGN];
+            sums[be_equal_sums(plan) + wave] / row[BE_SUM_SIGN];
     if (plan->at_unequal_times)
         fill_lagged(plan, tables, row, values);
     for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)

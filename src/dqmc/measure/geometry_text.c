@@ -20,8 +20,15 @@ static void print_cell(FILE *stream, const be_lattice *lattice)
     for (int row = 0; row < lattice->dimensions; row++) {
         for (int d = 0; d < lattice->dimensions; d++)
             fprintf(stream, " %5d", lattice->super[row][d]);
-        fputs(lattice->antiperiodic[row] ? "   antiperiodic\n" : "   periodic\n", stream);
+        if (lattice->gauge.is_present)
+            fprintf(stream, "   twist / pi: %g up, %g down\n",
+                    lattice->gauge.twists[BE_SPIN_UP][row],
+                    lattice->gauge.twists[BE_SPIN_DOWN][row]);
+        else
+            fputs(lattice->antiperiodic[row] ? "   antiperiodic\n" : "   periodic\n", stream);
     }
+    if (lattice->gauge.flux != 0)
+        fprintf(stream, " Flux quanta: %d\n", lattice->gauge.flux);
     be_print_rule(stream);
 }
 

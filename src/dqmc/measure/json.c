@@ -12,11 +12,13 @@ static const char *const function_names[BE_FUNCTION_COUNT] = {
     "charge"};
 
 static const struct {
-    const char *by_class, *by_k, *waves, *currents;
-} group_names[BE_TIMINGS] = {{"correlations", "transforms", "waves", NULL},
-                             {"tau_correlations", "tau_transforms", "tau_waves", "tau_currents"},
-                             {"susceptibilities", "susceptibility_transforms",
-                              "wave_susceptibilities", "current_susceptibilities"}};
+    const char *by_class, *by_k, *waves, *currents, *odd_by_class;
+} group_names[BE_TIMINGS] = {
+    {"correlations", "transforms", "waves", NULL, "imaginary_correlations"},
+    {"tau_correlations", "tau_transforms", "tau_waves", "tau_currents",
+     "tau_imaginary_correlations"},
+    {"susceptibilities", "susceptibility_transforms", "wave_susceptibilities",
+     "current_susceptibilities", NULL}};
 
 /* Each gives NULL, and frees all, if it or an earlier step ran out of memory. */
 static json_t *appended(json_t *array, json_t *element)
@@ -119,15 +121,30 @@ static json_t *classes(const be_lattice *lattice)
                      distances, "pairs", sizes);
 }
 
-static json_t *k_classes(const be_k_grid *grid)
+static json_t *k_vectors(const be_k_grid *grid, const double shift[3])
 {
     json_t *vectors = json_array();
-    json_t *sizes = json_array();
     for (int k = 0; k < grid->classes; k++) {
-        vectors = appended(vectors, numbers(grid->points[grid->first[k]], 3));
-        sizes = appended(sizes, json_integer(grid->first[k + 1] - grid->first[k]));
+        const double *point = grid->points[grid->first[k]];
+        const double shifted[] = {point[0] + shift[0], point[1] + shift[1], point[2] + shift[2]};
+        vectors = appended(vectors, numbers(shifted, 3));
     }
-    return json_pack("{so so}", "k", vectors, "points", sizes);
+    return vectors;
+}
+
+static json_t *k_classes(const be_lattice *lattice, be_grid_kind kind)
+{
+    const be_k_grid *grid = &lattice->grids[kind];
+    double shift[3] = {0};
+    json_t *sizes = json_array();
+    for (int k = 0; k < grid->classes; k++)
+        sizes = appended(sizes, json_integer(grid->first[k + 1] - grid->first[k]));
+    json_t *object = json_pack("{so so}", "k", k_vectors(grid, shift), "points", sizes);
+    for (int d = 0; kind == BE_GRID_GREEN && d < 3; d++)
+        shift[d] = lattice->k_shifts[BE_SPIN_DOWN][d] - lattice->k_shifts[BE_SPIN_UP][d];
+    return shift[0] != 0 || shift[1] != 0 || shift[2] != 0
+               ? with(object, "k_down", k_vectors(grid, shift))
+               : object;
 }
 
 static json_t *orbital_pairs(const be_lattice *lattice)
@@ -187,12 +204,11 @@ json_t *be_estimates_json(const be_estimates *estimates)
     json_t *warnings = json_array();
     for (int k = 0; k < estimates->warnings.count; k++)
         warnings = appended(warnings, json_string(estimates->warnings.lines[k].message));
-    json_t *root = json_pack("{so so so s{so so} so}", "observables",
-                             observables(estimates, estimates->means, estimates->errors),
-                             "warnings", warnings, "classes", classes(lattice), "k_classes",
-                             "green", k_classes(&lattice->grids[BE_GRID_GREEN]), "plain",
-                             k_classes(&lattice->grids[BE_GRID_PLAIN]), "orbital_pairs",
-                             orbital_pairs(lattice));
+    json_t *root = json_pack(
+        "{so so so s{so so} so}", "observables",
+        observables(estimates, estimates->means, estimates->errors), "warnings", warnings,
+        "classes", classes(lattice), "k_classes", "green", k_classes(lattice, BE_GRID_GREEN),
+        "plain", k_classes(lattice, BE_GRID_PLAIN), "orbital_pairs", orbital_pairs(lattice));
     root = with(root, "trotter_error", number(estimates->trotter_error));
     if (estimates->has_sector_means)
         root = with(root, "within_sector",
@@ -202,6 +218,8 @@ json_t *be_estimates_json(const be_estimates *estimates)
     for (be_timing timing = 0; timing < BE_TIMINGS; timing++) {
         root = with_functions(root, group_names[timing].by_class, estimates,
                               tables->by_class[timing], 0);
+        root = with_functions(root, group_names[timing].odd_by_class, estimates,
+                              tables->odd_by_class[timing], 0);
         root = with_functions(root, group_names[timing].by_k, estimates, tables->by_k[timing],
                               be_orbital_pairs(lattice));
         if (tables->waves[timing].rows > 0)

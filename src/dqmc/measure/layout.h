@@ -24,15 +24,21 @@ typedef struct {
     int first_term, term_count;
 } be_current;
 
-/* A row holds the BE_SCALAR_SUMS, the BE_PAIR_SUMS of each class, and the pair terms. With unequal
- * times there follow, for each slice from 0 to L, the BE_PAIR_SUMS of each class, the waves and the
- * current terms. */
+/* With complex hopping, the kernels go through the classes several times, with other factors for
+ * the Green's functions: for their real parts, their imaginary parts, and the hopping energy. */
+typedef enum { BE_EVEN_PASS, BE_ODD_PASS, BE_HOPPING_PASS, BE_PASSES } be_pass;
+
+/* A row holds the BE_SCALAR_SUMS, the BE_PAIR_SUMS of each pass and class, and the pair terms. With
+ * unequal times there follow, for each slice from 0 to L, the BE_PAIR_SUMS before the
+ * BE_HOPPING_PASS, the waves and the current terms. */
 struct be_measurement_plan {
     const be_hubbard *model;
     const be_lattice *lattice;
     bool at_unequal_times;
 
-    int64_t pair_count;
+    int passes;
+    int64_t pair_count; /* that there is room for */
+    int pair_columns;
     int32_t *pairs, *starts;
     double (*class_weights)[BE_CLASS_WEIGHTS];
     int lanes;
@@ -54,20 +60,32 @@ static inline int be_class_on_site(const be_lattice *lattice, int orbital)
     return lattice->first_pairs[orbital * (int64_t)(lattice->sites + 1)].index;
 }
 
+/* Of one pass. */
 static inline int64_t be_class_sums(const be_measurement_plan *plan)
 {
     return (int64_t)BE_PAIR_SUMS * plan->lattice->class_count;
 }
 
+/* Of all passes: at equal times, and in one slice. */
+static inline int64_t be_equal_sums(const be_measurement_plan *plan)
+{
+    return plan->passes * be_class_sums(plan);
+}
+
+static inline int64_t be_lagged_sums(const be_measurement_plan *plan)
+{
+    return (plan->passes > 1 ? BE_HOPPING_PASS : 1) * be_class_sums(plan);
+}
+
 static inline int64_t be_slice_length(const be_measurement_plan *plan)
 {
-    return be_class_sums(plan) + plan->lattice->wave_count + plan->current_terms;
+    return be_lagged_sums(plan) + plan->lattice->wave_count + plan->current_terms;
 }
 
 /* Where that slice starts in a row. */
 static inline int64_t be_slice_start(const be_measurement_plan *plan, int slice)
 {
-    return BE_SCALAR_SUMS + be_class_sums(plan) + plan->pair_terms + slice * be_slice_length(plan);
+    return BE_SCALAR_SUMS + be_equal_sums(plan) + plan->pair_terms + slice * be_slice_length(plan);
 }
 
 #endif

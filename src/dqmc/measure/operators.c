@@ -186,7 +186,7 @@ bool be_plan_operators(be_measurement_plan *plan)
 {
     const be_lattice *lattice = plan->lattice;
     be_operators *operators = &plan->operators;
-    if (plan->at_unequal_times)
+    if (plan->at_unequal_times && !lattice->gauge.is_present)
         list_currents(plan);
     plan->pair_terms =
         lattice->wave_count > 0 ? lattice->wave_count : lattice->bond_count * lattice->bond_count;

@@ -34,10 +34,10 @@ typedef struct {
 static host_table table_of(const be_measurement_plan *plan, int which)
 {
     const be_operators *operators = &plan->operators;
-    const int classes = plan->lattice->class_count;
+    const int classes = plan->passes * plan->lattice->class_count;
     const int sites = plan->lattice->sites;
     const host_table tables[TABLE_COUNT] = {
-        [PAIRS] = {plan->pairs, plan->pair_count, 1, INTEGER_BYTES},
+        [PAIRS] = {plan->pairs, plan->pair_count, plan->pair_columns, INTEGER_BYTES},
         [STARTS] = {plan->starts, classes + 1, 1, INTEGER_BYTES},
         [CLASS_WEIGHTS] = {plan->class_weights, BE_CLASS_WEIGHTS, classes, DOUBLE_BYTES},
         [SITES] = {operators->sites, sites, operators->columns, INTEGER_BYTES},
@@ -58,9 +58,11 @@ static int64_t transposed_elements(const be_measurement_plan *plan)
 
 int64_t be_sampler_bytes(const be_measurement_plan *plan, bool is_complex, int64_t most_walkers)
 {
+    is_complex |= be_has_complex_hopping(plan->model);
     /* A GPU's kernels leave partial sums by class, or by term and site. */
     const int64_t parts =
-        be_max((int64_t)(BE_SUM_COMMUTATOR - BE_SUM_DENSITY + 1) * plan->lattice->class_count,
+        be_max((int64_t)(BE_SUM_COMMUTATOR - BE_SUM_DENSITY + 1) * plan->passes *
+                   plan->lattice->class_count,
                be_max(plan->pair_terms, plan->current_terms) * plan->lattice->sites);
     int64_t bytes = (be_row_length(plan) + (1 + is_complex) * (parts + transposed_elements(plan))) *
                     most_walkers * DOUBLE_BYTES;
@@ -182,7 +184,7 @@ static void begin(be_sampler *sampler, const char *name, const be_greens *greens
 static void add_equal_time(be_sampler *sampler, const be_greens *greens, double share)
 {
     const be_measurement_plan *plan = sampler->plan;
-    const int64_t count = BE_SCALAR_SUMS + be_class_sums(plan);
+    const int64_t count = BE_SCALAR_SUMS + be_equal_sums(plan);
     const be_pair_parameters parameters = {.lanes = plan->lanes};
     const be_block blocks[] = {sums_at(sampler, 0, count),    greens->weights,
                                greens->equal[BE_SPIN_UP],     greens->equal[BE_SPIN_DOWN],
@@ -239,7 +241,7 @@ static void see_slice(void *context, const be_greens *greens)
     const int slices = plan->model->slices;
     const int waves = plan->lattice->wave_count;
     const be_pair_parameters parameters = {.lanes = plan->lanes, .slice = greens->slice};
-    be_block sums = sums_at(sampler, be_slice_start(plan, 0), be_class_sums(plan));
+    be_block sums = sums_at(sampler, be_slice_start(plan, 0), be_lagged_sums(plan));
     sums.columns = slices + 1;
     sums.column_step = be_slice_length(plan);
     const be_block blocks[] = {sums,

@@ -43,6 +43,9 @@ static void arrange_grid(const be_measurement_plan *plan, be_grid_kind grid, be_
             width += function_columns(plan, timing, function);
     tables->class_groups[grid] = reserve(tables, lattice->class_count, width);
     tables->k_groups[grid] = reserve(tables, k_classes * be_orbital_pairs(lattice), width);
+    const bool has_odd_parts = grid == BE_GRID_GREEN && plan->passes > 1;
+    if (has_odd_parts)
+        tables->odd_group = reserve(tables, lattice->class_count, width);
 
     int column = 0;
     for (be_function function = 0; function < BE_FUNCTION_COUNT; function++) {
@@ -53,6 +56,9 @@ static void arrange_grid(const be_measurement_plan *plan, be_grid_kind grid, be_
             tables->by_class[timing][function] =
                 part_of(tables->class_groups[grid], column, columns);
             tables->by_k[timing][function] = part_of(tables->k_groups[grid], column, columns);
+            if (has_odd_parts)
+                tables->odd_by_class[timing][function] =
+                    part_of(tables->odd_group, column, columns);
             column += columns;
         }
         tables->eigenvalues[function] =

@@ -92,6 +92,8 @@ typedef struct {
     /* All functions of one grid lie side by side in a group, so that they share a transform. */
     be_table class_groups[BE_GRIDS], k_groups[BE_GRIDS];
     be_table by_class[BE_TIMINGS][BE_FUNCTION_COUNT];
+    /* With complex hopping: the imaginary parts of the functions on BE_GRID_GREEN. */
+    be_table odd_group, odd_by_class[BE_TIMINGS][BE_FUNCTION_COUNT];
     be_table by_k[BE_TIMINGS][BE_FUNCTION_COUNT]; /* rows by class of k, then pair of orbitals */
     be_table eigenvalues[BE_FUNCTION_COUNT];      /* rows by class of k, then rising */
     be_table waves[BE_TIMINGS];                   /* or the bond matrix's eigenvalues, falling */

@@ -54,8 +54,11 @@ static void transform_at(const be_lattice *lattice, const be_tables *tables, be_
     for (int a = 0; a < lattice->orbitals; a++)
         for (int b = a; b < lattice->orbitals; b++, pair++)
             be_lattice_transform(
-                lattice, grid, k, a, b, values + tables->class_groups[grid].first, group.columns,
-                values + be_spot(group, k * be_orbital_pairs(lattice) + pair, 0),
+                lattice, grid, k, a, b, values + tables->class_groups[grid].first,
+                grid == BE_GRID_GREEN && tables->odd_group.rows > 0
+                    ? values + tables->odd_group.first
+                    : NULL,
+                group.columns, values + be_spot(group, k * be_orbital_pairs(lattice) + pair, 0),
                 lattice->orbitals > 1 ? space->imaginary + pair * group.columns : NULL);
 }
 
@@ -80,7 +83,7 @@ static void diagonalise_bonds(const be_measurement_plan *plan, const be_tables *
                               const double *row, const workspace *space, double *values,
                               const be_modes *modes)
 {
-    const double *terms = row + BE_SCALAR_SUMS + be_class_sums(plan);
+    const double *terms = row + BE_SCALAR_SUMS + be_equal_sums(plan);
     const int n = plan->lattice->bond_count;
     double *eigenvalues = values + tables->waves[BE_EQUAL_TIME].first;
     for (int64_t b = 0; b < n; b++)

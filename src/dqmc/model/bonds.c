@@ -104,7 +104,8 @@ be_status be_build_bonds(const be_geometry *geometry, be_lattice *lattice, be_er
     bond_list list = {0};
     for (int i = 0; i < geometry->bond_count; i++)
         append(&list, lattice, geometry->bonds[i]);
-    if (list.count == 0)
+    /* In a magnetic field, a sum of pair fields over the lattice depends on the gauge. */
+    if (list.count == 0 || geometry->gauge.flux != 0)
         return BE_OK;
     if (geometry->wave_count == 0) {
         bool *wanted_classes = calloc((size_t)lattice->class_count, sizeof *wanted_classes);

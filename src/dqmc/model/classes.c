@@ -40,7 +40,7 @@ static void join_pairs(const be_symmetries *symmetries, const be_lattice *lattic
             /* The reverse of a pair is moved to the reverse of its image. */
             if (reversed < pair)
                 continue;
-            be_set_join(pairs, pair, reversed, sign);
+            be_set_join(pairs, pair, reversed, lattice->gauge.is_present ? -1 : sign);
             for (int i = 0; i < symmetries->count; i++) {
                 const int image = be_symmetry_move(&symmetries->members[i], lattice, a, j, &sign);
                 be_set_join(pairs, pair, image, sign);

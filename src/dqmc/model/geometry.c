@@ -116,7 +116,7 @@ be_status be_geometry_build(const be_geometry *geometry, const double *mu, be_hu
     *model = (be_hubbard){0};
     *lattice = (be_lattice){0};
     const double sites = (double)be_steps_volume(&geometry->super) * geometry->orbital_count;
-    const double hopping_bytes = sites * sites * sizeof(double);
+    const double hopping_bytes = sites * sites * sizeof(double) * (1 + geometry->gauge.is_present);
     if (hopping_bytes > (double)be_address_space_bytes())
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "the lattice is too large for memory: the hopping of %.0f sites takes %s, "
@@ -125,12 +125,14 @@ be_status be_geometry_build(const be_geometry *geometry, const double *mu, be_hu
     be_symmetries symmetries = {0};
     const bool built =
         build_sites(geometry, lattice) && build_links(geometry, lattice) &&
-        be_build_hubbard(geometry, lattice, mu, model) &&
+        be_build_gauge(geometry, lattice) && be_build_hubbard(geometry, lattice, mu, model) &&
         be_find_symmetries(geometry, lattice, model, &symmetries, notes) &&
         be_build_classes(geometry, &symmetries, lattice) &&
-        be_build_grid(geometry, &symmetries, lattice->antiperiodic,
+        be_build_grid(geometry, &symmetries, lattice->antiperiodic, !geometry->gauge.is_present,
                       &lattice->grids[BE_GRID_GREEN]) &&
-        be_build_grid(geometry, &symmetries, periodic, &lattice->grids[BE_GRID_PLAIN]);
+        be_build_grid(geometry, &symmetries, periodic, true, &lattice->grids[BE_GRID_PLAIN]);
+    if (built)
+        be_shift_green_grid(lattice);
     const be_status status = built ? be_build_bonds(geometry, lattice, error) : BE_NO_MEMORY(error);
     be_symmetries_free(&symmetries);
     if (status != BE_OK) {

@@ -52,6 +52,7 @@ typedef struct {
     be_frame frame;
     be_steps_matrix super;
     bool antiperiodic[3];
+    be_gauge_field gauge;
 
     int orbital_count, hop_count, operation_count, bond_count, wave_count;
     be_orbital *orbitals;

@@ -16,24 +16,43 @@ static void fill_extent(const be_geometry *geometry, int cells, int *extent)
         extent[i] = i == 0 ? cells : 1;
 }
 
-static double *make_hopping(const be_lattice *lattice, int spin)
+static double *make_hopping(const be_lattice *lattice, int spin, bool is_imaginary)
 {
     const int64_t n = lattice->sites;
     double *hopping = calloc((size_t)(n * n), sizeof *hopping);
     for (int i = 0; hopping && i < lattice->link_count; i++) {
         const be_link *link = &lattice->links[i];
-        hopping[link->from + n * link->to] -= link->t[spin];
-        hopping[link->to + n * link->from] -= link->t[spin];
+        const double t = link->t[spin] * (is_imaginary ? sin : cos)(link->angle[spin]);
+        hopping[link->from + n * link->to] -= is_imaginary ? -t : t;
+        hopping[link->to + n * link->from] -= t;
     }
     return hopping;
 }
 
-static bool spins_hop_alike(const be_geometry *geometry)
+/* Whether spin down has the amplitudes of spin up, and `sense` times its phases. */
+static bool spins_hop_alike(const be_lattice *lattice, int sense)
 {
-    for (int i = 0; i < geometry->hop_count; i++)
-        if (geometry->hops[i].t[BE_SPIN_UP] != geometry->hops[i].t[BE_SPIN_DOWN])
+    for (const be_link *link = lattice->links; link < lattice->links + lattice->link_count; link++)
+        if (link->t[BE_SPIN_UP] != link->t[BE_SPIN_DOWN] ||
+            link->angle[BE_SPIN_UP] != sense * link->angle[BE_SPIN_DOWN])
             return false;
     return true;
+}
+
+static bool fill_hopping(const be_lattice *lattice, bool is_imaginary, double **parts)
+{
+    parts[BE_SPIN_UP] = make_hopping(lattice, BE_SPIN_UP, is_imaginary);
+    parts[BE_SPIN_DOWN] = spins_hop_alike(lattice, 1)
+                              ? parts[BE_SPIN_UP]
+                              : make_hopping(lattice, BE_SPIN_DOWN, is_imaginary);
+    return parts[BE_SPIN_UP] && parts[BE_SPIN_DOWN];
+}
+
+static void free_hopping(double **parts)
+{
+    if (parts[BE_SPIN_DOWN] != parts[BE_SPIN_UP])
+        free(parts[BE_SPIN_DOWN]);
+    free(parts[BE_SPIN_UP]);
 }
 
 /* Links may cancel each other, so the hopping decides which of them count. */
@@ -49,8 +68,8 @@ static bool find_sides(const be_lattice *lattice, be_hubbard *model)
     for (int site = 0; site < n; site++)
         sets[site] = (be_pair){site, 1};
     for (const be_link *link = lattice->links; link < lattice->links + lattice->link_count; link++)
-        if (model->hopping[BE_SPIN_UP][link->from + n * link->to] != 0 ||
-            model->hopping[BE_SPIN_DOWN][link->from + n * link->to] != 0)
+        if (be_hopping_at(model, BE_SPIN_UP, link->from, link->to) != 0 ||
+            be_hopping_at(model, BE_SPIN_DOWN, link->from, link->to) != 0)
             be_set_join(sets, link->from, link->to, -1);
     for (int site = 0; site < n; site++)
         model->sides[site] = be_set_leader(sets, site).sign;
@@ -73,23 +92,23 @@ bool be_build_hubbard(const be_geometry *geometry, const be_lattice *lattice, co
     for (int site = 0; site < model->sites; site++)
         model->u[site] = geometry->orbitals[site % lattice->orbitals].u;
     for (int spin = 0; spin < BE_SPINS; spin++) {
-        const bool shared = spin == BE_SPIN_DOWN && spins_hop_alike(geometry);
-        model->hopping[spin] = shared ? model->hopping[BE_SPIN_UP] : make_hopping(lattice, spin);
         model->mu[spin] = calloc((size_t)model->sites, sizeof *model->mu[spin]);
-        if (!model->hopping[spin] || !model->mu[spin])
+        if (!model->mu[spin])
             return false;
         for (int site = 0; site < model->sites; site++)
             model->mu[spin][site] =
                 mu[spin] - geometry->orbitals[site % lattice->orbitals].energy[spin];
     }
-    return find_sides(lattice, model);
+    model->hops_in_reverse = lattice->gauge.is_present && spins_hop_alike(lattice, -1);
+    return fill_hopping(lattice, false, model->hopping) &&
+           (!lattice->gauge.is_present || fill_hopping(lattice, true, model->imaginary)) &&
+           find_sides(lattice, model);
 }
 
 void be_hubbard_free(be_hubbard *model)
 {
-    if (model->hopping[BE_SPIN_DOWN] != model->hopping[BE_SPIN_UP])
-        free(model->hopping[BE_SPIN_DOWN]);
-    free(model->hopping[BE_SPIN_UP]);
+    free_hopping(model->hopping);
+    free_hopping(model->imaginary);
     free(model->mu[BE_SPIN_UP]);
     free(model->mu[BE_SPIN_DOWN]);
     free(model->u);

@@ -1,6 +1,6 @@
 /* The physics of a run, and nothing else:
  *
- *   H = sum_{ij,s} hopping[s][i,j] c+_is c_js - sum_{i,s} mu[s][i] n_is
+ *   H = sum_{ij,s} (hopping + i imaginary)[s][i,j] c+_is c_js - sum_{i,s} mu[s][i] n_is
  *       + sum_i u[i] (n_i,up - 1/2)(n_i,down - 1/2),        beta = slices * dtau. */
 #ifndef BE_DQMC_MODEL_HUBBARD_H
 #define BE_DQMC_MODEL_HUBBARD_H
@@ -21,6 +21,10 @@ typedef struct {
     /* sites x sites and symmetric, with a zero diagonal: -t on a bond, and +t on one that crosses
      * an antiperiodic boundary. The two pointers are equal exactly when the spins hop alike. */
     double *hopping[BE_SPINS];
+    /* Antisymmetric, and shared likewise. NULL unless a twist or a flux makes the hopping complex.
+     */
+    double *imaginary[BE_SPINS];
+    bool hops_in_reverse; /* complex, and spin down's is the conjugate of spin up's */
     double *mu[BE_SPINS]; /* by site: the chemical potential less the site's energy */
     double *u;            /* by site; no two have opposite signs, but some may be 0 */
     int8_t *sides;        /* what be_hubbard_is_bipartite gives, or NULL */
@@ -30,6 +34,18 @@ typedef struct {
      * and promises nothing about the hopping. */
     int extent[3];
 } be_hubbard;
+
+static inline double _Complex be_hopping_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
+{
+    const int64_t at = i + j * model->sites;
+    return __builtin_complex(model->hopping[spin][at],
+                             model->imaginary[spin] ? model->imaginary[spin][at] : 0.0);
+}
+
+static inline bool be_has_complex_hopping(const be_hubbard *model)
+{
+    return model->imaginary[BE_SPIN_UP];
+}
 
 /* A periodic rectangle with site = x + nx * y. `t` joins nearest neighbours, and `tp` diagonal
  * ones. A direction of length 1 has no bonds, and a length of 2 does not double any. */

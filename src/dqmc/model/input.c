@@ -46,6 +46,25 @@ static be_status settle_spins(be_keys *keys, be_key both, be_error *error)
     return BE_OK;
 }
 
+static bool are_equal(const double a[3], const double b[3])
+{
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
+static be_status settle_twists(be_keys *keys, be_error *error)
+{
+    const be_key_value *shared = &keys->of[BE_KEY_BCOND];
+    for (be_key key = BE_KEY_BCOND_UP; key <= BE_KEY_BCOND_DN; key++) {
+        be_key_value *own = &keys->of[key];
+        if (own->origin == shared->origin && !are_equal(own->twists, shared->twists))
+            return BE_REFUSE(error, shared->place, "bcond contradicts %s; give only one",
+                             be_key_name(key));
+        if (own->origin < shared->origin)
+            *own = *shared;
+    }
+    return BE_OK;
+}
+
 /* beta = L dtau. Of the three, the one with the least precedence follows from the others. */
 static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
 {
@@ -138,6 +157,8 @@ static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
     if (status == BE_OK)
         status = settle_spins(keys, BE_KEY_T, error);
     if (status == BE_OK)
+        status = settle_twists(keys, error);
+    if (status == BE_OK)
         status = settle_slices(keys, notes, error);
     return status == BE_OK ? settle_fields(keys, notes, error) : status;
 }
@@ -145,7 +166,7 @@ static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
 /* The keys that a geometry file replaces. */
 static bool shapes_rectangle(be_key key)
 {
-    return key >= BE_KEY_NX && key <= BE_KEY_TP && key != BE_KEY_BCOND;
+    return key == BE_KEY_NX || key == BE_KEY_NY || (key >= BE_KEY_U && key <= BE_KEY_TP);
 }
 
 static bool find_beside(const char *input_path, const char *name, be_path *path)
@@ -179,25 +200,41 @@ static be_status find_geometry(const char *path, be_keys *keys, be_input *input,
     return BE_OK;
 }
 
+/* The key of a spin that has a twist in that direction, or NULL. */
+static const be_key_value *twist_along(const be_keys *keys, int direction)
+{
+    for (be_key key = BE_KEY_BCOND_UP; key <= BE_KEY_BCOND_DN; key++)
+        if (keys->of[key].twists[direction] != 0)
+            return &keys->of[key];
+    return NULL;
+}
+
 static be_status make_rectangle(const be_keys *keys, be_geometry *geometry, be_notes *notes,
                                 be_error *error)
 {
     const int lengths[] = {(int)number(keys, BE_KEY_NX), (int)number(keys, BE_KEY_NY)};
     const double t[] = {number(keys, BE_KEY_T_UP), number(keys, BE_KEY_T_DN)};
-    const be_place twist = keys->of[BE_KEY_BCOND].place;
     const be_status status =
         be_geometry_rectangle(lengths[0], lengths[1], t, number(keys, BE_KEY_TP),
                               number(keys, BE_KEY_U), geometry, error);
     if (status != BE_OK)
         return BE_FAIL(error, status, "%s: %s", later_place(keys, BE_KEY_NX, BE_KEY_NY).text,
                        error->message);
-    for (int i = 0; i < 2; i++)
-        if (keys->antiperiodic[i] && lengths[i] <= 2)
-            return BE_REFUSE(error, twist, "an antiperiodic direction needs 3 sites, but %s = %d",
+    const be_key_value *twists[] = {twist_along(keys, 0), twist_along(keys, 1)};
+    for (int i = 0; i < 2; i++) {
+        if (twists[i] && lengths[i] <= 2)
+            return BE_REFUSE(error, twists[i]->place,
+                             "a twisted direction needs 3 sites, but %s = %d", i ? "ny" : "nx",
+                             lengths[i]);
+        if (number(keys, BE_KEY_FLUX) != 0 && lengths[i] <= 2)
+            return BE_REFUSE(error, keys->of[BE_KEY_FLUX].place,
+                             "flux needs 3 sites each way, but %s = %d; f quanta through a ring "
+                             "are bcond = 2f",
                              i ? "ny" : "nx", lengths[i]);
-    if (keys->antiperiodic[0] || keys->antiperiodic[1])
+    }
+    if (twists[0] || twists[1])
         be_note(notes, "%s: bcond is applied, although QUEST's square driver ignores it",
-                twist.text);
+                twists[!twists[0]]->place.text);
     if (number(keys, BE_KEY_TP) != 0 && (lengths[0] == 1 || lengths[1] == 1))
         be_note(notes, "%s: tp has no effect: a chain has no diagonals",
                 keys->of[BE_KEY_TP].place.text);
@@ -234,19 +271,57 @@ static be_status read_geometry(const be_keys *keys, be_input *input, be_geometry
     return status;
 }
 
+static be_status apply_flux(const be_key_value *flux, be_geometry *geometry, be_error *error)
+{
+    const double quanta = flux->number;
+    if (quanta != 0 && geometry->frame.dimensions < 2)
+        return BE_REFUSE(
+            error, flux->place,
+            "flux = %g needs two periodic directions, and the lattice has %d; f quanta "
+            "through a ring are bcond = 2f",
+            quanta, geometry->frame.dimensions);
+    if (quanta != round(quanta))
+        return BE_REFUSE(error, flux->place,
+                         "flux = %g does not fit a periodic lattice, which takes whole quanta; "
+                         "%g or %g would fit",
+                         quanta, floor(quanta), ceil(quanta) + 0.0);
+    geometry->gauge.flux = (int)quanta;
+    geometry->gauge.is_present = quanta != 0;
+    return BE_OK;
+}
+
+/* Whole twists that both spins share leave the hopping real. */
+static void apply_twists(be_keys *keys, be_geometry *geometry, be_notes *notes)
+{
+    be_gauge_field *gauge = &geometry->gauge;
+    double *up = keys->of[BE_KEY_BCOND_UP].twists, *down = keys->of[BE_KEY_BCOND_DN].twists;
+    for (int i = 0; i < 3; i++) {
+        if (i >= geometry->frame.dimensions && twist_along(keys, i)) {
+            be_note(notes, "%s: twist %d of bcond has no effect: that direction is open",
+                    twist_along(keys, i)->place.text, i + 1);
+            up[i] = down[i] = 0;
+        }
+        gauge->is_present |= up[i] != round(up[i]) || fabs(up[i]) != fabs(down[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        if (!gauge->is_present) {
+            up[i] = down[i] = fabs(up[i]);
+            geometry->antiperiodic[i] = up[i] != 0;
+        }
+        gauge->twists[BE_SPIN_UP][i] = keys->of[BE_KEY_BCOND].twists[i] = up[i];
+        gauge->twists[BE_SPIN_DOWN][i] = down[i];
+    }
+}
+
 static be_status build_lattice(be_keys *keys, be_input *input, be_error *error)
 {
     be_geometry geometry = {0};
     be_status status = input->gfile.text[0] ? read_geometry(keys, input, &geometry, error)
                                             : make_rectangle(keys, &geometry, &input->notes, error);
-    for (int i = 0; status == BE_OK && i < 3; i++) {
-        if (i >= geometry.frame.dimensions && keys->antiperiodic[i]) {
-            be_note(&input->notes, "%s: twist %d of bcond has no effect: that direction is open",
-                    keys->of[BE_KEY_BCOND].place.text, i + 1);
-            keys->antiperiodic[i] = false;
-        }
-        geometry.antiperiodic[i] = keys->antiperiodic[i];
-    }
+    if (status == BE_OK)
+        status = apply_flux(&keys->of[BE_KEY_FLUX], &geometry, error);
+    if (status == BE_OK)
+        apply_twists(keys, &geometry, &input->notes);
     input->mu[BE_SPIN_UP] = number(keys, BE_KEY_MU_UP);
     input->mu[BE_SPIN_DOWN] = number(keys, BE_KEY_MU_DN);
     if (status == BE_OK)
@@ -321,7 +396,16 @@ static void copy_keys(const be_keys *keys, be_input *input)
 
 static bool is_setting(const be_keys *keys, be_key key)
 {
+    const bool twists_agree =
+        are_equal(keys->of[BE_KEY_BCOND_UP].twists, keys->of[BE_KEY_BCOND_DN].twists);
     switch (key) {
+    case BE_KEY_BCOND:
+        return twists_agree;
+    case BE_KEY_BCOND_UP:
+    case BE_KEY_BCOND_DN:
+        return !twists_agree;
+    case BE_KEY_FLUX:
+        return number(keys, key) != 0;
     case BE_KEY_T:
     case BE_KEY_MU:
     case BE_KEY_HSFTYPE:
@@ -340,15 +424,15 @@ static bool is_setting(const be_keys *keys, be_key key)
 
 static char *value_as_text(const be_keys *keys, be_key key)
 {
-    const bool *twist = keys->antiperiodic;
-    char text[32];
+    const double *twist = keys->of[key].twists;
+    char text[96];
     snprintf(text, sizeof text, "%.15g", number(keys, key));
     if (key == BE_KEY_SEED)
         snprintf(text, sizeof text, "%" PRIu64, keys->seed);
     else if (key == BE_KEY_CHANNEL)
         snprintf(text, sizeof text, "%s", be_channel_names[(int)number(keys, key)]);
-    else if (key == BE_KEY_BCOND)
-        snprintf(text, sizeof text, "%d, %d, %d", twist[0], twist[1], twist[2]);
+    else if (key >= BE_KEY_BCOND && key <= BE_KEY_BCOND_DN)
+        snprintf(text, sizeof text, "%.15g, %.15g, %.15g", twist[0], twist[1], twist[2]);
     else if (key != BE_KEY_BETA && strtod(text, NULL) != number(keys, key))
         snprintf(text, sizeof text, "%.17g", number(keys, key));
     return strdup(keys->of[key].text ? keys->of[key].text : text);

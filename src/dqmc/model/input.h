@@ -6,7 +6,7 @@
 #include "dqmc/model/lattice.h"
 #include "dqmc/model/notes.h"
 
-enum { BE_MOST_SETTINGS = 40 };
+enum { BE_MOST_SETTINGS = 48 };
 
 /* A key that has an effect, and the value in force, as an input file would give it. */
 typedef struct {

@@ -26,6 +26,9 @@ static const struct {
     [BE_KEY_NX] = {"nx", WHOLE, 4, 1, BE_MOST_SITES},
     [BE_KEY_NY] = {"ny", WHOLE, 4, 1, BE_MOST_SITES},
     [BE_KEY_BCOND] = {"bcond", TWIST, 0, 0, 0},
+    [BE_KEY_BCOND_UP] = {"bcond_up", TWIST, 0, 0, 0},
+    [BE_KEY_BCOND_DN] = {"bcond_dn", TWIST, 0, 0, 0},
+    [BE_KEY_FLUX] = {"flux", REAL, 0, 0, 0},
     [BE_KEY_U] = {"U", REAL, 0, 0, 0},
     [BE_KEY_T] = {"t", REAL, 1, 0, 0},
     [BE_KEY_T_UP] = {"t_up", REAL, 1, 0, 0},
@@ -119,20 +122,18 @@ static const char *read_real(const char *text, double *value)
     return fault;
 }
 
-static const char *read_twist(const char *text, bool *antiperiodic)
+static const char *read_twists(const char *text, double twists[3])
 {
     double values[3] = {0};
     int count = 0;
-    const char *fault = read_list(text, values, BE_COUNT(values), &count);
-    for (int i = 0; !fault && i < 3; i++) {
-        antiperiodic[i] = values[i] != 0;
-        if (values[i] != round(values[i]))
-            return "asks for complex hopping, which is not supported; each twist must be 0 or 1";
-        /* Other whole numbers would be valid, but "0,5" is far more likely to mean a half. */
-        if (fabs(values[i]) > 1)
-            return "must list twists of 0 or 1, and have no decimal comma";
-    }
-    return fault ? "must be up to three twists of 0 or 1, with commas between them" : NULL;
+    if (read_list(text, values, BE_COUNT(values), &count))
+        return "must be up to three twists in units of pi, with commas between them";
+    /* It would be valid, but "0,5" is far more likely to mean a half. */
+    if (be_has_decimal_comma(text, (int)strlen(text)) && values[1] > 2)
+        return "seems to have a decimal comma; write a point, or a blank after the comma";
+    for (int i = 0; i < 3; i++)
+        twists[i] = remainder(values[i], 2) + 0.0; /* never -0 */
+    return NULL;
 }
 
 /* Only for these keys would anyone mean thousands. */
@@ -219,7 +220,7 @@ static be_status read_value(be_keys *keys, be_key key, char *text, be_error *err
         fault = read_channel(text, &value->number);
         break;
     case TWIST:
-        fault = read_twist(text, keys->antiperiodic);
+        fault = read_twists(text, value->twists);
         break;
     }
     return fault ? BE_REFUSE(error, value->place, "%s = %.60s %s", name, text, fault) : BE_OK;

@@ -11,6 +11,9 @@ typedef enum {
     BE_KEY_NX,
     BE_KEY_NY,
     BE_KEY_BCOND,
+    BE_KEY_BCOND_UP,
+    BE_KEY_BCOND_DN,
+    BE_KEY_FLUX,
     BE_KEY_U,
     BE_KEY_T,
     BE_KEY_T_UP,
@@ -53,12 +56,12 @@ typedef struct {
     be_place place;
     double number;    /* of a key that takes one; whole numbers are exact */
     const char *text; /* of a key that names a file; else NULL */
+    double twists[3]; /* of bcond and its kin, from -1 to 1 */
 } be_key_value;
 
 typedef struct {
     be_key_value of[BE_KEYS];
     uint64_t seed;
-    bool antiperiodic[3];
     be_text file;
     char *overrides; /* a copy that `text` may point into */
 } be_keys;

@@ -137,7 +137,7 @@ static void list_classes(const k_point *points, be_pair *sets, int count, int *n
 }
 
 bool be_build_grid(const be_geometry *geometry, const be_symmetries *symmetries,
-                   const bool *antiperiodic, be_k_grid *grid)
+                   const bool *antiperiodic, bool is_reversible, be_k_grid *grid)
 {
     static const be_steps_matrix time_reversal = {{{{-1, 0, 0}}, {{0, -1, 0}}, {{0, 0, -1}}}};
     const be_steps_matrix transposed = be_steps_transposed(&geometry->super);
@@ -160,7 +160,8 @@ bool be_build_grid(const be_geometry *geometry, const be_symmetries *symmetries,
             ranks[points[i].cell] = i;
             sets[i] = (be_pair){i, 1};
         }
-        join_points(cells, antiperiodic, &time_reversal, ranks, sets);
+        if (is_reversible)
+            join_points(cells, antiperiodic, &time_reversal, ranks, sets);
         for (int i = 0; i < symmetries->count; i++)
             join_points(cells, antiperiodic, &symmetries->members[i].on_super, ranks, sets);
         list_classes(points, sets, count, ranks, grid);

@@ -13,6 +13,7 @@ void be_lattice_free(be_lattice *lattice)
     free(lattice->phases);
     free(lattice->classes);
     free(lattice->first_pairs);
+    free(lattice->shortest_ways);
     free(lattice->links);
     free(lattice->bond_kinds);
     free(lattice->bonds);
@@ -51,7 +52,8 @@ static void add_multiple(double *restrict sums, double weight, const double *res
 }
 
 void be_lattice_transform(const be_lattice *lattice, be_grid_kind grid, int k_class, int a, int b,
-                          const double *values, int64_t count, double *real, double *imaginary)
+                          const double *values, const double *odd_values, int64_t count,
+                          double *real, double *imaginary)
 {
     const double *k = lattice->grids[grid].points[lattice->grids[grid].first[k_class]];
     memset(real, 0, (size_t)count * sizeof *real);
@@ -60,12 +62,17 @@ void be_lattice_transform(const be_lattice *lattice, be_grid_kind grid, int k_cl
     /* By translation, every R gives the same sum over R'. */
     for (int site = b; site < lattice->sites; site += lattice->orbitals) {
         const be_pair pair = lattice->first_pairs[site + lattice->sites * a];
-        const double sign = grid == BE_GRID_GREEN ? pair.sign : 1;
+        const double sign = grid == BE_GRID_GREEN && !odd_values ? pair.sign : 1;
         double angle = 0;
         for (int i = 0; i < 3; i++)
-            angle += k[i] * (lattice->positions[b][i] - lattice->positions[site][i]);
+            angle += (k[i] - (odd_values ? lattice->k_shifts[BE_SPIN_UP][i] : 0)) *
+                     (lattice->positions[b][i] - lattice->positions[site][i]);
         add_multiple(real, sign * cos(angle), values + count * pair.index, count);
         if (imaginary)
             add_multiple(imaginary, sign * sin(angle), values + count * pair.index, count);
+        if (odd_values)
+            add_multiple(real, -pair.sign * sin(angle), odd_values + count * pair.index, count);
+        if (odd_values && imaginary)
+            add_multiple(imaginary, pair.sign * cos(angle), odd_values + count * pair.index, count);
     }
 }

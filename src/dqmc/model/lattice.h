@@ -20,17 +20,18 @@ typedef struct {
 } be_pair_class;
 
 /* A class's Green's function is the mean of sign * G_ij over its pairs. The sign is 1 without a
- * twist, and 0 where a twist makes that mean vanish. Other correlations take no sign. */
+ * twist, and 0 where a twist makes that mean vanish. Other correlations take no sign. With
+ * complex hopping only the imaginary part takes it, and the reverse of a pair has the other one. */
 typedef struct {
     int32_t index; /* of the class */
     int8_t sign;
 } be_pair;
 
-/* One term, -t[s] (c+_to c_from + c+_from c_to), of the hopping; t includes the twist's sign.
- * Several may join the same two sites. */
+/* One term, -t[s] (exp(i angle[s]) c+_to c_from + h.c.), of the hopping; t includes the sign of an
+ * antiperiodic boundary. Several may join the same two sites. */
 typedef struct {
     int from, to;
-    double t[BE_SPINS];
+    double t[BE_SPINS], angle[BE_SPINS];
     double offset[3]; /* of the hop itself, wherever it wraps */
 } be_link;
 
@@ -60,6 +61,15 @@ typedef enum {
     BE_GRIDS
 } be_grid_kind;
 
+/* What makes the hopping complex. A twist is spread evenly over the cells, so that every
+ * translation keeps it. The flux is in the Landau gauge, with A along the supercell's second
+ * vector. */
+typedef struct {
+    bool is_present;            /* if so, no boundary is antiperiodic */
+    double twists[BE_SPINS][3]; /* along the supercell's vectors, in units of pi */
+    int flux;                   /* quanta through the first two of them */
+} be_gauge_field;
+
 /* The arithmetic of cells, for supercell.h. */
 typedef struct be_supercell be_supercell;
 
@@ -70,13 +80,17 @@ typedef struct {
     double primitive[3][3];     /* one vector a row; zero from row `dimensions` on */
     int super[3][3];            /* the supercell's vectors in primitive ones, likewise */
     bool antiperiodic[3];       /* along each of the supercell's vectors */
+    be_gauge_field gauge;
+    double k_shifts[BE_SPINS][3]; /* what its twists add to each k; spin up's is in BE_GRID_GREEN */
+    double super_duals[3][3];     /* a position times these gives it in the supercell's vectors */
     be_label *orbital_labels;
     double (*positions)[3]; /* by site, Cartesian */
     double *phases;         /* by site, for antiferromagnetic factors; NULL if there are none */
 
     int class_count;
     be_pair_class *classes;
-    be_pair *first_pairs; /* [j + sites * a]: the pair from orbital a of cell 0 to site j */
+    be_pair *first_pairs;       /* [j + sites * a]: the pair from orbital a of cell 0 to site j */
+    double (*shortest_ways)[3]; /* likewise, but only with a flux */
 
     int link_count;
     be_link *links;
@@ -99,8 +113,14 @@ be_status be_lattice_rectangle(const be_rectangle *rectangle, be_lattice *lattic
 /* Accepts a lattice that is all zeros, and leaves it so. */
 void be_lattice_free(be_lattice *lattice);
 
-/* Symmetric in i and j. Takes some tens of nanoseconds: put the answers in a table. */
+/* The class is symmetric in i and j. Takes some tens of nanoseconds: put the answers in a table. */
 be_pair be_lattice_pair(const be_lattice *lattice, int i, int j);
+
+/* The Peierls phase that the flux gives a hop from site i straight along `offset` to site j. */
+double be_flux_angle(const be_lattice *lattice, int i, int j, const double offset[3]);
+
+/* Likewise, on the shortest way. G_ij times exp(i angle) does not depend on the gauge. */
+double be_shortest_flux_angle(const be_lattice *lattice, int i, int j);
 
 /* The site that j becomes under the translation that takes i into cell 0, so that the pair (i, j)
  * is equivalent to (i % orbitals, result). *sign is what G_ij gains on the way. */
@@ -111,9 +131,11 @@ int be_lattice_relative(const be_lattice *lattice, int i, int j, int *sign);
  *
  *   (1 / cells) sum_{R,R'} C(a in cell R, b in cell R') exp(i k (R - R')).
  *
- * On BE_GRID_GREEN, C includes the pair's sign. QUEST prints the real part for a <= b as the row
+ * On BE_GRID_GREEN, C includes the pair's sign. `odd_values` are the imaginary parts of `values`
+ * there if the hopping is complex, and else NULL. QUEST prints the real part for a <= b as the row
  * "b a". The matrix over a and b is Hermitian. `imaginary` may be NULL. Costs cells * count. */
 void be_lattice_transform(const be_lattice *lattice, be_grid_kind grid, int k_class, int a, int b,
-                          const double *values, int64_t count, double *real, double *imaginary);
+                          const double *values, const double *odd_values, int64_t count,
+                          double *real, double *imaginary);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
     be_symmetry members[BE_MOST_OPERATIONS];
 } be_symmetries;
 
+bool be_build_gauge(const be_geometry *geometry, be_lattice *lattice);
 bool be_build_hubbard(const be_geometry *geometry, const be_lattice *lattice, const double *mu,
                       be_hubbard *model);
 
@@ -32,8 +33,10 @@ int be_symmetry_move(const be_symmetry *symmetry, const be_lattice *lattice, int
 
 bool be_build_classes(const be_geometry *geometry, const be_symmetries *symmetries,
                       be_lattice *lattice);
+/* Without `is_reversible`, k and -k are in one class only if a symmetry joins them. */
 bool be_build_grid(const be_geometry *geometry, const be_symmetries *symmetries,
-                   const bool *antiperiodic, be_k_grid *grid);
+                   const bool *antiperiodic, bool is_reversible, be_k_grid *grid);
+void be_shift_green_grid(be_lattice *lattice);
 be_status be_build_bonds(const be_geometry *geometry, be_lattice *lattice, be_error *error);
 
 /* Disjoint sets whose members have signs relative to one another. Start with members[i] = {i, 1}.

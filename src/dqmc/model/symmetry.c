@@ -82,7 +82,7 @@ static bool keeps_hamiltonian(const be_symmetry *symmetry, const be_lattice *lat
                               const be_hubbard *model)
 {
     for (int spin = 0; spin < BE_SPINS; spin++) {
-        const double *hopping = model->hopping[spin];
+        const double *hopping = model->hopping[spin], *imaginary = model->imaginary[spin];
         for (int a = 0; a < lattice->orbitals; a++) {
             const int image = symmetry->on_orbitals[a].to;
             if (differ(model->u[a], model->u[image]) ||
@@ -90,11 +90,13 @@ static bool keeps_hamiltonian(const be_symmetry *symmetry, const be_lattice *lat
                 return false;
             for (int j = 0; j < lattice->sites; j++) {
                 const double element = hopping[j + lattice->sites * a];
-                if (element == 0)
+                const double other_part = imaginary ? imaginary[j + lattice->sites * a] : 0;
+                if (element == 0 && other_part == 0)
                     continue;
                 int sign = 1;
                 const int moved = be_symmetry_move(symmetry, lattice, a, j, &sign);
-                if (differ(element, sign * hopping[moved]))
+                if (differ(element, sign * hopping[moved]) ||
+                    (imaginary && differ(other_part, imaginary[moved])))
                     return false;
             }
         }
@@ -112,13 +114,16 @@ static const char *misfit(const be_geometry *geometry, const be_lattice *lattice
         return "lattice";
     if (!map_supercell(lattice->supercell, symmetry))
         return "supercell with its boundary conditions";
-    return keeps_hamiltonian(symmetry, lattice, model) ? NULL : "Hamiltonian";
+    if (keeps_hamiltonian(symmetry, lattice, model))
+        return NULL;
+    return geometry->gauge.is_present ? "Hamiltonian with its twist" : "Hamiltonian";
 }
 
 bool be_find_symmetries(const be_geometry *geometry, const be_lattice *lattice,
                         const be_hubbard *model, be_symmetries *symmetries, be_notes *notes)
 {
-    for (int i = 0; i < geometry->operation_count; i++) {
+    /* With a flux, a point symmetry needs a gauge transformation too. */
+    for (int i = 0; geometry->gauge.flux == 0 && i < geometry->operation_count; i++) {
         const be_operation *operation = &geometry->operations[i];
         be_symmetry symmetry = {.on_orbitals = calloc((size_t)lattice->orbitals, sizeof(be_reach))};
         if (!symmetry.on_orbitals)

@@ -26,9 +26,9 @@ static uint64_t mix_all(uint64_t hash, const double *values, int64_t count)
     return hash;
 }
 
-static uint64_t hash_of_spins(double *const values[BE_SPINS], int64_t count)
+static uint64_t hash_of_spins(uint64_t hash, double *const values[BE_SPINS], int64_t count)
 {
-    return mix_all(mix_all(0, values[BE_SPIN_UP], count), values[BE_SPIN_DOWN], count);
+    return mix_all(mix_all(hash, values[BE_SPIN_UP], count), values[BE_SPIN_DOWN], count);
 }
 
 /* Of what decides the meaning of a row, and comes out the same on every machine. The
@@ -83,8 +83,9 @@ void be_describe_run(const be_job *job, be_trait traits[BE_TRAIT_COUNT])
     traits[SLICES].value = (uint64_t)model->slices;
     traits[DTAU].value = mix(0, model->dtau);
     traits[U].value = mix_all(0, model->u, sites);
-    traits[MU].value = hash_of_spins(model->mu, sites);
-    traits[HOPPING].value = hash_of_spins(model->hopping, sites * sites);
+    traits[MU].value = hash_of_spins(0, model->mu, sites);
+    traits[HOPPING].value = hash_of_spins(hash_of_spins(0, model->hopping, sites * sites),
+                                          model->imaginary, sites * sites);
     traits[DENSITY].value = mix(0, input->density);
     traits[SYMMETRIC].value = model->symmetric;
     traits[NWARM].value = (uint64_t)input->nwarm;

@@ -9,9 +9,9 @@ INTEGRATED = ["spin_xx", "spin_zz", "pair", "charge"]
 
 
 def site_functions(solution):
-    up, down, xx = solution.green(UP), solution.green(DOWN), solution.spin_xx()
-    same = solution.densities(UP, UP) + solution.densities(DOWN, DOWN)
-    opposite = solution.densities(UP, DOWN) + solution.densities(DOWN, UP)
+    up, down, xx = solution.green(UP), solution.green(DOWN), solution.spin_xx().real
+    same = (solution.densities(UP, UP) + solution.densities(DOWN, DOWN)).real
+    opposite = (solution.densities(UP, DOWN) + solution.densities(DOWN, UP)).real
     density = np.diag(same[0])
     return {
         "green": (up + down) / 2,
@@ -22,7 +22,7 @@ def site_functions(solution):
         "spin_xx": xx,
         "spin_zz": same - opposite,
         "spin_average": (same - opposite + 2 * xx) / 3,
-        "pair": solution.pair(),
+        "pair": solution.pair().real,
         "density": same + opposite,
         "charge": same + opposite - np.outer(density, density),
     }
@@ -36,9 +36,9 @@ def integral(shown, function):
 def scalars(shown, functions):
     sites, slices, u = shown["sites"], shown["slices"], np.array(shown["u"])
     greens = [functions[name][0] for name in ("green_up", "green_down")]
-    n = 1 - np.diagonal(greens, 0, 1, 2)
+    n = 1 - np.diagonal(greens, 0, 1, 2).real
     both = np.diag(functions["density_opposite"][0])
-    hop = -sum(np.sum(hopping(shown, spin) * greens[spin]) for spin in SPINS) / sites
+    hop = -sum(np.trace(hopping(shown, spin) @ greens[spin]).real for spin in SPINS) / sites
     chemical = np.sum(shown["mu"] * n) / sites
     potential = np.mean(u * (both - n.sum(0) / 2 + 0.25))
     lengths = np.linalg.norm([link[3] for link in shown["links"]], axis=1)
@@ -69,7 +69,7 @@ def scalars(shown, functions):
         found["spin_susceptibility_zero"] = chi.sum() / sites
         found["pair_susceptibility"] = integral(shown, functions["pair"]).sum() / sites
     if has_lags and slices % 2 == 0:
-        found["g_local_half_beta"] = np.trace(functions["green"][slices // 2]) / sites
+        found["g_local_half_beta"] = np.trace(functions["green"][slices // 2]).real / sites
     if phases := shown["phases"]:
         found["spin_xx_structure_pi"] = phases @ xx @ phases / sites
         found["spin_structure_pi"] = phases @ zz @ phases / sites
@@ -90,11 +90,17 @@ def tables(shown, name, function):
     """By class and by k. The tables of the results have the slice as their last index."""
     classes, signs = pair_tables(shown)
     is_green = name.startswith("green")
-    signed = signs * function if is_green else function
-    by_class = np.array([np.bincount(classes.ravel(), at.ravel()) for at in signed])
-    by_class /= np.bincount(classes.ravel())
+    is_complex = is_green and bool(shown["imaginary"][UP])
+
+    def class_means(matrices):
+        sums = np.array([np.bincount(classes.ravel(), at.ravel()) for at in matrices])
+        return sums / np.bincount(classes.ravel())
+
+    by_class = class_means(signs * function.real if is_green and not is_complex else function.real)
+    # A twist that is spread over the hops leaves the sites periodic.
+    shift = shown["k_shift"] * np.array(is_complex)
     grid = shown["grids"][0 if is_green else 1]
-    matrices = np.stack([transform(shown, function, k["points"][0]) for k in grid], 1)
+    matrices = np.stack([transform(shown, function, k["points"][0] - shift) for k in grid], 1)
     rows, columns = np.triu_indices(shown["orbitals"])
     by_k = matrices[..., rows, columns].real
     found = {"correlations": by_class[0], "transforms": by_k[0]}
@@ -103,6 +109,9 @@ def tables(shown, name, function):
     if name in LAGGED + INTEGRATED:
         found["tau_correlations"] = by_class.T
         found["tau_transforms"] = np.moveaxis(by_k, 0, -1)
+    if is_complex:
+        odd = class_means(signs * function.imag)
+        found |= {"imaginary_correlations": odd[0], "tau_imaginary_correlations": odd.T}
     if name in INTEGRATED:
         found["susceptibilities"] = integral(shown, by_class)
         found["susceptibility_transforms"] = integral(shown, by_k)
@@ -119,10 +128,12 @@ def waves(shown, solution):
     if not shown["bonds"]:
         return {}
     if not shown["waves"]:
-        matrix = np.array([[solution.pair_fields(a, b)[0] / cells for a in bonds] for b in bonds])
+        matrix = np.array(
+            [[solution.pair_fields(a, b)[0].real / cells for a in bonds] for b in bonds]
+        )
         return {("waves",): np.linalg.eigvalsh(matrix + matrix.T)[::-1] / 2}
     fields = [np.tensordot(weights, bonds, 1) for _, weights in shown["waves"]]
-    lagged = np.array([solution.pair_fields(field, field) / cells for field in fields])
+    lagged = np.array([solution.pair_fields(field, field).real / cells for field in fields])
     return {
         ("waves",): lagged[:, 0],
         ("tau_waves",): lagged,
@@ -139,7 +150,7 @@ def currents(shown, solution, listed):
             term = 1j * np.array(t) * offset["xyz".index(label[0])] * np.exp(1j * middle @ q)
             matrices[:, end, start] += term
             matrices[:, start, end] -= term
-        lagged.append(solution.bilinear(matrices) / shown["sites"])
+        lagged.append(solution.bilinear(matrices).real / shown["sites"])
     lagged = np.array(lagged)
     return {("tau_currents",): lagged, ("current_susceptibilities",): integral(shown, lagged.T)}
 
@@ -148,7 +159,8 @@ def exact_means(shown, solution, results):
     """By their place in the results, which only say which currents there are."""
     functions = site_functions(solution)
     found = scalars(shown, functions) | waves(shown, solution)
-    found |= currents(shown, solution, results["tau_currents"])
+    if not shown["imaginary"][UP]:
+        found |= currents(shown, solution, results["tau_currents"])
     for name, function in functions.items():
         found |= tables(shown, name, function)
     return found

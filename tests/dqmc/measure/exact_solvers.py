@@ -25,8 +25,8 @@ class Free:
         for spin in SPINS:
             energies, states = np.linalg.eigh(one_particle(shown, spin))
             weights = np.exp(-tau * energies - np.logaddexp(0, -tau[-1] * energies))
-            self.forward.append(states * weights @ states.T)
-        self.holes = [green[::-1] for green in self.forward]  # <c+_i(tau) c_j>
+            self.forward.append(states * weights @ states.conj().T)
+        self.holes = [green[::-1].swapaxes(1, 2) for green in self.forward]  # <c+_i(tau) c_j>
 
     def green(self, spin):
         return self.forward[spin]
@@ -80,9 +80,9 @@ class Diagonalised:
         kinetic = self.one_body([one_particle(shown, spin) for spin in SPINS])
         up, down = (np.array([n.diagonal() for n in spin]) - 0.5 for spin in self.n)
         levels, basis = np.linalg.eigh(kinetic.toarray())
-        half, undo = (basis * np.exp(way * dtau / 2 * levels) @ basis.T for way in (-1, 1))
+        half, undo = (basis * np.exp(way * dtau / 2 * levels) @ basis.conj().T for way in (-1, 1))
         values, vectors = np.linalg.eigh(half * np.exp(-dtau * (shown["u"] @ (up * down))) @ half)
-        self.left = vectors.T if symmetric else vectors.T @ half
+        self.left = vectors.conj().T if symmetric else vectors.conj().T @ half
         self.right = vectors if symmetric else undo @ vectors
         self.powers = (values / values.max()) ** np.arange(shown["slices"] + 1)[:, None]
 
@@ -100,7 +100,7 @@ class Diagonalised:
         traces = [
             [np.sum(self.powers[::-1] @ (a * b) * self.powers, 1) for b in early] for a in late
         ]
-        return np.moveaxis(traces, 2, 0).real / self.powers[-1].sum()
+        return np.moveaxis(traces, 2, 0) / self.powers[-1].sum()
 
     def green(self, spin):
         return self.correlate(self.c[spin], self.c[spin])

@@ -19,8 +19,10 @@ RING = {"nx": 4, "ny": 1, "L": 12, "dtau": 0.125, "tdm": 1, "ntry": 1, "nwarm": 
         {"U": -3, "mu": -0.6, "symmetric": 0, "channel": "complex"},
         {"U": 3, "mu_up": 0.4, "mu_dn": -0.4, "symmetric": 1, "channel": "complex"},
         {"U": 3, "mu": -0.3, "symmetric": 0, "channel": "complex"},
+        {"U": 3, "bcond": 0.4, "symmetric": 1, "channel": "real"},
+        {"U": -3, "mu": -0.6, "bcond_up": 0.6, "bcond_dn": 0.2, "symmetric": 0, "channel": "real"},
     ],
-    ids=lambda model: "{channel} U={U} symmetric={symmetric}".format(**model),
+    ids=lambda model: " ".join(f"{key}={value}" for key, value in model.items()),
 )
 @pytest.mark.long
 def test_rings(tmp_path, device, model):

@@ -46,7 +46,10 @@ def without_notes(shown):
 
 
 def hopping(shown, spin=0):
-    return np.reshape(shown["hopping"][spin], (shown["sites"], -1))
+    elements = np.array(shown["hopping"][spin])
+    if shown["imaginary"][spin]:
+        elements = elements + 1j * np.array(shown["imaginary"][spin])
+    return elements.reshape(shown["sites"], -1).T
 
 
 def pair_tables(shown):

@@ -57,7 +57,7 @@ static json_t *transform_json(const be_lattice *lattice, be_grid_kind grid, int 
 {
     double real[2], imaginary[2];
     be_lattice_transform(lattice, grid, k, pair / lattice->orbitals, pair % lattice->orbitals,
-                         values, 2, real, imaginary);
+                         values, NULL, 2, real, imaginary);
     return json_pack("[ff]", real[1], imaginary[1]);
 }
 
@@ -90,9 +90,10 @@ static json_t *model_json(const be_hubbard *model)
     int8_t sides[MOST_SHOWN_SITES];
     const bool bipartite = be_hubbard_is_bipartite(model, sides);
     LIST(side_list, i, bipartite ? n : 0, json_integer(sides[i]));
-    return json_pack("{s[oo] sb s[oo] so so s[iii]}", "hopping", reals(model->hopping[0], n * n),
-                     reals(model->hopping[1], n * n), "shared",
-                     model->hopping[0] == model->hopping[1], "mu", reals(model->mu[0], n),
+    return json_pack("{s[oo] s[oo] sb s[oo] so so s[iii]}", "imaginary",
+                     reals(model->imaginary[0], n * n), reals(model->imaginary[1], n * n),
+                     "hopping", reals(model->hopping[0], n * n), reals(model->hopping[1], n * n),
+                     "shared", model->hopping[0] == model->hopping[1], "mu", reals(model->mu[0], n),
                      reals(model->mu[1], n), "u", reals(model->u, n), "sides", side_list, "extent",
                      model->extent[0], model->extent[1], model->extent[2]);
 }
@@ -106,10 +107,11 @@ static json_t *lattice_json(const be_lattice *lattice)
     LIST(links, i, lattice->link_count, link_json(&lattice->links[i]));
     LIST(bonds, i, lattice->bond_count, bond_json(lattice, i));
     LIST(waves, i, lattice->wave_count, wave_json(lattice, i));
-    return json_pack("{si so so so so so so so s[oo]}", "orbitals", lattice->orbitals, "positions",
-                     positions, "phases", reals(lattice->phases, n), "classes", classes, "pairs",
-                     pairs, "links", links, "bonds", bonds, "waves", waves, "grids",
-                     grid_json(lattice, BE_GRID_GREEN), grid_json(lattice, BE_GRID_PLAIN));
+    return json_pack("{so si so so so so so so so s[oo]}", "k_shift",
+                     reals(lattice->k_shifts[BE_SPIN_UP], 3), "orbitals", lattice->orbitals,
+                     "positions", positions, "phases", reals(lattice->phases, n), "classes",
+                     classes, "pairs", pairs, "links", links, "bonds", bonds, "waves", waves,
+                     "grids", grid_json(lattice, BE_GRID_GREEN), grid_json(lattice, BE_GRID_PLAIN));
 }
 
 static json_t *input_json(const be_input *input)
