@@ -72,6 +72,10 @@ void be_print_account(const be_account *account)
     }
     if (is_sampled)
         fputs("  ~ from a sample of the calls\n", stderr);
+    if (account->reused_bytes > 0)
+        fprintf(stderr, "  %s went to the GPU, and %s was reused there\n",
+                be_say_bytes((double)account->uploaded_bytes).text,
+                be_say_bytes((double)account->reused_bytes).text);
     if (account->gpu_note.message[0])
         fprintf(stderr, "  GPU: %s\n", account->gpu_note.message);
 }

@@ -75,7 +75,7 @@ static bool make_pools(const be_survey *survey, be_gpu *gpu, be_pools *pools)
 {
     *pools = survey->host;
     be_status status = BE_OK;
-    while ((status = be_gpu_reserve(gpu, pools->input_bytes + pools->output_bytes)) ==
+    while ((status = be_gpu_reserve(gpu, pools->input_bytes + pools->output_bytes, INT64_MAX)) ==
                BE_ERROR_MEMORY &&
            pools->output_bytes > BE_MIB) {
         pools->input_bytes /= 2;

@@ -75,13 +75,55 @@ static be_buffer buffer_for(be_borrowed *borrowed, int index)
                         (be_buffer_copy){block.elements, .leading = block.column_step});
 }
 
+/* cuSOLVER may change more than LAPACK would, so it gets a copy. */
+static bool is_read_in_mirror(const be_borrowed *borrowed, int index)
+{
+    const be_call *call = borrowed->call;
+    return borrowed->reuse.on_gpu[index] && !call->written[index] &&
+           be_routines[call->routine].interface == BE_BLAS;
+}
+
+/* Between the two copies of a buffer, wherever `on_host` says that the host's is. */
+static be_copy copy_for(const be_buffer *buffer, be_place target, char *on_host)
+{
+    const int64_t size = be_element_bytes(buffer->type);
+    char *places[] = {[BE_ON_HOST] = on_host, [BE_ON_CARD] = buffer->copies[BE_ON_CARD].elements};
+    const int64_t run = buffer->rows * size;
+    return (be_copy){places[target],
+                     be_max(buffer->copies[target].leading * size, run),
+                     places[!target],
+                     be_max(buffer->copies[!target].leading * size, run),
+                     run,
+                     buffer->columns};
+}
+
+static be_status take_from_mirrors(be_borrowed *borrowed)
+{
+    be_gpu *gpu = borrowed->gpu;
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < BE_MOST_OPERANDS; i++) {
+        be_buffer *buffer = &borrowed->each[i];
+        be_buffer_copy *copy = &buffer->copies[BE_ON_CARD];
+        char *mirrored = borrowed->reuse.on_gpu[i];
+        if (is_read_in_mirror(borrowed, i)) {
+            *copy =
+                (be_buffer_copy){mirrored, buffer->copies[BE_ON_HOST].leading, copy->stride, true};
+        } else if (mirrored) {
+            const be_copy whole = copy_for(buffer, BE_ON_CARD, mirrored);
+            status = gpu->backend->copy(gpu->device, &whole);
+            copy->is_valid = true;
+        }
+    }
+    return status;
+}
+
 /* Returns the bytes. */
 static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
 {
     int64_t bytes = 0;
     for (int i = 0; i < borrowed->buffers.count; i++) {
         be_buffer *buffer = borrowed->buffers.of[i];
-        if (buffer)
+        if (buffer && !is_read_in_mirror(borrowed, i))
             buffer->copies[BE_ON_CARD].elements = carve(arena, &bytes, be_buffer_gpu_bytes(buffer));
     }
     borrowed->workspace = carve(arena, &bytes, borrowed->workspace_bytes);
@@ -115,6 +157,7 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
         .gpu = gpu,
         .call = call,
         .on_host = *call,
+        .resources = resources,
         .pool = {.limit_bytes = budget, .staging_threads = resources->staging_threads},
         .buffers = {.pool = &borrowed->pool}};
     borrowed->on_host.is_ilp64 = false;
@@ -131,13 +174,21 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
     be_status status = find_workspace(borrowed);
     if (status != BE_OK)
         return status;
-    const int64_t bytes = lay_out(borrowed, NULL, extra_bytes);
-    status = bytes > budget || !be_gpu_reserve_backup(gpu, backup_bytes(call))
-                 ? BE_ERROR_MEMORY
-                 : be_gpu_reserve(gpu, bytes);
-    if (status == BE_OK)
-        lay_out(borrowed, gpu->arena, extra_bytes);
-    return status;
+    if (lay_out(borrowed, NULL, extra_bytes) > budget ||
+        !be_gpu_reserve_backup(gpu, backup_bytes(call)))
+        return BE_ERROR_MEMORY;
+    /* If the mirrors leave no room for the rest, the call does without them. */
+    for (be_resources tried = *resources;; tried.resident = 0) {
+        status = be_mirror_inputs(gpu, call, &tried, &borrowed->reuse);
+        if (status == BE_OK)
+            status = be_gpu_reserve(gpu, lay_out(borrowed, NULL, extra_bytes), budget);
+        if (status != BE_ERROR_MEMORY || !tried.resident)
+            break;
+    }
+    if (status != BE_OK)
+        return status;
+    lay_out(borrowed, gpu->arena, extra_bytes);
+    return take_from_mirrors(borrowed);
 }
 
 void be_return(be_borrowed *borrowed)
@@ -197,10 +248,28 @@ be_status be_fetch_arrays(be_borrowed *borrowed)
     return fetch_results(borrowed, true);
 }
 
+/* A result of which only some columns came down is not kept. */
+static be_status keep_results(be_borrowed *borrowed)
+{
+    const be_call *call = borrowed->call;
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && borrowed->resources->kept >> i; i++) {
+        const be_buffer *buffer = &borrowed->each[i];
+        if (!(borrowed->resources->kept >> i & 1) || buffer->columns != call->operands[i].columns)
+            continue;
+        const be_copy whole = copy_for(buffer, BE_ON_HOST, buffer->copies[BE_ON_HOST].elements);
+        status = be_mirror_result(borrowed->gpu, call, i, borrowed->resources, &whole, 1,
+                                  &borrowed->reuse);
+    }
+    return status;
+}
+
 be_status be_write_back(be_borrowed *borrowed)
 {
     const be_call *call = borrowed->call;
-    const be_status status = fetch_results(borrowed, false);
+    be_status status = fetch_results(borrowed, false);
+    if (status == BE_OK)
+        status = keep_results(borrowed);
     if (status != BE_OK) {
         post_backup(borrowed, BE_DOWN);
         be_await_backup(borrowed);

@@ -1,5 +1,6 @@
-/* Buffers for a program's own operands, for the length of one call. They lie in the GPU's arena.
- * The program's memory changes only in be_write_back, and then wholly or not at all. */
+/* Buffers for a program's own operands, for the length of one call. They lie in the GPU's arena,
+ * or in a mirror. The program's memory changes only in be_write_back, and then wholly or not at
+ * all. */
 #ifndef BE_DEVICE_BORROWED_H
 #define BE_DEVICE_BORROWED_H
 
@@ -20,6 +21,8 @@ typedef struct {
     int64_t workspace_bytes;
     atomic_bool is_wild; /* whether A is not tame, if its family asks; known after the backup */
     char *arrays;
+    const be_resources *resources;
+    be_reuse reuse;
 } be_borrowed;
 
 /* All of these are for use between the back end's enter and leave. `borrowed` must not move.

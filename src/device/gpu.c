@@ -22,16 +22,36 @@ be_status be_gpu_await(be_gpu *gpu, int marker)
     }
 }
 
-be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes)
+be_status be_gpu_release_arena(be_gpu *gpu)
+{
+    const be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
+    gpu->arena = NULL;
+    gpu->arena_bytes = 0;
+    return status;
+}
+
+/* Others may have filled the GPU, so a failed allocation evicts too. */
+be_status be_gpu_allocate(be_gpu *gpu, int64_t bytes, int64_t budget, char **memory)
+{
+    be_status status = bytes > budget ? BE_ERROR_MEMORY : BE_OK;
+    while (status == BE_OK) {
+        if (gpu->arena_bytes + gpu->mirrors.bytes + bytes <= budget &&
+            (status = gpu->backend->allocate(gpu->device, bytes, (void **)memory)) !=
+                BE_ERROR_MEMORY)
+            break;
+        status = be_evict_mirror(gpu);
+    }
+    return status;
+}
+
+be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes, int64_t budget)
 {
     gpu->uses++;
     if (bytes <= gpu->arena_bytes)
         return BE_OK;
-    be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
-    void *arena = NULL;
+    be_status status = be_gpu_release_arena(gpu);
     if (status == BE_OK)
-        status = gpu->backend->allocate(gpu->device, bytes, &arena);
-    gpu->arena = status == BE_OK ? arena : NULL;
+        status = be_gpu_allocate(gpu, bytes, budget, &gpu->arena);
     gpu->arena_bytes = status == BE_OK ? bytes : 0;
     return status;
 }
@@ -42,7 +62,7 @@ static bool host_can_spare(int64_t bytes)
     return bytes <= be_host_free_bytes(be_local_rank().count) / 2;
 }
 
-void be_gpu_release_backup(be_gpu *gpu)
+static void release_backup(be_gpu *gpu)
 {
     if (gpu->backup)
         munmap(gpu->backup, (size_t)gpu->backup_bytes);
@@ -54,7 +74,7 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
 {
     if (bytes <= gpu->backup_bytes)
         return true;
-    be_gpu_release_backup(gpu);
+    release_backup(gpu);
     bytes = be_round_up(bytes, 8 * BE_MIB);
     if (!host_can_spare(bytes))
         return false;
@@ -70,23 +90,23 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
     return true;
 }
 
-static be_status release_arena(be_gpu *gpu)
+void be_gpu_forget(be_gpu *gpu)
 {
-    const be_status status = gpu->arena ? gpu->backend->release(gpu->device, gpu->arena) : BE_OK;
-    gpu->arena = NULL;
-    gpu->arena_bytes = 0;
-    return status;
+    release_backup(gpu);
+    be_forget_mirrors(&gpu->mirrors);
 }
 
 be_status be_gpu_trim(be_gpu *gpu)
 {
-    be_gpu_release_backup(gpu);
+    release_backup(gpu);
     be_status status = gpu->backend->enter(gpu->device);
     if (status != BE_OK)
         return status;
     status = gpu->backend->finish(gpu->device);
     if (status == BE_OK)
-        status = release_arena(gpu);
+        status = be_gpu_release_arena(gpu);
+    if (status == BE_OK)
+        status = be_drop_mirrors(gpu);
     if (status == BE_OK)
         status = gpu->backend->trim(gpu->device);
     gpu->backend->leave(gpu->device);

@@ -27,6 +27,6 @@ static void *watch(void *unused)
 
 void be_release_when_idle(be_gpu *taken)
 {
-    if (!taken->is_watched && taken->arena_bytes > 0)
+    if (!taken->is_watched && taken->arena_bytes + taken->mirrors.bytes > 0)
         taken->is_watched = be_spawn(watch, NULL, "breakeven-idle");
 }

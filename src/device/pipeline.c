@@ -117,6 +117,7 @@ static void send_slots(be_pipeline *run)
             (next->link.columns > 0 && !DEVICE(run, upload, &next->link)) ||
             !DEVICE(run, mark, BE_QUEUE_UPLOAD, marker))
             return;
+        run->gpu->uploaded_bytes += next->link.column_bytes * next->link.columns;
         if (next->next.stage == run->products)
             continue;
         const be_gemm_args *product = &run->job->stages[run->products].product;

@@ -64,19 +64,27 @@ static int build_stages(be_offloading *work, const be_gemm_args *block, bool is_
     be_stage *stages = work->stages;
     const be_type type = block->type;
     const be_range depth = {0, block->k};
-    be_gemm_args mirror = *block;
-    mirror.a = gpu->arena;
-    mirror.b = gpu->arena + plan->a_bytes;
-    mirror.lda = be_padded_rows(type, be_stored_rows_a(block));
-    mirror.ldb = be_padded_rows(type, be_stored_rows_b(block));
-    mirror.beta = is_first ? be_zero() : be_one(type);
+    be_gemm_args whole = *block;
+    whole.a = gpu->arena;
+    whole.b = gpu->arena + plan->a_bytes;
+    whole.lda = be_padded_rows(type, be_stored_rows_a(block));
+    whole.ldb = be_padded_rows(type, be_stored_rows_b(block));
+    if (plan->has_a) {
+        whole.a = work->progress.reuse.on_gpu[0];
+        whole.lda = block->lda;
+    }
+    if (plan->has_b) {
+        whole.b = work->progress.reuse.on_gpu[1];
+        whole.ldb = block->ldb;
+    }
+    whole.beta = is_first ? be_zero() : be_one(type);
     char *strip = gpu->arena + plan->a_bytes + plan->b_bytes;
 
     be_step steps[BE_MOST_STEPS];
     const int count = be_plan_steps(plan, block->m, block->n, steps);
     for (int i = 0; i < count; i++) {
         const be_gemm_args host = be_gemm_part(block, steps[i].rows, steps[i].columns, depth);
-        be_gemm_args on_gpu = be_gemm_part(&mirror, steps[i].rows, steps[i].columns, depth);
+        be_gemm_args on_gpu = be_gemm_part(&whole, steps[i].rows, steps[i].columns, depth);
         on_gpu.c = strip;
         on_gpu.ldc = be_padded_rows(type, on_gpu.m);
         strip += on_gpu.ldc * on_gpu.n * be_element_bytes(type);
@@ -91,6 +99,8 @@ static int build_stages(be_offloading *work, const be_gemm_args *block, bool is_
                                                be_stored_rows_b(&host), be_stored_columns_b(&host)),
                        .download = copy_of(type, host.c, host.ldc, on_gpu.c, on_gpu.ldc, host.m,
                                            is_last ? host.n : 0)};
+        if (steps[i].sends_a ? plan->has_a : plan->has_b)
+            stages[i].upload = (be_copy){0};
     }
     return count;
 }
@@ -133,19 +143,59 @@ static void end_block(be_offloading *work)
 
 /* Too little memory means smaller blocks. Growing by doubling spares a program with rising sizes an
  * allocation at each call. */
-static be_status make_room(be_gpu *gpu, const be_gemm_args *call, int64_t budget, be_plan *plan)
+static be_status make_room(be_gpu *gpu, const be_gemm_args *call, int64_t limit, unsigned resident,
+                           be_plan *plan)
 {
     be_status status = BE_ERROR_MEMORY;
     gpu->uses++;
-    while (status == BE_ERROR_MEMORY && be_plan_product(call, budget, plan)) {
+    for (int64_t budget = limit;
+         status == BE_ERROR_MEMORY && be_plan_product(call, budget, plan);) {
+        be_plan_for_resident(call, resident, plan);
         const int64_t needed = plan->a_bytes + plan->b_bytes + plan->c_bytes;
         if (needed <= gpu->arena_bytes)
             return BE_OK;
-        const int64_t ample = be_clamp(be_min(2 * gpu->arena_bytes, BE_GIB), needed, budget);
-        status = be_gpu_reserve(gpu, ample);
+        const int64_t spare = be_max(be_min(budget, limit - gpu->mirrors.bytes), needed);
+        const int64_t ample = be_clamp(be_min(2 * gpu->arena_bytes, BE_GIB), needed, spare);
+        status = be_gpu_reserve(gpu, ample, limit);
+        if (status == BE_ERROR_MEMORY && resident)
+            break;
         budget = ample > needed ? needed : needed / 2;
     }
     return status;
+}
+
+/* If the mirrors leave no room for the rest, the product does without them. */
+static be_status prepare(be_offloading *work)
+{
+    be_gpu *gpu = work->gpu;
+    be_resources *resources = &work->resources;
+    be_progress *progress = &work->progress;
+    const be_call call = be_gemm_call(&work->call);
+    const int64_t budget = be_device_budget(resources->device_bytes, gpu->info.memory_bytes);
+    if (!be_plan_product(&work->call, budget, &progress->plan) ||
+        !be_is_one_block(&work->call, &progress->plan))
+        resources->resident = 0;
+    for (;; resources->resident = 0) {
+        be_status status = be_mirror_inputs(gpu, &call, resources, &progress->reuse);
+        if (status == BE_OK)
+            status = make_room(gpu, &work->call, budget, progress->reuse.mirrored, &progress->plan);
+        if (status != BE_ERROR_MEMORY || !resources->resident)
+            return status;
+    }
+}
+
+/* The arena still has the strips of a product that was one block. All of C has landed by now. */
+static be_status keep_result(be_offloading *work)
+{
+    const int c = 2;
+    const be_call call = be_gemm_call(&work->call);
+    be_copy pieces[BE_MOST_STEPS];
+    if (!(work->resources.kept >> c & 1) || !be_is_one_block(&work->call, &work->progress.plan))
+        return BE_OK;
+    for (int i = 0; i < work->job.count; i++)
+        pieces[i] = work->stages[i].download;
+    return be_mirror_result(work->gpu, &call, c, &work->resources, pieces, work->job.count,
+                            &work->progress.reuse);
 }
 
 void be_offload_begin(be_offloading *work, be_gpu *gpu, const be_gemm_args *call,
@@ -168,9 +218,7 @@ static void go_on(be_offloading *work, bool only_looks)
         work->is_away = false;
         end_block(work);
     } else {
-        const int64_t budget =
-            be_device_budget(work->resources.device_bytes, work->gpu->info.memory_bytes);
-        work->status = make_room(work->gpu, &work->call, budget, &progress->plan);
+        work->status = prepare(work);
         if (work->status == BE_OK && work->resources.pinned == BE_ALL_PINNED)
             be_plan_for_pinned(work->call.type, &progress->plan);
     }
@@ -183,6 +231,8 @@ static void go_on(be_offloading *work, bool only_looks)
             return;
         end_block(work);
     }
+    if (work->status == BE_OK)
+        work->status = keep_result(work);
 }
 
 void be_offload_attend(be_offloading *work, bool only_looks)
@@ -219,6 +269,8 @@ void be_finish_offload(const be_gemm_args *call, const be_progress *progress,
         host.multiply(host.context, call);
         return;
     }
+    if (progress->tiles == count_tiles(call, plan))
+        return;
     const be_gemm_args torn = tile_of(call, plan, progress->tiles);
     be_step steps[BE_MOST_STEPS];
     const int count = be_plan_steps(plan, torn.m, torn.n, steps);

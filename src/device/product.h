@@ -16,6 +16,7 @@ typedef struct {
     int64_t tiles; /* whole blocks of C */
     be_cursor landed;
     bool is_native; /* whether the GPU has refused resources->precision; its `fault` says why */
+    be_reuse reuse;
 } be_progress;
 
 /* The call must multiply. Blocks. After a failure be_finish_offload does the rest, for which each

@@ -123,6 +123,7 @@ static be_status run_borrowed(be_gpu *gpu, const be_call *call, const be_resourc
         gpu->backend->finish(gpu->device) != BE_OK)
         status = BE_ERROR_DEVICE;
     report->excess = checker.excess;
+    report->progress.reuse = borrowed.reuse;
     free(checker.host);
     be_return(&borrowed);
     return status;

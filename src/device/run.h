@@ -9,7 +9,7 @@
 typedef struct {
     const be_check *check; /* in place of the family's, for tests and benchmarks; or NULL */
     double excess;         /* what the check found; above 1 if the result failed it */
-    be_progress progress;  /* of a GEMM in a program's memory */
+    be_progress progress;  /* of a GEMM in a program's memory; its `reuse` is any call's */
 } be_gpu_report;
 
 /* The call must be described, and compute. A family that needs the solver needs the back end's

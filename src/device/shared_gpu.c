@@ -276,7 +276,7 @@ bool be_shared_gpu_is_mine(void)
 
 static void close_link(be_gpu_state state)
 {
-    be_gpu_release_backup(&shared->gpu);
+    be_gpu_forget(&shared->gpu);
     be_link_close(shared->gpu.device);
     shared->state = state;
 }

@@ -96,6 +96,7 @@ static be_status at_once(be_gpu *gpu, be_direction direction, const be_pair *pai
     if (direction == BE_UP) {
         stage_at_once(pair, staged, direction);
         gpu->staged_bytes += be_round_up(bytes, 256);
+        gpu->uploaded_bytes += bytes;
         status = backend->upload(
             gpu->device, &(be_copy){pair->other, pitch, staged, run_bytes, run_bytes, runs});
         if (status == BE_OK)

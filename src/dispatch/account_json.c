@@ -27,11 +27,12 @@ be_status be_write_account(const char *path, const be_account *account, char *co
         json_array_append_new(calls, row_to_json(row));
     const char *note = account->gpu_note.message;
     json_t *root = json_pack(
-        "{si ss so* sf sf sf sf sf so* so}", "format", REPORT_FORMAT, "kind", "run", "command",
-        words, "wall_seconds", account->wall_seconds, "blas_seconds", account->blas_seconds,
-        "saved_seconds", account->saved.measured, "predicted_saved_seconds",
-        account->saved.predicted, "overhead_seconds", account->overhead_seconds, "gpu_note",
-        note[0] ? be_json_text(note) : NULL, "calls", calls);
+        "{si ss so* sf sf sf sf sf sI sI so* so}", "format", REPORT_FORMAT, "kind", "run",
+        "command", words, "wall_seconds", account->wall_seconds, "blas_seconds",
+        account->blas_seconds, "saved_seconds", account->saved.measured, "predicted_saved_seconds",
+        account->saved.predicted, "overhead_seconds", account->overhead_seconds, "uploaded_bytes",
+        (json_int_t)account->uploaded_bytes, "reused_bytes", (json_int_t)account->reused_bytes,
+        "gpu_note", note[0] ? be_json_text(note) : NULL, "calls", calls);
     const be_rank place = be_world_rank();
     if (be_is_one_of_many(place))
         json_object_set_new(root, "rank", json_integer(place.rank));

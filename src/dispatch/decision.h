@@ -6,8 +6,18 @@
 #include "device/shared_gpu.h"
 #include "dispatch/dispatch.h"
 
+/* Of a program's call, with a bit for each input. */
+typedef struct {
+    bool is_open;       /* whether anything may be reused */
+    unsigned unchanged; /* as far as samples show */
+    unsigned mirrored;  /* of those */
+    double unchanged_bytes;
+    bool is_surprise; /* whether more went up than was predicted */
+} be_reuse_plan;
+
 typedef struct {
     be_request request;
+    be_reuse_plan reuse;
     be_gemm_batch product; /* of GEMM and SYRK */
     bool is_tiny_lapack;   /* a program's call that fits our kernels */
     bool was_handed_back;  /* by those, to the program's library */
@@ -40,6 +50,15 @@ bool be_wish_for_gpu(be_decision *decision, double saved_seconds);
 
 /* Makes the host's copies valid. False after a failure. */
 bool be_fetch_operands(be_decision *decision);
+
+/* reuse.c, in the order of their use. The first forecasts anew if an input has a mirror. After the
+ * choice, the second credits the unchanged inputs, and yields those that have now paid for one. The
+ * third is for a call that takes the GPU route, and the last for when it has, before the GPU is
+ * given back. */
+void be_sight_operands(be_decision *decision);
+unsigned be_due_mirrors(be_decision *decision);
+void be_plan_reuse(be_decision *decision, unsigned due);
+void be_note_reuse(be_decision *decision, const be_gpu *gpu, const be_reuse *reuse);
 
 /* small_call.c and large_call.c. */
 void be_run_small_call(be_decision *decision);

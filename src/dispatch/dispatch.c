@@ -104,6 +104,7 @@ be_result be_dispatch(const be_request *request)
     const be_call *call = request->call;
     be_decision decision;
     decision.request = *request;
+    decision.reuse = (be_reuse_plan){0};
     decision.memo = NULL;
     decision.waited_seconds = 0;
     decision.result = (be_result){.outcome = BE_WENT_CPU};

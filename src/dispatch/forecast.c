@@ -29,6 +29,7 @@ static void predict(be_decision *decision, be_memo *memo)
     const be_allowance allowance = dispatcher->settings->allowance;
     const be_gemm_args *product = &decision->product.first;
     be_resources resources = decision->resources;
+    resources.resident = decision->reuse.mirrored;
     if (be_is_gemm(decision))
         resources.precision =
             decision->request.buffers
@@ -64,7 +65,8 @@ void be_forecast(be_decision *decision)
                            call->batch,
                            0,
                            (int64_t)resources->staging_threads << 32 |
-                               (int64_t)resources->blas_threads << 4};
+                               (int64_t)resources->blas_threads << BE_MOST_OPERANDS |
+                               decision->reuse.mirrored};
     memcpy(fresh.key, key, sizeof key);
     memcpy(&fresh.key[5], call->read, sizeof *key);
     bool is_there = false;

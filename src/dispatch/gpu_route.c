@@ -45,6 +45,9 @@ static void give_back(const be_decision *decision, be_gpu *gpu, be_status status
 {
     if (status == BE_OK && is_native && decision->request.origin)
         be_book_note(gpu->backend->fault(gpu->device));
+    if (decision->request.origin)
+        be_book_uploads(gpu->uploaded_bytes, gpu->reused_bytes);
+    gpu->uploaded_bytes = gpu->reused_bytes = 0;
     be_release_when_idle(gpu);
     be_shared_gpu_give_back(status);
 }
@@ -68,6 +71,9 @@ static void *run(void *argument)
 static attempt attempt_call(be_decision *decision, const be_call *call, double patience_seconds)
 {
     attempt work = {decision, call, .status = BE_ERROR_UNAVAILABLE};
+    /* A part or a probe has other operands. */
+    if (call != decision->request.call)
+        decision->resources.resident = decision->resources.kept = 0;
     if (!be_shared_gpu_can_run(call) || !(work.gpu = take(decision, patience_seconds)))
         return work;
     be_resources *resources = &decision->resources;
@@ -79,6 +85,9 @@ static attempt attempt_call(be_decision *decision, const be_call *call, double p
         be_run_on_deep_stack(run, &work);
     else
         run(&work);
+    if (call == decision->request.call && decision->reuse.is_open &&
+        (work.status == BE_OK || resources->resident))
+        be_note_reuse(decision, work.gpu, &work.report.progress.reuse);
     give_back(decision, work.gpu, work.status, work.report.progress.is_native);
     return work;
 }

@@ -30,7 +30,7 @@ static void choose(be_decision *decision, unsigned routes)
 
 /* Starts the GPU for the first call that would gain, and waits for it while that pays. Returns
  * whether the call is to be made in slices. */
-static bool prepare_gpu(be_decision *decision)
+static bool prepare_gpu(be_decision *decision, bool is_mirror_due)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const double start_seconds = dispatcher->profile.machine.gpu.start_seconds;
@@ -38,7 +38,8 @@ static bool prepare_gpu(be_decision *decision)
     be_lock(dispatcher);
     const bool should_start =
         decision->state == BE_GPU_COLD &&
-        (be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds) || gain > 0);
+        (be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds) || gain > 0 ||
+         is_mirror_due);
     be_unlock(dispatcher);
     const bool may_slice = be_is_gemm(decision) && gain > worth_slicing_seconds;
     double patience_seconds = 0;
@@ -86,7 +87,8 @@ static be_outcome why_not_gpu(const be_decision *decision)
 }
 
 /* Returns the seconds, less any wait for the GPU. */
-static double take_route(be_decision *decision, be_route route, double patience_seconds)
+static double take_route(be_decision *decision, be_route route, unsigned due_mirrors,
+                         double patience_seconds)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     be_outcome *outcome = &decision->result.outcome;
@@ -98,6 +100,8 @@ static double take_route(be_decision *decision, be_route route, double patience_
     }
     const double start = be_now_seconds();
     be_sharing sharing = {0};
+    if (route == BE_ROUTE_GPU)
+        be_plan_reuse(decision, due_mirrors);
     *outcome = route == BE_ROUTE_GPU
                    ? be_run_on_gpu(decision, decision->request.call, patience_seconds)
                    : be_run_on_both(decision, patience_seconds, &sharing);
@@ -113,23 +117,30 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
 {
     const be_request *request = &decision->request;
     const be_choice *choice = &decision->choice;
+    unsigned due = 0;
     if (request->buffers) {
         choose(decision, routes_for_buffers(decision));
     } else {
         be_spot_check(decision);
         const bool is_ready = decision->state == BE_GPU_READY;
         choose(decision, is_ready ? BE_ALL_ROUTES : BE_HOST_ROUTES);
-        if (!is_ready && decision->state <= BE_GPU_READY && prepare_gpu(decision)) {
+        due = be_due_mirrors(decision);
+        if (decision->state < BE_GPU_READY && prepare_gpu(decision, due)) {
             decision->result.outcome = be_multiply_while_starting(decision);
             return;
         }
     }
-    const double seconds = take_route(decision, choice->route, gain_on(decision, choice->route));
+    /* This call pays for the later ones, and its time says nothing about theirs. */
+    if (due && decision->state == BE_GPU_READY) {
+        take_route(decision, BE_ROUTE_GPU, due, gain_on(decision, BE_ROUTE_GPU));
+        return;
+    }
+    const double seconds = take_route(decision, choice->route, 0, gain_on(decision, choice->route));
     const be_outcome outcome = decision->result.outcome;
     times->is_disturbed = decision->state == BE_GPU_STARTING;
     times->blas_seconds = choice->route == BE_ROUTE_CPU ? seconds : 0;
     /* Problems that the GPU declines cost both sides' time, and so teach it to leave them alone. */
-    if (decision->result.status != BE_OK ||
+    if (decision->result.status != BE_OK || decision->reuse.is_surprise ||
         (be_route_of(outcome) != choice->route && !be_was_refused(outcome)))
         return;
     be_lock(request->dispatcher);
@@ -174,7 +185,7 @@ static void route_by_rule(be_decision *decision)
     const be_route route = rule_for(decision);
     if (route == BE_ROUTE_HYBRID)
         recall_split(decision);
-    take_route(decision, route, INFINITY);
+    take_route(decision, route, route == BE_ROUTE_GPU ? be_due_mirrors(decision) : 0, INFINITY);
 }
 
 static be_saving saving_of(const be_decision *decision, be_call_times times, bool is_by_rule)
@@ -203,6 +214,7 @@ void be_run_large_call(be_decision *decision)
     const bool is_by_rule = settings->forced || settings->deterministic;
     const double start = request->origin ? be_now_seconds() : 0;
     be_call_times times = {0};
+    be_sight_operands(decision);
     if (is_by_rule)
         route_by_rule(decision);
     else

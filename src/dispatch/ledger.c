@@ -41,7 +41,7 @@ struct be_ledger {
     atomic_bool is_used[BE_NETLIB_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note;
     be_error note;
-    _Atomic int64_t overhead_ticks;
+    _Atomic int64_t overhead_ticks, uploaded_bytes, reused_bytes;
     atomic_int slots_made;
     page pages[BE_NETLIB_COUNT][BE_TYPE_COUNT];
     thread_slot slots[SLOT_COUNT];
@@ -149,6 +149,12 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
 void be_ledger_add_overhead(be_ledger *ledger, double seconds)
 {
     ledger->overhead_ticks += ticks_of(seconds);
+}
+
+void be_ledger_add_uploads(be_ledger *ledger, int64_t uploaded_bytes, int64_t reused_bytes)
+{
+    ledger->uploaded_bytes += uploaded_bytes;
+    ledger->reused_bytes += reused_bytes;
 }
 
 void be_ledger_note(be_ledger *ledger, const char *text)
@@ -270,6 +276,8 @@ void be_ledger_close(const be_ledger *ledger, be_account *account)
     account->blas_seconds = 0;
     account->overhead_seconds = (double)ledger->overhead_ticks * tick_seconds;
     account->saved = (be_saving){0};
+    account->uploaded_bytes = ledger->uploaded_bytes;
+    account->reused_bytes = ledger->reused_bytes;
     be_describe(&account->gpu_note, "%.500s", ledger->note.message);
     if (slots_in(ledger) == 0)
         return;

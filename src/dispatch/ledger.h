@@ -84,6 +84,9 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
 /* Time that the program has lost to us, and that is in no call's saving. */
 void be_ledger_add_overhead(be_ledger *ledger, double seconds);
 
+/* What has crossed to the GPU, and what was there already. */
+void be_ledger_add_uploads(be_ledger *ledger, int64_t uploaded_bytes, int64_t reused_bytes);
+
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);
 
@@ -106,6 +109,7 @@ enum { BE_MOST_ACCOUNT_ROWS = BE_NETLIB_COUNT * BE_TYPE_COUNT * BE_CLASS_COUNT *
 typedef struct {
     double wall_seconds, blas_seconds, overhead_seconds;
     be_saving saved; /* of wall time: less the overhead, and shared out among threads */
+    int64_t uploaded_bytes, reused_bytes;
     be_error gpu_note;
     int count;
     be_account_row rows[BE_MOST_ACCOUNT_ROWS];

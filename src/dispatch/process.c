@@ -140,6 +140,12 @@ void be_book_overhead(double seconds)
         be_ledger_add_overhead(process.ledger, seconds);
 }
 
+void be_book_uploads(int64_t uploaded_bytes, int64_t reused_bytes)
+{
+    if (be_this_process()->ledger)
+        be_ledger_add_uploads(process.ledger, uploaded_bytes, reused_bytes);
+}
+
 void be_book_note(const char *text)
 {
     if (be_this_process()->ledger)

@@ -43,6 +43,8 @@ void be_book(be_account_place place, be_booking booking, bool stands_for_many);
 /* Enters time that the program has lost to us, and that is in no call's saving. */
 void be_book_overhead(double seconds);
 
+void be_book_uploads(int64_t uploaded_bytes, int64_t reused_bytes);
+
 /* Enters why the GPU was not used as asked. */
 void be_book_note(const char *text);
 

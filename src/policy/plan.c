@@ -53,6 +53,7 @@ static int64_t panel_width(be_type type, const be_plan *plan)
 
 bool be_plan_product(const be_gemm_args *call, int64_t memory_bytes, be_plan *plan)
 {
+    plan->has_a = plan->has_b = false;
     int64_t side = BE_LONGEST_COLUMN_BYTES / be_element_bytes(call->type);
     while (!fits(call, side, memory_bytes, plan)) {
         side = side * 15 / 16 / BLOCK_GRAIN * BLOCK_GRAIN;
@@ -79,15 +80,26 @@ void be_plan_for_pinned(be_type type, be_plan *plan)
     plan->panel = be_round_up(be_divide_up(be_max(plan->m, plan->n), panels), PANEL_GRAIN);
 }
 
+void be_plan_for_resident(const be_gemm_args *call, unsigned resident, be_plan *plan)
+{
+    plan->has_a = resident & 1 && be_is_one_block(call, plan);
+    plan->has_b = resident & 2 && be_is_one_block(call, plan);
+    plan->a_bytes = plan->has_a ? 0 : plan->a_bytes;
+    plan->b_bytes = plan->has_b ? 0 : plan->b_bytes;
+}
+
 int be_plan_steps(const be_plan *plan, int64_t m, int64_t n, be_step steps[BE_MOST_STEPS])
 {
+    /* With both there, C still comes down in strips. */
+    const int64_t height = plan->has_a ? m : plan->panel;
+    const int64_t width = plan->has_b && !plan->has_a ? n : plan->panel;
     int count = 0;
     for (int64_t rows = 0, columns = 0; rows < m || columns < n; count++) {
         if (rows < m && (rows <= columns || columns == n)) {
-            steps[count] = (be_step){true, {rows, be_min(plan->panel, m - rows)}, {0, columns}};
+            steps[count] = (be_step){true, {rows, be_min(height, m - rows)}, {0, columns}};
             rows += steps[count].rows.count;
         } else {
-            steps[count] = (be_step){false, {0, rows}, {columns, be_min(plan->panel, n - columns)}};
+            steps[count] = (be_step){false, {0, rows}, {columns, be_min(width, n - columns)}};
             columns += steps[count].columns.count;
         }
     }

@@ -19,6 +19,7 @@ typedef struct {
     int64_t m, n, k; /* of a block; the last ones may be smaller */
     int64_t panel;   /* rows of op(A), or columns of op(B) */
     int64_t a_bytes, b_bytes, c_bytes;
+    bool has_a, has_b; /* on the GPU already, and so one panel that takes no memory */
 } be_plan;
 
 /* The call must multiply. False if nothing useful fits in `memory_bytes`. The plan depends on
@@ -27,6 +28,14 @@ bool be_plan_product(const be_gemm_args *call, int64_t memory_bytes, be_plan *pl
 
 /* Gives a plan the panels that suit matrices which all cross the link without staging. */
 void be_plan_for_pinned(be_type type, be_plan *plan);
+
+/* `resident` has a bit for A and one for B. They count only in a product that is one block. */
+void be_plan_for_resident(const be_gemm_args *call, unsigned resident, be_plan *plan);
+
+static inline bool be_is_one_block(const be_gemm_args *call, const be_plan *plan)
+{
+    return plan->m == call->m && plan->n == call->n && plan->k == call->k;
+}
 
 /* The leading dimension on the GPU, and in staging, of a matrix with that many rows. */
 int64_t be_padded_rows(be_type type, int64_t rows);

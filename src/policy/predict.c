@@ -3,6 +3,7 @@
 #include "policy/predict.h"
 
 #include "base/numbers.h"
+#include "policy/reuse.h"
 #include "routines/family.h"
 
 #include <math.h>
@@ -76,7 +77,10 @@ static void predict_offload(const be_gpu_profile *gpu, const estimate *of,
     /* Parts that are half as long have a quarter of the bytes, and there are eight of them. */
     const double repeats = excess > 1 ? sqrt(excess) : 1;
     for (int i = 0; i < BE_MOST_OPERANDS; i++) {
-        const double up = be_operand_bytes(call, i, call->read[i]);
+        const bool is_resident = resources->resident >> i & 1 && excess <= 1;
+        const double up = is_resident ? 0 : be_operand_bytes(call, i, call->read[i]);
+        if (is_resident)
+            prediction->upload_seconds += be_scan_seconds(be_operand_bytes(call, i, BE_WHOLE));
         const double down = be_operand_bytes(call, i, call->written[i]);
         prediction->upload_bytes += repeats * up;
         prediction->download_bytes += repeats * down;

@@ -32,6 +32,9 @@ typedef struct {
     int64_t device_bytes; /* 0 for the default share of the GPU */
     unsigned pinned;      /* the matrices that cross the link without staging */
     be_precision precision;
+    /* With a bit for each operand: inputs that have a mirror on the GPU, and results that get one.
+     */
+    unsigned resident, kept;
 } be_resources;
 
 /* Unless told otherwise, we leave half of the GPU to the program and to its neighbours. */

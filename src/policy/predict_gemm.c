@@ -1,6 +1,7 @@
 #include "policy/predict.h"
 
 #include "base/numbers.h"
+#include "policy/reuse.h"
 
 #include <math.h>
 
@@ -56,6 +57,7 @@ bool be_plan_offload(const be_gpu_profile *gpu, const be_gemm_args *call,
         return false;
     if (resources->pinned == BE_ALL_PINNED)
         be_plan_for_pinned(call->type, plan);
+    be_plan_for_resident(call, resources->resident, plan);
     return true;
 }
 
@@ -71,13 +73,14 @@ static timeline play_block(const be_gpu_profile *gpu, const be_resources *resour
     const be_gemm_curves *curves = be_curves_in_precision(gpu, resources->precision);
     be_step steps[BE_MOST_STEPS];
     const int count = be_plan_steps(plan, plan->m, plan->n, steps);
+    const double sent = (double)((plan->has_a ? 0 : plan->m) + (plan->has_b ? 0 : plan->n));
     double uploaded = 0;
     timeline end = {0};
     for (int i = 0; i < count; i++) {
         const double rows = (double)steps[i].rows.count;
         const double columns = (double)steps[i].columns.count;
-        uploaded +=
-            upload_seconds * (steps[i].sends_a ? rows : columns) / (double)(plan->m + plan->n);
+        if (!(steps[i].sends_a ? plan->has_a : plan->has_b))
+            uploaded += upload_seconds * (steps[i].sends_a ? rows : columns) / sent;
         if (columns == 0)
             continue;
         end.queued += gpu->launch_seconds;
@@ -112,9 +115,13 @@ void be_predict_gpu(const be_gpu_profile *gpu, const be_gemm_args *call,
     const double k = (double)plan.k;
     const double tiles = (double)call->m / m * ((double)call->n / n);
     const double layers = (double)call->k / k;
-    const double up_bytes = size * (m + n) * k;
+    const double a_bytes = plan.has_a ? 0 : size * m * k;
+    const double b_bytes = plan.has_b ? 0 : size * n * k;
+    const double up_bytes = a_bytes + b_bytes;
     const double staged_bytes =
-        size * ((pinned & BE_PINNED_A ? 0 : m) + (pinned & BE_PINNED_B ? 0 : n)) * k;
+        (pinned & BE_PINNED_A ? 0 : a_bytes) + (pinned & BE_PINNED_B ? 0 : b_bytes);
+    const double scans = (plan.has_a ? be_scan_seconds(size * m * k) : 0) +
+                         (plan.has_b ? be_scan_seconds(size * n * k) : 0);
     const double down_bytes = size * m * n;
     const double staging = be_link_seconds(gpu, false, BE_UP, staged_bytes, threads);
     const double up = staging + be_link_seconds(gpu, true, BE_UP, up_bytes - staged_bytes, threads);
@@ -126,7 +133,7 @@ void be_predict_gpu(const be_gpu_profile *gpu, const be_gemm_args *call,
     const double together = be_link_seconds(gpu, staged_bytes == 0 || pinned & BE_PINNED_C,
                                             BE_BOTH_WAYS, 2 * paired, threads);
     const double copies =
-        together + up * (1 - paired / up_bytes) + down * (1 - paired / down_bytes);
+        together + up * (1 - paired / fmax(up_bytes, 1)) + down * (1 - paired / down_bytes);
     const timeline block = play_block(gpu, resources, call->type, &plan, up, down);
     const double last_layer = fmax(block.landed, copies + gpu->launch_seconds);
     const double other_layers = (layers - 1) * block.computed;
@@ -135,7 +142,7 @@ void be_predict_gpu(const be_gpu_profile *gpu, const be_gemm_args *call,
     const double gpu_alone = other_layers + (pinned & BE_PINNED_C ? last_layer : block.computed);
     prediction->attended_seconds = tiles * (feeding + (pinned & BE_PINNED_C ? 0 : down));
     prediction->unattended_seconds = tiles * fmax(gpu_alone - feeding, gpu->launch_seconds / 2);
-    prediction->seconds[BE_ROUTE_GPU] = tiles * (last_layer + other_layers);
+    prediction->seconds[BE_ROUTE_GPU] = tiles * (last_layer + other_layers) + scans;
     prediction->upload_seconds = tiles * layers * up;
     prediction->download_seconds = tiles * down;
     prediction->compute_seconds =
@@ -184,7 +191,7 @@ be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *cal
     prediction.seconds[BE_ROUTE_CPU] =
         be_blas_seconds(&profile->blas, call, resources->blas_threads);
     be_predict_gpu(gpu, call, resources, &prediction);
-    if (sharing_may_pay(gpu, &prediction)) {
+    if (!resources->resident && sharing_may_pay(gpu, &prediction)) {
         prediction.split = be_predict_split(profile, call, resources);
         prediction.seconds[BE_ROUTE_HYBRID] = prediction.split.seconds;
     }

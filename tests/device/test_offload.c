@@ -109,7 +109,7 @@ static void staging_moves_any_number_of_bytes(void **state)
         abort();
     char *back = sent + most;
     assert_int_equal(gpu.backend->enter(gpu.device), BE_OK);
-    assert_int_equal(be_gpu_reserve(&gpu, most), BE_OK);
+    assert_int_equal(be_gpu_reserve(&gpu, most, INT64_MAX), BE_OK);
     for (int64_t bytes = most; bytes > 0; bytes /= 9) {
         be_fill_random(BE_FLOAT, sent, be_divide_up(bytes, 4), (uint64_t)bytes);
         assert_int_equal(be_staged_transfer(&gpu, BE_UP, sent, gpu.arena, bytes, 3), BE_OK);

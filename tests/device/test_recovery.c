@@ -33,7 +33,7 @@ static be_status multiply(const be_problem *problem, int threads, int64_t device
 {
     const be_gemm_args *call = &problem->call;
     const be_resources resources = {1, threads, device_bytes, be_pinned_matrices(&gpu, call),
-                                    precision};
+                                    .precision = precision};
     be_progress progress;
     be_sharing sharing;
     host_flops = 0;

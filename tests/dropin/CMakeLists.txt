@@ -33,6 +33,7 @@ foreach(program breakeven client_steps client_traces client_bad_arguments client
 endforeach()
 
 dropin_client(steps clients/steps.c clients/exact.c)
+dropin_client(changing clients/changing.c clients/changes.c clients/exact.c)
 dropin_client(traces clients/traces.c clients/exact.c)
 dropin_client(bad_arguments clients/bad_arguments.c)
 dropin_client(routines clients/routines.c)

@@ -109,8 +109,8 @@ class Machine:
         (path,) = (self.cache / "breakeven").glob(f"{kind}-*.json")
         return path
 
-    def scale_gpu(self, factor):
-        """Rewrites the profile so that the GPU starts at once, and takes `factor` times as long."""
+    def scale_gpu(self, factor, link_rate=None):
+        """Rewrites the profile: the GPU starts at once, and takes `factor` times as long."""
         path = self.profile_path("machine")
         profile = json.loads(path.read_text())
         device = profile["machine"]["gpu"]
@@ -118,6 +118,9 @@ class Machine:
         for curves in [*device["resident"].values(), *device["link"].values()]:
             for name, points in curves.items():
                 curves[name] = [[work, seconds * factor] for work, seconds in points]
+        for curves in device["link"].values() if link_rate else []:
+            for name, points in curves.items():
+                curves[name] = [[work, work / link_rate] for work, _ in points]
         path.write_text(json.dumps(profile))
 
     def device_events(self):

@@ -172,13 +172,23 @@ static be_status download(be_device *device, const be_copy *copy)
     return DRIVER(cuMemcpy2DAsync, &rectangle, stream);
 }
 
+/* Within a GPU, the two-dimensional copy may refuse a pitch that CUDA has not chosen. */
 static be_status copy_within(be_device *device, const be_copy *copy)
 {
-    CUDA_MEMCPY2D rectangle = rectangle_of(copy);
-    rectangle.srcMemoryType = rectangle.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-    rectangle.srcDevice = (CUdeviceptr)copy->source;
-    rectangle.dstDevice = (CUdeviceptr)copy->target;
-    return DRIVER(cuMemcpy2DAsync, &rectangle, device->streams[BE_QUEUE_COMPUTE]);
+    CUstream stream = device->streams[BE_QUEUE_COMPUTE];
+    if (is_contiguous(copy))
+        return DRIVER(cuMemcpyDtoDAsync, (CUdeviceptr)copy->target, (CUdeviceptr)copy->source,
+                      (size_t)(copy->column_bytes * copy->columns), stream);
+    const CUDA_MEMCPY3D box = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                               .srcDevice = (CUdeviceptr)copy->source,
+                               .srcPitch = (size_t)copy->source_pitch,
+                               .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                               .dstDevice = (CUdeviceptr)copy->target,
+                               .dstPitch = (size_t)copy->target_pitch,
+                               .WidthInBytes = (size_t)copy->column_bytes,
+                               .Height = (size_t)copy->columns,
+                               .Depth = 1};
+    return DRIVER(cuMemcpy3DAsync, &box, stream);
 }
 
 static be_status mark(be_device *device, be_queue queue, int marker)

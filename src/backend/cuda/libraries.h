@@ -21,6 +21,8 @@
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceTotalMem)                                                                            \
     X(cuDevicePrimaryCtxRetain)                                                                    \
+    X(cuMemcpyDtoDAsync)                                                                           \
+    X(cuMemcpy3DAsync)                                                                             \
     X(cuMemHostRegister)                                                                           \
     X(cuCtxDestroy)                                                                                \
     X(cuCtxPushCurrent)                                                                            \

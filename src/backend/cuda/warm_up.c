@@ -19,7 +19,8 @@ static const usual_call usual_calls[] = {
     {BE_GEMM, 'N', 'T', 2048, 256, 2048}, {BE_GEMV, 'N', 0, 2048, 2048, 0},
     {BE_GEMV, 'T', 0, 2048, 2048, 0},     {BE_SYRK, 'N', 0, 0, 2048, 2048},
     {BE_PROBE_RANDOM, 0, 0, 0, 0, 0},     {BE_GETRF, 0, 0, 2048, 2048, 0},
-    {BE_POTRF, 0, 0, 0, 2048, 0},         {BE_TRSM, 'N', 0, 2048, 256, 0}};
+    {BE_POTRF, 0, 0, 0, 2048, 0},         {BE_TRSM, 'N', 0, 2048, 256, 0},
+    {BE_GEQRF, 0, 0, 2048, 512, 0},       {BE_SYEVD, 0, 0, 0, 512, 0}};
 
 /* The values play no part, so all the inputs are one matrix of zeros. */
 static be_call call_for(const usual_call *usual, be_type type, char *zeros, char *results,
@@ -35,6 +36,7 @@ static be_call call_for(const usual_call *usual, be_type type, char *zeros, char
     call.transb = usual->transb;
     call.uplo = call.side = 'L';
     call.diag = 'U';
+    call.jobz = 'V';
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
         call.operands[i] = be_packed(zeros, side, side);
     be_describe_call(&call);

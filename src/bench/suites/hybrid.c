@@ -105,7 +105,7 @@ static be_copy plain_copy(void *target, const void *source, int64_t bytes)
 static be_status copy_and_multiply(be_gpu *gpu, const be_task *task, be_gemm_args call)
 {
     const int64_t *bytes = task->bytes;
-    be_status status = be_gpu_reserve(gpu, bytes[BE_X] + bytes[BE_Y] + bytes[BE_RESULT]);
+    be_status status = be_gpu_reserve(gpu, bytes[BE_X] + bytes[BE_Y] + bytes[BE_RESULT], INT64_MAX);
     if (status != BE_OK)
         return status;
     const be_copy a = plain_copy(gpu->arena, call.a, bytes[BE_X]);

@@ -71,7 +71,7 @@ static double differs(const be_task *task)
 static bool find_room(crossing *at, void **pinned)
 {
     const int64_t bytes = at->task.bytes[BE_X];
-    be_status status = be_gpu_reserve(&gpu, bytes);
+    be_status status = be_gpu_reserve(&gpu, bytes, INT64_MAX);
     if (status == BE_OK && at->kind == PINNED)
         status = gpu.backend->allocate_pinned(gpu.device, 2 * bytes, pinned);
     return went_well(at, status);
