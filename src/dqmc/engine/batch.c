@@ -1,9 +1,11 @@
 /* A batch's memory, and the tables in it. */
 #include "dqmc/engine/batch.h"
 #include "base/numbers.h"
+#include "dqmc/engine/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Hands out the pieces of one allocation. Without `memory` it only adds up their sizes. */
 typedef struct {
@@ -65,8 +67,15 @@ static int64_t lay_out(be_walkers *walkers, void *memory)
     walkers->units = for_all(take_packed(&from, size, 1, 1, 2));
     walkers->units.row_step = 0;
     walkers->mirror = for_all(take_packed(&from, sizeof(double), walkers->is_mirrored, n, n));
-    walkers->identity = (be_graph){for_all(take_matrices(&from, 1, 2 * n, n)),
-                                   for_all(take_packed(&from, size, 1, 2, 1))};
+    const int64_t graph_rows = walkers->upper_rows + n;
+    const be_block unit = for_all(take_packed(&from, size, 1, 2, 1));
+    const bool ends_differ_by_spin = walkers->projection > 0 && walkers->spins > 1;
+    for (int end = 0; end < (walkers->projection > 0 ? 2 : 1); end++) {
+        const be_block basis =
+            take_matrices(&from, ends_differ_by_spin ? batch : 1, graph_rows, walkers->columns);
+        walkers->ends[1] = walkers->ends[end] =
+            (be_graph){ends_differ_by_spin ? basis : for_all(basis), unit};
+    }
 
     walkers->fields = take_packed(&from, 1, walkers->capacity, n, walkers->slices);
     walkers->weights = take_packed(&from, size, walkers->capacity, BE_WEIGHT_ROWS, 1);
@@ -75,15 +84,15 @@ static int64_t lay_out(be_walkers *walkers, void *memory)
     walkers->determinant = take_packed(&from, size, batch, 2, 1);
     walkers->proposed_determinant = take_packed(&from, size, batch, 2, 1);
     walkers->changes = take_packed(&from, size, batch, n, 1);
-    walkers->pivots = take_packed(&from, sizeof(int32_t), batch, n, 1);
-    walkers->rows = take_packed(&from, sizeof(int32_t), batch, 2 * n, 2);
+    walkers->pivots = take_packed(&from, sizeof(int32_t), batch, walkers->columns, 1);
+    walkers->rows = take_packed(&from, sizeof(int32_t), batch, graph_rows, 2);
     walkers->info = take_packed(&from, sizeof(int32_t), batch, 1, 1);
 
     walkers->g = take_matrices(&from, batch, n, n);
     walkers->other_g = take_matrices(&from, batch, n, n);
     walkers->dense_spare = take_matrices(&from, hopping->shape.nx ? 0 : batch, n, n);
-    /* Its memory also serves for a matrix like `g`. */
-    walkers->tall = take_matrices(&from, batch, 2 * n, n);
+    /* Without a projector, its memory also serves for a matrix like `g`. */
+    walkers->tall = take_matrices(&from, batch, graph_rows, walkers->columns);
     for (int level = 0; level < BE_LEVELS; level++) {
         const int64_t width = walkers->widths[level];
         for (int i = 0; i < 2; i++)
@@ -110,7 +119,10 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                           .number_bytes = be_element_bytes(type),
                           .sites = model->sites,
                           .slices = model->slices,
+                          .projection = model->projection,
                           .spins = spins,
+                          .columns = model->sites,
+                          .upper_rows = model->sites,
                           .dtau = model->dtau,
                           .on_gpu = on_gpu,
                           .is_symmetric = model->symmetric,
@@ -121,6 +133,14 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                           .hopping = be_plan_exponentials(model, spins),
                           .capacity = capacity,
                           .acceptance = 0.5};
+    if (model->projection > 0) {
+        const int up = model->particles[BE_SPIN_UP];
+        const int last = model->particles[spins - 1];
+        walkers.columns = be_max(be_max(up, last), 1);
+        /* `sweep_pivots` tells a graph from Z by its shape, so that must not be square. */
+        walkers.upper_rows = be_round_up(
+            be_max(walkers.columns - be_min(up, last), walkers.columns == model->sites), 2);
+    }
     /* A wider square saves passes over G, and costs work and launches of its own. */
     if (on_gpu) {
         walkers.widths[0] = model->sites > 4 * BE_MOST_DECIDED && capacity * spins >= 8
@@ -147,7 +167,7 @@ int64_t be_walkers_bytes(const be_hubbard *model, const be_walker_settings *sett
     if (2 * squares * (double)capacity > 0x1p61)
         return INT64_MAX / 2;
     const int64_t fixed = lay_out(&walkers, NULL);
-    return fixed + be_stretch_count(model->slices, (int)interval) * be_graph_bytes(&walkers);
+    return fixed + be_stack_bytes(&walkers, (int)interval);
 }
 
 static void put(const be_walkers *walkers, be_block to, const double *values, int64_t count)
@@ -163,22 +183,23 @@ static void put_two(const be_walkers *walkers, be_block to, double first, double
         put(walkers, to, (const double[]){first, 0, second, 0}, 4);
 }
 
-/* Takes real or complex numbers from the host's packed `values`, for one member. `staged` is memory
- * for as many doubles. */
-static void put_numbers(const be_walkers *walkers, be_block to, const double *values,
-                        bool are_complex, void *staged)
+/* Takes real or complex numbers from the host's packed `values`, for each of `members`. They pass
+ * through `staged`. */
+static void put_numbers(const be_walkers *walkers, int64_t members, be_block to,
+                        const double *values, bool are_complex, void *staged)
 {
     const int64_t count = to.rows * to.columns;
     const int64_t parts = walkers->number_bytes / (int64_t)sizeof(double);
-    const be_block from = be_packed(staged, to.rows, to.columns);
+    const be_block from = for_all(be_packed(staged, to.rows, to.columns));
     put(walkers, from, values, count * (1 + are_complex));
     if (are_complex || parts == 1) {
-        be_combine(walkers, 1, BE_SCALE, 1, 1, (const be_block[]){to, from});
+        be_combine(walkers, members, BE_SCALE, 1, 1, (const be_block[]){to, from});
         return;
     }
-    const be_block reals = {to.elements, to.rows, to.columns, 2, 2 * to.column_step, 0};
-    be_combine(walkers, 1, BE_FILL, 0, 0, &to);
-    be_processor_map(walkers->processor, 1, BE_SCALE, 1, 0, (const be_block[]){reals, from});
+    const be_block reals = {to.elements,        to.rows,           to.columns, 2,
+                            2 * to.column_step, 2 * to.member_step};
+    be_combine(walkers, members, BE_FILL, 0, 0, &to);
+    be_processor_map(walkers->processor, members, BE_SCALE, 1, 0, (const be_block[]){reals, from});
 }
 
 static void put_factors(const be_walkers *walkers)
@@ -191,7 +212,7 @@ static void put_factors(const be_walkers *walkers)
         return;
     }
     for (int64_t i = 0; i < count; i++)
-        put_numbers(walkers,
+        put_numbers(walkers, 1,
                     be_packed((double *)walkers->factors.elements + 2 * i * length, length, 1),
                     hopping->factors + i * length, false, walkers->g.elements);
 }
@@ -237,14 +258,60 @@ static void put_mirror(be_walkers *walkers, const be_hubbard *model, double *tab
 static void put_identity(const be_walkers *walkers)
 {
     const int64_t n = walkers->sites;
-    const be_block basis = walkers->identity.basis;
+    const be_block basis = walkers->ends[0].basis;
     be_combine(walkers, 1, BE_FILL, 0, 0, &basis);
     for (int64_t half = 0; half < 2; half++) {
         const be_block diagonal = be_diagonal_of(be_rows_of(walkers, basis, half * n, n));
         be_combine(walkers, 1, BE_FILL, 1, 0, &diagonal);
     }
-    put_two(walkers, walkers->identity.determinant, 0, 1);
-    put_two(walkers, walkers->units, 1, -1);
+}
+
+/* The upper end is transposed, and so takes the conjugate. */
+static be_status put_trial_state(const be_walkers *walkers, const be_hubbard *model, int spin,
+                                 be_spectrum *spectrum, be_error *error)
+{
+    const be_status status = be_choose_trial_state(model, spin, spectrum, error);
+    if (status != BE_OK)
+        return status;
+    const int64_t n = walkers->sites;
+    const int64_t rows = walkers->tall.rows;
+    const int64_t parts = spectrum->parts;
+    const int64_t particles = model->particles[spin];
+    double *basis = calloc((size_t)(parts * rows * walkers->columns), sizeof *basis);
+    if (!basis)
+        return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
+    for (int64_t j = 0; j < particles; j++)
+        memcpy(basis + parts * (walkers->upper_rows + rows * j),
+               (const double *)spectrum->states.elements + parts * n * j,
+               (size_t)(parts * n) * sizeof *basis);
+    for (int64_t j = particles; j < walkers->columns; j++)
+        basis[parts * (j - particles + rows * j)] = 1;
+    const int64_t members = walkers->spins > 1 ? walkers->capacity : 1;
+    const be_block lower = be_spin_of(walkers, walkers->ends[0].basis, spin);
+    put_numbers(walkers, members, lower, basis, parts == 2, walkers->tall.elements);
+    be_combine(walkers, members, BE_SCALE, 1, -1,
+               (const be_block[]){be_spin_of(walkers, walkers->ends[1].basis, spin), lower});
+    free(basis);
+    return BE_OK;
+}
+
+/* What follows from K. */
+static be_status put_hopping_and_ends(be_walkers *walkers, const be_hubbard *model, be_error *error)
+{
+    be_exponentials *hopping = &walkers->hopping;
+    be_spectrum spectra[BE_SPINS] = {0};
+    be_status status = be_fill_exponentials(model, spectra, hopping, error);
+    if (status == BE_OK)
+        put_factors(walkers);
+    free(hopping->factors);
+    hopping->factors = NULL;
+    if (walkers->projection == 0)
+        put_identity(walkers);
+    for (int spin = 0; status == BE_OK && walkers->projection > 0 && spin < walkers->spins; spin++)
+        status = put_trial_state(walkers, model, spin, &spectra[spin % hopping->spins], error);
+    for (int spin = 0; spin < BE_SPINS; spin++)
+        be_spectrum_free(&spectra[spin]);
+    return status;
 }
 
 static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_error *error)
@@ -260,28 +327,22 @@ static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_err
     walkers->host_tallies = calloc(
         (size_t)(walkers->capacity * walkers->spins * walkers->tallies.rows), sizeof(double));
     double *table = calloc((size_t)(n * (walkers->is_mirrored ? n + 4 : 4)), sizeof *table);
-    be_exponentials *hopping = &walkers->hopping;
-    be_spectrum spectra[BE_SPINS] = {0};
     const be_status status = walkers->lambda && walkers->stack && walkers->host_tallies && table
-                                 ? be_fill_exponentials(model, spectra, hopping, error)
+                                 ? put_hopping_and_ends(walkers, model, error)
                                  : BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     if (status == BE_OK) {
-        put_factors(walkers);
         put_growth(walkers, model, table);
         if (walkers->is_mirrored)
             put_mirror(walkers, model, table);
-        put_identity(walkers);
+        put_two(walkers, walkers->ends[0].determinant, 0, 1);
+        put_two(walkers, walkers->units, 1, -1);
         walkers->eliminates = be_can_eliminate(walkers);
         const int interval = walkers->settings.interval;
         be_reserve_stack(walkers, walkers->settings.unequal_times
                                       ? be_unequal_interval(walkers, interval)
                                       : interval);
     }
-    for (int spin = 0; spin < BE_SPINS; spin++)
-        be_spectrum_free(&spectra[spin]);
     free(table);
-    free(hopping->factors);
-    hopping->factors = NULL;
     return status == BE_OK ? be_processor_status(processor, error) : status;
 }
 

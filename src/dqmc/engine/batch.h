@@ -2,8 +2,10 @@
  *
  * A block here has a member for each computed spin of each walker, with the spin fastest, unless it
  * says otherwise. A product of slices, whose scales no one matrix could hold, is kept as a basis of
- * its graph: a 2N x N matrix [W1; W2] with B = W2 inverse(W1). docs/dqmc-speed.md has the method.
- */
+ * its graph: a 2N x N matrix [W1; W2] with B = W2 inverse(W1). A projector keeps the
+ * N x N_particles orbitals of its state in W2 instead. Its W1 only gives the spin with fewer
+ * particles columns of its own, so that all members have one shape. docs/dqmc-method.md has the
+ * method. */
 #ifndef BE_DQMC_ENGINE_BATCH_H
 #define BE_DQMC_ENGINE_BATCH_H
 
@@ -36,7 +38,8 @@ struct be_walkers {
     be_type type; /* of the numbers: BE_DOUBLE or BE_COMPLEX_DOUBLE */
     int64_t number_bytes;
     int64_t sites;
-    int slices, spins;
+    int slices, projection, spins;
+    int64_t columns, upper_rows; /* of a graph, and of its W1 */
     double dtau;
     bool on_gpu, is_symmetric;
     bool eliminates;    /* whether the GPU does all of an LU's work on a graph in one kernel */
@@ -70,10 +73,10 @@ struct be_walkers {
     be_block unequal[BE_GREEN_KINDS]; /* but for BE_EQUAL, which is `g` */
     be_block symmetrised[BE_GREEN_KINDS];
     be_block mirrored[BE_GREEN_KINDS]; /* by walker */
-    be_graph identity;
-    be_block tall; /* 2N x N, for LU */
+    be_graph ends[2]; /* below the first slice, and above the last: I, or the trial state */
+    be_block tall;    /* like a graph, for LU */
 
-    /* Graph 0 is spare. Graph b holds the slices on one side of the end of stretch b - 1: those
+    /* Graph 0 is spare. The others hold the slices on one side of the end of a stretch: those
      * above it, transposed, before a sweep goes up, and those below it before one goes down. */
     be_graph *stack;
     int stack_size;
@@ -182,9 +185,16 @@ void be_to_symmetric_scheme(const be_walkers *walkers, be_block to, be_block fro
 
 /* stack.c */
 
-/* The slices are cut evenly into the fewest stretches that are no longer than `interval`. */
-int be_stretch_count(int slices, int interval);
-be_range be_stretch(int slices, int interval, int number);
+/* The slices are cut evenly into the fewest stretches that are no longer than `interval`. Those of
+ * a projector also end wherever it measures. */
+int be_stretch_count(const be_walkers *walkers, int interval);
+be_range be_stretch(const be_walkers *walkers, int interval, int number);
+
+static inline bool be_is_halfway(const be_walkers *walkers, int64_t slice)
+{
+    const int64_t halfway = walkers->projection / 2;
+    return halfway > 0 && (slice == halfway || slice == walkers->slices - halfway);
+}
 
 bool be_can_eliminate(const be_walkers *walkers);
 
@@ -195,7 +205,7 @@ static inline int be_unequal_interval(const be_walkers *walkers, int interval)
     return (int)be_min(interval, be_divide_up(walkers->settings.longest_product, 2));
 }
 
-int64_t be_graph_bytes(const be_walkers *walkers);
+int64_t be_stack_bytes(const be_walkers *walkers, int interval);
 void be_release_stack(be_walkers *walkers);
 /* Makes room for that interval. */
 void be_reserve_stack(be_walkers *walkers, int interval);
@@ -204,6 +214,9 @@ void be_reserve_stack(be_walkers *walkers, int interval);
  * at its far end. Going down, `g` is the transpose of G. Unless `error` has no rows, it is raised
  * to the change in `g`. */
 void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error);
+/* Going up: the first of those two steps alone, and the second alone. */
+void be_pass_stretch(be_walkers *walkers, int interval, int stretch);
+void be_preview(be_walkers *walkers, int interval, int stretch);
 /* Going up, and not at the last stretch: also the two Green's functions to and from slice 0. */
 void be_recompute_unequal(be_walkers *walkers, int interval, int stretch);
 

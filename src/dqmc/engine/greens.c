@@ -80,12 +80,12 @@ static void bridge(const be_walkers *walkers, be_block g, int slice)
            blocks, &draw);
 }
 
-/* Makes the bridge link's flip for slice 0 in the fields, or undoes it. */
+/* Makes the bridge link's flip for the start of the window in the fields, or undoes it. */
 static void flip_bridged_field(const be_walkers *walkers)
 {
-    const be_draw draw = bridge_draw(walkers, 0);
+    const be_draw draw = bridge_draw(walkers, walkers->projection);
     const be_block blocks[be_blocks_of_sweep_global] = {
-        be_part(walkers->fields, 1, 0, walkers->slices - 1, walkers->sites, 1)};
+        be_part(walkers->fields, 1, 0, walkers->slices + draw.slice, walkers->sites, 1)};
     if (walkers->settings.has_bridge_link)
         be_run(walkers, be_kernel_sweep_global, BE_BRIDGED, walkers->count, blocks, &draw);
 }
@@ -126,6 +126,51 @@ static void show_slice(const be_walkers *walkers, int slice, const be_block at_o
     observer->see(observer->context, &greens);
 }
 
+/* Each leaves `g` at the start of the window, after the bridge link's flip, and the stack ready to
+ * go up from there. Returns the stretch that starts there. */
+static int open_whole_circle(be_walkers *walkers, int interval)
+{
+    be_make_current(walkers);
+    bridge(walkers, walkers->g, 0);
+    flip_bridged_field(walkers);
+    be_rebuild(walkers, interval, false);
+    return 0;
+}
+
+static int open_window(be_walkers *walkers, int interval)
+{
+    be_rebuild(walkers, interval, false);
+    if (be_processor_status(walkers->processor, NULL) != BE_OK)
+        return 0;
+    int below = 0;
+    while (be_stretch(walkers, interval, below + 1).first < walkers->projection)
+        be_pass_stretch(walkers, interval, below++);
+    be_preview(walkers, interval, below);
+    bridge(walkers, walkers->g, walkers->projection);
+    flip_bridged_field(walkers);
+    be_recompute(walkers, interval, below, true, (be_block){0});
+    return below + 1;
+}
+
+/* In a projector G is idempotent. So G(l, 0) = G(l, l) G(l, 0) and G(0, l) = G(0, l) (I - G(l, l)),
+ * which removes the rounding that has grown (Feldbacher and Assaad). */
+static void project_unequal(be_walkers *walkers, int interval, int stretch)
+{
+    const be_block forward = walkers->unequal[BE_FORWARD];
+    const be_block backward = walkers->unequal[BE_BACKWARD];
+    const int64_t batch = be_matrices(walkers);
+    const be_range slices = be_stretch(walkers, interval, stretch);
+    step_unequal(walkers, (int)(slices.first + slices.count - 1));
+    be_recompute(walkers, interval, stretch, true, (be_block){0});
+    const be_block product = walkers->other_g;
+    be_processor_multiply(walkers->processor, walkers->type, batch, product, 1, walkers->g, forward,
+                          0);
+    be_copy_matrices(walkers, forward, product);
+    be_processor_multiply(walkers->processor, walkers->type, batch, product, -1, backward,
+                          walkers->g, 0);
+    be_combine(walkers, batch, BE_ADD, 1, 1, (const be_block[]){backward, backward, product});
+}
+
 be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observer, be_error *error)
 {
     if (!walkers->settings.unequal_times)
@@ -133,11 +178,9 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
     const int interval = be_unequal_interval(walkers, walkers->state.interval);
     be_processor *processor = walkers->processor;
     be_processor_begin(processor, "unequal times", 0, 0);
-    be_make_current(walkers);
-    bridge(walkers, walkers->g, 0);
-    flip_bridged_field(walkers);
+    const int theta = walkers->projection;
+    const int first = (theta > 0 ? open_window : open_whole_circle)(walkers, interval);
     walkers->is_valid = false;
-    be_rebuild(walkers, interval, false);
     for (int kind = BE_FORWARD; kind < BE_GREEN_KINDS; kind++)
         be_copy_matrices(walkers, walkers->unequal[kind], walkers->g);
     add_to_diagonal(walkers, be_matrices(walkers), walkers->unequal[BE_BACKWARD], -1);
@@ -145,15 +188,18 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
     show(walkers, BE_AT_ORIGIN, walkers->unequal[BE_AT_ORIGIN], at_origin);
     derive_down(walkers, BE_AT_ORIGIN, at_origin[BE_SPIN_UP], at_origin);
 
-    const int count = be_stretch_count(walkers->slices, interval);
-    for (int i = 0; i < count && be_processor_status(processor, NULL) == BE_OK; i++) {
-        const be_range slices = be_stretch(walkers->slices, interval, i);
-        if (i > 0)
-            be_recompute_unequal(walkers, interval, i - 1);
-        for (int slice = (int)slices.first; slice < slices.first + slices.count; slice++) {
+    const int64_t end = walkers->slices - theta + (theta > 0);
+    for (int i = first; be_processor_status(processor, NULL) == BE_OK; i++) {
+        const be_range slices = be_stretch(walkers, interval, i);
+        if (slices.first >= end)
+            break;
+        if (i > first)
+            (theta > 0 ? project_unequal : be_recompute_unequal)(walkers, interval, i - 1);
+        for (int slice = (int)slices.first; slice < be_min(slices.first + slices.count, end);
+             slice++) {
             if (slice > slices.first)
                 step_unequal(walkers, slice - 1);
-            show_slice(walkers, slice, at_origin, observer);
+            show_slice(walkers, slice - theta, at_origin, observer);
         }
     }
     flip_bridged_field(walkers);

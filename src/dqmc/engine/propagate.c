@@ -53,7 +53,8 @@ static void apply(const be_walkers *walkers, be_step step, int options, double a
         return;
     }
     const be_block spare =
-        to.row_step == 1 ? walkers->dense_spare : be_transposed(walkers->dense_spare);
+        be_part(to.row_step == 1 ? walkers->dense_spare : be_transposed(walkers->dense_spare),
+                walkers->number_bytes, 0, 0, to.rows, to.columns);
     for (int64_t i = 0; i == 0 || i < slices.count; i++, from = to) {
         if (options & BE_REVERSED) {
             const be_range slice = {slices.first + slices.count - 1 - i, 1};

@@ -22,24 +22,38 @@ static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be
         be_wrap(walkers, BE_TRANSPOSED_HOPPING, (be_range){0, 0});
 }
 
+/* What G at that slice counts for in the measurement of a sweep. */
+static double share_of(const be_walkers *walkers, int slice)
+{
+    const int theta = walkers->projection;
+    const int window = walkers->slices - 2 * theta;
+    const int64_t stretches = be_divide_up(window, walkers->state.interval);
+    if (be_is_halfway(walkers, slice))
+        return 0.5;
+    if (theta > 0 && (walkers->settings.unequal_times || slice < theta || slice > theta + window))
+        return 0;
+    return 1 / (double)(stretches + (theta > 0));
+}
+
 static void walk(be_walkers *walkers, be_block tallies, const be_observer *observer)
 {
     const bool goes_up = walkers->state.sweeps % 2 == 0;
     const int interval = walkers->state.interval;
-    const int count = be_stretch_count(walkers->slices, interval);
+    const int count = be_stretch_count(walkers, interval);
     if (!goes_up)
         be_transpose_g(walkers);
     for (int i = 0; i < count; i++) {
         const int stretch = goes_up ? i : count - 1 - i;
-        const be_range slices = be_stretch(walkers->slices, interval, stretch);
+        const be_range slices = be_stretch(walkers, interval, stretch);
         cross_stretch(walkers, slices, goes_up, tallies);
         be_recompute(walkers, interval, stretch, goes_up, be_tally(tallies, BE_TALLY_ERRORS + i));
-        if (!observer)
+        const int slice = (int)(slices.first + (goes_up ? slices.count : 0)) % walkers->slices;
+        if (!observer || share_of(walkers, slice) == 0)
             continue;
-        be_greens greens = be_show_equal_time(
-            walkers, goes_up ? walkers->g : be_transposed(walkers->g),
-            (int)(slices.first + (goes_up ? slices.count : 0)) % walkers->slices);
-        greens.share = 1.0 / count;
+        be_greens greens =
+            be_show_equal_time(walkers, goes_up ? walkers->g : be_transposed(walkers->g), slice);
+        greens.share = share_of(walkers, slice);
+        greens.is_halfway = be_is_halfway(walkers, slice);
         observer->see(observer->context, &greens);
     }
     if (!goes_up)
@@ -105,9 +119,8 @@ static be_status run_sweep(be_walkers *walkers, bool is_warming_up, const be_obs
 {
     be_processor *processor = walkers->processor;
     const int interval = walkers->state.interval;
-    const be_block tallies =
-        be_packed(walkers->tallies.elements,
-                  BE_TALLY_ERRORS + be_stretch_count(walkers->slices, interval), 1);
+    const be_block tallies = be_packed(walkers->tallies.elements,
+                                       BE_TALLY_ERRORS + be_stretch_count(walkers, interval), 1);
     be_make_current(walkers);
     if (!walkers->is_valid)
         return be_processor_status(processor, error);

@@ -53,17 +53,52 @@ bool be_find_half_filling(const be_hubbard *model, double *mu_shift)
     return are_mirrored(model, *mu_shift);
 }
 
+static bool are_particles_mirrored(const be_hubbard *model)
+{
+    return model->projection == 0 ||
+           model->particles[BE_SPIN_UP] + model->particles[BE_SPIN_DOWN] == model->sites;
+}
+
+static bool are_particles_equal(const be_hubbard *model)
+{
+    return model->particles[BE_SPIN_UP] == model->particles[BE_SPIN_DOWN];
+}
+
 int be_computed_spins(const be_hubbard *model, const be_walker_settings *settings)
 {
     const bool are_tied = be_is_repulsive(model)
-                              ? !settings->mu_moves && are_mirrored(model, settings->mu_shift)
-                              : are_conjugate(model);
+                              ? !settings->mu_moves && are_mirrored(model, settings->mu_shift) &&
+                                    are_particles_mirrored(model)
+                              : are_conjugate(model) && are_particles_equal(model);
     return are_tied ? 1 : 2;
+}
+
+bool be_is_chiral(const be_hubbard *model)
+{
+    int balance = 0;
+    for (int i = 0; model->sides && i < model->sites; i++) {
+        balance += model->sides[i];
+        for (int spin = 0; spin < BE_SPINS; spin++)
+            if (model->mu[spin][i] != model->mu[spin][0])
+                return false;
+    }
+    return model->sides && balance == 0;
+}
+
+/* A trial state is a singlet if both spins fill the same orbitals. The particle-hole image of spin
+ * up's does that only if the model is chiral. */
+bool be_is_isotropic(const be_hubbard *model)
+{
+    const bool is_image =
+        model->projection > 0 && are_mirrored(model, 0) && are_particles_mirrored(model);
+    return be_spins_are_alike(model) && are_particles_equal(model) &&
+           (!is_image || be_is_chiral(model));
 }
 
 bool be_sector_moves(const be_hubbard *model, const be_walker_settings *settings,
                      be_conserved which)
 {
-    return be_is_interacting(model) && (be_computed_spins(model, settings) == 2 ||
-                                        be_is_repulsive(model) == (which == BE_MAGNETISATION));
+    return model->projection == 0 && be_is_interacting(model) &&
+           (be_computed_spins(model, settings) == 2 ||
+            be_is_repulsive(model) == (which == BE_MAGNETISATION));
 }

@@ -15,17 +15,18 @@ typedef struct be_walkers be_walkers;
 
 typedef struct {
     uint64_t seed;
-    bool is_complex;      /* the channel */
-    bool has_bridge_link; /* in measurements: see kernels/bridge.h */
-    int global_moves;     /* in each sweep: QUEST's ntry */
-    int longest_product;  /* the most slices between two factorisations: north */
-    int interval;         /* slices between recomputations of G, at first: nwrap */
-    bool adapts;          /* whether that interval may move: not fixwrap */
-    double error_limit;   /* a wrap error above this is a failure: difflim */
-    double failure_rate;  /* the share of failures that is tolerated: errrate */
-    double mu_shift;      /* of a new run */
-    bool mu_moves;        /* be_walkers_shift_mu will be called */
-    bool unequal_times;   /* be_walkers_unequal_time will be called */
+    bool is_complex;         /* the channel */
+    bool has_bridge_link;    /* in measurements: see kernels/bridge.h */
+    int global_moves;        /* in each sweep: QUEST's ntry */
+    int longest_product;     /* the most slices between two factorisations: north */
+    int interval;            /* slices between recomputations of G, at first: nwrap */
+    bool adapts;             /* whether that interval may move: not fixwrap */
+    double error_limit;      /* a wrap error above this is a failure: difflim */
+    double failure_rate;     /* the share of failures that is tolerated: errrate */
+    double mu_shift;         /* of a new run */
+    bool mu_moves;           /* be_walkers_shift_mu will be called */
+    bool unequal_times;      /* be_walkers_unequal_time will be called */
+    bool keeps_few_products; /* to save memory; the others are made again, with the same bits */
 } be_walker_settings;
 
 /* The same for all walkers of a batch. To merge two, take the shorter interval's. */
@@ -68,7 +69,8 @@ void be_add_counters(be_chain_counters *total, const be_chain_counters *more);
 typedef struct {
     be_type type;                 /* BE_DOUBLE or BE_COMPLEX_DOUBLE */
     int64_t count;                /* of walkers */
-    int slice;                    /* l, below the number of slices */
+    int slice;                    /* l; at unequal times, from the start of the window */
+    bool is_halfway;              /* between a projector's trial state and its window */
     double share;                 /* of one measurement */
     be_block equal[BE_SPINS];     /* G(l, l): <c_i(l) c+_j(l)> */
     be_block weights;             /* as in kernels/sweep.h */
@@ -91,6 +93,12 @@ bool be_find_half_filling(const be_hubbard *model, double *mu_shift);
 
 /* Whether H is the same for both spins. */
 bool be_spins_are_alike(const be_hubbard *model);
+
+/* Whether the averages do not depend on the axis of the spin. */
+bool be_is_isotropic(const be_hubbard *model);
+
+/* Whether the hopping joins two sublattices of one size, and each spin has one mu. */
+bool be_is_chiral(const be_hubbard *model);
 
 bool be_is_repulsive(const be_hubbard *model);
 bool be_is_interacting(const be_hubbard *model);
@@ -132,14 +140,15 @@ void be_walkers_shift_mu(be_walkers *walkers, double mu_shift);
 be_status be_walkers_sweep(be_walkers *walkers, bool is_warming_up, be_error *error);
 
 /* Likewise, after the warm-up. Shows `observer` G at equal times whenever it has been recomputed.
- */
+ * A projector shows it halfway to its window, and without unequal times in the window. */
 be_status be_walkers_sweep_and_show(be_walkers *walkers, const be_observer *observer,
                                     be_error *error);
 
 /* G at slice 0, which a sweep leaves freshly computed. Does not wait. */
 be_status be_walkers_equal_time(be_walkers *walkers, be_greens *greens, be_error *error);
 
-/* Shows `observer` each slice in turn, from 0. Does not wait. */
+/* Shows `observer` each slice in turn, from 0. A projector shows both ends of its window. Does not
+ * wait. */
 be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observer,
                                   be_error *error);
 

@@ -84,7 +84,12 @@ static void echo(FILE *stream, const be_estimates *estimates, const be_run_facts
     echo_count(stream, "Time slice - L", model->slices);
     echo_count(stream, "Number of sites", model->sites);
     echo_number(stream, "dtau", model->dtau);
-    echo_number(stream, "beta", model->slices * model->dtau);
+    echo_number(stream, "beta", be_window(model) * model->dtau);
+    if (model->projection > 0) {
+        echo_number(stream, "theta", model->projection * model->dtau);
+        echo_count(stream, "n_up", model->particles[BE_SPIN_UP]);
+        echo_count(stream, "n_dn", model->particles[BE_SPIN_DOWN]);
+    }
     echo_count(stream, "Number of warmup sweep", facts->nwarm);
     echo_count(stream, "Number of measurement sweep", facts->npass);
     echo_count(stream, "Frequency of measurement", facts->tausk);

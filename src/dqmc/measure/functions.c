@@ -1,8 +1,9 @@
 /* From a row of sums to the functions of a pair of sites, the waves and the currents. */
 #include "dqmc/measure/tables.h"
 
-/* Each of these is linear in the sums, but for the last. */
-static void combine(const double *sums, double scale, double densities, double *functions)
+/* Each of these is linear in the sums, but for the charge. */
+static void combine(const double *sums, const double *reversed, double scale, double densities,
+                    double *functions)
 {
     const double up = scale * sums[BE_PAIR_GREEN_UP];
     const double down = scale * sums[BE_PAIR_GREEN_DOWN];
@@ -20,6 +21,8 @@ static void combine(const double *sums, double scale, double densities, double *
     functions[BE_FUNCTION_PAIR] = scale * sums[BE_PAIR_PAIR];
     functions[BE_FUNCTION_DENSITY] = same + opposite;
     functions[BE_FUNCTION_CHARGE] = same + opposite - densities;
+    functions[BE_FUNCTION_HOLE] =
+        scale * (reversed[BE_PAIR_GREEN_UP] + reversed[BE_PAIR_GREEN_DOWN]) / 2;
 }
 
 static double density_of(const be_lattice *lattice, const double *sums, double sign, int orbital)
@@ -28,14 +31,23 @@ static double density_of(const be_lattice *lattice, const double *sums, double s
     return sums[BE_PAIR_SUMS * index + BE_PAIR_SAME] / (sign * lattice->classes[index].size);
 }
 
-/* `origin` are the sums at equal times. */
+/* The sums of one slice. */
+typedef struct {
+    const double *sums;
+    const double *reversed; /* for the other order of the times */
+    double share;           /* of the measurements that went into them */
+} slice_sums;
+
 static void fill_column(const be_lattice *lattice, const be_table *tables, int column,
-                        const double *sums, const double *origin, double sign, double *values)
+                        slice_sums slice, const double *row, double *values)
 {
+    const double *origin = row + BE_SCALAR_SUMS;
+    const double sign = row[BE_SUM_SIGN];
     for (int64_t index = 0; index < lattice->class_count; index++) {
         const be_pair_class *kind = &lattice->classes[index];
         double functions[BE_FUNCTION_COUNT];
-        combine(sums + BE_PAIR_SUMS * index, 1 / (sign * kind->size),
+        combine(slice.sums + BE_PAIR_SUMS * index, slice.reversed + BE_PAIR_SUMS * index,
+                1 / (slice.share * sign * kind->size),
                 density_of(lattice, origin, sign, kind->from) *
                     density_of(lattice, origin, sign, kind->to),
                 functions);
@@ -46,14 +58,14 @@ static void fill_column(const be_lattice *lattice, const be_table *tables, int c
 }
 
 static void fill_passes(const be_measurement_plan *plan, const be_tables *tables, be_timing timing,
-                        int column, const double *sums, const double *row, double *values)
+                        int column, slice_sums slice, const double *row, double *values)
 {
-    const double *origin = row + BE_SCALAR_SUMS;
-    fill_column(plan->lattice, tables->by_class[timing], column, sums, origin, row[BE_SUM_SIGN],
-                values);
-    if (plan->passes > 1)
-        fill_column(plan->lattice, tables->odd_by_class[timing], column, sums + be_class_sums(plan),
-                    origin, row[BE_SUM_SIGN], values);
+    fill_column(plan->lattice, tables->by_class[timing], column, slice, row, values);
+    if (plan->passes == 1)
+        return;
+    slice.sums += be_class_sums(plan);
+    slice.reversed += be_class_sums(plan);
+    fill_column(plan->lattice, tables->odd_by_class[timing], column, slice, row, values);
 }
 
 /* A current's correlation is the same at tau and at beta - tau, and was measured below beta. */
@@ -61,12 +73,13 @@ static double current_at(const be_measurement_plan *plan, const double *row,
                          const be_current *current, int slice)
 {
     const int slices = plan->model->slices;
+    const int mirror = plan->model->projection > 0 ? slice : (slices - slice) % slices;
     const double *terms =
         row + be_lagged_sums(plan) + plan->lattice->wave_count + current->first_term;
     double sum = 0;
     for (int part = 0; part < current->term_count; part++)
         sum += terms[be_slice_start(plan, slice % slices) + part] +
-               terms[be_slice_start(plan, (slices - slice) % slices) + part];
+               terms[be_slice_start(plan, mirror) + part];
     return sum / 2;
 }
 
@@ -74,9 +87,12 @@ static void fill_lagged(const be_measurement_plan *plan, const be_tables *tables
                         double *values)
 {
     const double sign = row[BE_SUM_SIGN];
-    for (int slice = 0; slice <= plan->model->slices; slice++) {
+    for (int slice = 0; slice <= be_window(plan->model); slice++) {
         const double *sums = row + be_slice_start(plan, slice);
-        fill_passes(plan, tables, BE_LAGGED, slice, sums, row, values);
+        const slice_sums both = {sums,
+                                 row + be_slice_start(plan, be_slices_in_row(plan) - 1 - slice),
+                                 plan->model->projection > 0 && slice > 0 ? 0.5 : 1};
+        fill_passes(plan, tables, BE_LAGGED, slice, both, row, values);
         for (int wave = 0; wave < plan->lattice->wave_count; wave++)
             values[be_spot(tables->waves[BE_LAGGED], wave, slice)] =
                 sums[be_lagged_sums(plan) + wave] / sign;
@@ -103,7 +119,7 @@ void be_symmetrise(const be_measurement_plan *plan, const be_samples *samples, d
 {
     if (samples->takes_zz_for_xx)
         row[BE_SUM_XX_STAGGERED] = row[BE_SUM_ZZ_STAGGERED];
-    for (int slice = -1; slice <= (plan->at_unequal_times ? plan->model->slices : -1); slice++) {
+    for (int slice = -1; slice < be_slices_in_row(plan); slice++) {
         double *sums = row + (slice < 0 ? BE_SCALAR_SUMS : be_slice_start(plan, slice));
         for (const double *end = sums + be_lagged_sums(plan); sums < end; sums += BE_PAIR_SUMS) {
             if (samples->mixing.averages_spins)
@@ -120,7 +136,7 @@ be_status be_derive(const be_measurement_plan *plan, const be_tables *tables, co
 {
     const double dtau = plan->model->dtau;
     const double *sums = row + BE_SCALAR_SUMS;
-    fill_passes(plan, tables, BE_EQUAL_TIME, 0, sums, row, values);
+    fill_passes(plan, tables, BE_EQUAL_TIME, 0, (slice_sums){sums, sums, 1}, row, values);
     for (int wave = 0; wave < plan->lattice->wave_count; wave++)
         values[be_spot(tables->waves[BE_EQUAL_TIME], wave, 0)] =
             sums[be_equal_sums(plan) + wave] / row[BE_SUM_SIGN];

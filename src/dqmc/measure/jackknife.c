@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* With n measurements in all and n_b in bin b, the variance is the mean over the bins of
- * (n / n_b - 1) (value without bin b - value)^2. That is the usual one if the bins are equal. */
 static be_status jackknife(be_estimates *estimates, const be_samples *samples, double *total,
                            double *rest, double *values, be_error *error)
 {
@@ -28,8 +26,7 @@ static be_status jackknife(be_estimates *estimates, const be_samples *samples, d
             rest[k] = total[k] - bin[k];
         be_symmetrise(plan, samples, rest);
         status = be_derive(plan, tables, rest, samples->mu_shift, values, NULL, error);
-        const double weight =
-            ((double)samples->measurements / (double)size - 1) / estimates->bin_count;
+        const double weight = be_jackknife_weight(estimates, size);
         for (int64_t k = 0; k < tables->count; k++) {
             const double change = values[k] - estimates->means[k];
             estimates->errors[k] += weight * change * change;
@@ -88,12 +85,13 @@ be_status be_estimates_create(const be_measurement_plan *plan, const be_samples 
         work && allocate_results(made)
             ? jackknife(made, samples, work, work + length, work + 2 * length, error)
             : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the estimates");
+    if (status == BE_OK)
+        be_find_warnings(made, samples, work);
     free(work);
     if (status != BE_OK) {
         be_estimates_destroy(made);
         return status;
     }
-    be_find_warnings(made, samples);
     be_allow_for_sectors(made, &samples->mixing);
     *estimates = made;
     return BE_OK;

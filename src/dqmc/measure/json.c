@@ -7,9 +7,8 @@
 #include <math.h>
 
 static const char *const function_names[BE_FUNCTION_COUNT] = {
-    "green",   "green_up", "green_down",   "density_same", "density_opposite",
-    "spin_xx", "spin_zz",  "spin_average", "pair",         "density",
-    "charge"};
+    "green",   "green_up",     "green_down", "density_same", "density_opposite", "spin_xx",
+    "spin_zz", "spin_average", "pair",       "density",      "charge",           "green_hole"};
 
 static const struct {
     const char *by_class, *by_k, *waves, *currents, *odd_by_class;
@@ -192,7 +191,7 @@ static json_t *currents(const be_estimates *estimates, be_table table)
 static json_t *times(const be_hubbard *model)
 {
     json_t *array = json_array();
-    for (int slice = 0; slice <= model->slices; slice++)
+    for (int slice = 0; slice <= be_window(model); slice++)
         array = appended(array, number(slice * model->dtau));
     return array;
 }

@@ -30,7 +30,9 @@ typedef enum { BE_EVEN_PASS, BE_ODD_PASS, BE_HOPPING_PASS, BE_PASSES } be_pass;
 
 /* A row holds the BE_SCALAR_SUMS, the BE_PAIR_SUMS of each pass and class, and the pair terms. With
  * unequal times there follow, for each slice from 0 to L, the BE_PAIR_SUMS before the
- * BE_HOPPING_PASS, the waves and the current terms. */
+ * BE_HOPPING_PASS, the waves and the current terms. A projector has those for each slice of its
+ * window, and then for the other order of the times, backwards. It ends with a second set of the
+ * BE_SCALAR_SUMS and BE_PAIR_SUMS, from halfway to the window. */
 struct be_measurement_plan {
     const be_hubbard *model;
     const be_lattice *lattice;
@@ -86,6 +88,17 @@ static inline int64_t be_slice_length(const be_measurement_plan *plan)
 static inline int64_t be_slice_start(const be_measurement_plan *plan, int slice)
 {
     return BE_SCALAR_SUMS + be_equal_sums(plan) + plan->pair_terms + slice * be_slice_length(plan);
+}
+
+static inline int be_slices_in_row(const be_measurement_plan *plan)
+{
+    const int orders = plan->model->projection > 0 ? 2 : 1;
+    return plan->at_unequal_times ? orders * (be_window(plan->model) + 1) : 0;
+}
+
+static inline int64_t be_halfway_start(const be_measurement_plan *plan)
+{
+    return be_slice_start(plan, be_slices_in_row(plan));
 }
 
 #endif

@@ -77,9 +77,11 @@ static void derive_local(const be_measurement_plan *plan, const be_tables *table
 
 /* QUEST's scheme measures exp(dtau K / 2) H exp(-dtau K / 2) in the states of the symmetric one.
  * That adds dtau^2 / 8 times <[K, [K, V]]>, which equals <[V, [V, K]]>. The levels themselves move
- * by a third as much, which changes their thermal weights. */
+ * by a third as much, which changes their thermal weights. A ground state has none. */
 double be_trotter_error(const be_hubbard *model, const double *row)
 {
+    if (model->symmetric && model->projection > 0)
+        return 0;
     return fabs(row[BE_SUM_COMMUTATOR] / row[BE_SUM_SIGN]) * model->dtau * model->dtau /
            (model->symmetric ? 24 : 8);
 }

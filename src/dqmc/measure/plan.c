@@ -139,5 +139,6 @@ void be_measurement_plan_destroy(be_measurement_plan *plan)
 
 int64_t be_row_length(const be_measurement_plan *plan)
 {
-    return be_slice_start(plan, plan->at_unequal_times ? plan->model->slices + 1 : 0);
+    return be_halfway_start(plan) +
+           (plan->model->projection > 0 ? BE_SCALAR_SUMS + be_equal_sums(plan) : 0);
 }

@@ -186,13 +186,18 @@ static void add_equal_time(be_sampler *sampler, const be_greens *greens, double 
     const be_measurement_plan *plan = sampler->plan;
     const int64_t count = BE_SCALAR_SUMS + be_equal_sums(plan);
     const be_pair_parameters parameters = {.lanes = plan->lanes};
-    const be_block blocks[] = {sums_at(sampler, 0, count),    greens->weights,
-                               greens->equal[BE_SPIN_UP],     greens->equal[BE_SPIN_DOWN],
-                               sampler->tables[PAIRS],        sampler->tables[STARTS],
-                               sampler->tables[CLASS_WEIGHTS]};
+    const be_block blocks[] = {
+        sums_at(sampler, greens->is_halfway ? be_halfway_start(plan) : 0, count),
+        greens->weights,
+        greens->equal[BE_SPIN_UP],
+        greens->equal[BE_SPIN_DOWN],
+        sampler->tables[PAIRS],
+        sampler->tables[STARTS],
+        sampler->tables[CLASS_WEIGHTS]};
     begin(sampler, "equal-time sums", greens, BE_SPINS);
     run(sampler, be_kernel_measure_equal, greens, share, blocks, &parameters);
-    add_waves(sampler, greens, count, plan->pair_terms, share, greens->equal);
+    if (!greens->is_halfway)
+        add_waves(sampler, greens, count, plan->pair_terms, share, greens->equal);
     be_processor_end(sampler->processor, "equal-time sums");
 }
 
@@ -238,11 +243,12 @@ static void see_slice(void *context, const be_greens *greens)
 {
     be_sampler *sampler = context;
     const be_measurement_plan *plan = sampler->plan;
-    const int slices = plan->model->slices;
+    const bool projects = plan->model->projection > 0;
+    const int slices = be_window(plan->model) + projects; /* that are shown */
     const int waves = plan->lattice->wave_count;
     const be_pair_parameters parameters = {.lanes = plan->lanes, .slice = greens->slice};
     be_block sums = sums_at(sampler, be_slice_start(plan, 0), be_lagged_sums(plan));
-    sums.columns = slices + 1;
+    sums.columns = be_slices_in_row(plan);
     sums.column_step = be_slice_length(plan);
     const be_block blocks[] = {sums,
                                greens->weights,
@@ -263,7 +269,7 @@ static void see_slice(void *context, const be_greens *greens)
     run(sampler, be_kernel_measure_lagged, greens, 1, blocks, &parameters);
     const int64_t after_classes = be_slice_start(plan, greens->slice) + sums.rows;
     add_waves(sampler, greens, after_classes, waves, 1, greens->forward);
-    if (greens->slice == 0) /* G(beta, 0) = -G(0, 0+) */
+    if (greens->slice == 0 && !projects) /* G(beta, 0) = -G(0, 0+) */
         add_waves(sampler, greens, be_slice_start(plan, slices) + sums.rows, waves, 1,
                   greens->backward);
     add_currents(sampler, greens, after_classes + waves);

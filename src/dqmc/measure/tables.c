@@ -5,13 +5,16 @@ const be_observable_names be_observables[BE_OBSERVABLE_COUNT] = {BE_OBSERVABLES(
 
 static int columns_of(const be_measurement_plan *plan, be_timing timing)
 {
-    if (timing != BE_EQUAL_TIME && !plan->at_unequal_times)
+    if ((timing != BE_EQUAL_TIME && !plan->at_unequal_times) ||
+        (timing == BE_INTEGRATED && plan->model->projection > 0))
         return 0;
-    return timing == BE_LAGGED ? plan->model->slices + 1 : 1;
+    return timing == BE_LAGGED ? be_window(plan->model) + 1 : 1;
 }
 
 static int function_columns(const be_measurement_plan *plan, be_timing timing, be_function function)
 {
+    if (function == BE_FUNCTION_HOLE && (timing != BE_LAGGED || plan->model->projection == 0))
+        return 0;
     const bool has_susceptibility = function == BE_FUNCTION_XX || function == BE_FUNCTION_ZZ ||
                                     function == BE_FUNCTION_PAIR || function == BE_FUNCTION_CHARGE;
     const bool has_lags = be_grid_of(function) == BE_GRID_GREEN || function == BE_FUNCTION_DENSITY;
@@ -62,14 +65,19 @@ static void arrange_grid(const be_measurement_plan *plan, be_grid_kind grid, be_
             column += columns;
         }
         tables->eigenvalues[function] =
-            reserve(tables, k_classes * lattice->orbitals, lattice->orbitals > 1);
+            reserve(tables, k_classes * lattice->orbitals,
+                    lattice->orbitals > 1 && function != BE_FUNCTION_HOLE);
     }
 }
 
 static bool has_observable(const be_measurement_plan *plan, be_observable which)
 {
     const bool has_phases = plan->lattice->phases != NULL;
+    const bool is_thermal = plan->model->projection == 0;
+    const bool has_integrals = is_thermal && plan->at_unequal_times;
     switch (which) {
+    case BE_OBSERVED_COMPRESSIBILITY:
+        return is_thermal;
     case BE_OBSERVED_XX_STAGGERED:
     case BE_OBSERVED_XX_RMS:
     case BE_OBSERVED_ZZ_STAGGERED:
@@ -80,12 +88,12 @@ static bool has_observable(const be_measurement_plan *plan, be_observable which)
     case BE_OBSERVED_ZZ_NEIGHBOURS:
         return plan->lattice->link_count > 0;
     case BE_OBSERVED_GREEN_HALF_BETA:
-        return plan->at_unequal_times && plan->model->slices % 2 == 0;
+        return has_integrals && plan->model->slices % 2 == 0;
     case BE_OBSERVED_CHI_STAGGERED:
-        return plan->at_unequal_times && has_phases;
+        return has_integrals && has_phases;
     case BE_OBSERVED_CHI_UNIFORM:
     case BE_OBSERVED_CHI_PAIR:
-        return plan->at_unequal_times;
+        return has_integrals;
     default:
         return true;
     }

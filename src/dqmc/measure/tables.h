@@ -58,6 +58,7 @@ typedef enum {
     BE_FUNCTION_PAIR,
     BE_FUNCTION_DENSITY,
     BE_FUNCTION_CHARGE,
+    BE_FUNCTION_HOLE, /* <c+_j(tau) c_i>, in a projector: what G(beta - tau) is elsewhere */
     BE_FUNCTION_COUNT
 } be_function;
 
@@ -83,7 +84,8 @@ static inline int64_t be_orbital_pairs(const be_lattice *lattice)
 
 static inline be_grid_kind be_grid_of(be_function function)
 {
-    return function <= BE_FUNCTION_GREEN_DOWN ? BE_GRID_GREEN : BE_GRID_PLAIN;
+    return function <= BE_FUNCTION_GREEN_DOWN || function == BE_FUNCTION_HOLE ? BE_GRID_GREEN
+                                                                              : BE_GRID_PLAIN;
 }
 
 /* The observables come first, each at its own number. */
@@ -139,6 +141,15 @@ struct be_estimates {
     be_notes warnings;
 };
 
+/* With n measurements in all and n_b in bin b, a variance is the mean over the bins of
+ * (n / n_b - 1) (value without bin b - value)^2. That is the usual one if the bins are equal. */
+static inline double be_jackknife_weight(const be_estimates *estimates, int64_t bin_size)
+{
+    return bin_size > 0
+               ? ((double)estimates->measurements / (double)bin_size - 1) / estimates->bin_count
+               : 0;
+}
+
 /* Whether the average sign can be told from 0. */
 static inline bool be_has_sign(const be_estimates *estimates)
 {
@@ -146,7 +157,7 @@ static inline bool be_has_sign(const be_estimates *estimates)
 }
 
 /* Each needs the means and errors. The second widens errors, or withholds estimates. */
-void be_find_warnings(be_estimates *estimates, const be_samples *samples);
+void be_find_warnings(be_estimates *estimates, const be_samples *samples, const double *total);
 void be_allow_for_sectors(be_estimates *estimates, const be_mixing *mixing);
 
 /* From a row of sums. */

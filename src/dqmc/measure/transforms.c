@@ -103,7 +103,7 @@ static void transform_all(const be_measurement_plan *plan, const be_tables *tabl
         for (int k = 0; k < lattice->grids[grid].classes; k++) {
             transform_at(lattice, tables, grid, k, space, values);
             for (be_function function = 0; function < BE_FUNCTION_COUNT; function++)
-                if (be_grid_of(function) == grid && lattice->orbitals > 1)
+                if (be_grid_of(function) == grid && tables->eigenvalues[function].rows > 0)
                     diagonalise_at(lattice, tables, function, k, space, values, modes);
         }
 }

@@ -4,14 +4,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* QUEST's names, but for the last two. Its "S-wave" is P(tau) + P(beta - tau), whose errors would
- * not follow from those of P. */
+/* QUEST's names, but for the holes and the last two. Its "S-wave" is P(tau) + P(beta - tau), whose
+ * errors would not follow from those of P. */
 static const struct {
     be_function function;
     const char *name;
 } printed[] = {{BE_FUNCTION_GREEN, "Gfun"},
                {BE_FUNCTION_GREEN_UP, "Gfun up"},
                {BE_FUNCTION_GREEN_DOWN, "Gfun dn"},
+               {BE_FUNCTION_HOLE, "Gfun hole"},
                {BE_FUNCTION_XX, "SxSx"},
                {BE_FUNCTION_ZZ, "SzSz"},
                {BE_FUNCTION_DENSITY, "Den-Den"},
@@ -76,6 +77,8 @@ static void print_timing(FILE *stream, const be_estimates *estimates, be_timing 
 void be_print_unequal_time(FILE *stream, const be_estimates *estimates)
 {
     print_timing(stream, estimates, BE_LAGGED);
+    if (estimates->plan->model->projection > 0)
+        return;
     fputs(" Susceptibilities:\n", stream);
     print_timing(stream, estimates, BE_INTEGRATED);
     be_print_rule(stream);

@@ -148,23 +148,60 @@ static bool warn_of_correlation(be_estimates *estimates, history past, watched w
     return true;
 }
 
+/* The mean halfway to the window less that in it. `left_out` is a bin, or NULL. */
+static double halfway_excess(const be_measurement_plan *plan, const double *row,
+                             const double *left_out, int sum)
+{
+    const int64_t halfway = be_halfway_start(plan);
+    const int64_t places[] = {halfway + sum, halfway + BE_SUM_SIGN, sum, BE_SUM_SIGN};
+    double sums[BE_COUNT(places)];
+    for (int i = 0; i < BE_COUNT(places); i++)
+        sums[i] = row[places[i]] - (left_out ? left_out[places[i]] : 0);
+    return sums[0] / sums[1] - sums[2] / sums[3];
+}
+
+/* With a gap D, the trial state leaves an error of 2 a exp(-D theta) in the window. Halfway there
+ * it is cosh(D theta / 2) times as large, so while the two cannot be told apart it is small. */
+static bool warn_of_theta(be_estimates *estimates, const be_samples *samples, const double *total,
+                          watched what)
+{
+    const be_measurement_plan *plan = estimates->plan;
+    const double excess = halfway_excess(plan, total, NULL, what.sum);
+    double variance = 0;
+    for (int bin = 0; bin < samples->bin_count; bin++) {
+        const double *row = samples->bins + bin * be_row_length(plan);
+        variance += be_jackknife_weight(estimates, samples->bin_sizes[bin]) *
+                    pow(halfway_excess(plan, total, row, what.sum) - excess, 2);
+    }
+    if (!(fabs(excess) > fmax(rare_t(estimates->bin_count - 1) * sqrt(variance), ROUNDING)))
+        return false;
+    const double mean = estimates->means[what.observable];
+    be_note(&estimates->warnings,
+            "theta = %g may be too short: %s still changes from %.5g at theta / 2 to %.5g; raise "
+            "theta until the results stay",
+            plan->model->projection * plan->model->dtau, be_observables[what.observable].name,
+            mean + excess, mean);
+    return true;
+}
+
 static void warn_of_sign(be_estimates *estimates)
 {
     const double sign = estimates->means[BE_OBSERVED_SIGN];
     const double error = estimates->errors[BE_OBSERVED_SIGN];
+    const char *length = estimates->plan->model->projection > 0 ? "theta" : "beta";
     if (!be_has_sign(estimates))
         be_note(&estimates->warnings,
                 "the average sign, %.2g +- %.2g, cannot be told from 0, so there are no estimates; "
-                "raise npass, or lower beta",
-                sign, error);
+                "raise npass, or lower %s",
+                sign, error, length);
     else if (sign < SMALL_SIGN)
         be_note(&estimates->warnings,
                 "the average sign is only %.2g +- %.2g: errors grow as 1 / sign, and it falls "
-                "exponentially with beta and the size",
-                sign, error);
+                "exponentially with %s and the size",
+                sign, error, length);
 }
 
-void be_find_warnings(be_estimates *estimates, const be_samples *samples)
+void be_find_warnings(be_estimates *estimates, const be_samples *samples, const double *total)
 {
     if (samples->mixing.warning.message[0])
         be_note(&estimates->warnings, "%s", samples->mixing.warning.message);
@@ -175,7 +212,10 @@ void be_find_warnings(be_estimates *estimates, const be_samples *samples)
     if (!samples->bins_are_walkers && past.filled < estimates->bin_count)
         past = history_of(samples->bins, samples->bin_count, be_row_length(estimates->plan));
     const int count = BE_COUNT(watch_list) - samples->takes_zz_for_xx;
-    bool has_warned = false;
+    bool has_warned = estimates->plan->model->projection == 0;
+    for (int k = 0; k < count && !has_warned; k++)
+        has_warned = warn_of_theta(estimates, samples, total, watch_list[k]);
+    has_warned = false;
     for (int k = 0; k < count && !has_warned; k++)
         has_warned = warn_of_drift(estimates, past, watch_list[k]);
     has_warned = samples->bins_are_walkers;

@@ -130,3 +130,9 @@ double be_hubbard_strongest_u(const be_hubbard *model)
         strongest = fmax(strongest, fabs(model->u[site]));
     return strongest;
 }
+
+/* The Trotter error is about (dtau U)^2 / 8 of the hopping energy, and this keeps it under 1%. */
+double be_longest_step(const be_hubbard *model)
+{
+    return 0.25 / be_hubbard_strongest_u(model);
+}

@@ -1,7 +1,10 @@
 /* The physics of a run, and nothing else:
  *
  *   H = sum_{ij,s} (hopping + i imaginary)[s][i,j] c+_is c_js - sum_{i,s} mu[s][i] n_is
- *       + sum_i u[i] (n_i,up - 1/2)(n_i,down - 1/2),        beta = slices * dtau. */
+ *       + sum_i u[i] (n_i,up - 1/2)(n_i,down - 1/2),        beta = slices * dtau.
+ *
+ * A projector takes the ground state at fixed numbers of particles instead. It applies
+ * exp(-theta H) to a trial state at each end of the slices, and measures in the window between. */
 #ifndef BE_DQMC_MODEL_HUBBARD_H
 #define BE_DQMC_MODEL_HUBBARD_H
 
@@ -16,7 +19,9 @@ enum { BE_MOST_SITES = 16384, BE_MOST_SLICES = 100000 };
 typedef struct {
     int sites, slices;
     double dtau;
-    bool symmetric; /* measure in the symmetric Trotter scheme, not in QUEST's */
+    bool symmetric;          /* measure in the symmetric Trotter scheme, not in QUEST's */
+    int projection;          /* theta / dtau, at least 2; or 0 at a finite temperature */
+    int particles[BE_SPINS]; /* of a projector */
 
     /* sites x sites and symmetric, with a zero diagonal: -t on a bond, and +t on one that crosses
      * an antiperiodic boundary. The two pointers are equal exactly when the spins hop alike. */
@@ -42,6 +47,12 @@ static inline double _Complex be_hopping_at(const be_hubbard *model, int spin, i
                              model->imaginary[spin] ? model->imaginary[spin][at] : 0.0);
 }
 
+/* The slices that unequal times can lie apart. */
+static inline int be_window(const be_hubbard *model)
+{
+    return model->slices - 2 * model->projection;
+}
+
 static inline bool be_has_complex_hopping(const be_hubbard *model)
 {
     return model->imaginary[BE_SPIN_UP];
@@ -65,6 +76,9 @@ void be_hubbard_free(be_hubbard *model);
 
 /* The largest |U|. */
 double be_hubbard_strongest_u(const be_hubbard *model);
+
+/* The default for dtau is no longer than this. */
+double be_longest_step(const be_hubbard *model);
 
 /* Whether the sites split into two sets with no hopping, of either spin, inside a set. If so,
  * sides[site] is +1 or -1. This comes from the hopping alone, whatever #PHASE says. */

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "dqmc/model/geometry.h"
-#include "dqmc/model/keys.h"
+#include "dqmc/model/projector.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -14,11 +14,6 @@
 #include <unistd.h>
 
 _Static_assert((int)BE_KEYS <= (int)BE_MOST_SETTINGS, "every key may be a setting");
-
-static bool is_given(const be_keys *keys, be_key key)
-{
-    return keys->of[key].origin != BE_FROM_DEFAULT;
-}
 
 static double number(const be_keys *keys, be_key key)
 {
@@ -72,9 +67,9 @@ static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
     be_key_value *beta = &keys->of[BE_KEY_BETA];
     const double product = slices->number * dtau->number;
     const bool agree = fabs(product - beta->number) <= 1e-6 * product;
-    if (!is_given(keys, BE_KEY_BETA) || agree ||
+    if (!be_is_given(keys, BE_KEY_BETA) || agree ||
         (beta->origin < slices->origin && beta->origin < dtau->origin)) {
-        if (is_given(keys, BE_KEY_BETA) && !agree)
+        if (be_is_given(keys, BE_KEY_BETA) && !agree)
             be_note(notes, "%s: beta has no effect: --set gives both L and dtau", beta->place.text);
         beta->number = product;
         return BE_OK;
@@ -95,7 +90,7 @@ static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
     slices->number = ceil(ratio * (1 - 1e-6));
     if (slices->number <= ratio * (1 + 1e-6))
         return BE_OK;
-    if (is_given(keys, BE_KEY_DTAU))
+    if (be_is_given(keys, BE_KEY_DTAU))
         return BE_REFUSE(error, place,
                          "beta = %g is not a whole number of steps of dtau = %g; L = %g would "
                          "take dtau = %.9g",
@@ -137,9 +132,9 @@ static void settle_measurements(be_keys *keys, be_notes *notes)
     if (has_tdm && every_wrap->number > 0)
         be_note(notes, "%s: every_wrap has no effect: tdm measures at several slices anyway",
                 every_wrap->place.text);
-    if (has_tdm || !is_given(keys, BE_KEY_EVERY_WRAP))
-        every_wrap->number = !has_tdm && !is_given(keys, BE_KEY_TAUSK);
-    if (has_tdm && !is_given(keys, BE_KEY_TAUSK))
+    if (has_tdm || !be_is_given(keys, BE_KEY_EVERY_WRAP))
+        every_wrap->number = !has_tdm && !be_is_given(keys, BE_KEY_TAUSK);
+    if (has_tdm && !be_is_given(keys, BE_KEY_TAUSK))
         keys->of[BE_KEY_TAUSK].number = 2;
 }
 
@@ -149,11 +144,13 @@ static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
         return BE_REFUSE(error, keys->of[BE_KEY_DENSITY].place,
                          "density = %g must be below 2; half filling is 1",
                          number(keys, BE_KEY_DENSITY));
-    if (is_given(keys, BE_KEY_DENSITY) && number(keys, BE_KEY_NWARM) == 0)
+    if (be_is_given(keys, BE_KEY_DENSITY) && number(keys, BE_KEY_NWARM) == 0)
         return BE_REFUSE(error, later_place(keys, BE_KEY_DENSITY, BE_KEY_NWARM), "%s",
                          "density tunes mu during the warm-up, but nwarm = 0");
     settle_measurements(keys, notes);
-    be_status status = settle_spins(keys, BE_KEY_MU, error);
+    be_status status = be_settle_projector(keys, notes, error);
+    if (status == BE_OK)
+        status = settle_spins(keys, BE_KEY_MU, error);
     if (status == BE_OK)
         status = settle_spins(keys, BE_KEY_T, error);
     if (status == BE_OK)
@@ -189,7 +186,7 @@ static be_status find_geometry(const char *path, be_keys *keys, be_input *input,
                          "gfile = %.200s is neither beside the input nor in the working directory",
                          gfile->text);
     }
-    if (!is_given(keys, BE_KEY_NX) && !is_given(keys, BE_KEY_NY)) {
+    if (!be_is_given(keys, BE_KEY_NX) && !be_is_given(keys, BE_KEY_NY)) {
         if (find_beside(path, "geom.def", &input->gfile))
             gfile->text = "geom.def";
         be_note(&input->notes, "%s: without gfile, nx or ny the lattice is QUEST's default, %s",
@@ -264,7 +261,7 @@ static be_status read_geometry(const be_keys *keys, be_input *input, be_geometry
     for (be_key key = 0; status == BE_OK && key < BE_KEYS; key++) {
         if (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE)
             replace_u(number(keys, key), geometry, &input->notes);
-        else if (shapes_rectangle(key) && is_given(keys, key))
+        else if (shapes_rectangle(key) && be_is_given(keys, key))
             be_note(&input->notes, "%s: %s has no effect: the gfile sets it",
                     keys->of[key].place.text, be_key_name(key));
     }
@@ -339,16 +336,15 @@ static be_status build_lattice(be_keys *keys, be_input *input, be_error *error)
 
 static bool has_beta_alone(const be_keys *keys)
 {
-    return is_given(keys, BE_KEY_BETA) && !is_given(keys, BE_KEY_L) && !is_given(keys, BE_KEY_DTAU);
+    return be_is_given(keys, BE_KEY_BETA) && !be_is_given(keys, BE_KEY_L) &&
+           !be_is_given(keys, BE_KEY_DTAU);
 }
 
-/* The Trotter error is about (dtau U)^2 / 8 of the hopping energy, and this keeps it under 1%. */
 static be_status suit_step(be_keys *keys, const be_hubbard *model, be_error *error)
 {
-    const double most_product = 0.25;
     const double beta = number(keys, BE_KEY_BETA);
     const double strongest = be_hubbard_strongest_u(model);
-    const double slices = ceil(beta * strongest / most_product * (1 - 1e-6));
+    const double slices = ceil(beta / be_longest_step(model) * (1 - 1e-6));
     if (!has_beta_alone(keys) || slices <= number(keys, BE_KEY_L))
         return BE_OK;
     if (slices > BE_MOST_SLICES)
@@ -375,11 +371,12 @@ static void copy_keys(const be_keys *keys, be_input *input)
     copy_path(keys, BE_KEY_HSFOUT, &input->fields_out);
     input->density = number(keys, BE_KEY_DENSITY);
     input->channel = (be_channel)number(keys, BE_KEY_CHANNEL);
-    input->left_open.tausk = !is_given(keys, BE_KEY_TAUSK);
+    input->left_open.tausk = !be_is_given(keys, BE_KEY_TAUSK);
     input->every_wrap = number(keys, BE_KEY_EVERY_WRAP) > 0;
-    input->left_open.every_wrap = !is_given(keys, BE_KEY_EVERY_WRAP);
-    input->left_open.ntry = !is_given(keys, BE_KEY_NTRY);
-    input->left_open.beta = has_beta_alone(keys) ? number(keys, BE_KEY_BETA) : 0;
+    input->left_open.every_wrap = !be_is_given(keys, BE_KEY_EVERY_WRAP);
+    input->left_open.ntry = !be_is_given(keys, BE_KEY_NTRY);
+    input->left_open.beta =
+        has_beta_alone(keys) && number(keys, BE_KEY_PROJECTOR) == 0 ? number(keys, BE_KEY_BETA) : 0;
     input->nwarm = (int64_t)number(keys, BE_KEY_NWARM);
     input->npass = (int64_t)number(keys, BE_KEY_NPASS);
     input->tausk = (int64_t)number(keys, BE_KEY_TAUSK);
@@ -398,7 +395,16 @@ static bool is_setting(const be_keys *keys, be_key key)
 {
     const bool twists_agree =
         are_equal(keys->of[BE_KEY_BCOND_UP].twists, keys->of[BE_KEY_BCOND_DN].twists);
+    const bool projects = number(keys, BE_KEY_PROJECTOR) > 0;
     switch (key) {
+    case BE_KEY_PROJECTOR:
+    case BE_KEY_THETA:
+    case BE_KEY_N_UP:
+    case BE_KEY_N_DN:
+        return projects;
+    case BE_KEY_L:
+    case BE_KEY_BETA:
+        return number(keys, BE_KEY_L) > 0;
     case BE_KEY_BCOND:
         return twists_agree;
     case BE_KEY_BCOND_UP:
@@ -415,7 +421,7 @@ static bool is_setting(const be_keys *keys, be_key key)
     case BE_KEY_HSFOUT:
         return keys->of[key].text;
     case BE_KEY_DENSITY:
-        return is_given(keys, key);
+        return be_is_given(keys, key);
     default:
         return !keys->of[BE_KEY_GFILE].text || !shapes_rectangle(key) ||
                (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE);
@@ -433,7 +439,7 @@ static char *value_as_text(const be_keys *keys, be_key key)
         snprintf(text, sizeof text, "%s", be_channel_names[(int)number(keys, key)]);
     else if (key >= BE_KEY_BCOND && key <= BE_KEY_BCOND_DN)
         snprintf(text, sizeof text, "%.15g, %.15g, %.15g", twist[0], twist[1], twist[2]);
-    else if (key != BE_KEY_BETA && strtod(text, NULL) != number(keys, key))
+    else if (key != BE_KEY_BETA && key != BE_KEY_THETA && strtod(text, NULL) != number(keys, key))
         snprintf(text, sizeof text, "%.17g", number(keys, key));
     return strdup(keys->of[key].text ? keys->of[key].text : text);
 }
@@ -466,8 +472,10 @@ static be_status read_input(const char *path, const char *const *overrides, int 
         status = suit_step(&keys, &input->model, error);
     if (status == BE_OK) {
         copy_keys(&keys, input);
-        status = list_settings(&keys, input, error);
+        status = be_add_projection(&keys, &input->model, &input->notes, error);
     }
+    if (status == BE_OK)
+        status = list_settings(&keys, input, error);
     be_keys_free(&keys);
     return status;
 }
@@ -521,7 +529,7 @@ be_status be_input_take_sampling(be_input *input, be_sampling sampling, be_error
     return restate(input, BE_KEY_TAUSK, (double)input->tausk) &&
                    restate(input, BE_KEY_EVERY_WRAP, input->every_wrap) &&
                    restate(input, BE_KEY_NTRY, input->ntry) &&
-                   restate(input, BE_KEY_L, model->slices) &&
+                   (model->projection > 0 || restate(input, BE_KEY_L, model->slices)) &&
                    restate(input, BE_KEY_DTAU, model->dtau)
                ? BE_OK
                : BE_NO_MEMORY(error);

@@ -26,6 +26,10 @@ typedef enum {
     BE_KEY_L,
     BE_KEY_DTAU,
     BE_KEY_BETA,
+    BE_KEY_PROJECTOR,
+    BE_KEY_THETA,
+    BE_KEY_N_UP,
+    BE_KEY_N_DN,
     BE_KEY_SYMMETRIC,
     BE_KEY_CHANNEL,
     BE_KEY_NWARM,
@@ -65,6 +69,11 @@ typedef struct {
     be_text file;
     char *overrides; /* a copy that `text` may point into */
 } be_keys;
+
+static inline bool be_is_given(const be_keys *keys, be_key key)
+{
+    return keys->of[key].origin != BE_FROM_DEFAULT;
+}
 
 /* Call be_keys_free whatever the status. */
 be_status be_keys_read(const char *path, const char *const *overrides, int override_count,

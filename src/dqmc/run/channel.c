@@ -18,7 +18,7 @@ static const double light_tails = 8;
 
 static bool has_stand_in(const be_hubbard *model)
 {
-    return be_is_repulsive(model) && be_spins_are_alike(model);
+    return be_is_repulsive(model) && be_is_isotropic(model);
 }
 
 /* A run that began without a bridge link keeps all of its estimators. */
@@ -43,6 +43,12 @@ be_channel be_first_channel(const be_job *job)
     if (!be_is_interacting(&input->model) ||
         (job->settings.mu_moves && be_is_repulsive(&input->model)))
         return BE_CHANNEL_REAL;
+    /* A projector has no sectors to stick in. */
+    if (input->model.projection > 0)
+        return be_has_heavy_tails(&input->model) &&
+                       be_computed_spins(&input->model, &job->settings) == 1
+                   ? BE_CHANNEL_COMPLEX
+                   : BE_CHANNEL_REAL;
     if (be_computed_spins(&input->model, &job->settings) == 2)
         return input->nwarm > 0 ? BE_CHANNEL_AUTO : BE_CHANNEL_REAL;
     return input->nwarm > 0 && !be_has_heavy_tails(&input->model) ? BE_CHANNEL_AUTO

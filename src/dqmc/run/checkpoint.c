@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Format 1 knows only the real channel, and has no bridge link and no counts of sectors. */
-enum { FORMAT = 2 };
+/* Format 1 knows only the real channel, and has no bridge link and no counts of sectors. Format 2
+ * knows no projector. */
+enum { FORMAT = 3 };
 static const char kind[] = "checkpoint";
 
 static uint64_t mix(uint64_t hash, double value)
@@ -61,17 +62,29 @@ enum {
     NBIN,
     NTRY,
     TDM,
-    GEOMETRY
+    GEOMETRY,
+    PROJECTION, /* from here on, since format 3 */
+    N_UP,
+    N_DN
 };
 
-static const be_trait blank_traits[BE_TRAIT_COUNT] = {
-    [SITES] = {"sites", 0, false},    [SLICES] = {"L", 0, false},
-    [DTAU] = {"dtau", 0, true},       [U] = {"U", 0, true},
-    [MU] = {"mu", 0, true},           [HOPPING] = {"hopping", 0, true},
-    [DENSITY] = {"density", 0, true}, [SYMMETRIC] = {"symmetric", 0, false},
-    [NWARM] = {"nwarm", 0, false},    [TAUSK] = {"tausk", 0, false},
-    [NBIN] = {"nbin", 0, false},      [NTRY] = {"ntry", 0, false},
-    [TDM] = {"tdm", 0, false},        [GEOMETRY] = {"geometry", 0, true}};
+static const be_trait blank_traits[BE_TRAIT_COUNT] = {[SITES] = {"sites", 0, false},
+                                                      [SLICES] = {"L", 0, false},
+                                                      [DTAU] = {"dtau", 0, true},
+                                                      [U] = {"U", 0, true},
+                                                      [MU] = {"mu", 0, true},
+                                                      [HOPPING] = {"hopping", 0, true},
+                                                      [DENSITY] = {"density", 0, true},
+                                                      [SYMMETRIC] = {"symmetric", 0, false},
+                                                      [NWARM] = {"nwarm", 0, false},
+                                                      [TAUSK] = {"tausk", 0, false},
+                                                      [NBIN] = {"nbin", 0, false},
+                                                      [NTRY] = {"ntry", 0, false},
+                                                      [TDM] = {"tdm", 0, false},
+                                                      [GEOMETRY] = {"geometry", 0, true},
+                                                      [PROJECTION] = {"theta_slices", 0, false},
+                                                      [N_UP] = {"n_up", 0, false},
+                                                      [N_DN] = {"n_dn", 0, false}};
 
 void be_describe_run(const be_job *job, be_trait traits[BE_TRAIT_COUNT])
 {
@@ -94,6 +107,9 @@ void be_describe_run(const be_job *job, be_trait traits[BE_TRAIT_COUNT])
     traits[NTRY].value = (uint64_t)input->ntry;
     traits[TDM].value = input->tdm;
     traits[GEOMETRY].value = hash_of_geometry(job);
+    traits[PROJECTION].value = (uint64_t)model->projection;
+    traits[N_UP].value = (uint64_t)model->particles[BE_SPIN_UP];
+    traits[N_DN].value = (uint64_t)model->particles[BE_SPIN_DOWN];
 }
 
 /* Each `transfer` serves for writing and for reading. */
@@ -111,7 +127,7 @@ static void transfer_int(be_archive *archive, const char *path, int *value)
 
 static void transfer_traits(be_archive *archive, be_trait *traits)
 {
-    for (int i = 0; i < BE_TRAIT_COUNT; i++) {
+    for (int i = 0; i < (archive->format < 3 ? PROJECTION : BE_TRAIT_COUNT); i++) {
         be_error path;
         be_describe(&path, "run/%s%s", traits[i].name, traits[i].is_hash ? "_hash" : "");
         transfer(archive, path.message, BE_AS_UINT64, &traits[i].value);

@@ -13,7 +13,7 @@ typedef struct {
     bool is_hash;
 } be_trait;
 
-enum { BE_TRAIT_COUNT = 14 };
+enum { BE_TRAIT_COUNT = 17 };
 
 /* All that two runs must share to be one, but for the seed and the walkers. */
 void be_describe_run(const be_job *job, be_trait traits[BE_TRAIT_COUNT]);

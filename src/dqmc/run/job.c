@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "dqmc/measure/sampler.h"
 #include "dqmc/run/address_limit.h"
+#include "dqmc/run/state.h"
 
 void be_job_set_channel(be_job *job, be_channel channel)
 {
@@ -32,18 +33,23 @@ void be_job_follow_input(be_job *job)
                        input->channel == BE_CHANNEL_COMPLEX ? BE_CHANNEL_COMPLEX : BE_CHANNEL_REAL);
 }
 
+void be_set_blas_threads(int threads)
+{
+    const be_blas *blas = be_system_blas();
+    if (blas->info.set_threads)
+        blas->info.set_threads(threads);
+}
+
 be_status be_job_create(be_job *job, const be_input *input, const be_ranks *ranks, int threads,
                         be_error *error)
 {
-    *job = (be_job){.input = input, .ranks = ranks, .threads = threads};
+    *job = (be_job){.input = input, .ranks = ranks, .threads = threads, .host_bytes = INT64_MAX};
     be_job_follow_input(job);
     be_status status =
         be_measurement_plan_create(&input->model, &input->lattice, input->tdm, &job->plan, error);
     if (status != BE_OK || (status = be_fit_address_limit(job, error)) != BE_OK)
         return status;
-    const be_blas *blas = be_system_blas();
-    if (blas->info.set_threads)
-        blas->info.set_threads(1);
+    be_set_blas_threads(1);
     job->host_bytes = be_host_free_bytes(ranks->place.local_size) / 10 * 9;
     return BE_OK;
 }
@@ -55,19 +61,36 @@ void be_job_free(be_job *job)
     *job = (be_job){0};
 }
 
+static int64_t batch_bytes(const be_job *job, const be_walker_settings *settings, bool on_gpu,
+                           int64_t walkers)
+{
+    return be_walkers_bytes(&job->input->model, settings, on_gpu, walkers) +
+           be_sampler_bytes(job->plan, settings->is_complex, walkers);
+}
+
+be_walker_settings be_settings_on(const be_job *job, bool on_gpu)
+{
+    be_walker_settings settings = job->settings;
+    const double room =
+        on_gpu ? (double)be_gpu_bytes(job) : (double)job->host_bytes - be_state_bytes(job, 1);
+    settings.keeps_few_products = (double)batch_bytes(job, &settings, on_gpu, 1) > room;
+    return settings;
+}
+
 int64_t be_batch_bytes(const be_job *job, bool on_gpu, int64_t walkers)
 {
-    return be_walkers_bytes(&job->input->model, &job->settings, on_gpu, walkers) +
-           be_sampler_bytes(job->plan, job->settings.is_complex, walkers);
+    const be_walker_settings settings = be_settings_on(job, on_gpu);
+    return batch_bytes(job, &settings, on_gpu, walkers);
 }
 
 int64_t be_largest_batch(const be_job *job, bool on_gpu, int64_t bytes, int64_t most)
 {
     /* Doubling first, so that no size is asked for that could overflow. */
+    const be_walker_settings settings = be_settings_on(job, on_gpu);
     int64_t fits = 0;
     int64_t stride = 1;
     for (bool growing = true; stride > 0; stride = growing ? 2 * stride : stride / 2) {
-        if (fits + stride <= most && be_batch_bytes(job, on_gpu, fits + stride) <= bytes)
+        if (fits + stride <= most && batch_bytes(job, &settings, on_gpu, fits + stride) <= bytes)
             fits += stride;
         else
             growing = false;

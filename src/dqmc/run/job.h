@@ -26,10 +26,15 @@ be_status be_job_create(be_job *job, const be_input *input, const be_ranks *rank
                         be_error *error);
 void be_job_free(be_job *job);
 
+void be_set_blas_threads(int threads);
+
 /* Makes the schedule and the settings those of the input, as it now is. The channel is the one that
  * the input forces, or else the real one. */
 void be_job_follow_input(be_job *job);
 void be_job_set_channel(be_job *job, be_channel channel);
+
+/* The job's, with few products kept if one walker would not fit otherwise. */
+be_walker_settings be_settings_on(const be_job *job, bool on_gpu);
 
 /* For a batch of walkers and its sampler, in the processor's memory. */
 int64_t be_batch_bytes(const be_job *job, bool on_gpu, int64_t walkers);

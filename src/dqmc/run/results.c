@@ -73,7 +73,12 @@ static void describe_input(json_t *root, const be_simulation *run)
     json_object_set_new(root, "notes", notes);
     set_whole(root, "sites", input->model.sites);
     set_whole(root, "slices", input->model.slices);
-    set_real(root, "beta", input->model.slices * input->model.dtau);
+    set_real(root, "beta", be_window(&input->model) * input->model.dtau);
+    if (input->model.projection > 0) {
+        set_real(root, "theta", input->model.projection * input->model.dtau);
+        set_whole(root, "n_up", input->model.particles[BE_SPIN_UP]);
+        set_whole(root, "n_dn", input->model.particles[BE_SPIN_DOWN]);
+    }
     set_real(root, "mu_up", input->mu[BE_SPIN_UP] + shift);
     set_real(root, "mu_dn", input->mu[BE_SPIN_DOWN] + shift);
     set_whole(root, "seed", (int64_t)run->job.settings.seed);
@@ -193,9 +198,14 @@ static void print_summary(const be_simulation *run, FILE *out)
     const be_run_state *state = &run->state;
     const be_chain_counters *counters = &state->counters;
     const double rate = sweeps_per_second(run);
-    fprintf(out,
-            "%d sites, beta = %g in %d slices, %s fields, seed %" PRIu64 "\n%s: %.*f sweeps/s\n",
-            input->model.sites, input->model.slices * input->model.dtau, input->model.slices,
+    const be_hubbard *model = &input->model;
+    if (model->projection > 0)
+        fprintf(out, "%d sites, ground state of %d + %d particles, theta = %g", model->sites,
+                model->particles[BE_SPIN_UP], model->particles[BE_SPIN_DOWN],
+                model->projection * model->dtau);
+    else
+        fprintf(out, "%d sites, beta = %g", model->sites, model->slices * model->dtau);
+    fprintf(out, " in %d slices, %s fields, seed %" PRIu64 "\n%s: %.*f sweeps/s\n", model->slices,
             be_channel_name(run->job.channel), run->job.settings.seed,
             be_simulation_setting(run).message, (int)fmax(0, 2 - floor(log10(rate))), rate);
     fprintf(out, "nwarm = %" PRId64 " for each walker; npass = %" PRId64 " in all", input->nwarm,

@@ -246,6 +246,10 @@ static void announce(const be_simulation *run)
                 run->first_sweep, run->last_sweep);
     be_tell(run, note, "%s; each does %" PRId64 " + %" PRId64 " sweeps",
             be_simulation_setting(run).message, nwarm, run->last_sweep - nwarm);
+    if (be_settings_on(&run->job, run->pool.gpu).keeps_few_products)
+        be_tell(
+            run, note,
+            "to fit into memory, few products of slices are kept, and the others are made twice");
 }
 
 static be_status simulate(be_simulation *run, be_error *error)

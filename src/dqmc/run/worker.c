@@ -19,11 +19,12 @@ static void free_batch(be_worker *worker)
 static be_status create_batch(be_worker *worker, int64_t most_batch)
 {
     const be_job *job = worker->job;
+    const be_walker_settings settings = be_settings_on(job, be_processor_gpu(worker->processor));
     for (;;) {
         worker->turns = be_divide_up(worker->share.count, most_batch);
         const int64_t size = be_divide_up(worker->share.count, worker->turns);
         be_status status = be_walkers_create(&worker->batch, worker->processor, &job->input->model,
-                                             &job->settings, size, &worker->error);
+                                             &settings, size, &worker->error);
         if (status == BE_OK)
             status = be_sampler_create(worker->processor, job->plan, job->settings.is_complex, size,
                                        &worker->sampler, &worker->error);
@@ -132,8 +133,9 @@ static be_status load(be_worker *worker, int64_t turn, be_range walkers)
 static be_status sweep_once(be_worker *worker, be_range walkers, const be_round *round,
                             int64_t sweep)
 {
+    const be_input *input = worker->job->input;
     const bool is_measured = be_is_measured(round->schedule, sweep);
-    const bool is_watched = is_measured && worker->job->input->every_wrap;
+    const bool is_watched = is_measured && (input->every_wrap || input->model.projection > 0);
     const be_observer observer = be_sampler_observer(worker->sampler);
     const be_status status =
         is_watched
@@ -141,7 +143,7 @@ static be_status sweep_once(be_worker *worker, be_range walkers, const be_round 
             : be_walkers_sweep(worker->batch, sweep < round->schedule->nwarm, &worker->error);
     if (status != BE_OK || !(round->is_tuning || is_measured))
         return status;
-    if (!is_watched)
+    if (!is_watched || input->tdm)
         be_sampler_measure(worker->sampler, worker->batch, round->is_tuning);
     if (round->is_tuning)
         return BE_OK;

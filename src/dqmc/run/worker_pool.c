@@ -1,10 +1,15 @@
 #include "dqmc/run/worker_pool.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 /* Small walkers share the cost of each call, as long as all of them stay in a core's cache. */
 enum { CACHED_BYTES = BE_MIB, MOST_GPU_BATCH = 16384 };
+
+/* From here on, one thread takes seconds to diagonalise the hopping. */
+enum { MANY_SITES = 2000 };
 
 be_pool_shape be_shape_pool(const be_job *job, be_setting setting)
 {
@@ -68,7 +73,13 @@ be_status be_pool_create(be_worker_pool *pool, const be_job *job, be_run_state *
         return BE_FAIL(error, BE_ERROR_SYSTEM,
                        "cannot start %d threads; set OMP_NUM_THREADS to fewer", count);
     pool->count = count;
+    const bool lends_threads = count == 1 && job->input->model.sites >= MANY_SITES &&
+                               be_address_space_bytes() == INT64_MAX;
+    if (lends_threads)
+        be_set_blas_threads(job->threads);
     be_thread_pool_run(pool->threads, pool->count, create_worker, pool);
+    if (lends_threads)
+        be_set_blas_threads(1);
     return first_failure(pool, error);
 }
 

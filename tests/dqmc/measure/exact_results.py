@@ -4,7 +4,7 @@ import numpy as np
 from exact_solvers import DOWN, SPINS, UP, BySector
 from lattice_tools import hopping, load, pair_tables, transform
 
-LAGGED = ["green", "green_up", "green_down", "density"]
+LAGGED = ["green", "green_up", "green_down", "green_hole", "density"]
 INTEGRATED = ["spin_xx", "spin_zz", "pair", "charge"]
 
 
@@ -65,7 +65,9 @@ def scalars(shown, functions):
         "spin_structure_zero": zz.sum() / sites,
         "compressibility": slices * shown["dtau"] * functions["charge"][0].sum() / sites,
     }
-    if has_lags := len(functions["green"]) > 1:
+    if shown["projection"]:
+        del found["compressibility"]
+    if has_lags := len(functions["green"]) > 1 and not shown["projection"]:
         found["spin_susceptibility_zero"] = chi.sum() / sites
         found["pair_susceptibility"] = integral(shown, functions["pair"]).sum() / sites
     if has_lags and slices % 2 == 0:
@@ -163,7 +165,13 @@ def exact_means(shown, solution, results):
         found |= currents(shown, solution, results["tau_currents"])
     for name, function in functions.items():
         found |= tables(shown, name, function)
-    return found
+    if not shown["projection"]:
+        return found
+    holes = tables(
+        shown, "green_hole", (solution.hole(UP) + solution.hole(DOWN)).swapaxes(1, 2) / 2
+    )
+    found |= {at: values for at, values in holes.items() if at[0].startswith("tau")}
+    return {at: values for at, values in found.items() if "susceptibilit" not in at[0]}
 
 
 def estimates(results):

@@ -1,6 +1,6 @@
 """Exact solutions of a model that show_input has printed.
 
-Each gives its correlations at every slice from 0 to L, with the first operator at the later time.
+Each gives its correlations at every slice of the window, with the first operator at the later time.
 Those of two sites are indexed [slice, i, j]. A bilinear is sum A[spin][i, j] c+_i c_j, and a pair
 field is sum V[i, j] c_i,up c_j,down.
 """
@@ -16,17 +16,31 @@ def one_particle(shown, spin):
     return hopping(shown, spin) - np.diag(shown["mu"][spin])
 
 
+def window(shown):
+    return shown["slices"] - 2 * shown["projection"]
+
+
 class Free:
-    """U = 0, in closed form. There is no Trotter error."""
+    """U = 0, in closed form. There is no Trotter error. A projector needs closed shells."""
 
     def __init__(self, shown):
-        tau = shown["dtau"] * np.arange(shown["slices"] + 1)[:, None, None]
-        self.forward = []
+        tau = shown["dtau"] * np.arange(window(shown) + 1)[:, None, None]
+        self.forward, self.holes = [], []  # the latter is <c+_i(tau) c_j>
         for spin in SPINS:
             energies, states = np.linalg.eigh(one_particle(shown, spin))
             weights = np.exp(-tau * energies - np.logaddexp(0, -tau[-1] * energies))
+            of_holes = weights[::-1]
+            if shown["projection"]:
+                filled = np.arange(len(energies)) < shown["particles"][spin]
+                weights, of_holes = (
+                    np.exp(-tau * energies) * ~filled,
+                    np.exp(tau * energies) * filled,
+                )
             self.forward.append(states * weights @ states.conj().T)
-        self.holes = [green[::-1].swapaxes(1, 2) for green in self.forward]  # <c+_i(tau) c_j>
+            self.holes.append(states.conj() * of_holes @ states.T)
+
+    def hole(self, spin):
+        return self.holes[spin]
 
     def green(self, spin):
         return self.forward[spin]
@@ -69,7 +83,8 @@ class Diagonalised:
     """Tr[T^(L - l) A T^l B] / Tr T^L in the whole Fock space, which suits up to five sites.
 
     T = exp(-dtau K / 2) exp(-dtau V) exp(-dtau K / 2) is symmetric. QUEST's exp(-dtau V)
-    exp(-dtau K) is similar to it, so the same eigenvalues serve, with other eigenvectors.
+    exp(-dtau K) is similar to it, so the same eigenvalues serve, with other eigenvectors. A
+    projector keeps only the leading one among those with its numbers of particles.
     """
 
     def __init__(self, shown, symmetric):
@@ -81,10 +96,26 @@ class Diagonalised:
         up, down = (np.array([n.diagonal() for n in spin]) - 0.5 for spin in self.n)
         levels, basis = np.linalg.eigh(kinetic.toarray())
         half, undo = (basis * np.exp(way * dtau / 2 * levels) @ basis.conj().T for way in (-1, 1))
-        values, vectors = np.linalg.eigh(half * np.exp(-dtau * (shown["u"] @ (up * down))) @ half)
+        transfer = half * np.exp(-dtau * (shown["u"] @ (up * down))) @ half
+        values, vectors = np.linalg.eigh(transfer)
+        if shown["projection"]:
+            counts = np.transpose([up.sum(0), down.sum(0)]) + sites / 2
+            inside = np.all(counts == shown["particles"], 1)
+            parts = [np.linalg.eigh(transfer[at][:, at]) for at in (inside, ~inside)]
+            values = np.concatenate([part[0] for part in parts])
+            vectors = np.hstack(
+                [
+                    np.eye(len(values))[:, at] @ v
+                    for at, (_, v) in zip((inside, ~inside), parts, strict=True)
+                ]
+            )
+            ground = inside.sum() - 1
         self.left = vectors.conj().T if symmetric else vectors.conj().T @ half
         self.right = vectors if symmetric else undo @ vectors
-        self.powers = (values / values.max()) ** np.arange(shown["slices"] + 1)[:, None]
+        self.powers = (values / values.max()) ** np.arange(window(shown) + 1)[:, None]
+        self.others = self.powers[::-1]
+        if shown["projection"]:
+            self.others = (np.arange(len(values)) == ground) / self.powers
 
     def one_body(self, matrices):
         return sum(
@@ -97,13 +128,15 @@ class Diagonalised:
         """With the adjoints of the early operators."""
         late = [self.left @ (a @ self.right) for a in late]
         early = [(self.left @ (b.conj().T @ self.right)).T for b in early]
-        traces = [
-            [np.sum(self.powers[::-1] @ (a * b) * self.powers, 1) for b in early] for a in late
-        ]
-        return np.moveaxis(traces, 2, 0) / self.powers[-1].sum()
+        traces = [[np.sum(self.others @ (a * b) * self.powers, 1) for b in early] for a in late]
+        return np.moveaxis(traces, 2, 0) / self.others[0].sum()
 
     def green(self, spin):
         return self.correlate(self.c[spin], self.c[spin])
+
+    def hole(self, spin):
+        creators = [c.T for c in self.c[spin]]
+        return self.correlate(creators, creators)
 
     def densities(self, first, second):
         return self.correlate(self.n[first], self.n[second])

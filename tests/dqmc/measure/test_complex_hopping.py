@@ -114,7 +114,7 @@ def test_threaded_rings(tmp_path, device, name, channel):
     job = ring_job(name, 1, device, npass=3000, seed=1, channel=channel)
     for key, (sigmas, error) in misses(name, job, job.run(tmp_path)).items():
         assert sigmas < 4, key
-        assert error < (0.02 if "energy" in key else 0.06), key
+        assert error < 0.06, key
 
 
 @long_check

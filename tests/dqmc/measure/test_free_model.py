@@ -17,7 +17,7 @@ def without_u(text):
 
 
 def free_job(folder, path, device, change=lambda text: text, **keys):
-    text = re.sub(r"(?m)^(U|mu|density) .*", "", path.read_text())
+    text = re.sub(r"(?m)^(U|mu|density|projector) .*", "", path.read_text())
     folder.mkdir()
     (folder / path.name).write_text(text)
     for name in re.findall(r"gfile *= *(\S+)", text):

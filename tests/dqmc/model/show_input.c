@@ -121,9 +121,11 @@ static json_t *input_json(const be_input *input)
     for (int i = 0; i < input->setting_count; i++)
         json_object_set_new(settings, input->settings[i].key,
                             be_json_text(input->settings[i].value));
-    json_t *root = json_pack("{so so si si si sf}", "notes", notes, "settings", settings, "sites",
-                             input->model.sites, "class_count", input->lattice.class_count,
-                             "slices", input->model.slices, "dtau", input->model.dtau);
+    json_t *root = json_pack("{si s[ii] so so si si si sf}", "projection", input->model.projection,
+                             "particles", input->model.particles[0], input->model.particles[1],
+                             "notes", notes, "settings", settings, "sites", input->model.sites,
+                             "class_count", input->lattice.class_count, "slices",
+                             input->model.slices, "dtau", input->model.dtau);
     if (input->model.sites <= MOST_SHOWN_SITES) {
         json_object_update_new(root, model_json(&input->model));
         json_object_update_new(root, lattice_json(&input->lattice));

@@ -23,6 +23,7 @@ KNOWN = {
     "bilayer": (32, 5, 18, True),
     "cooling": (64, 4, 15, True),
     "cubic": (64, 6, 10, True),
+    "ground_state": (16, 4, 6, True),
     "honeycomb": (18, 3, 6, True),
     "lieb": (48, 4, 24, True),
     "pairing": (36, 4, 10, True),

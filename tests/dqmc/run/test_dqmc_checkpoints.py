@@ -183,7 +183,7 @@ def test_a_damaged_checkpoint_is_refused_and_left_untouched(run, finished, kind)
 
 @pytest.mark.parametrize(
     ("name", "value", "words"),
-    [("format", 3, "has format 3, and this release reads up to 2"), ("sums", [1], "wrong size")],
+    [("format", 4, "has format 4, and this release reads up to 3"), ("sums", [1], "wrong size")],
 )
 def test_a_checkpoint_that_this_release_cannot_use_is_refused(run, finished, name, value, words):
     h5py = pytest.importorskip("h5py")

@@ -8,12 +8,13 @@ import pytest
 from simulator import ENDLESS, SIMULATED, Run, assert_same, needs_hdf5, needs_mpi
 
 # With 3 walkers bins are cut from time, and with 7 they are groups. mu moves every few sweeps.
-# The last case finds that real fields stick, and starts again.
+# "switched" finds that real fields stick, and starts again.
 CASES = {
     "fixed mu": {"walkers": 3, "npass": 250},
     "tuned mu": {"walkers": 7, "density": 0.8, "nwarm": 160},
     "complex": {"walkers": 3, "U": -4, "mu": -0.3, "L": 24, "tdm": 0, "every_wrap": 1},
     "switched": {"walkers": 3, "U": 6, "mu": 0, "L": 48, "nwarm": 40},
+    "projector": {"walkers": 3, "projector": 1, "theta": 1, "n_up": 1, "n_dn": 3, "U": 2},
 }
 ON_GPU = ["--device", "gpu"]
 
@@ -25,7 +26,7 @@ def plain(request, tmp_path_factory):
 
 
 def test_the_cases_cover_both_channels(plain):
-    assert plain[0].results["channel"] == ("complex" if "U" in plain[1] else "real")
+    assert plain[0].results["channel"] == ("complex" if "L" in plain[1] else "real")
 
 
 def test_another_seed_gives_another_run(plain, tmp_path):
@@ -54,6 +55,23 @@ def test_walkers_that_do_not_fit_take_turns(plain, tmp_path, limit):
     run.finish(*ON_GPU, env=SIMULATED | {limit: str(1.5 * one_walker)}, **plain[1])
     assert run.results["turns"] > 1
     assert_same(run, plain[0])
+
+
+@pytest.mark.parametrize("keys", [{"L": 91}, {"projector": 1, "theta": 12, "L": 13}])
+def test_few_products_are_kept_where_all_do_not_fit(tmp_path, keys):
+    keys = keys | {"walkers": 1, "nx": 6, "ny": 2, "mu": 0, "U": 2, "nwrap": 2, "nwarm": 3}
+    keys |= {"npass": 4, "tausk": 1, "channel": "complex"}
+    roomy = Run(tmp_path / "roomy").finish(*ON_GPU, env=SIMULATED, **keys)
+    run = Run(tmp_path / "tight")
+    refusal = run.refuse(*ON_GPU, env=SIMULATED | {"SIM_MEMORY_BYTES": "1"}, **keys)
+    least = float(re.search(r"need ([\d.]+) KiB", refusal)[1]) * 1024
+    run.finish(*ON_GPU, env=SIMULATED | {"SIM_MEMORY_BYTES": str(1.25 * least)}, **keys)
+    assert "few products" in run.stderr
+    assert "few products" not in roomy.stderr
+    assert run.results["tau_correlations"] == roomy.results["tau_correlations"]
+    assert run.results["wrap_error"] == roomy.results["wrap_error"]
+    assert run.results["observables"]["energy"]["error"] > 0
+    assert (run / "fields.txt").read_text() == (roomy / "fields.txt").read_text()
 
 
 @needs_hdf5
