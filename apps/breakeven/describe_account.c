@@ -78,4 +78,6 @@ void be_print_account(const be_account *account)
                 be_say_bytes((double)account->reused_bytes).text);
     if (account->gpu_note.message[0])
         fprintf(stderr, "  GPU: %s\n", account->gpu_note.message);
+    if (account->numpy_note.message[0])
+        fprintf(stderr, "  NumPy: %s\n", account->numpy_note.message);
 }

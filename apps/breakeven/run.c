@@ -32,6 +32,8 @@ static const struct argp_option options[] = {
      "Let the GPU emulate double: never (the default), auto (where the profile shows it to be "
      "faster) or always",
      0},
+    {"plain-numpy", SETTING + BE_SETTING_PLAIN_NUMPY, NULL, 0,
+     "Leave NumPy its own loops and memory, and serve only its calls of BLAS and LAPACK", 0},
     {0}};
 
 typedef struct {

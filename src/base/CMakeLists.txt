@@ -1,4 +1,4 @@
-be_layer(be_base elf.c error.c files.c memory.c processes.c ranks.c scalar.c
+be_layer(be_base block_cache.c elf.c error.c files.c memory.c processes.c ranks.c scalar.c
          shared_memory.c text_stream.c thread_pool.c threads.c words.c
          USES Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -190,6 +190,17 @@ int64_t be_address_space_bytes(void)
     return be_min(left_of(RLIMIT_AS, "VmSize:"), left_of(RLIMIT_DATA, "VmData:"));
 }
 
+bool be_is_address_space_rationed(void)
+{
+    return read_figure("/proc/sys/vm", (figure){"overcommit_memory", ""}, 0) == 2 ||
+           be_address_space_bytes() != INT64_MAX;
+}
+
+int64_t be_peak_resident_bytes(void)
+{
+    return read_figure("/proc/self", (figure){"status", "VmHWM:"}, 0);
+}
+
 int64_t be_host_free_bytes(int sharers)
 {
     /* Unlike sysinfo's figure, this counts the page cache that can be dropped. */

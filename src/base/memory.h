@@ -1,6 +1,7 @@
 #ifndef BE_BASE_MEMORY_H
 #define BE_BASE_MEMORY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What OpenBLAS maps for each thread. Where that is refused, it tries again for ever. */
@@ -12,6 +13,13 @@ int64_t be_host_free_bytes(int sharers);
 
 /* What `ulimit -v` and `ulimit -d` leave, touched or not. INT64_MAX without a limit. */
 int64_t be_address_space_bytes(void);
+
+/* Whether mapping memory can fail long before it runs out: under those limits, or where the kernel
+ * does not overcommit. */
+bool be_is_address_space_rationed(void);
+
+/* The most that this process has had in memory at once. */
+int64_t be_peak_resident_bytes(void);
 
 /* The least that any cgroup has left, with page cache counted as free. INT64_MAX without a
  * limit. /proc and /sys are looked for under `root`, which is "" but for tests. */

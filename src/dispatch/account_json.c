@@ -33,6 +33,8 @@ be_status be_write_account(const char *path, const be_account *account, char *co
         account->saved.predicted, "overhead_seconds", account->overhead_seconds, "uploaded_bytes",
         (json_int_t)account->uploaded_bytes, "reused_bytes", (json_int_t)account->reused_bytes,
         "gpu_note", note[0] ? be_json_text(note) : NULL, "calls", calls);
+    if (account->numpy_note.message[0])
+        json_object_set_new(root, "numpy_note", be_json_text(account->numpy_note.message));
     const be_rank place = be_world_rank();
     if (be_is_one_of_many(place))
         json_object_set_new(root, "rank", json_integer(place.rank));

@@ -39,8 +39,8 @@ typedef struct {
 struct be_ledger {
     int64_t began_nanoseconds;
     atomic_bool is_used[BE_NETLIB_COUNT][BE_TYPE_COUNT];
-    atomic_bool has_note;
-    be_error note;
+    atomic_bool has_note, has_numpy_note;
+    be_error note, numpy_note;
     _Atomic int64_t overhead_ticks, uploaded_bytes, reused_bytes;
     atomic_int slots_made;
     page pages[BE_NETLIB_COUNT][BE_TYPE_COUNT];
@@ -137,7 +137,7 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
                                        : own->timed)[place.row];
     if (!ledger->is_used[place.routine][place.type])
         ledger->is_used[place.routine][place.type] = true;
-    sum->count++;
+    sum->count += 1 + booking.more_calls;
     sum->all += ticks_of(booking.seconds);
     sum->nested += booking.is_nested ? ticks_of(booking.seconds) : 0;
     sum->measured += ticks_of(booking.saved.measured);
@@ -161,6 +161,12 @@ void be_ledger_note(be_ledger *ledger, const char *text)
 {
     if (!atomic_exchange(&ledger->has_note, true))
         be_describe(&ledger->note, "%s", text);
+}
+
+void be_ledger_note_numpy(be_ledger *ledger, const char *text)
+{
+    if (!atomic_exchange(&ledger->has_numpy_note, true))
+        be_describe(&ledger->numpy_note, "%s", text);
 }
 
 static void name_row(be_account_row *line, be_account_place place)
@@ -279,6 +285,7 @@ void be_ledger_close(const be_ledger *ledger, be_account *account)
     account->uploaded_bytes = ledger->uploaded_bytes;
     account->reused_bytes = ledger->reused_bytes;
     be_describe(&account->gpu_note, "%.500s", ledger->note.message);
+    be_describe(&account->numpy_note, "%.500s", ledger->numpy_note.message);
     if (slots_in(ledger) == 0)
         return;
     for (be_routine routine = 0; (int)routine < BE_NETLIB_COUNT; routine++)

@@ -76,6 +76,7 @@ typedef struct {
     bool is_sample;         /* of the calls that a be_counts has counted, itself included */
     bool is_first;          /* of those; it may bind symbols, and so stands for no other */
     bool is_nested;         /* so its time is part of another call's too */
+    int64_t more_calls;     /* that were made along with it, and share its time */
 } be_booking;
 
 /* The rest is thread-safe. */
@@ -89,6 +90,9 @@ void be_ledger_add_uploads(be_ledger *ledger, int64_t uploaded_bytes, int64_t re
 
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);
+
+/* The same for NumPy's loops. */
+void be_ledger_note_numpy(be_ledger *ledger, const char *text);
 
 typedef struct {
     be_name routine;
@@ -110,7 +114,7 @@ typedef struct {
     double wall_seconds, blas_seconds, overhead_seconds;
     be_saving saved; /* of wall time: less the overhead, and shared out among threads */
     int64_t uploaded_bytes, reused_bytes;
-    be_error gpu_note;
+    be_error gpu_note, numpy_note;
     int count;
     be_account_row rows[BE_MOST_ACCOUNT_ROWS];
 } be_account;

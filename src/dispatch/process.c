@@ -151,3 +151,9 @@ void be_book_note(const char *text)
     if (be_this_process()->ledger)
         be_ledger_note(process.ledger, text);
 }
+
+void be_book_numpy_note(const char *text)
+{
+    if (be_this_process()->ledger)
+        be_ledger_note_numpy(process.ledger, text);
+}

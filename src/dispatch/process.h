@@ -48,6 +48,9 @@ void be_book_uploads(int64_t uploaded_bytes, int64_t reused_bytes);
 /* Enters why the GPU was not used as asked. */
 void be_book_note(const char *text);
 
+/* And why NumPy's loops were not replaced. */
+void be_book_numpy_note(const char *text);
+
 /* One lock for all dispatchers that threads share. */
 void be_lock_dispatchers(void);
 bool be_try_lock_dispatchers(void);

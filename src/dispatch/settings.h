@@ -8,7 +8,7 @@
 typedef struct {
     bool forced;
     be_route route; /* if forced */
-    bool deterministic, quiet;
+    bool deterministic, quiet, plain_numpy;
     be_allowance allowance;
     int64_t device_bytes; /* 0 for the default */
     int64_t threads;      /* for staging; 0 to follow the program's BLAS */
@@ -22,6 +22,7 @@ typedef enum {
     BE_SETTING_THREADS,
     BE_SETTING_TF32,
     BE_SETTING_EMULATE_FP64,
+    BE_SETTING_PLAIN_NUMPY,
     BE_SETTING_COUNT
 } be_setting;
 

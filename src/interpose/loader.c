@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "dispatch/process.h"
 #include "dispatch/remember.h"
+#include "interpose/python/numpy.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -49,6 +50,7 @@ static int redirect_definitions(struct dl_phdr_info *info, size_t size, void *ar
     if (is_new(walk) && info->dlpi_name[0]) {
         const be_object library = be_object_of(info);
         walk->has_redirected |= be_redirect_definitions(&library);
+        be_watch_for_numpy(&library);
     }
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "interpose/redirect.h"
 
 #include "interpose/binding.h"
-#include "interpose/patch.h"
+#include "interpose/references.h"
 
 #include <string.h>
 
@@ -133,41 +133,19 @@ static be_procedure *entry_for(const char *name, uintptr_t real)
     return NULL;
 }
 
-/* A reference may lie in any library's data, between the sanitizers' guards or under another
- * thread's writes. */
-__attribute__((no_sanitize("address", "thread"))) static uint64_t peek(const uint64_t *word)
+static inline void redirect_reference(void *patcher, const char *name, uint64_t *reference)
 {
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
-static void redirect_relocations(be_patcher *patcher, int64_t table_tag, int64_t size_tag,
-                                 uint64_t first)
-{
-    const be_object *object = patcher->object;
-    const Elf64_Rela *table = be_dynamic_table(object, table_tag);
-    const uint64_t count = table ? be_dynamic_value(object, size_tag) / sizeof *table : 0;
-    for (uint64_t i = first; i < count; i++) {
-        const uint64_t symbol = ELF64_R_SYM(table[i].r_info);
-        if (symbol == STN_UNDEF || table[i].r_offset % sizeof(uint64_t) != 0)
-            continue;
-        uint64_t *reference = be_pointer(object->base + table[i].r_offset);
-        const uint64_t target = peek(reference);
-        const uint64_t bit = be_scatter(target, FILTER_BITS);
-        if (!(filter[bit / 8] >> bit % 8 & 1))
-            continue;
-        be_procedure *entry = entry_for(object->strings + object->symbols[symbol].st_name, target);
-        if (entry && be_open_for_writing(patcher, reference, sizeof *reference))
-            be_patch(reference, (uintptr_t)entry);
-    }
+    const uint64_t target = be_peek(reference);
+    const uint64_t bit = be_scatter(target, FILTER_BITS);
+    be_procedure *entry = filter[bit / 8] >> bit % 8 & 1 ? entry_for(name, target) : NULL;
+    if (entry && be_open_for_writing(patcher, reference, sizeof *reference))
+        be_patch(reference, (uintptr_t)entry);
 }
 
 void be_redirect_references(const be_object *object)
 {
     be_patcher patcher = {.object = object};
-    /* The relative relocations, which come first and are most, name no symbol. */
-    redirect_relocations(&patcher, DT_RELA, DT_RELASZ, be_dynamic_value(object, DT_RELACOUNT));
-    if (be_dynamic_value(object, DT_PLTREL) == DT_RELA)
-        redirect_relocations(&patcher, DT_JMPREL, DT_PLTRELSZ, 0);
+    be_each_reference(object, redirect_reference, &patcher);
     be_end_writing(&patcher);
 }
 
@@ -180,7 +158,7 @@ static int holds_library(struct dl_phdr_info *info, size_t size, void *argument)
                               .segment_count = info->dlpi_phnum};
     const uint64_t *value = &library->symbol->st_value;
     const Elf64_Phdr *segment = be_segment_at(&object, PT_LOAD, (uintptr_t)value);
-    return segment && segment->p_flags & PF_R && peek(value) == library->redirected_value;
+    return segment && segment->p_flags & PF_R && be_peek(value) == library->redirected_value;
 }
 
 static void forget(be_library *library)

@@ -9,7 +9,7 @@
 #include "backend/cpu/small_lines.inc"
 
 /* Neither the square of a moderate number nor its growth in LU can leave the type's range. */
-static const real huge = BE_KERNEL_DOUBLE ? (real)0x1p400 : (real)0x1p50;
+static const real huge = BE_KERNEL_DOUBLE ? (real)BE_HUGE_DOUBLE : (real)0x1p50;
 
 BE_ALWAYS_INLINE bool is_moderate(real size)
 {
@@ -20,7 +20,7 @@ BE_ALWAYS_INLINE bool is_moderate(real size)
  * leaves of a zero has a loss of about 1 / eps, or less by the worst loss before it. */
 BE_ALWAYS_INLINE bool may_be_zero(real loss, real *worst)
 {
-    const real most = BE_KERNEL_DOUBLE ? (real)0x1p36 : (real)0x1p12;
+    const real most = BE_KERNEL_DOUBLE ? (real)BE_MOST_LOSS_DOUBLE : (real)0x1p12;
     const bool is_sound = loss * *worst < most;
     *worst = loss > *worst ? loss : *worst;
     return !is_sound;

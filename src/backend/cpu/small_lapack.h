@@ -15,6 +15,11 @@ typedef enum {
 
 enum { BE_SMALL_LAPACK_LIMIT = 32 }; /* of m, n and nrhs; a power of two */
 
+/* In double, the bounds of a moderate number and of a pivot's loss. small_lapack.c explains them.
+ */
+#define BE_HUGE_DOUBLE 0x1p400
+#define BE_MOST_LOSS_DOUBLE 0x1p36
+
 /* Under netlib's names, with capital letters. What a routine lacks is 0, but m is always A's. */
 typedef struct {
     be_small_routine routine;

@@ -7,6 +7,7 @@
 #include "dispatch/account_json.h"
 #include "dispatch/preload.h"
 #include "dispatch/process.h"
+#include "interpose/python/numpy.h"
 
 #include <breakeven/export.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ BE_EXPORT const char *be_python_install(void)
     const be_settings *settings = &be_this_process()->settings;
     if ((!settings->forced || be_uses_gpu(settings->route)) && be_backend_may_work(NULL))
         be_run_on_deep_stack(hold_worker, NULL);
+    be_adopt_imported_numpy();
     return NULL;
 }
 

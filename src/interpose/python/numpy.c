@@ -1,0 +1,149 @@
+#include "interpose/python/numpy.h"
+
+#include "base/numbers.h"
+#include "dispatch/process.h"
+#include "interpose/patch.h"
+#include "interpose/python/allocator.h"
+#include "interpose/python/loops.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char initialiser[] = "PyInit__umath_linalg";
+
+/* Its loops are private, so a later release has to be tried before it is added. */
+enum { OLDEST_RELEASE = 1026, NEWEST_RELEASE = 2006 };
+
+static be_object linalg_library;
+static be_python_object *(*initialise_linalg)(void);
+
+static bool is_known(const char *version)
+{
+    char *rest = NULL;
+    const long major = strtol(version, &rest, 10);
+    const long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : -1;
+    const int64_t release = 1000 * be_clamp(major, 0, 999) + be_clamp(minor, 0, 999);
+    return minor >= 0 && release >= OLDEST_RELEASE && release <= NEWEST_RELEASE;
+}
+
+/* The table of the ufuncs' C API, or NULL. */
+static be_procedure **ufunc_api_of(be_python_object *core)
+{
+    be_python_object *capsule = be_attribute(core, "_UFUNC_API");
+    be_procedure **api = capsule ? be_python.PyCapsule_GetPointer(capsule, NULL) : NULL;
+    be_python.PyErr_Clear();
+    return api;
+}
+
+static void adopt(be_python_object *linalg)
+{
+    static bool is_done;
+    be_settings settings;
+    be_read_settings(&settings, NULL);
+    if (is_done || settings.plain_numpy)
+        return;
+    is_done = true;
+    char version[32];
+    be_read_text(be_imported_module("numpy"), "__version__", version, sizeof version);
+    be_python_object *core = be_imported_module(
+        version[0] == '1' ? "numpy.core._multiarray_umath" : "numpy._core._multiarray_umath");
+    be_procedure **api = is_known(version) ? ufunc_api_of(core) : NULL;
+    be_scope scope = {0};
+    if (api)
+        be_scope_at(api, &scope);
+    be_error note;
+    if (scope.count == 0) {
+        be_describe(&note, "version '%s' is unknown to breakeven, so its loops were left alone",
+                    version);
+        be_book_numpy_note(note.message);
+        return;
+    }
+    be_reuse_blocks_of(&scope.objects[0]);
+    be_reuse_blocks_of(&linalg_library);
+    if (be_replace_loops(api, (be_numpy_module){core, &scope.objects[0]},
+                         (be_numpy_module){linalg, &linalg_library}, &note) != BE_OK)
+        be_book_numpy_note(note.message);
+}
+
+static int adopt_after_execution(be_python_object *module)
+{
+    adopt(module);
+    return 0;
+}
+
+/* A PyModuleDef_Slot, and what follows an object's header in a PyModuleDef. */
+typedef struct {
+    int kind;
+    int (*function)(be_python_object *module);
+} slot;
+
+typedef struct {
+    void *initialiser, *index, *copy, *name, *text, *size, *methods;
+    slot *slots;
+} definition;
+
+/* Python runs a module's Py_mod_exec slots in their order. The header is longer without a GIL. */
+static void add_last_slot(be_python_object *object)
+{
+    enum { EXECUTION = 2 };
+    static slot slots[16];
+    be_python_object *size =
+        be_python.PyObject_GetAttrString(be_python.PyBaseObject_Type, "__basicsize__");
+    const long header_bytes = size ? be_python.PyLong_AsLong(size) : -1;
+    be_python.Py_DecRef(size);
+    be_python.PyErr_Clear();
+    definition *module = header_bytes > 0 ? (definition *)((char *)object + header_bytes) : NULL;
+    if (!module || !module->slots || module->slots == slots)
+        return;
+    int count = 0;
+    while (module->slots[count].kind)
+        count++;
+    if (count + 2 > BE_COUNT(slots))
+        return;
+    memcpy(slots, module->slots, (size_t)count * sizeof *slots);
+    slots[count] = (slot){EXECUTION, adopt_after_execution};
+    module->slots = slots;
+}
+
+/* An initialiser returns either the finished module, or its definition. */
+static be_python_object *initialise_and_adopt(void)
+{
+    be_python_object *result = initialise_linalg();
+    if (!result)
+        return NULL;
+    if (!be_find_python()) {
+        be_book_numpy_note("this Python is unknown to breakeven, so the loops were left alone");
+        return result;
+    }
+    be_python_object *type = be_python.PyObject_Type(result);
+    be_python.Py_DecRef(type);
+    if (type == be_python.PyModuleDef_Type)
+        add_last_slot(result);
+    else
+        adopt(result);
+    return result;
+}
+
+void be_watch_for_numpy(const be_object *library)
+{
+    Elf64_Sym *symbol =
+        initialise_linalg ? NULL : be_find_function(library, initialiser, be_gnu_hash(initialiser));
+    be_patcher patcher = {.object = library};
+    if (!symbol || be_is_redirected(library, symbol) ||
+        !be_open_for_writing(&patcher, &symbol->st_value, 16))
+        return;
+    linalg_library = *library;
+    initialise_linalg = (be_python_object * (*)(void)) be_real_function(library, symbol);
+    be_patch(&symbol->st_size, symbol->st_value);
+    be_patch(&symbol->st_value, (uintptr_t)initialise_and_adopt - library->base);
+    be_end_writing(&patcher);
+}
+
+void be_adopt_imported_numpy(void)
+{
+    be_python_object *linalg = initialise_linalg && be_find_python()
+                                   ? be_imported_module("numpy.linalg._umath_linalg")
+                                   : NULL;
+    if (linalg)
+        adopt(linalg);
+}
