@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from simulation import cooling, whole_runs
+from stacks import stacks
 from whole_programs import add_program_options, programs
 from worker import add_worker_options, worker
 
@@ -23,6 +24,7 @@ from timing import (
     PRODUCTS,
     START_GPU,
     Result,
+    add_pair_options,
     flops,
     has_gpu,
     output_of,
@@ -268,6 +270,7 @@ STAGES: dict[str, Callable[..., Result]] = {
         checks,
         wheels,
         linalg,
+        stacks,
         behind,
         short_script,
         whole_runs,
@@ -286,6 +289,7 @@ def main() -> None:
         )
     add_program_options(stages.choices["programs"])
     add_worker_options(stages.choices["worker"])
+    add_pair_options(stages.choices["stacks"], 5)
     options = vars(parser.parse_args())
     stage, output = options.pop("stage"), options.pop("output")
     output.mkdir(parents=True, exist_ok=True)
