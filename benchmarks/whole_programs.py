@@ -30,6 +30,9 @@ class Row:
     breakeven: list[float] = field(default_factory=list)
     ratio: float = math.nan
     largest_difference: float = 0.0
+    plain_output: str = ""
+    port: list[float] = field(default_factory=list)
+    port_failure: str | None = None
 
 
 def command_of(name: str, scale: float) -> list[str]:
@@ -38,22 +41,26 @@ def command_of(name: str, scale: float) -> list[str]:
     return [str(BUILD / "bin" / f"program_{name}"), str(scale)]
 
 
+def port_of(name: str, scale: float) -> list[str]:
+    return [sys.executable, str(FOLDER.parent / "ports" / f"{name}_port.py"), str(scale)]
+
+
 def results_in(output: str) -> list[tuple[str, float]]:
     """Each line is a label, and then a number."""
     lines = (line.rpartition(" ") for line in output.splitlines())
     return [(label.strip(), float(number)) for label, _, number in lines]
 
 
-def compare(plain_output: str, our_output: str, tolerance: float) -> float:
+def compare(plain_output: str, our_output: str, tolerance: float, way: str = "under run") -> float:
     """The largest relative difference. Raises ValueError unless the results agree."""
     plain, ours = results_in(plain_output), results_in(our_output)
     if not plain or [label for label, _ in plain] != [label for label, _ in ours]:
-        raise ValueError(f"it printed {plain_output!r} plain, and {our_output!r} under run")
+        raise ValueError(f"it printed {plain_output!r} plain, and {our_output!r} {way}")
     differences = []
     for (label, expected), (_, found) in zip(plain, ours, strict=True):
         differences.append(abs(found - expected) / max(abs(expected), sys.float_info.min))
         if not differences[-1] <= tolerance:
-            raise ValueError(f"{label} is {expected} plain, and {found} under run")
+            raise ValueError(f"{label} is {expected} plain, and {found} {way}")
     return max(differences)
 
 
@@ -66,7 +73,18 @@ def account_path(name: str, pair: int) -> Path:
     return Path("accounts", f"{name}.{pair}.json")
 
 
-def measure(name: str, scale: float, pairs: int) -> Row:
+def time_port(name: str, scale: float, row: Row) -> None:
+    """Twice, since the first run compiles CuPy's kernels. A port that fails spoils nothing else."""
+    try:
+        for _ in range(2):
+            seconds, output = time_process(port_of(name, scale))
+            compare(row.plain_output, output, LOOSER.get(name, TOLERANCE), "in its port")
+            row.port.append(seconds)
+    except (ValueError, subprocess.CalledProcessError) as error:
+        row.port, row.port_failure = [], str(error)
+
+
+def measure(name: str, scale: float, pairs: int, ports: bool) -> Row:
     """The ratio is the median pair's. The two ways take turns to go first."""
     row, program = Row(), command_of(name, scale)
     for pair in range(1, pairs + 1):
@@ -79,6 +97,9 @@ def measure(name: str, scale: float, pairs: int) -> Row:
         difference = compare(outputs["plain"], outputs["breakeven"], LOOSER.get(name, TOLERANCE))
         row.largest_difference = max(row.largest_difference, difference)
     row.ratio = statistics.median(a / b for a, b in zip(row.plain, row.breakeven, strict=True))
+    row.plain_output = outputs["plain"]
+    if ports:
+        time_port(name, scale, row)
     return row
 
 
@@ -92,24 +113,30 @@ def print_costliest(path: Path, count: int) -> None:
         )
 
 
-def programs(names: list[str], pairs: int, scale: float, costliest: int | None) -> Result:
+def programs(
+    names: list[str], pairs: int, scale: float, costliest: int | None, ports: bool
+) -> Result:
     """Whole programs in fresh processes, in pairs. Each run's account is kept in accounts/."""
     names = names or list(SOURCES)
     Path("accounts").mkdir(exist_ok=True)
     read_libraries(imports_of(names))
-    rows, failures = {}, {}
-    print(f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}", flush=True)
+    rows, failures, port_gains = {}, {}, []
+    heading = f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}"
+    print(heading + (f"{'port':>9}{'gain':>8}" if ports else ""), flush=True)
     for name in names:
         try:
-            row = rows[name] = measure(name, scale, pairs)
+            row = rows[name] = measure(name, scale, pairs, ports)
         except (ValueError, OSError, subprocess.CalledProcessError) as error:
             failures[name] = str(error)
             print(f"{name:22}FAILED: {error}", flush=True)
             continue
         plain, ours = statistics.median(row.plain), statistics.median(row.breakeven)
-        print(
-            f"{name:22}{plain:7.2f} s{ours:9.2f} s{row.ratio:7.2f}x{row.largest_difference:12.0e}"
-        )
+        line = f"{name:22}{plain:7.2f} s{ours:9.2f} s{row.ratio:7.2f}x"
+        line += f"{row.largest_difference:12.0e}"
+        if row.port:
+            port_gains.append(plain / min(row.port))
+            line += f"{min(row.port):7.2f} s{port_gains[-1]:7.2f}x"
+        print(line + (f"  THE PORT FAILED: {row.port_failure}" if row.port_failure else ""))
         if costliest:
             print_costliest(account_path(name, pairs), costliest)
         sys.stdout.flush()
@@ -119,6 +146,9 @@ def programs(names: list[str], pairs: int, scale: float, costliest: int | None) 
     mean = statistics.geometric_mean(row.ratio for row in rows.values())
     least, worst = min((row.ratio, name) for name, row in rows.items())
     print(f"geometric mean {mean:.2f}x; least {least:.2f}x, for {worst}")
+    if len(port_gains) == len(rows):
+        result["ports_geometric_mean"] = statistics.geometric_mean(port_gains)
+        print(f"the ports' geometric mean {result['ports_geometric_mean']:.2f}x")
     return result | {"geometric_mean": mean, "least": least}
 
 
@@ -130,6 +160,7 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
 
     parser.add_argument("names", nargs="*", type=program, metavar="PROGRAM", help="default: all")
     add_pair_options(parser, 1)
+    parser.add_argument("--ports", action="store_true", help="also time each one's port to CuPy")
     parser.add_argument(
         "--costliest",
         type=positive_integer,

@@ -1,14 +1,15 @@
 ! Physics: light in a cloud of cold atoms, from the coupled-dipole equations at three detunings.
 program scattering
     implicit none
-    integer, parameter :: dp = kind(1d0)
+    integer, parameter :: dp = kind(1d0), long = selected_int_kind(18)
     complex(dp), parameter :: i_unit = (0, 1)
     real(dp), allocatable :: positions(:, :)
     complex(dp), allocatable :: coupling(:, :), drive(:), dipoles(:)
     integer, allocatable :: pivots(:)
     real(dp) :: scale, distance
     character(32) :: argument
-    integer :: n, i, j, detuning, info, seed_size
+    integer :: n, i, j, detuning, info
+    integer(long) :: state = 19
 
     scale = 1
     if (command_argument_count() > 0) then
@@ -19,9 +20,13 @@ program scattering
     allocate (positions(3, n), coupling(n, n), drive(n), dipoles(n), pivots(n))
 
     ! Lengths are in units of 1/k, and frequencies in line widths.
-    call random_seed(size=seed_size)
-    call random_seed(put=[(19*i, i=1, seed_size)])
-    call random_number(positions)
+    ! Park and Miller's generator gives every compiler the same cloud.
+    do j = 1, n
+        do i = 1, 3
+            state = mod(16807*state, 2147483647_long)
+            positions(i, j) = state/2147483647.0_dp
+        end do
+    end do
     positions = positions*(n/0.02_dp)**(1/3.0_dp)
     drive = exp(i_unit*positions(3, :))
 

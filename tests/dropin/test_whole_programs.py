@@ -6,18 +6,37 @@ import statistics
 import sys
 
 import pytest
-from whole_programs import FOLDER, SOURCES, compare
+from harness import sanitizer_runtime
+from whole_programs import FOLDER, LOOSER, SOURCES, TOLERANCE, compare, port_of
 
 DRIVER = [sys.executable, FOLDER.parent / "headline.py", "programs", "--output=results"]
+
+
+# NumPy and SciPy stand in for CuPy.
+STAND_INS = {
+    "cupy.py": "from numpy import *\nasnumpy = asarray",
+    "cupyx/scipy/linalg.py": "from scipy.linalg import solve_triangular",
+    "cupyx/scipy/special.py": "from scipy.special import gammaln",
+}
 
 
 def result_in(machine):
     return json.loads((machine.folder / "results/programs.json").read_text())["programs"]
 
 
+def assert_ports_agree(machine, result):
+    (machine.folder / "cupyx/scipy").mkdir(parents=True)
+    for path, text in STAND_INS.items():
+        (machine.folder / path).write_text(text)
+    env = {"PYTHONPATH": machine.folder, "OMP_NUM_THREADS": 1}
+    for name, row in result["rows"].items():
+        ported = machine.plain(port_of(name, result["scale"]), env=env).stdout
+        compare(row["plain_output"], ported, LOOSER.get(name, TOLERANCE), f"in {name}'s port")
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("part", range(3))
-def test_each_program_gives_its_plain_results_and_is_seen(calibrated, part):
+def test_each_program_is_seen_and_gives_its_plain_results_as_does_its_port(calibrated, part):
     machine, names = calibrated("native"), list(SOURCES)[part::3]
     output = machine.plain([*DRIVER, "--scale=0.08", "--costliest=2", *names]).stdout
     result = result_in(machine)
@@ -29,6 +48,8 @@ def test_each_program_gives_its_plain_results_and_is_seen(calibrated, part):
         account = json.loads((machine.folder / f"results/accounts/{name}.1.json").read_text())
         costliest = max(account["calls"], key=lambda row: row["seconds"])
         assert costliest["routine"] in output.partition(f"\n{name} ")[2].splitlines()[2]
+    if not sanitizer_runtime():
+        assert_ports_agree(machine, result)
 
 
 def test_a_program_that_differs_under_run_fails_the_benchmark(calibrated):
@@ -45,6 +66,17 @@ def test_a_program_that_differs_under_run_fails_the_benchmark(calibrated):
     assert list(result["failures"]) == ["chern_number"]
     assert len(result["rows"]["kalman"]["breakeven"]) == 2
     assert "geometric_mean" not in result
+
+
+def test_a_port_that_differs_is_reported(calibrated):
+    machine = calibrated("native")
+    words = [*DRIVER, "--scale=0.05", "--ports", "chern_number", "purification"]
+    (machine.folder / "cupy.py").write_text("from numpy import *\nangle = imag")
+    output = machine.plain(words, env={"PYTHONPATH": machine.folder}).stdout
+    assert "THE PORT FAILED: Chern number is" in output
+    result = result_in(machine)
+    assert [len(row["port"]) for row in result["rows"].values()] == [0, 2]
+    assert "ports_geometric_mean" not in result
 
 
 def test_results_agree_within_a_relative_tolerance():
