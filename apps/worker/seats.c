@@ -1,6 +1,7 @@
 #include "seats.h"
 
 #include "backend/plugin.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/shared_memory.h"
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -123,8 +125,23 @@ static void *lay_groundwork(void *argument)
     return NULL;
 }
 
+/* A BLAS has a thread for each core, and they wait for each other by spinning. While we kept one
+ * core from them, a call of a millisecond would take a hundred. So the start runs only on cores
+ * that are idle, unless others leave none. The fourth field is "RUNNING/ALL" of the machine's
+ * threads. */
+static void give_way(void)
+{
+    char line[128];
+    be_read_line("/proc/loadavg", line, sizeof line);
+    *strchrnul(line, '/') = '\0';
+    const char *running = strrchr(line, ' ');
+    if (running && strtol(running, NULL, 10) <= sysconf(_SC_NPROCESSORS_ONLN))
+        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+}
+
 void *be_start_gpu(void *unused)
 {
+    give_way();
     groundwork work = {0};
     pthread_t helper;
     be_status status = be_backend_load(&backend, &facts.error);

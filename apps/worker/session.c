@@ -11,7 +11,7 @@ typedef struct {
     be_device *device;
     char *staging;
     be_channel *channel;
-    bool may_spin;
+    int cores;
     int64_t done;
     /* For each marker that has not been reached, the command that set it; or 0. */
     int64_t pending[BE_MARKER_COUNT];
@@ -20,6 +20,8 @@ typedef struct {
     void **allocations;
     int64_t allocation_count;
 } session;
+
+static atomic_int sessions, sleepers;
 
 static be_status allocate(session *own, int64_t bytes, void **memory)
 {
@@ -158,15 +160,24 @@ static void rest(session *own, uint32_t heard, double quiet_seconds, double idle
 {
     be_channel *channel = own->channel;
     const bool is_polling = own->pending_count > 0;
-    const double awake_seconds = !own->may_spin                      ? 0
-                                 : channel->occupancy == BE_OCCUPIED ? 5e-3
-                                                                     : 300e-6;
-    if (own->may_spin && sched_getcpu() == channel->core)
+    const bool may_spin = own->cores >= 4 * (sessions - sleepers);
+    const double awake_seconds = !may_spin ? 0 : channel->occupancy == BE_OCCUPIED ? 5e-3 : 300e-6;
+    if (may_spin && sched_getcpu() == channel->core)
         be_leave_core(channel->core, -1, NULL, NULL);
-    if (quiet_seconds < awake_seconds)
+    /* The program reads this line all the time. */
+    if (channel->may_spin != may_spin || channel->worker_core != sched_getcpu()) {
+        channel->may_spin = may_spin;
+        channel->worker_core = sched_getcpu();
+    }
+    if (quiet_seconds < awake_seconds) {
         be_listen(&channel->for_worker, heard, is_polling ? 1e-6 : 20e-6, 0);
-    else
-        be_listen(&channel->for_worker, heard, 0, is_polling ? 20e-6 : idle_seconds);
+    } else if (is_polling) {
+        be_listen(&channel->for_worker, heard, 0, 20e-6);
+    } else {
+        sleepers++;
+        be_listen(&channel->for_worker, heard, 0, idle_seconds);
+        sleepers--;
+    }
 }
 
 static be_status serve(session *own, double idle_seconds, bool *is_idle)
@@ -209,8 +220,8 @@ static be_status clear_seat(session *own)
 
 be_session_end be_serve_session(const be_seat *seat, be_channel *channel, double idle_seconds)
 {
-    session own = {seat->backend, seat->device, seat->staging, channel,
-                   .may_spin = be_has_core_to_spin()};
+    session own = {seat->backend, seat->device, seat->staging, channel, .cores = be_usable_cores()};
+    sessions++;
     bool is_idle = false;
     const bool is_inside = own.backend->enter(own.device) == BE_OK;
     be_status status = is_inside ? serve(&own, idle_seconds, &is_idle) : BE_ERROR_DEVICE;
@@ -224,5 +235,6 @@ be_session_end be_serve_session(const be_seat *seat, be_channel *channel, double
     if (is_inside)
         own.backend->leave(own.device);
     free(own.allocations);
+    sessions--;
     return status != BE_OK ? BE_SESSION_GPU_LOST : is_idle ? BE_SESSION_IDLE : BE_SESSION_LEFT;
 }

@@ -10,6 +10,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MOST_PIECES = 32, RING_SIZE = BE_MOST_COPY_TASKS * MOST_PIECES, PAGE_BYTES = 4096 };
 
@@ -64,8 +65,12 @@ static void carry(const be_copy_task *task, int64_t number)
     const int64_t first = number * width;
     be_copy copy = task->copy;
     char *target = (char *)copy.target + first * copy.target_pitch;
-    const char *source = (const char *)copy.source + first * copy.source_pitch;
     copy.columns = be_min(width, copy.columns - first);
+    if (!copy.source) {
+        madvise(target, (size_t)(copy.columns * copy.target_pitch), MADV_POPULATE_WRITE);
+        return;
+    }
+    const char *source = (const char *)copy.source + first * copy.source_pitch;
     if (task->triangle.part <= BE_WHOLE && copy.source_pitch == copy.column_bytes &&
         copy.target_pitch == copy.column_bytes) {
         copy.column_bytes *= copy.columns;

@@ -133,6 +133,8 @@ be_status be_gpu_run(be_gpu *gpu, const be_call *call, const be_buffers *buffers
                      const be_resources *resources, be_gpu_report *report)
 {
     *report = (be_gpu_report){.check = report->check};
+    if (!buffers)
+        be_populate_results(gpu, call, resources->staging_threads);
     /* Its uploads, products and downloads overlap, and it takes any size. */
     if (call->routine == BE_GEMM && !buffers) {
         be_gemm_batch product;

@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "device/pipeline.h"
 
+#include <sys/mman.h>
+
 enum { MOST_SMALL_BYTES = 1 << 20, MOST_QUEUED_BYTES = 4 << 20 };
 
 static be_pair member_of(const be_pair *pair, int64_t member)
@@ -129,6 +131,27 @@ be_status be_transfer(be_gpu *gpu, be_direction direction, const be_pair *pair, 
     return pair->part == BE_WHOLE && bytes <= MOST_SMALL_BYTES
                ? at_once(gpu, direction, pair, bytes)
                : by_pipeline(gpu, direction, pair, threads);
+}
+
+void be_populate_results(be_gpu *gpu, const be_call *call, int threads)
+{
+    const int64_t huge_bytes = 2 * BE_MIB;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        if (call->written[i] != BE_WHOLE || call->read[i])
+            continue;
+        const be_span span = be_span_of(call, i);
+        const int64_t before = (int64_t)(-(uintptr_t)span.start % (uintptr_t)huge_bytes);
+        const int64_t count = (span.bytes - before) / huge_bytes;
+        unsigned char state = 0;
+        if (count < 2 || mincore(span.start + before + count / 2 * huge_bytes, 1, &state) != 0 ||
+            state & 1)
+            continue;
+        be_copy_task task = {.copy = {span.start + before, huge_bytes, .column_bytes = huge_bytes,
+                                      .columns = count}};
+        be_copy_pool_resize(gpu->copy_pool, threads, span.bytes);
+        be_copy_pool_post(gpu->copy_pool, &task);
+        be_copy_pool_await(gpu->copy_pool, &task);
+    }
 }
 
 void be_describe_copy(be_copy_task *task, be_direction direction, const be_pair *pair)

@@ -22,6 +22,11 @@ typedef struct {
  * and leave. */
 be_status be_transfer(be_gpu *gpu, be_direction direction, const be_pair *pair, int threads);
 
+/* Has the kernel provide the pages of results that the program has only just mapped. Threads that
+ * met in one huge page during a download would each clear a page of their own, for one to be kept.
+ */
+void be_populate_results(be_gpu *gpu, const be_call *call, int threads);
+
 /* Of one member, for the copy pool, where `other` is in host memory too. BE_UP leads to it. */
 void be_describe_copy(be_copy_task *task, be_direction direction, const be_pair *pair);
 

@@ -12,7 +12,8 @@ typedef struct {
     unsigned unchanged; /* as far as samples show */
     unsigned mirrored;  /* of those */
     double unchanged_bytes;
-    bool is_surprise; /* whether more went up than was predicted */
+    double saving_seconds; /* by mirrors of all of those */
+    bool is_surprise;      /* whether more went up than was predicted */
 } be_reuse_plan;
 
 typedef struct {
@@ -82,9 +83,6 @@ be_status be_try_gpu(be_decision *decision, const be_call *call, double patience
  * host. The second shares a product by the choice's split. */
 be_outcome be_run_on_gpu(be_decision *decision, const be_call *call, double patience_seconds);
 be_outcome be_run_on_both(be_decision *decision, double patience_seconds, be_sharing *sharing);
-
-/* Works through slices of a product on the host until the GPU is up, and gives it the rest. */
-be_outcome be_multiply_while_starting(be_decision *decision);
 
 be_outcome be_outcome_without(be_gpu_state state);
 

@@ -215,36 +215,3 @@ be_outcome be_run_on_both(be_decision *decision, double patience_seconds, be_sha
     be_end_region_of(&region);
     return status == BE_OK ? BE_WENT_HYBRID : outcome_of_failure(decision->request.call, status);
 }
-
-be_outcome be_multiply_while_starting(be_decision *decision)
-{
-    const double slice_seconds = 0.05;
-    const int64_t narrowest = 256;
-    be_dispatcher *dispatcher = decision->request.dispatcher;
-    const be_choice *choice = &decision->choice;
-    const be_gemm_args *whole = &decision->product.first;
-    const bool by_columns = whole->n >= whole->m;
-    const int64_t total = by_columns ? whole->n : whole->m;
-    const double share = slice_seconds / choice->expected[choice->best];
-    const int64_t width = be_round_up((int64_t)(fmin(share, 1) * (double)total) + 1, narrowest);
-    for (be_range slice = {0, 0}; slice.first < total; slice.first += slice.count) {
-        const int64_t left = total - slice.first;
-        const bool is_up = be_shared_gpu_state() > BE_GPU_STARTING;
-        slice.count = is_up || left < 2 * width ? left : width;
-        const be_gemm_args part =
-            be_gemm_part(whole, by_columns ? (be_range){0, whole->m} : slice,
-                         by_columns ? slice : (be_range){0, whole->n}, (be_range){0, whole->k});
-        if (is_up) {
-            const be_call rest = be_gemm_call(&part);
-            return be_run_on_gpu(decision, &rest, slice_seconds);
-        }
-        const double start = be_now_seconds();
-        multiply_rest(decision, &part);
-        be_lock(dispatcher);
-        if (choice->best_on_host == BE_ROUTE_CPU)
-            be_learn_slice(&dispatcher->learner, choice, slice.count, total,
-                           be_now_seconds() - start);
-        be_unlock(dispatcher);
-    }
-    return BE_STAYED_STARTING;
-}

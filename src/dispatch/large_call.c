@@ -7,11 +7,11 @@
 
 #include <math.h>
 
-/* A product that gains this much starts on the host, and moves to the GPU once that is up. */
-static const double worth_slicing_seconds = 0.1;
-
 /* A worker that is up has a place for another process within this time. */
 static const double joining_seconds = 0.02;
+
+/* To join the worker, and to load a routine's kernels, as a share of the GPU's start. */
+static const double first_use_share = 0.05;
 
 static double gain_on(const be_decision *decision, be_route route)
 {
@@ -28,34 +28,56 @@ static void choose(be_decision *decision, unsigned routes)
     be_unlock(dispatcher);
 }
 
-/* Starts the GPU for the first call that would gain, and waits for it while that pays. Returns
- * whether the call is to be made in slices. */
-static bool prepare_gpu(be_decision *decision, bool is_mirror_due)
+/* The worker starts on idle cores alone, so a program that has none waits for it, once it has lost
+ * as much as that is likely to take. Under `run`, half of the start is over on average. */
+static double patience_for_start(be_decision *decision, double gain)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const double start_seconds = dispatcher->profile.machine.gpu.start_seconds;
-    const double gain = gain_on(decision, BE_ROUTE_GPU);
     be_lock(dispatcher);
-    const bool should_start =
-        decision->state == BE_GPU_COLD &&
-        (be_start_is_due(&dispatcher->learner, &decision->choice, start_seconds) || gain > 0 ||
-         is_mirror_due);
+    const bool is_due =
+        be_forgo(&dispatcher->learner, gain, start_seconds / (be_is_in_job() ? 2 : 1));
+    const double forgone = dispatcher->learner.forgone_seconds;
+    dispatcher->learner.forgone_seconds = is_due ? 0 : forgone;
     be_unlock(dispatcher);
-    const bool may_slice = be_is_gemm(decision) && gain > worth_slicing_seconds;
-    double patience_seconds = 0;
-    if (should_start) {
+    return is_due                           ? 2 * forgone
+           : decision->state == BE_GPU_COLD ? fmin(gain + forgone, joining_seconds)
+                                            : 0;
+}
+
+/* Rent or buy: a routine has the GPU once it would have saved what its first call there costs.
+ * Yields the inputs for which a mirror is due. */
+static unsigned choose_for_program(be_decision *decision)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    const be_call *call = decision->request.call;
+    be_lock(dispatcher);
+    bool has_paid = dispatcher->learner.has_paid[call->routine][call->type];
+    be_unlock(dispatcher);
+    const bool is_open = has_paid && decision->state == BE_GPU_READY;
+    choose(decision, is_open ? BE_ALL_ROUTES : BE_HOST_ROUTES);
+    const unsigned due = be_due_mirrors(decision);
+    if (is_open || decision->state > BE_GPU_READY)
+        return is_open ? due : 0;
+    be_lock(dispatcher);
+    has_paid =
+        be_first_use_is_due(&dispatcher->learner, &decision->choice, decision->reuse.saving_seconds,
+                            first_use_share * dispatcher->profile.machine.gpu.start_seconds);
+    be_unlock(dispatcher);
+    if (!has_paid) {
+        decision->state = BE_GPU_COLD;
+        return 0;
+    }
+    if (decision->state < BE_GPU_READY) {
+        const double gain = fmax(gain_on(decision, BE_ROUTE_GPU), decision->reuse.saving_seconds);
         be_shared_gpu_start_soon();
-        patience_seconds = fmin(gain, joining_seconds);
-    }
-    /* On average, half of a start that is under way is still to come. */
-    if (!may_slice && gain > start_seconds / (be_is_in_job() ? 2 : 1))
-        patience_seconds = gain;
-    decision->state = be_shared_gpu_await(patience_seconds);
-    if (decision->state == BE_GPU_READY) {
+        be_shared_gpu_await(patience_for_start(decision, gain));
         be_forecast(decision);
-        choose(decision, BE_ALL_ROUTES);
     }
-    return may_slice && decision->state == BE_GPU_STARTING;
+    if (decision->state != BE_GPU_READY)
+        return 0;
+    choose(decision, BE_ALL_ROUTES);
+    return due;
 }
 
 /* Buffers that are on the host stay there, but the GPU may take a share of a product. */
@@ -122,16 +144,10 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
         choose(decision, routes_for_buffers(decision));
     } else {
         be_spot_check(decision);
-        const bool is_ready = decision->state == BE_GPU_READY;
-        choose(decision, is_ready ? BE_ALL_ROUTES : BE_HOST_ROUTES);
-        due = be_due_mirrors(decision);
-        if (decision->state < BE_GPU_READY && prepare_gpu(decision, due)) {
-            decision->result.outcome = be_multiply_while_starting(decision);
-            return;
-        }
+        due = choose_for_program(decision);
     }
     /* This call pays for the later ones, and its time says nothing about theirs. */
-    if (due && decision->state == BE_GPU_READY) {
+    if (due) {
         take_route(decision, BE_ROUTE_GPU, due, gain_on(decision, BE_ROUTE_GPU));
         return;
     }

@@ -50,7 +50,8 @@ void be_spot_check(const be_decision *decision)
     be_unlock(dispatcher);
     if (!is_due || !gemm_of(decision)->function)
         return;
-    const int64_t side = be_is_complex(type) ? 120 : 192;
+    /* A larger one would wake the threads of OpenBLAS, which then spin beside our own. */
+    const int64_t side = be_is_complex(type) ? 30 : 60;
     const int64_t bytes = side * side * be_element_bytes(type);
     char *scratch = calloc(2, (size_t)bytes);
     if (!scratch)
@@ -64,8 +65,7 @@ void be_spot_check(const be_decision *decision)
     for (int i = 1; i < TRIES && least < brief_seconds; i++)
         least = fmin(least, rehearse(decision, BE_ROUTE_CPU, &call, 1));
     free(scratch);
-    const double predicted =
-        be_blas_seconds(&dispatcher->profile.blas, &call, decision->resources.blas_threads);
+    const double predicted = be_blas_seconds(&dispatcher->profile.blas, &call, 1);
     be_lock(dispatcher);
     be_learn_spot_check(&dispatcher->learner, type, least / predicted);
     be_unlock(dispatcher);

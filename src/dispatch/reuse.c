@@ -111,9 +111,9 @@ static double saving_of_reuse(const be_decision *decision)
 unsigned be_due_mirrors(be_decision *decision)
 {
     const be_call *call = decision->request.call;
-    const be_reuse_plan *plan = &decision->reuse;
+    be_reuse_plan *plan = &decision->reuse;
     const bool is_forced = decision->request.dispatcher->settings->forced;
-    const double saving = is_forced ? 0 : saving_of_reuse(decision);
+    const double saving = plan->saving_seconds = is_forced ? 0 : saving_of_reuse(decision);
     unsigned due = 0;
     for (int i = 0; (saving > 0 || is_forced) && plan->unchanged >> i; i++) {
         if (!(plan->unchanged >> i & 1))

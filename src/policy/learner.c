@@ -339,16 +339,6 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
     return (be_saving){.measured = plain > 0 ? fmin(plain - times.seconds, 0) : 0};
 }
 
-/* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
- * multiplying by 50 to 100 columns, so a slice of 256 would overstate the call by a third. */
-void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
-                    double seconds)
-{
-    const double packing_columns = 64;
-    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
-    be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
-}
-
 /* A single short call may have done little but wake the BLAS's threads. */
 void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history)
 {
@@ -439,11 +429,15 @@ bool be_forgo(be_learner *learner, double seconds, double start_seconds)
     return true;
 }
 
-bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds)
+bool be_first_use_is_due(be_learner *learner, const be_choice *choice, double reuse_seconds,
+                         double price_seconds)
 {
     const double here = choice->expected[choice->best];
     const double there = fmin(choice->expected[BE_ROUTE_GPU], choice->expected[BE_ROUTE_HYBRID]);
+    double *forgone = &learner->forgone_by_routine[choice->routine][choice->type];
+    bool *has_paid = &learner->has_paid[choice->routine][choice->type];
     /* A GPU that only seems to lose is worth a look too, at the pace of any other losing route. */
-    return be_forgo(learner, there <= conceivable * here ? fmax(here - there, curiosity * here) : 0,
-                    start_seconds);
+    *forgone +=
+        fmax(there <= conceivable * here ? fmax(here - there, curiosity * here) : 0, reuse_seconds);
+    return *has_paid |= *forgone >= price_seconds;
 }

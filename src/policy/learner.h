@@ -37,6 +37,8 @@ typedef struct {
     be_kind kinds[BE_KIND_COUNT];
     be_history history; /* of earlier runs; only read */
     double log_bias[BE_ROUTINE_COUNT][BE_TYPE_COUNT][BE_ROUTE_COUNT];
+    double forgone_by_routine[BE_ROUTINE_COUNT][BE_TYPE_COUNT];
+    bool has_paid[BE_ROUTINE_COUNT][BE_TYPE_COUNT]; /* for its first call on the GPU */
     bool is_spot_checked[BE_TYPE_COUNT];
     double credit_seconds;
     double blas_credit_seconds; /* the same, were the BLAS the only route that is looked at */
@@ -91,10 +93,6 @@ typedef struct {
 /* What the call has saved, which on the BLAS's own route is nothing or less. */
 be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
 
-/* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
-void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
-                    double seconds);
-
 /* Adds the kinds whose time on the BLAS is worth remembering. */
 void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history);
 
@@ -124,7 +122,9 @@ double be_shrink_probe(const be_profile *profile, const be_resources *resources,
  * have now reached the price of a start, which the caller then makes. */
 bool be_forgo(be_learner *learner, double seconds, double start_seconds);
 
-/* The same, with what this call loses. */
-bool be_start_is_due(be_learner *learner, const be_choice *choice, double start_seconds);
+/* The same for the GPU's first call of the choice's routine and type, with what this call loses.
+ * `reuse_seconds` is what it would save if its unchanged operands were on the GPU. */
+bool be_first_use_is_due(be_learner *learner, const be_choice *choice, double reuse_seconds,
+                         double price_seconds);
 
 #endif

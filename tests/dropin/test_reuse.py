@@ -124,7 +124,8 @@ from scipy.linalg import {method}_factor as factor, {method}_solve as solve
 a = rng.random((300, 300))
 for shift in (300, 400, 500):
     s = a + a.T + shift * np.eye(300)
-    factors = factor(s)
+    factors, rest = factor(s)
+    factors = np.asfortranarray(factors), rest
     for b in a[:10]:
         assert abs(np.einsum("ij,j", s, solve(factors, b)) - b).max() < 1e-12
 """

@@ -313,7 +313,7 @@ static int calls_until_start(double cpu_seconds, double gpu_seconds)
     for (int calls = 1; calls < 10000; calls++) {
         const be_choice choice = choose(&learner, &call, &predicted, BE_HOST_ROUTES);
         assert_int_not_equal(choice.route, BE_ROUTE_GPU);
-        if (be_start_is_due(&learner, &choice, 0.5))
+        if (be_first_use_is_due(&learner, &choice, 0, 0.5))
             return calls;
     }
     return 0;

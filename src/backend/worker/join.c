@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -166,6 +167,9 @@ be_status be_hold_worker(bool insists, be_error *error)
     if (!address)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
     address->hello.only_holds = true;
+    /* After each call they spin on every core, by default for a tenth of a second, and transfers
+     * then take two or three times as long. This is 2^22 cycles. */
+    setenv("OPENBLAS_THREAD_TIMEOUT", "22", 0);
     const be_status status = join(address, insists, &(be_membership){0}, error);
     be_free_address(address);
     return status;

@@ -17,7 +17,9 @@ be_status be_join_worker(be_worker_address *address, be_membership *membership, 
 void be_quit_worker(be_membership *membership);
 
 /* Starts the worker, and keeps it for the rest of this process, or until it has long been idle. If
- * it `insists`, it waits to hear that the GPU works, and takes one in exclusive mode too. */
+ * it `insists`, it waits to hear that the GPU works, and takes one in exclusive mode too. It also
+ * tells the OpenBLAS of processes that start from now on to leave its threads spinning for less
+ * long. */
 be_status be_hold_worker(bool insists, be_error *error);
 
 #endif

@@ -20,7 +20,6 @@ struct be_device {
     be_membership membership;
     be_channel *channel;
     uint64_t worker_start_ticks; /* 0 if /proc hides it */
-    double spin_seconds;
     int64_t posted, marked[BE_MARKER_COUNT];
     uint32_t heard;
     double queued_flops; /* since the queues were last empty */
@@ -43,7 +42,6 @@ static be_status open_device(be_device **opened, be_device_info *info, be_error 
     }
     device->channel = device->membership.channel;
     device->worker_start_ticks = be_status_of(device->membership.worker).start_ticks;
-    device->spin_seconds = be_has_core_to_spin() ? 5e-3 : 0;
     *info = device->membership.welcome.info;
     *opened = current = device;
     return BE_OK;
@@ -79,10 +77,14 @@ static void look_at_worker(be_device *device)
 /* Returns at once if the worker has done anything since this last returned. */
 static void pause_polling(be_device *device, double seconds)
 {
-    be_bell *bell = &device->channel->for_program;
+    be_channel *channel = device->channel;
+    be_bell *bell = &channel->for_program;
+    const double spin_seconds = !channel->may_spin                       ? 0
+                                : channel->worker_core == sched_getcpu() ? 50e-6
+                                                                         : 5e-3;
     if (device->has_failed)
         return;
-    if (be_listen(bell, device->heard, device->spin_seconds - seconds, look_seconds))
+    if (be_listen(bell, device->heard, spin_seconds - seconds, look_seconds))
         device->silent_looks = device->stopped_looks = 0;
     else
         look_at_worker(device);

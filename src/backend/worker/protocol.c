@@ -4,7 +4,6 @@
 #include "timing/clock.h"
 
 #include <linux/futex.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,15 +18,10 @@ void be_ring(be_bell *bell)
 
 bool be_listen(be_bell *bell, uint32_t heard, double spin_seconds, double sleep_seconds)
 {
-    const double selfish_seconds = 10e-6;
-    const double start = be_now_seconds();
-    for (double spun = 0; bell->rings == heard && spun < spin_seconds;) {
-        if (spun < selfish_seconds)
-            be_relax();
-        else
-            sched_yield();
-        spun = be_now_seconds() - start;
-    }
+    /* A yield would hand the core to a spinning thread of the BLAS's, for milliseconds. */
+    const double end = be_now_seconds() + spin_seconds;
+    while (bell->rings == heard && be_now_seconds() < end)
+        be_relax();
     if (bell->rings == heard && sleep_seconds > 0) {
         const time_t whole = (time_t)sleep_seconds;
         const struct timespec span = {whole, (long)((sleep_seconds - (double)whole) * 1e9)};
@@ -36,11 +30,6 @@ bool be_listen(be_bell *bell, uint32_t heard, double spin_seconds, double sleep_
         bell->has_sleeper = false;
     }
     return bell->rings != heard;
-}
-
-bool be_has_core_to_spin(void)
-{
-    return be_usable_cores() >= 4;
 }
 
 typedef union {

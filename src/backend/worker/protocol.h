@@ -95,6 +95,8 @@ typedef struct {
 
     be_bell for_program;
     _Alignas(64) _Atomic int64_t done;
+    atomic_bool may_spin; /* if not, a side that spins takes time from the one that it waits for */
+    atomic_int worker_core;
     atomic_bool has_failed; /* then no command is run, and no marker is reached, ever again */
     be_status status;       /* of the last command that was waited for */
     be_value answer;
@@ -109,9 +111,6 @@ void be_ring(be_bell *bell);
 /* Waits for a ring after the `heard`th: awake for `spin_seconds`, and then asleep for up to
  * `sleep_seconds`. Returns whether there was one. */
 bool be_listen(be_bell *bell, uint32_t heard, double spin_seconds, double sleep_seconds);
-
-/* With fewer cores, a side that spins takes time from the one that it waits for. */
-bool be_has_core_to_spin(void);
 
 /* One message of that size, with a descriptor or -1. The sender is 0 without SO_PASSCRED. */
 bool be_send_message(int socket, const void *message, size_t bytes, int file);
