@@ -16,6 +16,7 @@ CASES = {
     "full": ({"MOCK_CONTEXT": "2"}, "the Mock 0 is full"),
     "prohibited": ({"MOCK_CONTEXT": "46", "MOCK_MODE": "2"}, "prohibits all use"),
     "exclusive": ({"MOCK_CONTEXT": "46", "MOCK_MODE": "3"}, "one process at a time"),
+    "exclusive, by its primary context": ({"MOCK_MODE": "3"}, "cuDevicePrimaryCtxRetain"),
     "unknown": ({}, "mock fault (CUDA error 999)"),
     "fifth rank of three GPUs": (
         {"MOCK_CONTEXT": "2", "OMPI_COMM_WORLD_LOCAL_RANK": "4"},

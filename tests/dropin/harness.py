@@ -123,9 +123,27 @@ class Machine:
                 curves[name] = [[work, work / link_rate] for work, _ in points]
         path.write_text(json.dumps(profile))
 
+    def processes(self, name=""):
+        """Those that are left of what this machine has started, known by their cache."""
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_named = name.encode() in (folder / "cmdline").read_bytes()
+                is_ours = f"={self.cache}\0".encode() in (folder / "environ").read_bytes()
+                if is_named and is_ours and int(folder.name) != os.getpid():
+                    found.append(int(folder.name))
+        return found
+
+    def workers(self):
+        return self.processes("breakeven-worker")
+
     def device_events(self):
         log = Path(self.variables["SIM_LOG"])
         return log.read_text().split() if log.exists() else []
+
+    def peak_device_bytes(self):
+        """Needs SIM_LOGS_PEAKS."""
+        return max(int(event[5:]) for event in self.device_events() if event.startswith("peak="))
 
     def environment(self, variables):
         merged = {**os.environ, "XDG_CACHE_HOME": self.cache, **self.variables, **variables}

@@ -64,8 +64,7 @@ def test_mirrors_keep_within_the_limit(calibrated, mebibytes):
     machine.variables["SIM_LOGS_PEAKS"] = 1
     flags = [f"--device-memory={int(mebibytes * 1024)}KiB"]
     assert reused(change(machine, "mapped", 5, 100, "alone", flags=flags)) > 0
-    peaks = [int(event[5:]) for event in machine.device_events() if event.startswith("peak=")]
-    assert mebibytes * MIB / 4 < max(peaks) <= mebibytes * MIB
+    assert mebibytes * MIB / 4 < machine.peak_device_bytes() <= mebibytes * MIB
 
 
 LOOP = """

@@ -53,16 +53,45 @@ def test_a_full_device_costs_only_time(calibrated):
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="ASan holds freed memory back")
 def test_10000_mixed_calls_in_flat_host_memory(calibrated):
-    """The simulated device's memory is the host's too."""
+    """The simulated device's memory is its worker's."""
     machine = calibrated("gpu")
     sizes = []
     with machine.start_routines(SMALL, "--cases=4", "--rounds=40", "--pause") as process:
         for line in process.stdout:
-            sizes.append(resident_bytes(int(line)))
+            sizes.append(sum(map(resident_bytes, [int(line), *machine.workers()])))
             print(file=process.stdin, flush=True)
         assert process.wait() == 0
     assert len(sizes) * 4 * len(ROUTINES) >= 10_000
     assert sizes[-1] - sizes[3] < 256 * 1024
+
+
+REPEATS = """
+import os
+import numpy as np
+rng, kept = np.random.default_rng(1), [None] * 20
+for step in range(2000):
+    a = kept[rng.integers(20)] = np.full((rng.integers(190, 260), 190), float(step))
+    for product in [a @ np.ones(190) for _ in range(5)]:
+        assert (product == 190 * step).all()
+    if step % 400 == 399:
+        input(f"{os.getpid()}\\n")
+"""
+
+
+@pytest.mark.skipif(bool(sanitizer_runtime()), reason="ASan holds freed memory back")
+def test_10000_calls_on_matrices_that_come_and_go_in_flat_memory(calibrated):
+    machine = calibrated("gpu")
+    run = [BUILD / "bin/breakeven", "run", "--device=gpu", "--device-memory=4MiB", "--"]
+    env = {"SIM_LOGS_PEAKS": 1, **ONE_BLAS_THREAD}
+    sizes = []
+    with machine.start([*run, sys.executable, "-c", REPEATS], env) as process:
+        for line in process.stdout:
+            sizes.append(sum(map(resident_bytes, [int(line), *machine.workers()])))
+            print(file=process.stdin, flush=True)
+        assert process.wait() == 0
+    assert len(sizes) == 5
+    assert sizes[-1] - sizes[0] < 8 * 2**20
+    assert machine.peak_device_bytes() <= 4 * 2**20
 
 
 def test_an_idle_program_holds_no_device_memory(calibrated):

@@ -18,22 +18,6 @@ HANG = 64
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe"]
 
 
-def processes_of(machine, name=None):
-    """All that are left of what this test has started, which have its cache."""
-    found = []
-    for folder in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            is_named = name is None or name.encode() in (folder / "cmdline").read_bytes()
-            is_ours = f"={machine.cache}\0".encode() in (folder / "environ").read_bytes()
-            if is_named and is_ours and int(folder.name) != os.getpid():
-                found.append(int(folder.name))
-    return found
-
-
-def workers_of(machine):
-    return processes_of(machine, "breakeven-worker")
-
-
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -68,7 +52,7 @@ def test_neither_holds_a_file_of_the_other(gpu, is_bare):
         before = {os.readlink(file) for file in files.iterdir()}
         print(file=process.stdin, flush=True)
         paused(process)
-        (worker,) = workers_of(gpu)
+        (worker,) = gpu.workers()
         assert not before & {os.readlink(file) for file in Path(f"/proc/{worker}/fd").iterdir()}
         assert os.readlink(f"/proc/{worker}/cwd") == "/"
         eventually(lambda: {os.readlink(file) for file in files.iterdir()} == before)
@@ -84,16 +68,16 @@ def test_a_program_may_close_all_descriptors(gpu):
 def test_nothing_is_left_after_sigkill(gpu, victim, words):
     with start(gpu, words, is_bare=victim == "bare") as process:
         program = paused(process)
-        eventually(lambda: workers_of(gpu))
+        eventually(lambda: gpu.workers())
         os.kill(program if victim == "program" else process.pid, signal.SIGKILL)
         process.wait()
-        eventually(lambda: not processes_of(gpu))
+        eventually(lambda: not gpu.processes())
     assert not list(Path("/dev/shm").glob("*breakeven*"))
 
 
 def test_the_exit_does_not_wait_for_a_start(machine):
     machine.run(steps("multiply 8 1 sleep 300000"), env={"SIM_START_SECONDS": 1000})
-    eventually(lambda: not processes_of(machine))
+    eventually(lambda: not machine.processes())
     assert "ready" not in machine.device_events()
 
 
@@ -123,7 +107,7 @@ def test_16_children_share_one_worker(gpu, is_bare):
     run = [] if is_bare else [BUILD / "bin/breakeven", "run", "--quiet", "--"]
     with gpu.start([*run, sys.executable, "pool.py"], env=env | ONE_BLAS_THREAD) as process:
         assert process.stdout.readline() == "\n", process.stderr.read()
-        (worker,) = workers_of(gpu)
+        (worker,) = gpu.workers()
         assert Path(f"/proc/{worker}/maps").read_text().count("breakeven-staging") >= 16
         assert process.communicate("\n")[1] == ""
     assert gpu.is_cuda or gpu.device_events().count("open") == 1
@@ -141,14 +125,14 @@ def test_two_jobs_have_two_workers(calibrated):
     machine = calibrated("gpu")
     with start(machine, "multiply 200 1 pause") as one, start(machine, "multiply 9 1 pause") as two:
         paused(one), paused(two)
-        assert len(workers_of(machine)) == 2
+        assert len(machine.workers()) == 2
 
 
 def test_a_caller_from_outside_the_job_is_turned_away(calibrated):
     machine = calibrated("gpu")
     with start(machine, "pause multiply 200 1") as process:
         paused(process)
-        (worker,) = workers_of(machine)
+        (worker,) = machine.workers()
         inode = os.stat(f"/proc/{worker}/fd/3").st_ino
         name = re.search(rf" {inode} @(breakeven\S+)", Path("/proc/net/unix").read_text())[1]
         for length in range(60, 128, 4):
@@ -195,10 +179,10 @@ def test_an_idle_worker_gives_the_gpu_back_and_returns(gpu, is_bare):
     words = "multiply 300 1 pause multiply 300 1 pause"
     with start(gpu, words, is_bare=is_bare, env={"BREAKEVEN_IDLE_SECONDS": 1}) as process:
         paused(process)
-        eventually(lambda: not workers_of(gpu))
+        eventually(lambda: not gpu.workers())
         print(file=process.stdin, flush=True)
         paused(process)
-        assert workers_of(gpu)
+        assert gpu.workers()
         assert process.communicate("\n")[1] == ""
         assert process.returncode == 0
 
@@ -216,17 +200,17 @@ def test_an_idle_worker_sleeps(gpu):
 
     with start(gpu, "multiply 300 1 pause") as process:
         paused(process)
-        eventually(lambda: is_still(*workers_of(gpu)))
+        eventually(lambda: is_still(*gpu.workers()))
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])
 def test_a_worker_lost_between_calls(gpu, number):
     with start(gpu, "multiply 300 1 pause multiply 300 2 fork multiply 300 1") as process:
         paused(process)
-        os.kill(*workers_of(gpu), number)
+        os.kill(*gpu.workers(), number)
         assert process.communicate("\n", timeout=60)[1] == ""
         assert process.returncode == 0
-    eventually(lambda: not processes_of(gpu))
+    eventually(lambda: not gpu.processes())
 
 
 def test_a_worker_that_hangs(calibrated):
@@ -234,7 +218,7 @@ def test_a_worker_that_hangs(calibrated):
     outcome = machine.run(steps("multiply 300 3"), env={"SIM_FAIL_AT": 9, "SIM_SIGNAL": HANG})
     assert outcome.routes == {"cpu": 3}
     assert "did not answer" in outcome.report["gpu_note"]
-    eventually(lambda: not processes_of(machine))
+    eventually(lambda: not machine.processes())
 
 
 def test_a_process_after_a_fault_gets_a_fresh_worker(calibrated):
@@ -271,6 +255,6 @@ def test_the_worker_is_killed_and_stopped_at_every_step(calibrated, routine):
                 break
     assert first > 4 or met[0]
     # One that was stopped as it cleared up after the program had nobody left to notice.
-    for worker in workers_of(machine):
+    for worker in machine.workers():
         with contextlib.suppress(ProcessLookupError):
             os.kill(worker, signal.SIGCONT)

@@ -136,8 +136,10 @@ be_status be_complete_address(be_worker_address *address, be_error *error)
     be_job_key *key = &address->hello.key;
     if (!key->text[0])
         name_job(key);
-    const uint64_t identity[] = {file.st_dev, file.st_ino, geteuid()};
-    address->name = mix(mix(address->name, identity, sizeof identity), key, sizeof *key);
+    char identity[160];
+    snprintf(identity, sizeof identity, "%ju %ju %u %s", (uintmax_t)file.st_dev,
+             (uintmax_t)file.st_ino, geteuid(), key->text);
+    address->name = mix(address->name, identity, strlen(identity));
     return BE_OK;
 }
 

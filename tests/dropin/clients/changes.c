@@ -74,7 +74,8 @@ void make_matrix(matrix *home, const char *kind, uint64_t seed)
     random_state = seed;
     home->is_sparse = seed % 2;
     home->order = (home->kind == HUGE_PAGES ? 890 : 280) + below(20);
-    home->block_bytes = ((size_t)count_of(home) * sizeof(double) + 2 * MARGIN + PAGE) / PAGE * PAGE;
+    home->block_bytes =
+        ((size_t)count_of(home) * sizeof(double) + MARGIN + MARGIN + PAGE) / PAGE * PAGE;
     const bool has_file = home->kind == PRIVATE_FILE;
     home->file = has_file ? open(".", O_TMPFILE | O_RDWR, 0600) : -1;
     require(!has_file || ftruncate(home->file, (off_t)home->block_bytes) == 0, "no file");

@@ -118,7 +118,7 @@ static void write_matrix(const matrix *home)
         dsyrk_("L", "N", &c.rows, &unit, &one, x, &longest, &zero, c.elements, &c.leading, 1, 1);
     } else if (home->order < 400) {
         /* Minus the identity. */
-        require(triangle || (triangle = calloc(400 * 400, sizeof *triangle)), "out of memory");
+        require(triangle || (triangle = calloc(400, 400 * sizeof *triangle)), "out of memory");
         dtrmm_("L", "U", "N", "U", &c.rows, &c.columns, &(double){-1}, triangle, &c.rows,
                c.elements, &c.leading, 1, 1, 1, 1);
     }

@@ -7,7 +7,6 @@ Python always does, and are given as PATH, BITS.
 import ctypes
 import json
 import mmap
-import os
 import sys
 
 import gemm_cases as cases
