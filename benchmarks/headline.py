@@ -12,7 +12,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from simulation import cooling, whole_runs
+from simulation import (
+    cooling,
+    ground_states,
+    largest_ground_state,
+    scan,
+    sweeps_against,
+    whole_runs,
+)
 from stacks import stacks
 from whole_programs import add_program_options, programs
 from worker import add_worker_options, worker
@@ -274,6 +281,10 @@ STAGES: dict[str, Callable[..., Result]] = {
         behind,
         short_script,
         whole_runs,
+        ground_states,
+        largest_ground_state,
+        scan,
+        sweeps_against,
         cooling,
     )
 }
@@ -290,6 +301,7 @@ def main() -> None:
     add_program_options(stages.choices["programs"])
     add_worker_options(stages.choices["worker"])
     add_pair_options(stages.choices["stacks"], 5)
+    stages.choices["sweeps_against"].add_argument("--against", type=Path, help="a build folder")
     options = vars(parser.parse_args())
     stage, output = options.pop("stage"), options.pop("output")
     output.mkdir(parents=True, exist_ok=True)

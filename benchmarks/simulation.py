@@ -6,13 +6,15 @@ import itertools
 import json
 import math
 import os
+import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from timing import BREAKEVEN, Result, output_of
+from timing import BREAKEVEN, Result, in_turn, output_of
 
 NWARM, NPASS = 1000, 5000
 STANDARD_LOAD: dict[str, object] = {
@@ -25,7 +27,10 @@ STANDARD_LOAD: dict[str, object] = {
     "seed": 1,
 }
 STANDARD_LOAD |= {"channel": "real", "ntry": 0, "tausk": 10}
-COOLING = Path(__file__).resolve().parent.parent / "examples/dqmc/cooling.in"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples/dqmc"
+COOLING = EXAMPLES / "cooling.in"
+GROUND_STATE: dict[str, object] = {"projector": 1, "U": 3.7, "dtau": 0.1, "seed": 1, "nbin": 2}
+GROUND_STATE |= {"north": 10, "nwrap": 10, "fixwrap": 1, "nwarm": 0}
 
 Setting = tuple[str, int]
 
@@ -99,3 +104,99 @@ def cooling() -> Result:
             print(f"{name}: {value['mean']:.3f} +- {value['error']:.3f}")
         output_of([BREAKEVEN, "report", *files, "--svg", "cooling.svg"])
     return result
+
+
+def honeycomb(folder: str, side: int) -> dict[str, object]:
+    """The keys for the ground state of side x side cells."""
+    text = (EXAMPLES / "honeycomb.geom").read_text()
+    path = Path(folder, f"{side}.geom")
+    path.write_text(text.replace("3  0\n0  3", f"{side}  0\n0  {side}"))
+    return {**GROUND_STATE, "gfile": path}
+
+
+def ground_states(
+    cases: Sequence[tuple[int, float, int]] = ((24, 18, 66), (72, 2, 1)),
+) -> Result:
+    """Sweeps a second of the honeycomb lattice's ground state, by side, theta and walkers. The time
+    includes the first products of slices, and the measurements.
+    """
+    result: Result = {}
+    for side, theta, walkers in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            keys = {**honeycomb(folder, side), "theta": theta, "npass": 3 * walkers}
+            flags = ["--device=gpu", f"--walkers={walkers}", "--profile"]
+            run = simulate(Path(folder, "run"), os.devnull, keys, flags)
+        kept = ("slices", "walkers", "turns", "sweeps_per_second", "seconds", "wrap_error")
+        result[f"{run['sites']} sites"] = {key: run[key] for key in (*kept, "profile")}
+        print(f"{run['sites']} sites:", ", ".join(f"{key} {run[key]:.4g}" for key in kept))
+    return result
+
+
+def largest_ground_state(side: int = 72, theta: float = 42) -> Result:
+    """The first sweep of one walker on 10,368 sites. It also makes the first products of slices,
+    and its checkpoint, so later ones are quicker.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        keys = {**honeycomb(folder, side), "theta": theta, "npass": 2, "ofile": f"{folder}/run"}
+        command = [BREAKEVEN, "dqmc", os.devnull, "--device=gpu", "--walkers=1"]
+        command += ["--time-limit=1e-9", *(f"--set={key}={value}" for key, value in keys.items())]
+        start = time.perf_counter()
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            lines = {line: time.perf_counter() - start for line in process.stderr or ()}
+    print("".join(lines), end="")
+    if process.returncode != 3:
+        raise SystemExit(f"the run ended with status {process.returncode}, and not after a sweep")
+    began, ended = (
+        next(seconds for line, seconds in lines.items() if words in line)
+        for words in ("each does", "stopped at sweep 1 ")
+    )
+    print(f"{2 * side**2} sites: set up in {began:.1f} s, swept in {ended - began:.1f} s")
+    return {
+        "sites": 2 * side**2,
+        "setup_seconds": began,
+        "sweep_seconds": ended - began,
+        "keeps_few_products": any("few products" in line for line in lines),
+    }
+
+
+def scan(side: int = 8, nwarm: int = NWARM, npass: int = NPASS) -> Result:
+    """16 values of U as one scan, against a run for each. Every run chooses its own device and
+    walkers.
+    """
+    values = [1 + k / 5 for k in range(16)]
+    keys = {**STANDARD_LOAD, "nx": side, "ny": side, "nwarm": nwarm, "npass": npass}
+    with tempfile.TemporaryDirectory() as folder:
+        axis = "--scan=U=" + ",".join(map(str, values))
+        together = simulate(Path(folder, "scan"), os.devnull, keys, [axis])
+        alone = [simulate(Path(folder, f"{u}"), os.devnull, {**keys, "U": u}) for u in values]
+    in_all = sum(run["seconds"] for run in alone)
+    print(
+        f"a scan {together['seconds']:.1f} s, with {together['side_by_side']} points at once; "
+        f"in turn {in_all:.1f} s: {in_all / together['seconds']:.2f}x"
+    )
+    return {
+        how: {"seconds": seconds, "choices": [[run["device"], run["walkers"]] for run in runs]}
+        for how, seconds, runs in [
+            ("scan", together["seconds"], together["points"]),
+            ("in_turn", in_all, alone),
+        ]
+    }
+
+
+def sweeps_against(against: Path | None = None, lattices: str = "16,32:walkers=66") -> Result:
+    """The standard load on a full GPU, as medians of three runs in turn with another build."""
+    commands = {"this": BREAKEVEN} | ({"other": str(against / "bin/breakeven")} if against else {})
+    rates: dict[str, dict[str, list[float]]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "sweeps.json")
+        for build in in_turn(list(commands), 3):
+            choices = [f"--lattices={lattices}", "--variants=gpu_all_walkers", f"--json={path}"]
+            output_of([commands[build], "bench", "dqmc", "--quick", *choices])
+            for row in json.loads(path.read_text())["results"]:
+                if row.get("table") == "sweeps":
+                    by_build = rates.setdefault(row["lattice"], {})
+                    by_build.setdefault(build, []).append(row["sweeps_per_second"])
+    for lattice, by_build in rates.items():
+        medians = [f"{build} {statistics.median(found):.4g}" for build, found in by_build.items()]
+        print(f"{lattice}, sweeps a second:", ", ".join(medians))
+    return dict(rates)

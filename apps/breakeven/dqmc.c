@@ -2,6 +2,7 @@
 #include "dqmc_progress.h"
 
 #include "base/words.h"
+#include "dqmc/scan/scan.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -9,10 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_STOPPED = 3, MOST_OVERRIDES = 256 };
+enum { EXIT_STOPPED = 3 };
 
 enum {
     OPTION_SET = 256,
+    OPTION_SCAN,
     OPTION_WALKERS,
     OPTION_DEVICE,
     OPTION_JSON,
@@ -28,8 +30,7 @@ enum {
 
 typedef struct {
     be_run_options options;
-    const char *overrides[MOST_OVERRIDES];
-    int override_count;
+    be_scan_request keys;
     bool is_quiet, shuns_mpi;
 } request;
 
@@ -52,6 +53,13 @@ static be_device_option parse_device(const char *text)
     return (be_device_option)choice;
 }
 
+static void add_word(const char *option, const char *word, const char **list, int *count)
+{
+    if (*count == BE_MOST_OVERRIDES)
+        be_refuse("%s is given more than %d times", option, BE_MOST_OVERRIDES);
+    list[(*count)++] = word;
+}
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     request *asked = state->input;
@@ -59,9 +67,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     be_error error;
     switch (key) {
     case OPTION_SET:
-        if (asked->override_count == MOST_OVERRIDES)
-            be_refuse("--set is given more than %d times", MOST_OVERRIDES);
-        asked->overrides[asked->override_count++] = argument;
+        add_word("--set", argument, asked->keys.overrides, &asked->keys.override_count);
+        return 0;
+    case OPTION_SCAN:
+        add_word("--scan", argument, asked->keys.axes, &asked->keys.axis_count);
         return 0;
     case OPTION_WALKERS:
         be_require(
@@ -163,12 +172,14 @@ static be_status simulate(request *asked, const be_ranks *ranks, bool *is_finish
 {
     static be_input input;
     be_run_options *options = &asked->options;
-    const be_status read =
-        be_input_read(options->input_path, asked->overrides, asked->override_count, &input, error);
+    options->reporter = be_terminal_reporter(asked->is_quiet);
+    options->threads = take_threads(ranks->place.cores);
+    if (asked->keys.axis_count > 0)
+        return be_dqmc_scan(&asked->keys, options, ranks, is_finished, error);
+    const be_status read = be_input_read(options->input_path, asked->keys.overrides,
+                                         asked->keys.override_count, &input, error);
     be_status status = be_ranks_agree(ranks, read, error);
     if (status == BE_OK) {
-        options->reporter = be_terminal_reporter(asked->is_quiet);
-        options->threads = take_threads(ranks->place.cores);
         for (int i = 0; ranks->place.rank == 0 && i < input.notes.count; i++)
             options->reporter.warn(input.notes.lines[i].message);
         status = be_dqmc_run(&input, options, ranks, is_finished, error);
@@ -182,6 +193,8 @@ static int dqmc(int argc, char **argv)
 {
     static const struct argp_option flags[] = {
         {"set", OPTION_SET, "KEY=VALUE", 0, "Override a key of the input; may be repeated", 0},
+        {"scan", OPTION_SCAN, "KEY=V1,V2,...", 0,
+         "Make a run for each value; several make a grid, and dtau is extrapolated to 0", 0},
         {"walkers", OPTION_WALKERS, "W", 0,
          "The number of Markov chains (default: what finishes soonest)", 0},
         {"device", OPTION_DEVICE, "DEVICE", 0, "auto (the default), cpu or gpu", 0},

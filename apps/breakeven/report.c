@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-enum { OPTION_HTML = 256, OPTION_SVG };
+enum { OPTION_HTML = 256, OPTION_SVG, OPTION_PLOT };
 
 typedef struct {
     const char **names;
     int count;
-    const char *html, *svg;
+    const char *html, *svg, *plot;
 } request;
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -22,6 +22,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_SVG:
         asked->svg = argument;
+        return 0;
+    case OPTION_PLOT:
+        asked->plot = argument;
         return 0;
     case ARGP_KEY_ARG:
         asked->names[asked->count++] = argument;
@@ -48,8 +51,11 @@ static int report(int argc, char **argv)
     static const struct argp_option options[] = {
         {"html", OPTION_HTML, "FILE", 0, "Write the page, with every plot and table", 0},
         {"svg", OPTION_SVG, "FILE", 0,
-         "Write one plot alone, as an image: the break-even, or the structure factor against beta",
+         "Write one plot alone, as an image: a scan's, the break-even, or the structure factor "
+         "against beta",
          0},
+        {"plot", OPTION_PLOT, "OBSERVABLE[:KEY]", 0,
+         "Of a scan, plot only that observable, against that key", 0},
         {0}};
     static const struct argp parser = {
         options, parse, "RESULT.json...",
@@ -73,6 +79,8 @@ static int report(int argc, char **argv)
     if (!documents)
         return be_conclude(BE_ERROR_MEMORY, &error);
     be_status status = be_report_read_all(asked.names, asked.count, documents, &error);
+    if (status == BE_OK && asked.plot)
+        status = be_report_choose_plot(documents, asked.count, asked.plot, &error);
     /* The image comes first: it alone can still be refused, and then nothing has changed. */
     if (status == BE_OK && asked.svg)
         status = be_report_write_image(documents, asked.names, asked.count, asked.svg, &error);

@@ -1,3 +1,3 @@
-foreach(part model kernels engine measure run)
+foreach(part model kernels engine measure run scan)
     add_subdirectory(${part})
 endforeach()

@@ -2,6 +2,7 @@
  * another shape is not drawn. */
 #include "base/numbers.h"
 #include "report/dqmc_speed.h"
+#include "report/estimate.h"
 #include "report/image.h"
 #include "report/rows.h"
 #include "report/table.h"
@@ -14,6 +15,9 @@ enum { MOST_POINTS = 400 };
 static const be_field facts[] = {{"input", "input", BE_AS_TEXT},
                                  {"sites", "sites", BE_AS_NUMBER},
                                  {"beta", "β", BE_AS_NUMBER},
+                                 {"theta", "θ", BE_AS_NUMBER},
+                                 {"n_up", "particles ↑", BE_AS_NUMBER},
+                                 {"n_dn", "particles ↓", BE_AS_NUMBER},
                                  {"slices", "slices", BE_AS_NUMBER},
                                  {"mu_up", "μ", BE_AS_NUMBER},
                                  {"walkers", "walkers", BE_AS_NUMBER},
@@ -27,11 +31,6 @@ static const be_field facts[] = {{"input", "input", BE_AS_TEXT},
                                  {"observables", NULL, BE_AS_OBJECT},
                                  {"warnings", NULL, BE_AS_LIST},
                                  {0}};
-
-static const be_field point_columns[] = {{"#label", "quantity", BE_AS_TEXT},
-                                         {"#where", "at", BE_AS_TEXT},
-                                         {"#value", "mean ± error", BE_AS_TEXT},
-                                         {0}};
 
 static be_status check(const json_t *document, const char *name, be_error *error)
 {
@@ -56,15 +55,6 @@ static double number_of(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : (double)NAN;
 }
 
-/* The mean, as far as the error's second digit. */
-static be_text with_error(double mean, double error)
-{
-    if (!be_plottable(1 + fabs(mean)) || !be_plottable(1 + fabs(error)))
-        return be_textf("–");
-    const int decimals = (int)fmin(fmax(1 - floor(log10(error)), 0), 10);
-    return be_textf("%.*f ± %.*f", decimals, mean, decimals, error);
-}
-
 /* Where a value lies in nested lists. Indices from the first negative one on are not used. */
 typedef struct {
     int64_t index[2];
@@ -86,14 +76,8 @@ static void add_point(json_t *rows, const char *letter, const char *label, const
         return;
     const double mean = number_at(json_object_get(estimate, "mean"), where);
     const double error = number_at(json_object_get(estimate, "error"), where);
-    json_t *row = json_pack("{ss}", BE_ROW_FILE, letter);
-    be_field_set_text(row, "#label", be_textf("%s", label));
-    be_field_set_text(row, "#where", where->words);
-    be_field_set_text(row, "#value", with_error(mean, error));
-    be_field_set_number(row, "x", where->x);
-    be_field_set_number(row, "mean", mean);
-    be_field_set_number(row, "error", error);
-    json_array_append_new(rows, row);
+    json_array_append_new(rows,
+                          be_estimate_row(letter, label, where->words, where->x, mean, error));
 }
 
 static be_text vector_words(const char *name, const json_t *vector)
@@ -235,16 +219,10 @@ static const struct view {
 
 static be_figure figure_of(const struct view *view, const char *y)
 {
-    return (be_figure){.title = view->title,
-                       .label = "#label",
-                       .x = {"x", view->x, BE_AS_NUMBER},
-                       .y = {"mean", y, BE_AS_NUMBER},
-                       .linear = true,
-                       .unjoined = view->add && view->add != add_by_time,
-                       .error = "error",
-                       .secondary = true,
-                       .columns = point_columns,
-                       .conclude = view->conclude};
+    be_figure figure = be_estimate_figure(view->title, view->x, y);
+    figure.unjoined = view->add && view->add != add_by_time;
+    figure.conclude = view->conclude;
+    return figure;
 }
 
 static void write_view(const be_page *page, const struct view *view)
@@ -301,12 +279,13 @@ static bool write_cooling(const be_page *page, bool as_image)
     const be_page as_one = {page->out, page->contents, {page->files[0]}, 1};
     json_t *rows = json_array();
     for (const be_page_file *file = page->files; file < page->files + page->count; file++)
-        add_point(
-            rows, as_one.files[0].letter, model_words(file->document).text,
-            member(file->document, "observables", "spin_structure_pi"),
-            &(place){{-1, -1},
-                     be_field_number(file->document, "beta"),
-                     be_textf("β = %s", be_field_show(file->document, "beta", BE_AS_NUMBER).text)});
+        if (!json_object_get(file->document, "theta"))
+            add_point(rows, as_one.files[0].letter, model_words(file->document).text,
+                      member(file->document, "observables", "spin_structure_pi"),
+                      &(place){{-1, -1},
+                               be_field_number(file->document, "beta"),
+                               be_textf("β = %s",
+                                        be_field_show(file->document, "beta", BE_AS_NUMBER).text)});
     json_t *drawn = be_figure_drawn(&figure, rows);
     json_t *temperatures = be_rows_group(drawn, "x");
     const bool is_curve = json_object_size(temperatures) > 1;

@@ -30,7 +30,7 @@ typedef struct {
     void (*write)(const be_page *page);
 } be_page_kind;
 
-extern const be_page_kind be_page_bench, be_page_dqmc, be_page_run, be_page_trace;
+extern const be_page_kind be_page_bench, be_page_dqmc, be_page_run, be_page_scan, be_page_trace;
 
 /* Copies of the rows that all files list under `key`. `derive`, if given, adds to each copy what
  * plots and tables need. The caller owns the list. */
@@ -56,5 +56,8 @@ bool be_page_break_even_image(const be_page *page);
 
 /* Likewise for dqmc files: the antiferromagnetic structure factor against beta. */
 bool be_page_cooling_image(const be_page *page);
+
+/* Likewise for scans: the chosen plot, or else the energy against the last key. */
+bool be_page_scan_image(const be_page *page);
 
 #endif

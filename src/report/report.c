@@ -17,7 +17,7 @@
 enum { NEWEST_FORMAT = 1, MOST_BYTES = 8 * BE_MIB, MOST_DQMC_BYTES = 256 * BE_MIB };
 
 static const be_page_kind *const kinds[] = {&be_page_run, &be_page_trace, &be_page_bench,
-                                            &be_page_dqmc};
+                                            &be_page_dqmc, &be_page_scan};
 
 typedef struct {
     json_t *const *documents;
@@ -71,7 +71,8 @@ static int64_t most_bytes_of(const char *path)
     const bool is_read = file >= 0 && pread(file, start, sizeof start - 1, 0) > 0;
     if (file >= 0)
         close(file);
-    return is_read && strstr(start, "\"dqmc\"") ? MOST_DQMC_BYTES : MOST_BYTES;
+    return is_read && (strstr(start, "\"dqmc\"") || strstr(start, "\"scan\"")) ? MOST_DQMC_BYTES
+                                                                               : MOST_BYTES;
 }
 
 be_status be_report_read(const char *path, json_t **document, be_error *error)
@@ -181,8 +182,12 @@ static be_status write_image(FILE *out, const inputs *given, be_error *error)
 {
     const be_page page = page_of(out, given, &be_page_bench);
     const be_page simulations = page_of(out, given, &be_page_dqmc);
-    if (be_page_break_even_image(&page) || be_page_cooling_image(&simulations))
+    const be_page scans = page_of(out, given, &be_page_scan);
+    if (be_page_scan_image(&scans) || be_page_break_even_image(&page) ||
+        be_page_cooling_image(&simulations))
         return BE_OK;
+    if (scans.count == given->count)
+        return BE_FAIL(error, BE_ERROR_INPUT, "the scan has no estimates of that observable");
     if (simulations.count == given->count)
         return BE_FAIL(error, BE_ERROR_INPUT,
                        "--svg plots the antiferromagnetic structure factor against beta, and needs "

@@ -60,6 +60,8 @@ be_status be_processor_open_gpu(be_processor **processor, be_error *error)
     status =
         be_backend_may_work(error) ? be_backend_load(&gpu->backend, error) : BE_ERROR_UNAVAILABLE;
     if (status == BE_OK)
+        status = gpu->backend->select(&gpu->info, error);
+    if (status == BE_OK)
         status = gpu->backend->open(&gpu->device, &gpu->info, error);
     if (status == BE_OK)
         status = load_kernels(gpu, error);

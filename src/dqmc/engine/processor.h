@@ -13,7 +13,8 @@
 typedef struct be_processor be_processor;
 
 /* The CPU's kernels call the system's BLAS, which the caller should hold to one thread. Opening the
- * GPU is slow, and a machine's ranks take those that CUDA shows in turn. */
+ * GPU is slow, and a machine's ranks take those that CUDA shows in turn. Several processors work
+ * side by side on one GPU, and one thread at a time opens them. */
 be_status be_processor_open_cpu(be_processor **processor, be_error *error);
 be_status be_processor_open_gpu(be_processor **processor, be_error *error);
 

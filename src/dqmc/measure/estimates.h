@@ -52,6 +52,22 @@ const be_notes *be_estimates_warnings(const be_estimates *estimates);
  * and hold null for NaN. */
 json_t *be_estimates_json(const be_estimates *estimates);
 
+/* An array of doubles, with the last axis the fastest. */
+typedef struct {
+    const char *path;
+    double *values;
+    int axes;
+    int64_t extents[4];
+} be_array;
+
+/* Shows each array of the bins, the jackknife and the covariances; docs/dqmc-results.md lists them.
+ * False if memory ran out. */
+bool be_estimates_show_bins(const be_estimates *estimates,
+                            void (*see)(void *context, const be_array *array), void *context);
+
+/* The most memory that those take. */
+double be_kept_bins_bytes(const be_measurement_plan *plan, int64_t bins);
+
 /* What OFILE.out says of the run, beside what the model says. */
 typedef struct {
     int64_t nwarm, npass, tausk; /* npass over all walkers, as it was rounded up */
@@ -62,6 +78,9 @@ typedef struct {
     int64_t accepted, rejected; /* local moves */
     double wrap_error;
 } be_run_facts;
+
+/* For printing a mean: as far as its error's second digit. */
+int be_decimals_for(double error);
 
 /* The table for the terminal, without the warnings. */
 void be_estimates_print(const be_estimates *estimates, FILE *stream);

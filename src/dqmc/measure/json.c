@@ -229,3 +229,41 @@ json_t *be_estimates_json(const be_estimates *estimates)
     }
     return with_functions(root, "eigenvalues", estimates, tables->eigenvalues, lattice->orbitals);
 }
+
+static void visit_named(be_table_visitor *visit, void *context, const char *key, const char *name,
+                        be_table table, int64_t group)
+{
+    if (table.rows == 0)
+        return;
+    char path[96];
+    snprintf(path, sizeof path, "%s%s%s", key, name ? "/" : "", name ? name : "");
+    visit(context, path, table, group);
+}
+
+void be_each_table(const be_estimates *estimates, be_table_visitor *visit, void *context)
+{
+    const be_tables *tables = &estimates->tables;
+    const be_lattice *lattice = estimates->plan->lattice;
+    /* A scalar has no step to another row. */
+    for (be_observable which = 0; which < BE_OBSERVABLE_COUNT; which++)
+        visit_named(visit, context, "observables", be_observables[which].name,
+                    (be_table){which, tables->has[which], 0, 1}, 0);
+    for (be_function function = 0; function < BE_FUNCTION_COUNT; function++) {
+        const char *name = function_names[function];
+        visit_named(visit, context, "eigenvalues", name, tables->eigenvalues[function],
+                    lattice->orbitals);
+        for (be_timing timing = 0; timing < BE_TIMINGS; timing++) {
+            visit_named(visit, context, group_names[timing].by_class, name,
+                        tables->by_class[timing][function], 0);
+            visit_named(visit, context, group_names[timing].odd_by_class, name,
+                        tables->odd_by_class[timing][function], 0);
+            visit_named(visit, context, group_names[timing].by_k, name,
+                        tables->by_k[timing][function], be_orbital_pairs(lattice));
+        }
+    }
+    for (be_timing timing = 0; timing < BE_TIMINGS; timing++) {
+        visit_named(visit, context, group_names[timing].waves, NULL, tables->waves[timing], 0);
+        visit_named(visit, context, group_names[timing].currents, NULL, tables->currents[timing],
+                    0);
+    }
+}

@@ -129,6 +129,11 @@ struct be_estimates {
     const be_measurement_plan *plan;
     be_tables tables;
     double *means, *errors;
+    double *jackknife_errors; /* before any allowance for sectors */
+    /* For each bin that holds anything: its measurements, the sum of their weights, and the first
+     * `kept` values from that bin alone and from all others. */
+    int64_t kept;
+    double *bin_sizes, *bin_weights, *bin_values, *left_out_values;
     be_modes modes;
     double mu_shift;
     double trotter_error; /* of the energy, in size */
@@ -143,12 +148,19 @@ struct be_estimates {
 
 /* With n measurements in all and n_b in bin b, a variance is the mean over the bins of
  * (n / n_b - 1) (value without bin b - value)^2. That is the usual one if the bins are equal. */
-static inline double be_jackknife_weight(const be_estimates *estimates, int64_t bin_size)
+static inline double be_jackknife_weight(const be_estimates *estimates, double bin_size)
 {
-    return bin_size > 0
-               ? ((double)estimates->measurements / (double)bin_size - 1) / estimates->bin_count
-               : 0;
+    return bin_size > 0 ? ((double)estimates->measurements / bin_size - 1) / estimates->bin_count
+                        : 0;
 }
+
+/* How many values are kept for each bin: all, unless they would be too many. */
+int64_t be_kept_values(const be_tables *tables, int64_t bins);
+
+/* Visits each table by its path in the results. With a `group`, so many rows make one inner list.
+ */
+typedef void be_table_visitor(void *context, const char *path, be_table table, int64_t group);
+void be_each_table(const be_estimates *estimates, be_table_visitor *visit, void *context);
 
 /* Whether the average sign can be told from 0. */
 static inline bool be_has_sign(const be_estimates *estimates)

@@ -5,7 +5,11 @@
 
 enum { FEWEST_DECIMALS = 4, MOST_DECIMALS = 10 };
 
-/* As far as the error's second digit. */
+int be_decimals_for(double error)
+{
+    return (int)fmin(fmax(1 - floor(log10(error)), FEWEST_DECIMALS), MOST_DECIMALS);
+}
+
 static void print_row(FILE *stream, const char *name, const be_estimates *estimates, int64_t place,
                       const char *words)
 {
@@ -14,7 +18,7 @@ static void print_row(FILE *stream, const char *name, const be_estimates *estima
         fprintf(stream, "%-26s%-*s  %s\n", name, 2 * MOST_DECIMALS + 12, "    no estimate", words);
         return;
     }
-    const int decimals = (int)fmin(fmax(1 - floor(log10(error)), FEWEST_DECIMALS), MOST_DECIMALS);
+    const int decimals = be_decimals_for(error);
     const int padding = MOST_DECIMALS - decimals;
     fprintf(stream, "%-26s%*.*f%*s +- %.*f%*s  %s\n", name, decimals + 6, decimals,
             estimates->means[place], padding, "", decimals, error, padding, "", words);

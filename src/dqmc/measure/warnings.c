@@ -170,7 +170,7 @@ static bool warn_of_theta(be_estimates *estimates, const be_samples *samples, co
     double variance = 0;
     for (int bin = 0; bin < samples->bin_count; bin++) {
         const double *row = samples->bins + bin * be_row_length(plan);
-        variance += be_jackknife_weight(estimates, samples->bin_sizes[bin]) *
+        variance += be_jackknife_weight(estimates, (double)samples->bin_sizes[bin]) *
                     pow(halfway_excess(plan, total, row, what.sum) - excess, 2);
     }
     if (!(fabs(excess) > fmax(rare_t(estimates->bin_count - 1) * sqrt(variance), ROUNDING)))

@@ -43,7 +43,8 @@ void be_set_blas_threads(int threads)
 be_status be_job_create(be_job *job, const be_input *input, const be_ranks *ranks, int threads,
                         be_error *error)
 {
-    *job = (be_job){.input = input, .ranks = ranks, .threads = threads, .host_bytes = INT64_MAX};
+    *job = (be_job){
+        .input = input, .ranks = ranks, .threads = threads, .host_bytes = INT64_MAX, .sharers = 1};
     be_job_follow_input(job);
     be_status status =
         be_measurement_plan_create(&input->model, &input->lattice, input->tdm, &job->plan, error);
@@ -100,5 +101,5 @@ int64_t be_largest_batch(const be_job *job, bool on_gpu, int64_t bytes, int64_t 
 
 int64_t be_gpu_bytes(const be_job *job)
 {
-    return be_processor_gpu(job->gpu)->memory_bytes / 8 * 7;
+    return be_processor_gpu(job->gpu)->memory_bytes / 8 * 7 / job->sharers;
 }

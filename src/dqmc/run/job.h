@@ -17,6 +17,7 @@ typedef struct {
     const be_ranks *ranks;
     int threads;        /* that this rank may use */
     int64_t host_bytes; /* likewise */
+    int sharers;        /* runs that use the GPU at once, with this one */
     be_processor *gpu;  /* NULL until it is started */
 } be_job;
 

@@ -242,8 +242,7 @@ static void print(const be_simulation *run, const be_estimates *estimates)
     fflush(out);
 }
 
-/* With every digit, unlike be_json_write. Each key of the top level starts a line. */
-static be_status write_json(const char *path, json_t *root, be_error *error)
+be_status be_write_results_json(const char *path, json_t *root, be_error *error)
 {
     char *text = NULL;
     FILE *out = be_open_text(&text);
@@ -266,7 +265,15 @@ static be_status write_json(const char *path, json_t *root, be_error *error)
     return status;
 }
 
-static be_status write_hdf5(const char *path, json_t *root, be_error *error)
+static void put_array(void *archive, const be_array *array)
+{
+    be_dataset dataset = {array->path, BE_AS_DOUBLE, array->values, array->axes, {0}};
+    memcpy(dataset.extents, array->extents, sizeof array->extents);
+    be_archive_transfer(archive, &dataset);
+}
+
+static be_status write_hdf5(const char *path, const be_estimates *estimates, json_t *root,
+                            be_error *error)
 {
     be_archive archive = be_archive_create(path, "result", FORMAT);
     const char *key = NULL;
@@ -276,6 +283,9 @@ static be_status write_hdf5(const char *path, json_t *root, be_error *error)
         if (strcmp(key, "format") != 0)
             be_archive_put_json(&archive, key, value);
     }
+    if (!be_estimates_show_bins(estimates, put_array, &archive))
+        archive.status =
+            BE_FAIL(&archive.error, BE_ERROR_MEMORY, "cannot write %s: out of memory", path);
     return be_archive_close(&archive, error);
 }
 
@@ -307,9 +317,9 @@ static be_status write_files(be_simulation *run, const be_estimates *estimates, 
     if (status == BE_OK)
         status = write_text(run, estimates, error);
     if (status == BE_OK && options->json_path)
-        status = write_json(options->json_path, root, error);
+        status = be_write_results_json(options->json_path, root, error);
     if (status == BE_OK && run->has_hdf5)
-        status = write_hdf5(run->outputs.paths[BE_HDF5_FILE].text, root, error);
+        status = write_hdf5(run->outputs.paths[BE_HDF5_FILE].text, estimates, root, error);
     if (status == BE_OK && fields_path[0])
         status = be_fields_write(fields_path, &run->state.fields, error);
     return status;
@@ -363,7 +373,8 @@ be_status be_simulation_publish(be_simulation *run, be_error *error)
         status = estimate(run, &mixing, &estimates, error);
     if (status != BE_OK)
         return status;
-    print(run, estimates);
+    if (run->options->reporter.table)
+        print(run, estimates);
     json_malloc_t allocate = NULL;
     json_free_t release = NULL;
     json_get_alloc_funcs(&allocate, &release);
@@ -372,6 +383,8 @@ be_status be_simulation_publish(be_simulation *run, be_error *error)
     status = root && !has_run_short
                  ? write_files(run, estimates, root, error)
                  : BE_FAIL(error, BE_ERROR_MEMORY, "out of memory for the results");
+    if (status == BE_OK && run->options->results)
+        *run->options->results = json_incref(root);
     json_decref(root);
     json_set_alloc_funcs(allocate, release);
     be_estimates_destroy(estimates);

@@ -63,7 +63,9 @@ static be_status find_checkpoint(const be_simulation *run, beginning *start, be_
         return must_resume ? BE_FAIL(error, BE_ERROR_INPUT, "--resume: %s", error->message) : BE_OK;
     if (status != BE_OK)
         return BE_FAIL(error, status, "%s; --restart sets it aside", error->message);
-    if (facts.is_finished && !must_resume)
+    if (facts.is_finished && !must_resume &&
+        (options->start != BE_RESUME_ANY ||
+         be_checkpoint_difference(&facts, &run->job, options->walkers).message[0]))
         return BE_OK;
     if ((status = be_input_take_sampling(run->input, facts.sampling, error)) != BE_OK)
         return status;
@@ -313,6 +315,10 @@ be_status be_dqmc_run(be_input *input, const be_run_options *options, const be_r
     be_simulation run = {.options = options, .input = input};
     *is_finished = false;
     be_status status = be_job_create(&run.job, input, ranks, options->threads, error);
+    const be_sharing *sharing = &options->sharing;
+    run.job.sharers = (int)be_max(sharing->sharers, 1);
+    run.job.host_bytes /= run.job.sharers;
+    run.job.gpu = sharing->gpu ? *sharing->gpu : NULL;
     status = be_ranks_agree(ranks, status, error);
     if (status == BE_OK)
         status = prepare(&run, error);
@@ -321,6 +327,10 @@ be_status be_dqmc_run(be_input *input, const be_run_options *options, const be_r
     be_outputs_unlock(&run.outputs);
     be_pool_free(&run.pool);
     be_state_free(&run.state);
+    if (sharing->gpu) {
+        *sharing->gpu = run.job.gpu;
+        run.job.gpu = NULL;
+    }
     be_job_free(&run.job);
     return status;
 }

@@ -1,5 +1,7 @@
 #include "dqmc/run/state.h"
 
+#include "dqmc/measure/estimates.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,8 @@ double be_state_bytes(const be_job *job, int64_t walkers)
     const be_record bins = be_bin_record(walkers, job->schedule.nbin, 1);
     return COPIES * ((double)walkers * model->slices * model->sites +
                      (double)be_record_bytes(&bins) * row_length) +
-           RESULT_BYTES_PER_SUM * row_length;
+           RESULT_BYTES_PER_SUM * row_length +
+           COPIES * be_kept_bins_bytes(job->plan, job->schedule.nbin);
 }
 
 be_chain_state be_new_chain(const be_job *job)

@@ -171,7 +171,12 @@ static be_status do_round(loop_state *loop, bool *is_stopped, be_error *error)
                                 state->chain.sweeps >=
                                     be_trial_sweeps(run->job.schedule.nwarm).first};
     be_standby_arm(loop->standby);
+    const be_sharing *sharing = &run->options->sharing;
+    if (sharing->sharers > 1)
+        sharing->let_go(sharing->context);
     be_status status = be_pool_sweep(&run->pool, &round, error);
+    if (sharing->sharers > 1)
+        sharing->take_turn(sharing->context);
     double flags[FLAG_COUNT];
     gather_flags(loop, status, be_now_seconds() - start, flags);
     be_standby_disarm(loop->standby);
@@ -194,7 +199,9 @@ static be_status do_round(loop_state *loop, bool *is_stopped, be_error *error)
     if (flags[TO_SAVE] != 0)
         return save_and_go_on(loop, error);
     const double next_seconds = flags[SECONDS] * (double)loop->pace / (double)round.sweeps;
-    return run->has_hdf5 && next_seconds > long_round_seconds && flags[IS_EARLY_TO_KEEP] == 0
+    /* A standby is written out of turn. */
+    return run->has_hdf5 && sharing->sharers <= 1 && next_seconds > long_round_seconds &&
+                   flags[IS_EARLY_TO_KEEP] == 0
                ? keep_on_standby(loop, error)
                : BE_OK;
 }

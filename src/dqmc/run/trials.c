@@ -10,6 +10,9 @@
 
 static const double least_timed_seconds = 2e-3;
 
+/* A trial has the GPU to itself. A small run fills about this share of it with its launches. */
+static const double share_of_gpu = 0.25;
+
 /* At best, a slice of one spin costs as much as one and a half products of order `sites`. */
 static double guess_cpu_sweep_seconds(const be_job *job)
 {
@@ -90,6 +93,8 @@ static be_status try_setting(const be_job *job, const be_schedule *schedule, be_
     be_state_free(&state);
     trial->step_seconds = be_ranks_most(job->ranks, trial->step_seconds) *
                           ((double)setting.walkers / (double)walkers);
+    if (setting.kind == BE_ON_GPU)
+        trial->step_seconds *= fmax(job->sharers * share_of_gpu, 1);
     return be_ranks_agree(job->ranks, status, error);
 }
 
@@ -134,7 +139,7 @@ static be_status start_gpu(be_job *job, be_choice *choice, be_error *error)
     if (choice->gpu_started)
         return BE_OK;
     choice->gpu_started = true;
-    be_status status = be_processor_open_gpu(&job->gpu, error);
+    be_status status = job->gpu ? BE_OK : be_processor_open_gpu(&job->gpu, error);
     if (status != BE_OK)
         be_describe(error, "cannot use the GPU: %s", error->message);
     status = be_ranks_agree(job->ranks, status, error);

@@ -215,7 +215,9 @@ def test_the_hdf5_file_holds_what_the_json_does(run):
 
     with h5py.File(run / "run.h5") as file:
         assert file["tau_correlations/green/mean"].shape == (3, 9)
-        stored = {path: None if x != x else x for path, x in leaves(plain(file))}
+        own = ("bins", "jackknife", "allowances", "covariances")
+        shared = {name: plain(member) for name, member in file.items() if name not in own}
+        stored = {path: None if x != x else x for path, x in leaves(shared)}
     assert stored == dict(leaves(expected))
 
 
