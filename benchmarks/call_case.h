@@ -30,6 +30,17 @@ void be_case_free(const be_case *problem);
 /* Numbers the routines that compute on the GPU, other than GEMM, from 0. False past the last. */
 bool be_case_routine(int number, be_case_spec *spec);
 
+static inline bool be_case_is_svd(const be_call *call)
+{
+    return call->jobu || call->routine == BE_GESDD || call->routine == BE_COMPLEX_GESDD;
+}
+
+/* gelsd and gelss. */
+static inline bool be_case_has_rank(const be_call *call)
+{
+    return call->m && call->given.rcond;
+}
+
 /* A matrix as it lies in memory. A vector with a stride is a row there. */
 static inline be_block be_case_storage(const be_call *call, int matrix)
 {

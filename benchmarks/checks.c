@@ -100,6 +100,7 @@ int main(int argc, char **argv)
     for (int i = 0; be_case_routine(i, &spec); i++) {
         spec.k = spec.routine == BE_ORGQR ? n : right_sides;
         if (be_routines[spec.routine].interface == BE_LAPACK &&
+            !be_routines[spec.routine].family->method &&
             fnmatch(argv[3], be_routine_name(spec.routine, spec.type).text, FNM_EXTMATCH) == 0)
             are_timed &= time_routine(spec);
     }

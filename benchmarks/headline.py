@@ -24,7 +24,17 @@ from stacks import stacks
 from whole_programs import add_program_options, programs
 from worker import add_worker_options, worker
 
-from routines import behind, binding, checks, linalg, routines, short_script, small_lapack, wheels
+from routines import (
+    behind,
+    binding,
+    checks,
+    drivers,
+    linalg,
+    routines,
+    short_script,
+    small_lapack,
+    wheels,
+)
 from timing import (
     BREAKEVEN,
     BUILD,
@@ -274,6 +284,7 @@ STAGES: dict[str, Callable[..., Result]] = {
         binding,
         saved,
         routines,
+        drivers,
         checks,
         wheels,
         linalg,

@@ -1,9 +1,9 @@
-/* Usage: benchmark_routines [--seconds=S] [--warm=COUNT] [--k=K] ROUTINE:N...
+/* Usage: benchmark_routines [--seconds=S] [--warm=COUNT] [--m=M] [--k=K] ROUTINE:N...
  *
  * An ordinary LAPACK program. It prints the median time of each routine on N x N matrices, as a
- * line of JSON. K, unless it is 0, is their third size, such as nrhs. Restoring the operands
- * between calls is not counted. Without arguments it reads them from standard input, one on a line,
- * and ends each answer with an empty line. */
+ * line of JSON. M and K, unless they are 0, are their rows and their third size, such as nrhs.
+ * Restoring the operands between calls is not counted. Without arguments it reads them from
+ * standard input, one on a line, and ends each answer with an empty line. */
 #include "backend/cpu/arguments.h"
 #include "base/numbers.h"
 #include "benchmarks/call_case.h"
@@ -17,7 +17,7 @@
 
 static double seconds = 0.5;
 static long warm_calls = 1;
-static long third_size;
+static long rows, third_size;
 
 /* Short calls are timed in batches, against the same batch without them. */
 static double time_calls(const be_case *problem, const be_callee *callee, const be_word *words,
@@ -80,7 +80,7 @@ static bool time_matches(char *word)
         return false;
     *colon = 0;
     int matches = 0;
-    be_case_spec spec = {.m = n, .n = n, .k = third_size > 0 ? third_size : n};
+    be_case_spec spec = {.m = rows > 0 ? rows : n, .n = n, .k = third_size > 0 ? third_size : n};
     for (int i = 0; be_case_routine(i, &spec); i++)
         if (fnmatch(word, be_routine_name(spec.routine, spec.type).text, 0) == 0) {
             if (!time_routine(spec))
@@ -96,6 +96,8 @@ static bool obey(char *word)
         seconds = strtod(word + 10, NULL);
     } else if (strncmp(word, "--warm=", 7) == 0) {
         warm_calls = strtol(word + 7, NULL, 10);
+    } else if (strncmp(word, "--m=", 4) == 0) {
+        rows = strtol(word + 4, NULL, 10);
     } else if (strncmp(word, "--k=", 4) == 0) {
         third_size = strtol(word + 4, NULL, 10);
     } else if (!time_matches(word)) {

@@ -50,6 +50,23 @@ def routines() -> Result:
     return {"cpu": cpu, "breakeven": ours}
 
 
+def drivers() -> Result:
+    """The SVD, least squares, eigenproblems, inverses and conditions from C, on random matrices."""
+    names = ["dgesdd", "dsyevr", "dsygvd", "dgeev", "dpotri", "dtrtri", "dgecon", "dpocon"]
+    cases = {f"{name} 4096": ["--m=0", f"{name}:4096"] for name in names}
+    for name in "dgesdd", "dgelsd", "dgels":
+        cases[f"{name} 40000 x 2000"] = ["--m=40000", "--k=1", f"{name}:2000"]
+    result: Result = {"cpu": {}, "breakeven": {}}
+    with on_call([]) as cpu, on_call(under()) as ours:
+        ours(*START_SOLVER)
+        for label, words in cases.items():
+            (after,) = ours("--warm=1", "--seconds=0.5", *words).values()
+            (before,) = cpu("--warm=0", "--seconds=1", *words).values()
+            result["cpu"][label], result["breakeven"][label] = before, after
+            print(f"{label:20}{before:8.3f} s{after:8.3f} s{before / after:7.1f}x")
+    return result
+
+
 def checks() -> Result:
     """What the check of a result adds to each solver's call, at n = 4096."""
     program = str(BUILD / "bin" / "benchmark_checks")

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "device/transfer.h"
 #include "routines/family.h"
+#include "routines/method.h"
 
 #include <stdlib.h>
 
@@ -131,12 +132,22 @@ static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
     return bytes;
 }
 
+be_status be_ask_workspace(void *context, const be_call *call, int64_t *bytes)
+{
+    const be_gpu *gpu = context;
+    return gpu->backend->supports(call) ? gpu->backend->workspace(gpu->device, call, bytes)
+                                        : BE_ERROR_INPUT;
+}
+
 static be_status find_workspace(be_borrowed *borrowed)
 {
     be_call shapes = borrowed->on_host;
     for (int i = 0; i < borrowed->buffers.count; i++)
         if (borrowed->buffers.of[i])
             shapes.operands[i] = be_view_on_gpu(borrowed->buffers.of[i], shapes.operands[i]);
+    if (be_family_of(&shapes)->method)
+        return be_plan_method((be_check_link){borrowed->gpu, .workspace = be_ask_workspace},
+                              &shapes, &borrowed->on_host, &borrowed->workspace_bytes);
     return borrowed->gpu->backend->workspace(borrowed->gpu->device, &shapes,
                                              &borrowed->workspace_bytes);
 }
@@ -266,7 +277,12 @@ static be_status keep_results(be_borrowed *borrowed)
 
 be_status be_write_back(be_borrowed *borrowed)
 {
-    const be_call *call = borrowed->call;
+    be_call results = *borrowed->call;
+    const be_call *call = &results;
+    for (int i = 0; be_family_of(call)->method && i < BE_MOST_OPERANDS; i++) {
+        results.operands[i].rows = borrowed->on_host.operands[i].rows;
+        borrowed->each[i].columns = borrowed->on_host.operands[i].columns;
+    }
     be_status status = fetch_results(borrowed, false);
     if (status == BE_OK)
         status = keep_results(borrowed);

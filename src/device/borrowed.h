@@ -33,6 +33,9 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
                     const be_resources *resources, int64_t extra_bytes);
 void be_return(be_borrowed *borrowed);
 
+/* A be_check_link's `workspace`, where `context` is the be_gpu. */
+be_status be_ask_workspace(void *context, const be_call *call, int64_t *bytes);
+
 /* Has the copy pool put aside what the results will overwrite, which it can do while the GPU
  * computes. */
 void be_begin_backup(be_borrowed *borrowed);

@@ -3,6 +3,7 @@
 #include "device/borrowed.h"
 #include "device/transfer.h"
 #include "routines/family.h"
+#include "routines/method.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,6 +59,14 @@ static be_status compute(be_borrowed *borrowed, const be_call *on_gpu)
     return status == BE_OK && ((info && *info != 0) || borrowed->is_wild) ? BE_ERROR_INPUT : status;
 }
 
+static be_status compose(be_borrowed *borrowed, be_checker *checker)
+{
+    be_begin_backup(borrowed);
+    const be_status status = be_run_method(checker, &borrowed->on_host);
+    be_await_backup(borrowed);
+    return status;
+}
+
 static be_status run_probe(void *gpu, const be_call *call)
 {
     return queue(gpu, call, BE_PRECISION_NATIVE);
@@ -99,7 +108,7 @@ static be_status run_checked(be_borrowed *borrowed, const be_check *halves, be_c
     if (status == BE_OK)
         status = check(gpu, checker, halves->before);
     if (status == BE_OK)
-        status = compute(borrowed, &on_gpu);
+        status = family->method ? compose(borrowed, checker) : compute(borrowed, &on_gpu);
     if (status == BE_OK)
         status = check(gpu, checker, halves->after);
     checker->call = NULL;
@@ -109,11 +118,14 @@ static be_status run_checked(be_borrowed *borrowed, const be_check *halves, be_c
 static be_status run_borrowed(be_gpu *gpu, const be_call *call, const be_resources *resources,
                               be_gpu_report *report)
 {
-    const be_check *halves = report->check ? report->check : &be_family_of(call)->check;
+    /* A method checks its steps itself. */
+    const be_check *halves = be_family_of(call)->method ? &(be_check){0}
+                             : report->check            ? report->check
+                                                        : &be_family_of(call)->check;
     be_borrowed borrowed;
     be_status status =
         be_borrow(&borrowed, gpu, call, resources, halves->after ? be_check_device_bytes(call) : 0);
-    be_checker checker = {.link = {gpu, run_probe, copy_probe},
+    be_checker checker = {.link = {gpu, run_probe, copy_probe, be_ask_workspace},
                           .on_host = &borrowed.on_host,
                           .host = malloc(halves->after ? (size_t)be_check_host_bytes(call) : 1)};
     if (status == BE_OK)
@@ -141,7 +153,7 @@ be_status be_gpu_run(be_gpu *gpu, const be_call *call, const be_buffers *buffers
         be_as_gemm(call, &product);
         return be_offload(gpu, &product.first, resources, &report->progress);
     }
-    if (!gpu->backend->supports(call))
+    if (!be_family_of(call)->method && !gpu->backend->supports(call))
         return BE_ERROR_INPUT;
     be_status status = gpu->abandoned ? BE_ERROR_UNAVAILABLE : gpu->backend->enter(gpu->device);
     if (status != BE_OK)

@@ -1,5 +1,6 @@
 #include "dispatch/decision.h"
 
+#include "routines/family.h"
 #include "routines/overlap.h"
 
 /* A short call on buffers is timed once in so many. */
@@ -49,10 +50,15 @@ static bool must_forward(const be_decision *decision, bool is_large, be_outcome 
     const be_outcome mode = decision->is_tiny_lapack
                                 ? be_lapack_mode_of(request->dispatcher, request->origin->floats)
                                 : be_mode_of(request->dispatcher, request->origin->floats);
+    const be_lack lack =
+        be_family_of(call)->lack ? be_family_of(call)->lack(call) : BE_LACKS_NOTHING;
     if (!is_large && !is_product(call) && !decision->is_tiny_lapack)
         *reason = BE_WENT_CPU;
     else if (is_only_timed(call))
         *reason = BE_STAYED_TIMED;
+    else if (lack != BE_LACKS_NOTHING)
+        *reason =
+            lack == BE_LACKS_LEFT_VECTORS ? BE_STAYED_LEFT_VECTORS : BE_STAYED_CONDITION_NUMBERS;
     else if (mode != BE_WENT_CPU)
         *reason = mode;
     else if (be_call_overlaps(call))

@@ -188,6 +188,8 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
         [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
         [BE_STAYED_OVERLAP] = "the output overlaps an input",
+        [BE_STAYED_LEFT_VECTORS] = "the GPU finds no left eigenvectors",
+        [BE_STAYED_CONDITION_NUMBERS] = "the GPU finds no condition numbers of eigenvalues",
         [BE_STAYED_TIMED] = "only the calls that it makes are served"};
     const int row = (int)place.row;
     const int outcome = row % BE_OUTCOME_COUNT;

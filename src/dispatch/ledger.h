@@ -106,9 +106,8 @@ typedef struct {
     bool sampled;
 } be_account_row;
 
-/* Each routine has room for every size class with four outcomes. Any further rows are only summed.
- */
-enum { BE_MOST_ACCOUNT_ROWS = BE_NETLIB_COUNT * BE_TYPE_COUNT * BE_CLASS_COUNT * 4 };
+/* Any further rows are only summed. */
+enum { BE_MOST_ACCOUNT_ROWS = 8192 };
 
 typedef struct {
     double wall_seconds, blas_seconds, overhead_seconds;

@@ -12,7 +12,15 @@
 /* X(netlib's name, CBLAS's number for its first value, its values in CBLAS's order) */
 #define BE_OPTIONS(X)                                                                              \
     X(trans, 111, "NTC")                                                                           \
-    X(transb, 111, "NTC") X(uplo, 121, "UL") X(diag, 131, "NU") X(side, 141, "LR") X(jobz, 0, "NV")
+    X(transb, 111, "NTC")                                                                          \
+    X(uplo, 121, "UL")                                                                             \
+    X(diag, 131, "NU")                                                                             \
+    X(side, 141, "LR")                                                                             \
+    X(jobz, 0, "NVASO")                                                                            \
+    X(jobu, 0, "NASO")                                                                             \
+    X(jobvt, 0, "NASO")                                                                            \
+    X(jobvl, 0, "NV")                                                                              \
+    X(jobvr, 0, "NV") X(range, 0, "AVI") X(balanc, 0, "NPSB") X(sense, 0, "NEVB") X(norm, 0, "OI")
 
 #define BE_OPTION_FIELD(name, ...) char name;
 #define BE_NUMBER_OPTION(name, ...) be_option_##name,
@@ -44,36 +52,64 @@ typedef struct {
     int options;   /* of a kernel */
     int64_t m, n;
     union {
-        int64_t k, nrhs;
+        int64_t k, nrhs, kl, kd;
     };
     int64_t batch;
     double alpha[2], beta[2]; /* real and imaginary */
     union {
         be_block operands[BE_MOST_OPERANDS];
         struct {
-            be_block a;
             union {
-                be_block b, x;
+                be_block a, ab;
             };
             union {
-                be_block c, y;
+                be_block b, x, u, vl;
             };
             union {
-                be_block ipiv, tau, w;
+                be_block c, y, vt, vr, z;
+            };
+            union {
+                be_block ipiv, tau, w, wr, s, rcond;
             };
             be_block info;
+            union {
+                be_block wi, rank, found;
+            };
+            union {
+                be_block isuppz, ifail, scale;
+            };
+            be_block ilo, ihi, abnrm;
         };
     };
     /* The be_matrix_part of each operand. One that has neither is not used. */
     uint8_t read[BE_MOST_OPERANDS], written[BE_MOST_OPERANDS];
     void *work, *rwork, *iwork;
     int64_t lwork, lrwork, liwork;
+    /* Numbers in host memory, which only `describe` and methods read. Where the options make no use
+     * of one, a program may pass any address. */
+    struct {
+        const void *itype, *vl, *vu, *il, *iu;
+        union {
+            const void *abstol, *rcond, *anorm;
+        };
+    } given;
     const void *parameters; /* of an external kernel, in host memory */
 } be_call;
 
 /* For a call of BLAS or LAPACK that has its arguments: fills in the operands' shapes and parts.
  * False if netlib's routine would refuse it, or if it is a workspace query. */
 bool be_describe_call(be_call *call);
+
+static inline double be_given_real(const be_call *call, const void *number)
+{
+    return be_is_double(call->type) ? *(const double *)number : *(const float *)number;
+}
+
+/* Once a call is described, each fits 32 bits, and so reads alike in either width. */
+static inline int64_t be_given_integer(const be_call *call, const void *number)
+{
+    return call->is_ilp64 ? *(const int64_t *)number : *(const int32_t *)number;
+}
 
 /* Zeros but for these. For an initialiser of this size GCC uses `rep stos`, which takes 40 ns. */
 static inline void be_begin_call(be_call *call, be_routine routine, be_type type, int64_t batch)

@@ -1,6 +1,7 @@
 #include "routines/check.h"
 
 #include "base/numbers.h"
+#include "routines/method.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,15 +11,16 @@ static int64_t longest_side(const be_call *call)
     return be_max(call->m, be_max(call->n, call->k));
 }
 
-/* Only QR has reflectors, and only it and LU have m, which may be far larger than the rest. */
+/* Only QR has reflectors. An m may be far larger than the other sizes. */
 static int64_t device_doubles(const be_call *call)
 {
     const int64_t of_m = 2;
     const int64_t of_n_or_k = 8;
-    const bool reflects = be_operand_kind(call, (int)(&call->tau - call->operands)) == 'v';
+    const bool reflects =
+        call->routine == BE_GEQRF || call->routine == BE_ORGQR || call->routine == BE_ORMQR;
     return BE_PROBE_COLUMNS * (of_m * be_round_up(call->m, 32) +
                                of_n_or_k * be_round_up(be_max(call->n, call->k), 32)) +
-           (reflects ? be_reflection_scratch(call->m, call->tau.rows) : 0);
+           (reflects ? be_round_up(be_reflection_scratch(call->a.rows, call->tau.rows), 32) : 0);
 }
 
 int64_t be_check_device_bytes(const be_call *call)
@@ -31,13 +33,15 @@ int64_t be_check_host_bytes(const be_call *call)
     return BE_PROBE_COLUMNS * longest_side(call) * (int64_t)sizeof(double);
 }
 
-static be_block take(be_checker *checker, int64_t rows, int64_t columns)
+be_block be_take_doubles(be_checker *checker, int64_t rows, int64_t columns)
 {
-    be_block block = be_packed(checker->device + checker->used, be_round_up(rows, 32), columns);
-    if (checker->used + block.rows * columns <= device_doubles(checker->call))
-        checker->used += block.rows * columns;
+    be_block block = be_packed(NULL, be_round_up(rows, 32), columns);
+    const int64_t end = checker->used + block.rows * columns;
+    if (checker->method ? be_has_room_for(checker, end) : end <= device_doubles(checker->call))
+        block.elements = checker->device + checker->used;
     else if (checker->status == BE_OK)
         checker->status = BE_ERROR_MEMORY;
+    checker->used = end;
     block.rows = rows;
     return block;
 }
@@ -73,7 +77,7 @@ be_factor be_adjoint(be_factor factor)
 
 be_probe be_random_probe(be_checker *checker, int64_t length)
 {
-    const be_probe y = take(checker, length, BE_PROBE_COLUMNS);
+    const be_probe y = be_take_doubles(checker, length, BE_PROBE_COLUMNS);
     run(checker, (be_call){BE_PROBE_RANDOM, .operands = {y}});
     return y;
 }
@@ -93,7 +97,7 @@ static void multiply(be_checker *checker, be_probe y, double alpha, be_factor a,
 
 be_probe be_times(be_checker *checker, be_factor a, be_probe x)
 {
-    const be_probe y = take(checker, a.block.rows, BE_PROBE_COLUMNS);
+    const be_probe y = be_take_doubles(checker, a.block.rows, BE_PROBE_COLUMNS);
     multiply(checker, y, 1, a, x, 0);
     return y;
 }
@@ -114,7 +118,8 @@ void be_subtract(be_checker *checker, be_probe y, be_factor a, be_probe x)
 
 void be_reflect(be_checker *checker, be_factor v, be_probe x)
 {
-    const be_block scratch = take(checker, be_reflection_scratch(x.rows, v.block.columns), 1);
+    const be_block scratch =
+        be_take_doubles(checker, be_reflection_scratch(x.rows, v.block.columns), 1);
     run(checker,
         (be_call){BE_PROBE_REFLECT, .operands = {x, v.block, checker->call->tau, scratch}});
 }
@@ -156,9 +161,44 @@ bool be_decline_if(be_checker *checker, bool is_doubtful)
 be_elements be_fetch_squares(be_checker *checker, be_factor a)
 {
     const be_factor rows = be_adjoint(a);
-    const be_probe y = take(checker, rows.block.rows, BE_PROBE_COLUMNS);
+    const be_probe y = be_take_doubles(checker, rows.block.rows, BE_PROBE_COLUMNS);
     run(checker, (be_call){BE_PROBE_SQUARES, .options = rows.parts, .operands = {y, rows.block}});
     return be_fetch(checker, y);
+}
+
+double be_frobenius_norm(be_checker *checker, be_factor a)
+{
+    const int64_t used = checker->used;
+    const be_elements columns = be_fetch_squares(checker, a);
+    double squares = 0;
+    for (int64_t j = 0; j < columns.count; j++)
+        squares += columns.real[j];
+    checker->used = used;
+    return sqrt(squares);
+}
+
+static double norm_of(be_elements x)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < x.count; i++)
+        squares += x.real[i] * x.real[i] + x.imaginary[i] * x.imaginary[i];
+    return sqrt(squares);
+}
+
+/* A step shrinks x by at most the order of A, so nothing underflows. */
+double be_estimate_norm(be_checker *checker, be_factor a, double frobenius_norm)
+{
+    const int steps = 8;
+    const int64_t used = checker->used;
+    const be_probe x = be_random_probe(checker, a.block.columns);
+    const be_probe y = be_take_doubles(checker, a.block.rows, BE_PROBE_COLUMNS);
+    for (int step = 0; step < steps; step++) {
+        multiply(checker, y, 1 / frobenius_norm, a, x, 0);
+        multiply(checker, x, 1 / frobenius_norm, be_adjoint(a), y, 0);
+    }
+    checker->used = used;
+    const double before = norm_of(be_fetch(checker, y));
+    return norm_of(be_fetch(checker, x)) / before * frobenius_norm;
 }
 
 void be_expect(be_checker *checker, bool holds)
@@ -220,4 +260,12 @@ void be_expect_small_norm(be_checker *checker, be_probe residual, double size)
         squares += real * real + imaginary * imaginary;
     }
     be_expect_spectral(checker, sqrt(squares / (double)residual.rows) * unit, size);
+}
+
+be_probe be_expect_unitary(be_checker *checker, be_factor q, be_probe w)
+{
+    const be_probe half = be_times(checker, be_adjoint(q), w);
+    be_subtract(checker, w, q, half);
+    be_expect_small_norm(checker, w, 1);
+    return half;
 }

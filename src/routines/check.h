@@ -14,11 +14,14 @@
 
 typedef struct {
     void *context;
-    /* Queues a kernel. */
+    /* Queues a kernel, or a method's step. */
     be_status (*run)(void *context, const be_call *call);
     /* Copies a column-major block to or from host memory without gaps, after all that is queued. */
     be_status (*copy)(void *context, bool is_upload, void *host, be_block block,
                       int64_t element_bytes);
+    /* For methods: the back end's `workspace`, or BE_ERROR_INPUT if it does not support the call.
+     */
+    be_status (*workspace)(void *context, const be_call *call, int64_t *bytes);
 } be_check_link;
 
 typedef be_block be_probe;
@@ -37,8 +40,11 @@ typedef struct {
     double excess;
     /* What a check keeps of the input. */
     be_probe kept[3];
-    double squares;
-    int64_t used; /* doubles of `device` */
+    double _Complex trace;
+    double squares, norm;
+    int64_t used;                   /* doubles of `device` */
+    bool is_step;                   /* of a method, so that the program will not see this result */
+    struct be_method_state *method; /* NULL in a check */
 } be_checker;
 
 /* The solver overwrites its input, so a check comes in two halves, and needs no copy of a matrix.
@@ -59,10 +65,19 @@ typedef struct {
 
 enum { BE_PART_ALL = BE_PART_BELOW | BE_PART_DIAGONAL | BE_PART_ABOVE };
 
+static inline be_factor be_whole(be_block block)
+{
+    return (be_factor){block, BE_PART_ALL};
+}
+
 /* The first rows and columns. */
 be_factor be_corner(be_factor factor, int64_t rows, int64_t columns);
 be_factor be_adjoint(be_factor factor);
 be_factor be_conjugated(be_factor factor);
+
+/* Room for that many doubles on the GPU, with columns that begin at multiples of 256 bytes. It is
+ * given back by setting checker->used to what it was. */
+be_block be_take_doubles(be_checker *checker, int64_t rows, int64_t columns);
 
 /* The same elements each time. */
 be_probe be_random_probe(be_checker *checker, int64_t length);
@@ -89,6 +104,12 @@ void be_send(be_checker *checker, be_probe x);
 /* For each column of A: the sum of its squared moduli in `real`, and the largest in `sizes`. */
 be_elements be_fetch_squares(be_checker *checker, be_factor a);
 
+/* Frobenius's. Not finite if an element is not, or if their squares overflow. */
+double be_frobenius_norm(be_checker *checker, be_factor a);
+/* The largest singular value, by the power method. It is never too large, and hardly ever too small
+ * by half. */
+double be_estimate_norm(be_checker *checker, be_factor a, double frobenius_norm);
+
 /* A's diagonal, in the call's type, or NULL. It lasts until the next fetch. */
 const void *be_fetch_diagonal(be_checker *checker);
 
@@ -106,5 +127,7 @@ void be_expect_zeros(be_checker *checker, be_probe residual);
 void be_expect_spectral(be_checker *checker, double error, double size);
 /* That of the elements' root mean square. */
 void be_expect_small_norm(be_checker *checker, be_probe residual, double size);
+/* That Q Q' w = w, for a square Q. Returns Q' w, and spoils w. */
+be_probe be_expect_unitary(be_checker *checker, be_factor q, be_probe w);
 
 #endif

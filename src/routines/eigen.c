@@ -1,4 +1,6 @@
 /* A = V diag(values) V' for a Hermitian A. */
+#include "routines/eigen.h"
+
 #include "routines/family.h"
 #include "routines/screen.h"
 
@@ -6,7 +8,7 @@
 #include <math.h>
 
 /* In floating point, since n may be absurd. */
-static bool has_workspace(const be_call *call)
+bool be_has_syevd_workspace(const be_call *call)
 {
     const double n = (double)call->n;
     const bool is_real = !be_is_complex(call->type);
@@ -28,10 +30,10 @@ static bool describe(be_call *call)
     be_use(call, &call->a, call->n, call->n, be_triangle_of(call),
            call->jobz == 'V' ? BE_WHOLE : BE_NO_PART);
     be_use(call, &call->w, call->n, 1, BE_NO_PART, BE_WHOLE);
-    return has_workspace(call);
+    return (call->jobz == 'N' || call->jobz == 'V') && be_has_syevd_workspace(call);
 }
 
-static be_cost cost(const be_call *call)
+be_cost be_syevd_cost(const be_call *call)
 {
     const double n = (double)call->n;
     return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * n * n * n / 3, 0.1, 0.1,
@@ -46,19 +48,25 @@ static double eigenvalue(const be_checker *checker, int64_t i)
     return creal(be_value_at(be_real_type(checker->call->type), checker->on_host->w.elements, i));
 }
 
-/* Those off the diagonal. A must be of moderate size, so that they neither overflow nor vanish. */
-static void sum_squares(be_checker *checker)
+/* A must be of moderate size, so that its squares neither overflow nor vanish. */
+static void find_invariants(be_checker *checker)
 {
     const int half = checker->call->uplo == 'U' ? BE_PART_ABOVE : BE_PART_BELOW;
     const be_elements elements = be_fetch_squares(checker, (be_factor){checker->call->a, half});
     for (int64_t j = 0; j < elements.count; j++)
         checker->squares += 2 * elements.real[j];
+    const void *diagonal = be_fetch_diagonal(checker);
+    for (int64_t i = 0; diagonal && i < checker->call->n; i++) {
+        const double element = creal(be_value_at(checker->call->type, diagonal, i));
+        checker->trace += element;
+        checker->squares += element * element;
+    }
 }
 
 static void probe_input(be_checker *checker)
 {
     if (checker->call->jobz == 'N') {
-        sum_squares(checker);
+        find_invariants(checker);
         return;
     }
     checker->kept[RANDOM] = be_random_probe(checker, checker->call->n);
@@ -68,19 +76,13 @@ static void probe_input(be_checker *checker)
 /* The values have A's trace and Frobenius norm. */
 static void expect_invariants(be_checker *checker)
 {
-    const be_call *input = checker->on_host;
-    double surplus = 0;
-    double squares_of_a = checker->squares;
+    double surplus = -creal(checker->trace);
     double squares = 0;
-    for (int64_t i = 0; i < input->n; i++) {
-        const double diagonal =
-            creal(be_value_at(input->type, input->a.elements, i * (input->a.column_step + 1)));
-        const double value = eigenvalue(checker, i);
-        surplus += value - diagonal;
-        squares_of_a += diagonal * diagonal;
-        squares += value * value;
+    for (int64_t i = 0; i < checker->call->n; i++) {
+        surplus += eigenvalue(checker, i);
+        squares += eigenvalue(checker, i) * eigenvalue(checker, i);
     }
-    const double norm = sqrt(squares_of_a);
+    const double norm = sqrt(checker->squares);
     be_expect_spectral(checker, surplus, 2 * norm);
     be_expect_spectral(checker, sqrt(squares) - norm, norm);
 }
@@ -89,9 +91,7 @@ static void expect_invariants(be_checker *checker)
 static void expect_vectors(be_checker *checker)
 {
     const be_factor v = (be_factor){checker->call->a, BE_PART_ALL};
-    const be_probe half = be_times(checker, be_adjoint(v), checker->kept[RANDOM]);
-    be_subtract(checker, checker->kept[RANDOM], v, half);
-    be_expect_small_norm(checker, checker->kept[RANDOM], 1);
+    const be_probe half = be_expect_unitary(checker, v, checker->kept[RANDOM]);
     const be_elements elements = be_fetch(checker, half);
     double norm = 0;
     for (int64_t i = 0; i < elements.count; i++) {
@@ -114,5 +114,5 @@ static void check_result(be_checker *checker)
         expect_vectors(checker);
 }
 
-const be_family be_syevd_family = {describe, cost, .check = {probe_input, check_result},
+const be_family be_syevd_family = {describe, be_syevd_cost, .check = {probe_input, check_result},
                                    .needs_solver = true, .suits_gpu = be_has_moderate_triangle};

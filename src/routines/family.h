@@ -16,6 +16,9 @@ typedef struct {
 
 enum { BE_MOST_PARTS = 4 };
 
+/* What a call asks for that no GPU offers. */
+typedef enum { BE_LACKS_NOTHING, BE_LACKS_LEFT_VECTORS, BE_LACKS_CONDITION_NUMBERS } be_lack;
+
 typedef struct be_family {
     /* Calls be_use for each operand but `info`. False for arguments that netlib refuses, beyond
      * negative sizes, unknown letters, and leading dimensions. A kernel's caller does this itself.
@@ -24,8 +27,10 @@ typedef struct be_family {
     be_cost (*cost)(const be_call *call);
     /* BLAS: restates a call on row-major matrices as one on their column-major transposes. */
     void (*from_row_major)(be_call *call);
-    /* LAPACK: checks the GPU's result. */
+    /* LAPACK: checks the result of the back end's row. */
     be_check check;
+    /* LAPACK: makes a program's call of steps (method.h), in place of a row. */
+    void (*method)(be_checker *checker);
 
     /* The rest is optional. */
     bool needs_solver; /* the vendor's LAPACK, which is slow to load */
@@ -33,6 +38,7 @@ typedef struct be_family {
      */
     bool (*suits_gpu)(const be_call *call);
     bool needs_tame_a; /* likewise, but found out while A is being copied */
+    be_lack (*lack)(const be_call *call);
     /* For a call that is too large for the GPU: fills in calls of the same routine and of GEMM
      * which, made in order, do its work, and returns their number. Its longest size is halved, and
      * must be at least 2. */
@@ -52,6 +58,12 @@ void be_use(be_call *call, be_block *operand, int64_t rows, int64_t columns, be_
 static inline be_matrix_part be_triangle_of(const be_call *call)
 {
     return call->uplo == 'U' ? BE_UPPER_PART : BE_LOWER_PART;
+}
+
+/* LAPACK's routines for unitary matrices take only this one. */
+static inline char be_adjoint_letter(be_type type)
+{
+    return be_is_complex(type) ? 'C' : 'T';
 }
 
 /* For `from_row_major`. 0 for a letter that is neither. */

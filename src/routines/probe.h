@@ -19,8 +19,20 @@ enum {
     BE_PART_DIAGONAL = 4,
     BE_PART_REAL_DIAGONAL = 8, /* without its imaginary part */
     BE_PART_ONES = 16,         /* in place of the diagonal */
-    BE_PART_CONJUGATED = 32
+    BE_PART_CONJUGATED = 32,
+    /* Only for REARRANGE. */
+    BE_PART_MODULI = 64,
+    BE_PART_RANDOM = 128, /* be_probe_number, in place of X's elements */
+    BE_REST_STAYS = 256
 };
+
+/* Those of which element (i, j) is one. */
+BE_ON_BOTH int be_parts_at(int64_t i, int64_t j)
+{
+    return i > j   ? BE_PART_BELOW
+           : i < j ? BE_PART_ABOVE
+                   : BE_PART_DIAGONAL | BE_PART_REAL_DIAGONAL | BE_PART_ONES;
+}
 
 /* Depends on `index` alone, so a verdict can be repeated. Its modulus is from 1/2 to 1, so that no
  * element of a matrix is passed over. */

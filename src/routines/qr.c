@@ -1,4 +1,4 @@
-/* A = Q R with Q as reflectors, and Q written out. */
+/* A = Q R with Q as reflectors, Q written out, and products with Q. */
 #include "routines/family.h"
 #include "routines/screen.h"
 
@@ -19,6 +19,16 @@ static bool describe_orgqr(be_call *call)
     be_use(call, &call->a, call->m, call->n, BE_WHOLE, BE_WHOLE);
     be_use(call, &call->tau, call->k, 1, BE_WHOLE, BE_NO_PART);
     return call->n <= call->m && call->k <= call->n && call->lwork >= be_max(1, call->n);
+}
+
+static bool describe_ormqr(be_call *call)
+{
+    const bool is_left = call->side == 'L';
+    be_use(call, &call->a, is_left ? call->m : call->n, call->k, BE_WHOLE, BE_NO_PART);
+    be_use(call, &call->tau, call->k, 1, BE_WHOLE, BE_NO_PART);
+    be_use(call, &call->c, call->m, call->n, BE_WHOLE, BE_WHOLE);
+    return (call->trans == 'N' || call->trans == be_adjoint_letter(call->type)) &&
+           call->k <= call->a.rows && call->lwork >= be_max(1, is_left ? call->n : call->m);
 }
 
 static double steps_of(const be_call *call)
@@ -42,12 +52,20 @@ static be_cost orgqr_cost(const be_call *call)
     return (be_cost){flops_of(call), 0.2, 0.7, .launches = 0.05 * steps_of(call)};
 }
 
-enum { RANDOM, OF_INPUT };
+static be_cost ormqr_cost(const be_call *call)
+{
+    const double k = (double)call->k;
+    const double others = (double)(call->side == 'L' ? call->n : call->m);
+    return (be_cost){2 * k * others * (2 * (double)call->a.rows - k), 0.3, 0.7,
+                     .launches = 0.05 * k};
+}
+
+enum { RANDOM, OF_INPUT, REFLECTED };
 
 static be_factor reflectors(const be_checker *checker)
 {
-    return be_corner((be_factor){checker->call->a, BE_PART_BELOW | BE_PART_ONES}, checker->call->m,
-                     checker->call->tau.rows);
+    return be_corner((be_factor){checker->call->a, BE_PART_BELOW | BE_PART_ONES},
+                     checker->call->a.rows, checker->call->tau.rows);
 }
 
 static be_factor adjoint_of_a(const be_checker *checker)
@@ -83,7 +101,8 @@ static void check_factors(be_checker *checker)
                                   count, checker->call->n);
     const be_type type = checker->call->type;
     const void *diagonal = be_fetch_diagonal(checker);
-    if (!diagonal || !be_decline_if(checker, isnan(be_ratio_of_extremes(type, diagonal, count))))
+    if (!diagonal || !be_decline_if(checker, !checker->is_step && isnan(be_ratio_of_extremes(
+                                                                      type, diagonal, count))))
         return;
     for (int64_t j = 0; j < count; j++)
         be_expect(checker, cimag(be_value_at(type, diagonal, j)) == 0);
@@ -109,6 +128,36 @@ static void check_q(be_checker *checker)
     be_expect_zeros(checker, residual);
 }
 
+/* With y = Q' w, the result D has D' w = C' y if it is Q C, and D y = C w if it is C Q. For Q' the
+ * two probes change places. */
+static be_probe probe_for(const be_checker *checker, bool is_input)
+{
+    const bool input_takes_y = (checker->call->side == 'L') == (checker->call->trans == 'N');
+    return checker->kept[input_takes_y == is_input ? REFLECTED : RANDOM];
+}
+
+static be_factor probed_side(const be_checker *checker)
+{
+    const be_factor c = be_whole(checker->call->c);
+    return checker->call->side == 'L' ? be_adjoint(c) : c;
+}
+
+static void probe_factor(be_checker *checker)
+{
+    checker->kept[RANDOM] = be_random_probe(checker, checker->call->a.rows);
+    checker->kept[REFLECTED] = be_random_probe(checker, checker->call->a.rows);
+    be_reflect(checker, reflectors(checker), checker->kept[REFLECTED]);
+    checker->kept[OF_INPUT] = be_times(checker, probed_side(checker), probe_for(checker, true));
+}
+
+static void check_product(be_checker *checker)
+{
+    be_subtract(checker, checker->kept[OF_INPUT], probed_side(checker), probe_for(checker, false));
+    be_expect_zeros(checker, checker->kept[OF_INPUT]);
+}
+
+const be_family be_ormqr_family = {describe_ormqr, ormqr_cost,
+                                   .check = {probe_factor, check_product}, .needs_solver = true};
 const be_family be_geqrf_family = {describe_geqrf, geqrf_cost,
                                    .check = {probe_matrix, check_factors}, .needs_solver = true,
                                    .needs_tame_a = true};

@@ -38,7 +38,7 @@ static double limit_of(be_type type)
     return be_is_double(type) ? 0x1p450 : 0x1p48;
 }
 
-static bool is_moderate(be_type type, double size)
+bool be_is_moderate(be_type type, double size)
 {
     return size >= 1 / limit_of(type) && size <= limit_of(type);
 }
@@ -60,14 +60,14 @@ bool be_has_moderate_triangle(const be_call *call)
             return false;
         largest = fmax(largest, fmax(sizes[0], sizes[1]));
     }
-    return is_moderate(call->type, largest);
+    return be_is_moderate(call->type, largest);
 }
 
 bool be_has_moderate_diagonal(const be_call *call)
 {
     for (int64_t j = 0; j < call->a.rows; j++)
-        if (!is_moderate(call->type, largest_element(call->type, call->a.elements,
-                                                     j * (call->a.column_step + 1), 1)))
+        if (!be_is_moderate(call->type, largest_element(call->type, call->a.elements,
+                                                        j * (call->a.column_step + 1), 1)))
             return false;
     return true;
 }
@@ -83,7 +83,7 @@ double be_ratio_of_extremes(be_type type, const void *elements, int64_t count)
     double largest = 0;
     for (int64_t i = 0; i < count; i++) {
         const double size = largest_element(type, elements, i, 1);
-        if (!is_moderate(type, size))
+        if (!be_is_moderate(type, size))
             return NAN;
         least = fmin(least, size);
         largest = fmax(largest, size);

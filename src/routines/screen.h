@@ -6,6 +6,8 @@
 
 #include "routines/call.h"
 
+bool be_is_moderate(be_type type, double size);
+
 /* These two read A, in host memory. The second asks about the triangle's largest element. */
 bool be_has_moderate_diagonal(const be_call *call);
 bool be_has_moderate_triangle(const be_call *call);

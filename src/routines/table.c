@@ -22,6 +22,9 @@ const be_family be_timed_family;
 #define PLACE_ARRAY FIELD
 #define PLACE_REALS FIELD
 #define PLACE_INTEGERS FIELD
+#define PLACE_FOUND(name) FIELD(found)
+#define PLACE_GIVEN_REAL(name) FIELD(given.name)
+#define PLACE_GIVEN_INTEGER PLACE_GIVEN_REAL
 #define PLACE_WORK FIELD
 #define PLACE_LENGTH FIELD
 #define PLACE_LEADING(name) 0
@@ -42,6 +45,14 @@ const be_routine_entry be_routines[BE_ROUTINE_COUNT] = {
     {BE_KERNEL, .family = &be_##of##_family, .name = #function, .kinds = (letters)},
 #include "routines/routines.def"
 };
+
+bool be_has_argument(be_routine routine, be_argument_kind kind)
+{
+    for (int i = 0; i < be_routines[routine].count; i++)
+        if (be_routines[routine].arguments[i].kind == kind)
+            return true;
+    return false;
+}
 
 be_name be_routine_name(be_routine routine, be_type type)
 {
@@ -72,6 +83,8 @@ void be_call_volume(const be_call *call, int64_t volume[3])
     const int64_t n = call->n;
     const int64_t k = call->k;
     const int64_t nrhs = call->nrhs;
+    const int64_t kl = call->kl;
+    const int64_t kd = call->kd;
 #define CASE(NAME, sizes)                                                                          \
     if (call->routine == BE_##NAME)                                                                \
         memcpy(volume, (const int64_t[]){BE_UNWRAP sizes}, 3 * sizeof *volume);

@@ -20,19 +20,22 @@ typedef enum { BE_BLAS, BE_LAPACK, BE_TIMED, BE_KERNEL } be_interface;
 typedef enum {
     BE_OPTION_ARGUMENT,
     BE_SIZE_ARGUMENT,
-    BE_SCALAR_ARGUMENT,   /* of the routine's type */
-    BE_REAL_ARGUMENT,     /* a scalar that is real in any type */
-    BE_MATRIX_ARGUMENT,   /* followed by its leading dimension */
-    BE_LEADING_ARGUMENT,  /* goes to that matrix's column_step */
-    BE_VECTOR_ARGUMENT,   /* followed by its stride */
-    BE_STRIDE_ARGUMENT,   /* goes to that vector's row_step */
-    BE_ARRAY_ARGUMENT,    /* of the routine's type, without gaps */
-    BE_REALS_ARGUMENT,    /* an array that is real in any type */
-    BE_INTEGERS_ARGUMENT, /* an array of LP64's or ILP64's integers, or one of them */
+    BE_SCALAR_ARGUMENT,     /* of the routine's type */
+    BE_REAL_ARGUMENT,       /* a scalar that is real in any type */
+    BE_MATRIX_ARGUMENT,     /* followed by its leading dimension */
+    BE_LEADING_ARGUMENT,    /* goes to that matrix's column_step */
+    BE_VECTOR_ARGUMENT,     /* followed by its stride */
+    BE_STRIDE_ARGUMENT,     /* goes to that vector's row_step */
+    BE_ARRAY_ARGUMENT,      /* of the routine's type, without gaps */
+    BE_REALS_ARGUMENT,      /* an array that is real in any type */
+    BE_INTEGERS_ARGUMENT,   /* an array of LP64's or ILP64's integers, or one of them */
+    BE_GIVEN_REAL_ARGUMENT, /* its address goes to the field of `given` that has its name */
+    BE_GIVEN_INTEGER_ARGUMENT,
     BE_WORK_ARGUMENT,
-    BE_LENGTH_ARGUMENT, /* of a workspace; -1 makes the call a query */
-    BE_LETTER_ARGUMENT, /* an option that is only passed on */
-    BE_OTHER_ARGUMENT   /* anything else that is */
+    BE_LENGTH_ARGUMENT,                      /* of a workspace; -1 makes the call a query */
+    BE_LETTER_ARGUMENT,                      /* an option that is only passed on */
+    BE_OTHER_ARGUMENT,                       /* anything else that is */
+    BE_FOUND_ARGUMENT = BE_INTEGERS_ARGUMENT /* the number of eigenvalues; goes to `found` */
 } be_argument_kind;
 
 typedef struct {
@@ -51,6 +54,8 @@ typedef struct {
 } be_routine_entry;
 
 extern const be_routine_entry be_routines[BE_ROUTINE_COUNT];
+
+bool be_has_argument(be_routine routine, be_argument_kind kind);
 
 typedef struct {
     char text[32];

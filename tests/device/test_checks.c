@@ -1,4 +1,6 @@
 /* A solver's check passes right results, and keeps wrong ones out of the program's memory. */
+#include "backend/cpu/arguments.h"
+#include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
 #include "benchmarks/call_case.h"
 #include "device/run.h"
@@ -6,6 +8,9 @@
 #include "routines/family.h"
 #include "support/locate.h"
 #include "support/test.h"
+#include "support/verdict.h"
+
+#include <math.h>
 
 static const be_resources one_thread = {1, .staging_threads = 1};
 
@@ -22,6 +27,11 @@ static void fail_for(const be_case_spec *spec, const char *what, double excess)
     fail_msg("%s, m=%lld n=%lld k=%lld, seed %llu: %s, with an excess of %g",
              be_routine_name(spec->routine, spec->type).text, (long long)spec->m,
              (long long)spec->n, (long long)spec->k, (unsigned long long)spec->seed, what, excess);
+}
+
+static bool has_one_step(be_routine routine)
+{
+    return be_routines[routine].interface == BE_LAPACK && !be_routines[routine].family->method;
 }
 
 static void must_pass(be_case_spec spec)
@@ -43,7 +53,9 @@ static void right_results_pass(void **state)
         be_case_spec spec = {.m = sizes[i][0], .n = sizes[i][1], .k = sizes[i][2]};
         for (int routine = 0; be_case_routine(routine, &spec); routine++) {
             spec.seed = (uint64_t)routine + 100 * (uint64_t)i;
-            if (be_routines[spec.routine].interface == BE_LAPACK)
+            /* A method's steps have had their large cases. */
+            if (has_one_step(spec.routine) ||
+                (be_routines[spec.routine].family->method && spec.n < 1000))
                 must_pass(spec);
         }
     }
@@ -84,7 +96,7 @@ static void spoil_and_check(be_checker *checker)
 {
     static uint64_t state;
     const be_call *call = checker->call;
-    const int matrix = call->written[1] ? 1 : 0;
+    const int matrix = call->written[2] ? 2 : call->written[1] ? 1 : 0;
     const be_block use = call->operands[matrix];
     int64_t i = 0;
     int64_t j = 0;
@@ -106,8 +118,7 @@ static void any_element_that_is_spoilt_is_seen(void **state)
     const int64_t n = sim ? 12 : 203;
     be_case_spec spec = {.m = n + 5, .n = n, .k = n - 2};
     for (int routine = 0; be_case_routine(routine, &spec); routine++)
-        for (spec.seed = 0; be_routines[spec.routine].interface == BE_LAPACK && spec.seed < 6;
-             spec.seed++) {
+        for (spec.seed = 0; has_one_step(spec.routine) && spec.seed < 6; spec.seed++) {
             const be_case problem = be_case_make(spec);
             be_gpu_report report = {
                 .check =
@@ -148,21 +159,96 @@ static void wrong_results_fail(void **state)
         return;
     }
     /* The routines in which each kind can happen. */
-    const int expected[BE_SIM_WRONG_COUNT] = {0, 44, 44, 16, 22, 40};
+    const int expected[BE_SIM_WRONG_COUNT] = {0, 48, 48, 16, 22, 44};
     for (be_sim_wrong kind = BE_SIM_RIGHT + 1; kind < BE_SIM_WRONG_COUNT; kind++) {
         sim->settings.wrong = kind;
         be_case_spec spec = {.m = 21, .n = 21, .k = 13};
         int routines = 0;
         for (int routine = 0; be_case_routine(routine, &spec); routine++) {
             bool is_caught = false;
-            for (spec.seed = 0; be_routines[spec.routine].interface == BE_LAPACK && spec.seed < 12;
-                 spec.seed++)
+            for (spec.seed = 0; has_one_step(spec.routine) && spec.seed < 12; spec.seed++)
                 is_caught |= must_be_caught(spec, false);
             routines += is_caught;
         }
         assert_int_equal(routines, expected[kind]);
     }
     sim->settings.wrong = BE_SIM_RIGHT;
+}
+
+/* Returns whether the method has that many steps. A wrong step may do no harm: the polar iteration
+ * forgives an error that keeps its singular vectors. */
+static bool try_wrong_step(be_case_spec spec, const char *right, int64_t step, int *caught)
+{
+    const be_case problem = be_case_make(spec);
+    double excess = 0;
+    be_error error;
+    sim->settings.wrong_at = sim->counters.solutions + step;
+    const be_status status = offload(&problem.call, &excess);
+    if (status == BE_OK && !be_case_agrees(&problem, right, &error))
+        fail_for(&spec, error.message, excess);
+    if (status != BE_OK) {
+        assert_int_equal(status, BE_ERROR_INPUT);
+        assert_memory_equal(problem.memory, problem.original, (size_t)problem.bytes);
+    }
+    *caught += excess > 1;
+    be_case_free(&problem);
+    return sim->counters.solutions >= sim->settings.wrong_at;
+}
+
+static void no_wrong_step_of_a_method_reaches_the_program(void **state)
+{
+    (void)state;
+    if (!sim) {
+        skip();
+        return;
+    }
+    be_case_spec spec = {.m = 15, .n = 11, .k = 3};
+    for (int routine = 0; be_case_routine(routine, &spec); routine++) {
+        int caught = 0;
+        if (!be_routines[spec.routine].family->method)
+            continue;
+        for (spec.seed = 0; spec.seed < 3; spec.seed++) {
+            const be_case right = be_case_make(spec);
+            be_error error;
+            be_callee callee = {.routine = spec.routine, .type = spec.type};
+            assert_int_equal(be_lapack_routine(be_routines[spec.routine].symbols[spec.type],
+                                               &callee.function, &error),
+                             BE_OK);
+            be_pass_call(&callee, &right.call);
+            for (be_sim_wrong kind = BE_SIM_RIGHT + 1; kind < BE_SIM_WRONG_COUNT; kind++) {
+                sim->settings.wrong = kind;
+                for (int64_t step = 1; try_wrong_step(spec, right.memory, step, &caught);)
+                    step++;
+            }
+            be_case_free(&right);
+        }
+        assert_true(caught >= 6);
+    }
+    sim->settings.wrong = BE_SIM_RIGHT;
+    sim->settings.wrong_at = 0;
+}
+
+/* A solver may never end on them, as LAPACK's own does not. */
+static void methods_decline_what_is_not_finite(void **state)
+{
+    (void)state;
+    be_case_spec spec = {.m = 15, .n = 11, .k = 3};
+    for (int routine = 0; be_case_routine(routine, &spec); routine++)
+        for (spec.seed = 0; be_routines[spec.routine].family->method && spec.seed < 4;
+             spec.seed++) {
+            const be_case problem = be_case_make(spec);
+            const int matrix = spec.seed >= 2 && problem.call.read[1];
+            const bool is_upper = problem.call.uplo == 'U';
+            const be_scalar number = be_scalar_make(spec.type, spec.seed % 2 ? NAN : INFINITY, 0);
+            memcpy(be_case_element(&problem.call, matrix, is_upper ? 1 : 2, is_upper ? 2 : 1),
+                   &number, (size_t)be_element_bytes(spec.type));
+            memcpy(problem.original, problem.memory, (size_t)problem.bytes);
+            double excess = 0;
+            if (offload(&problem.call, &excess) != BE_ERROR_INPUT || excess > 1)
+                fail_for(&spec, "it was not declined", excess);
+            assert_memory_equal(problem.memory, problem.original, (size_t)problem.bytes);
+            be_case_free(&problem);
+        }
 }
 
 /* Each column is still an eigenvector, so no residual shows it. cuSOLVER goes wrong in this way. */
@@ -191,6 +277,8 @@ int main(void)
         cmocka_unit_test(the_tolerance_of_eigenproblems_grows_as_right_errors_do),
         cmocka_unit_test(any_element_that_is_spoilt_is_seen),
         cmocka_unit_test(wrong_results_fail),
+        cmocka_unit_test(methods_decline_what_is_not_finite),
+        cmocka_unit_test(no_wrong_step_of_a_method_reaches_the_program),
         cmocka_unit_test(eigenvectors_must_be_orthogonal)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,7 @@ def routines_in(interface):
 # These leave GEMM out.
 BLAS = [name for name in routines_in("BLAS") if name[1:] != "gemm"]
 LEVEL_3 = [name for name in BLAS if not name.endswith("v")]
-ROUTINES = BLAS + routines_in("LAPACK")
+ROUTINES = BLAS + routines_in("(?:LAPACK|COMPOSED)")
 SMALL_LAPACK = [name for name in ROUTINES if re.fullmatch(".((ge|po)(sv|trf|trs)|trtrs)", name)]
 report_numbers = itertools.count()
 

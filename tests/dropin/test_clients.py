@@ -10,7 +10,7 @@ from harness import CLIENTS, ONE_BLAS_THREAD
 
 pytestmark = pytest.mark.long
 
-SCIPY_TESTS = ["blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu"]
+SCIPY_TESTS = ["basic", "blas", "fblas", "lapack", "decomp", "decomp_cholesky", "decomp_lu"]
 
 
 def failures(outcome):
@@ -22,13 +22,18 @@ def failures(outcome):
 @pytest.mark.parametrize(
     ("modules", "seen"),
     [
-        (["numpy.linalg.tests.test_linalg"], "dgesv zgesv dpotrf dgeqrf dorgqr dsyevd zheevd"),
+        (
+            ["numpy.linalg.tests.test_linalg"],
+            "dgesv zgesv dpotrf dgeqrf dorgqr dsyevd zheevd dgesdd zgelsd dgeev",
+        ),
         (
             [f"scipy.linalg.tests.test_{name}" for name in SCIPY_TESTS],
-            "ssyrk zher2k dtrsm ctrmm sgetrf dgesv cpotrs zungqr ssyevd",
+            "ssyrk zher2k dtrsm ctrmm sgetrf dgesv cpotrs zungqr ssyevd "
+            "sgesvd cgelss dgels dormqr dsyevr zhegvd dsygvx zgeev dgecon dpotri",
         ),
+        (["sklearn.decomposition", "sklearn.linear_model"], "dgesdd sgesdd dgelsd dsyevd dposv"),
     ],
-    ids=["numpy", "scipy"],
+    ids=["numpy", "scipy", "sklearn"],
 )
 def test_their_own_tests(gpu, modules, seen):
     options = ["-q", "--noconftest", "-p", "no:cacheprovider", "--tb=short", "-W", "ignore"]
@@ -66,6 +71,26 @@ def test_a_script_gives_the_same_answers(calibrated, route, program, seen):
     assert len(expected) >= 8
     assert [float(word) for word in outcome.stdout.split()] == pytest.approx(expected, rel=1e-10)
     assert {"dgemm", "dsyrk", "dgetrf", "dpotrf", "dgesdd", *seen.split()} <= set(outcome.counts())
+
+
+def test_ranks_pseudoinverses_and_conditions_stay(gpu):
+    program = [sys.executable, CLIENTS / "ranks.py", 600 if gpu.is_cuda else 60]
+    outcome = gpu.run(program)
+    expected = [float(word) for word in gpu.plain(program).stdout.split()]
+    assert [float(word) for word in outcome.stdout.split()] == pytest.approx(expected, rel=1e-8)
+    served = outcome.counts(route="gpu")
+    assert served["dgesdd"] >= 15
+    assert served["dgelsd"] >= 3
+
+
+def test_the_account_names_the_option_that_the_gpu_lacks(gpu):
+    script = """
+import numpy as np, scipy.linalg
+scipy.linalg.eig(np.random.rand(9, 9), left=True)
+scipy.linalg.eig(np.random.rand(9, 9) * 1j)"""
+    outcome = gpu.run([sys.executable, "-c", script])
+    assert outcome.counts(reason="the GPU finds no left eigenvectors") == {"dgeev": 1}
+    assert outcome.counts(route="gpu")["zgeev"] == 1
 
 
 @pytest.mark.gpu

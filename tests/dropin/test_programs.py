@@ -44,14 +44,18 @@ def test_single_precision_is_not_tf32(gpu):
 @pytest.mark.parametrize("route", ["auto", "small", "gpu"])
 def test_lapack_calls_back_into_blas(calibrated, route):
     source = """
+import ctypes
 import numpy as np
 a = np.random.default_rng(1).standard_normal((300, 300))
-u, s, v = np.linalg.svd(a)
-assert abs(np.einsum("ik,kj", u * s, v) - a).max() < 1e-11
+h, tau, work, info = a.copy(), np.zeros(300), np.zeros(30000), np.ones(1, np.int32)
+n, one, length = (np.array(size, np.int32) for size in (300, 1, len(work)))
+arguments = n, one, n, h, n, tau, work, length, info
+ctypes.CDLL("liblapack.so.3").dgehrd_(*(ctypes.c_void_p(x.ctypes.data) for x in arguments))
+assert abs((np.tril(h, 1) ** 2).sum() / (a**2).sum() - 1) < 1e-12
 """
     outcome = calibrated(route).run(["/usr/bin/python3", "-c", source])
     assert outcome.counts(**({} if route == "auto" else {"route": route}))["dgemm"] > 0
-    (watched,) = (row for row in outcome.report["calls"] if row["routine"] == "dgesdd")
+    (watched,) = (row for row in outcome.report["calls"] if row["routine"] == "dgehrd")
     assert (watched["count"], watched["route"]) == (1, "cpu")
     assert outcome.report["blas_seconds"] == pytest.approx(watched["seconds"], rel=0.01)
     if route == "gpu":

@@ -23,6 +23,9 @@ typedef lapack_complex_double scalar_BE_COMPLEX_DOUBLE;
 #define OF_ARRAY OF_SCALAR
 #define OF_REAL(type) real_##type, ()
 #define OF_REALS OF_REAL
+#define OF_FOUND OF_SIZE
+#define OF_GIVEN_INTEGER OF_SIZE
+#define OF_GIVEN_REAL OF_REAL
 #define OF_WORK(type) void, ()
 #define OF_OTHER OF_WORK
 

@@ -1,5 +1,6 @@
 /* Every entry of the table has what its interface needs, and its arguments survive decoding. */
 #include "backend/cpu/arguments.h"
+#include "backend/cpu/kernels/kernels.h"
 #include "benchmarks/call_case.h"
 #include "routines/family.h"
 #include "support/test.h"
@@ -14,7 +15,8 @@ static void each_family_has_its_steps(void **state)
         assert_int_equal(family->cost != NULL, interface != BE_TIMED);
         assert_int_equal(family->describe != NULL, interface == BE_BLAS || interface == BE_LAPACK);
         assert_int_equal(family->from_row_major != NULL, interface == BE_BLAS);
-        assert_int_equal(family->check.before && family->check.after, interface == BE_LAPACK);
+        assert_int_equal((family->check.before && family->check.after) || family->method,
+                         interface == BE_LAPACK);
     }
 }
 
@@ -34,7 +36,8 @@ static void no_two_arguments_share_a_field(void **state)
         }
 }
 
-static void check_round_trip(be_case_spec spec, bool cblas)
+/* Returns a bit for each operand that is used. */
+static unsigned check_round_trip(be_case_spec spec, bool cblas)
 {
     const be_case problem = be_case_make(spec);
     const be_call *call = &problem.call;
@@ -48,21 +51,63 @@ static void check_round_trip(be_case_spec spec, bool cblas)
     assert_memory_equal(read.beta, call->beta, sizeof read.beta);
     assert_memory_equal(read.operands, call->operands, sizeof read.operands);
     assert_true(be_call_flops(&read) > 0);
-    /* An operand that `describe` forgets would never reach the GPU. */
+    unsigned used = 0;
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
-        assert_int_equal(be_is_used(&read, i), be_operand_kind(&read, i) != 0);
+        used |= (unsigned)be_is_used(&read, i) << i;
     be_case_free(&problem);
+    return used;
 }
 
 static void a_call_is_the_same_after_encoding_and_decoding(void **state)
 {
     (void)state;
     be_case_spec spec = {.m = 7, .n = 5, .k = 3};
-    for (int number = 0; be_case_routine(number, &spec); number++)
+    for (int number = 0; be_case_routine(number, &spec); number++) {
+        const be_call shape = {spec.routine, .type = spec.type};
+        unsigned used = 0;
         for (spec.seed = 0; spec.seed < 16; spec.seed++) {
             spec.is_ilp64 = spec.seed % 2;
-            check_round_trip(spec,
-                             spec.seed % 4 > 1 && be_routines[spec.routine].interface == BE_BLAS);
+            used |= check_round_trip(spec, spec.seed % 4 > 1 &&
+                                               be_routines[spec.routine].interface == BE_BLAS);
+        }
+        /* An operand that `describe` forgets would never reach the GPU. No case has left vectors.
+         */
+        for (int i = 0; i < BE_MOST_OPERANDS; i++)
+            if (i != 1 || !be_family_of(&shape)->lack)
+                assert_int_equal(used >> i & 1, be_operand_kind(&shape, i) != 0);
+    }
+}
+
+static bool is_accepted(be_call call, int64_t lwork)
+{
+    call.lwork = lwork;
+    return be_describe_call(&call);
+}
+
+/* Else the GPU would answer a call that LAPACK refuses. */
+static void lapack_accepts_the_shortest_workspace_that_we_do(void **state)
+{
+    (void)state;
+    const int64_t sizes[][3] = {{1, 1, 1}, {40, 3, 2}, {3, 40, 9}, {30, 29, 1}, {28, 45, 50}};
+    be_case_spec spec = {0};
+    for (int number = 0; be_case_routine(number, &spec); number++)
+        for (spec.seed = 0; be_has_argument(spec.routine, BE_LENGTH_ARGUMENT) && spec.seed < 20;
+             spec.seed++) {
+            spec.m = sizes[spec.seed % 5][0];
+            spec.n = sizes[spec.seed % 5][1];
+            spec.k = sizes[spec.seed % 5][2];
+            be_case problem = be_case_make(spec);
+            be_callee callee = {.routine = spec.routine, .type = spec.type};
+            be_error error;
+            assert_int_equal(be_lapack_routine(be_routines[spec.routine].symbols[spec.type],
+                                               &callee.function, &error),
+                             BE_OK);
+            for (int64_t step = 1 << 20; step > 0; step /= 2)
+                problem.call.lwork -=
+                    is_accepted(problem.call, problem.call.lwork - step) ? step : 0;
+            be_pass_call(&callee, &problem.call);
+            assert_int_equal(*(const int32_t *)problem.call.info.elements, 0);
+            be_case_free(&problem);
         }
 }
 
@@ -71,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_family_has_its_steps),
         cmocka_unit_test(no_two_arguments_share_a_field),
-        cmocka_unit_test(a_call_is_the_same_after_encoding_and_decoding)};
+        cmocka_unit_test(a_call_is_the_same_after_encoding_and_decoding),
+        cmocka_unit_test(lapack_accepts_the_shortest_workspace_that_we_do)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

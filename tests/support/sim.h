@@ -41,6 +41,7 @@ typedef struct {
     double tf32_flops, emulated_flops;
     uint64_t seed;
     be_sim_wrong wrong;
+    int64_t wrong_at; /* then only the result that brings counters.solutions to this is wrong */
     /* A file that gains a line for each "load", "open", "ready", "refused", "solver", "fault" and
      * "wrong" result, for each "gpu=INDEX" that is selected, for each further device that is
      * "added", for each "trim", which is "empty" if no device memory is left, and for each "tf32"
@@ -56,8 +57,8 @@ typedef struct {
     _Atomic int64_t operations;
     _Atomic int64_t opens, gemms, kernels; /* a batch of products counts as one gemm */
     _Atomic int64_t tf32_gemms, emulated_gemms;
-    _Atomic double flops; /* of `gemm` */
-    _Atomic int64_t wrong_results;
+    _Atomic double flops;                     /* of `gemm` */
+    _Atomic int64_t solutions, wrong_results; /* of LAPACK's routines */
     _Atomic int64_t uploaded_bytes, downloaded_bytes;
     _Atomic int64_t device_bytes, pinned_bytes; /* allocated now */
     _Atomic int64_t peak_device_bytes, peak_pinned_bytes;

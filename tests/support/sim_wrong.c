@@ -33,10 +33,15 @@ static array matrix_of(const be_call *call, int matrix)
                    block.rows, block.columns,  call->written[matrix]};
 }
 
-/* tau or the eigenvalues, as a row. */
+static bool has_values(const be_call *call)
+{
+    return call->jobz || call->jobu || call->jobvr;
+}
+
+/* tau or the values, as a row. */
 static array vector_of(const be_call *call)
 {
-    return (array){call->jobz ? be_real_type(call->type) : call->type,
+    return (array){call->jobz || call->jobu ? be_real_type(call->type) : call->type,
                    call->tau.elements,
                    1,
                    1,
@@ -50,11 +55,13 @@ static int64_t draw(uint64_t *state, int64_t count)
     return (int64_t)(be_random(state) * (double)count);
 }
 
-/* One of those that the call writes, if there is any. */
+/* One of the matrices that the call writes, or else its values. */
 static array draw_result(const be_call *call, uint64_t *state)
 {
     const array a = matrix_of(call, 0);
-    const array b = matrix_of(call, 1);
+    const array b = matrix_of(call, call->written[2] ? 2 : 1);
+    if (!a.written && !b.written)
+        return vector_of(call);
     return !a.written || (b.written && draw(state, 2)) ? b : a;
 }
 
@@ -76,7 +83,7 @@ static bool shift_element(array a, double share, uint64_t *state)
 
 static bool spoil_vector(const be_call *call, double share, uint64_t *state)
 {
-    if (call->jobz || call->routine == BE_GEQRF)
+    if (has_values(call) || call->routine == BE_GEQRF)
         return shift_element(vector_of(call), share, state);
     if (call->routine != BE_GETRF && call->routine != BE_GESV)
         return false;
@@ -113,13 +120,32 @@ static void pivot_badly(array a, int32_t *pivots)
     pivots[step] = (int32_t)(step + last + 2 - pivots[step]);
 }
 
+static bool put_lower_conjugate_first(const be_call *call)
+{
+    const array wi = {call->type, call->wi.elements, 1, 1, call->n, BE_WHOLE};
+    const array v = matrix_of(call, 2);
+    for (int64_t j = 0; j < call->n; j++) {
+        if (get(wi, 0, j) == 0)
+            continue;
+        set(wi, 0, j, -get(wi, 0, j));
+        set(wi, 0, j + 1, -get(wi, 0, j + 1));
+        for (int64_t i = 0; i < call->n; i++)
+            set(v, i, j + 1, -get(v, i, j + 1));
+        return true;
+    }
+    return false;
+}
+
 static bool break_convention(const be_call *call)
 {
     const array a = matrix_of(call, 0);
     const int64_t last = call->n - 1;
     if (last == 0 || a.rows != call->n)
         return false;
-    if (call->jobz) {
+    if (call->jobvr && !be_is_complex(call->type)) {
+        return put_lower_conjugate_first(call);
+    }
+    if (call->jobz || call->jobu) {
         swap_end_columns(vector_of(call));
         swap_end_columns(a);
     } else if (call->routine == BE_GETRF || call->routine == BE_GESV) {
@@ -154,8 +180,7 @@ static bool spoil(const be_call *call, be_sim_wrong kind, uint64_t state)
     case BE_SIM_ELEMENT_OFF:
         return shift_element(draw_result(call, &state), share, &state);
     case BE_SIM_ELEMENT_NAN:
-        return shift_element(call->jobz == 'N' ? vector_of(call) : draw_result(call, &state), NAN,
-                             &state);
+        return shift_element(draw_result(call, &state), NAN, &state);
     case BE_SIM_VECTOR_OFF:
         return spoil_vector(call, share, &state);
     case BE_SIM_OTHER_CONVENTION:
@@ -171,6 +196,7 @@ void sim_spoil_result(const be_call *call)
     const be_sim_settings *settings = &be_sim_controls.settings;
     _Atomic int64_t *count = &be_sim_controls.counters.wrong_results;
     if (be_routines[call->routine].interface == BE_LAPACK &&
+        (++be_sim_controls.counters.solutions == settings->wrong_at || !settings->wrong_at) &&
         *(const int32_t *)call->info.elements == 0 &&
         spoil(call, settings->wrong,
               settings->seed + (uint64_t)be_sim_controls.counters.operations)) {

@@ -3,10 +3,11 @@
 #include "routines/family.h"
 
 #include <complex.h>
+#include <math.h>
 
 static const struct {
     unsigned first;
-    char values[4];
+    char values[6];
 } options[] = {
 #define OPTION(name, first, values) {first, values},
     BE_OPTIONS(OPTION)};
@@ -18,6 +19,8 @@ static int option_of(be_argument argument)
 
 static char read_letter(bool cblas, int option, be_word word)
 {
+    if (!cblas && option == be_option_norm && *(const char *)word.address == '1')
+        return 'O';
     if (!cblas)
         return (char)(*(const char *)word.address & ~' ');
     const unsigned number = (unsigned)word.value - options[option].first;
@@ -68,6 +71,8 @@ static void read_word(const be_callee *callee, const be_argument *argument, be_w
     case BE_ARRAY_ARGUMENT:
     case BE_REALS_ARGUMENT:
     case BE_INTEGERS_ARGUMENT:
+    case BE_GIVEN_REAL_ARGUMENT:
+    case BE_GIVEN_INTEGER_ARGUMENT:
     case BE_WORK_ARGUMENT:
         *(void **)field = word.address;
         break;
@@ -75,6 +80,26 @@ static void read_word(const be_callee *callee, const be_argument *argument, be_w
     case BE_OTHER_ARGUMENT:
         break;
     }
+}
+
+/* LAPACK's manual gives lengths that always do. The best length, which programs ask for, can be
+ * shorter. Between the two, only the library knows what it would accept. */
+static bool has_queried_length(const be_callee *callee, be_call *call)
+{
+    const int64_t length = call->lwork;
+    call->lwork = INT64_MAX;
+    const bool is_otherwise_valid = length > 1 && be_describe_call(call);
+    call->lwork = length;
+    if (!is_otherwise_valid)
+        return false;
+    be_scalar answers[4] = {be_scalar_make(call->type, INFINITY, 0)};
+    be_call query = *call;
+    query.work = &answers[0];
+    query.rwork = &answers[1];
+    query.iwork = &answers[2];
+    query.info.elements = &answers[3];
+    be_query_workspaces(callee, &query);
+    return (double)length >= creal(be_value_at(call->type, &answers[0], 0));
 }
 
 bool be_read_words(const be_callee *callee, const be_word *words, be_call *call)
@@ -88,7 +113,8 @@ bool be_read_words(const be_callee *callee, const be_word *words, be_call *call)
         entry->family->from_row_major(call);
     else if (layout != BE_CBLAS_COLUMN_MAJOR)
         return false;
-    if (entry->interface == BE_TIMED || !be_describe_call(call))
+    if (entry->interface == BE_TIMED ||
+        !(be_describe_call(call) || has_queried_length(callee, call)))
         return false;
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
         call->operands[i].elements = other_end(&call->operands[i], call->type, 1);
@@ -146,6 +172,8 @@ static be_word word_for(const be_callee *callee, const be_argument *argument, co
     case BE_ARRAY_ARGUMENT:
     case BE_REALS_ARGUMENT:
     case BE_INTEGERS_ARGUMENT:
+    case BE_GIVEN_REAL_ARGUMENT:
+    case BE_GIVEN_INTEGER_ARGUMENT:
     case BE_WORK_ARGUMENT:
         return (be_word){*(void *const *)field};
     case BE_LETTER_ARGUMENT:
@@ -189,6 +217,8 @@ void be_pass_call(const be_callee *callee, const be_call *call)
 
 void be_query_workspaces(const be_callee *callee, const be_call *call)
 {
+    if (!be_has_argument(call->routine, BE_LENGTH_ARGUMENT))
+        return;
     be_call query = *call;
     query.batch = 1;
     query.lwork = query.lrwork = query.liwork = -1;

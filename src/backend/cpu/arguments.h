@@ -133,7 +133,8 @@ void be_write_words(const be_callee *callee, const be_call *call, be_arguments *
 /* Both of those, for each member. */
 void be_pass_call(const be_callee *callee, const be_call *call);
 
-/* Asks for the workspaces' best lengths, which LAPACK leaves in their first elements. */
+/* Asks for the workspaces' best lengths, which LAPACK leaves in their first elements. Does nothing
+ * if the routine takes no lengths. */
 void be_query_workspaces(const be_callee *callee, const be_call *call);
 
 #endif

@@ -33,12 +33,22 @@ be_status be_cuda_load_solver(be_error *error)
         /* NOLINTNEXTLINE(bugprone-branch-clone): most have one name in all types */
         BE_SOLVER_ROUTINES(FIND)
     }
+    if (is_whole &&
+        (*(void **)&solver->cusolverDnCreateParams = dlsym(library, "cusolverDnCreateParams")) &&
+        (*(void **)&solver->geev_bufferSize = dlsym(library, "cusolverDnXgeev_bufferSize")))
+        *(void **)&solver->geev = dlsym(library, "cusolverDnXgeev");
     const struct be_solver *none = NULL;
     if (!is_whole || !atomic_compare_exchange_strong(&loaded, &none, solver))
         free(solver);
     return is_whole ? BE_OK
                     : BE_FAIL(error, BE_ERROR_UNAVAILABLE,
                               "cannot load cuSOLVER, which comes with the CUDA toolkit");
+}
+
+bool be_cuda_has_geev(void)
+{
+    const struct be_solver *solver = loaded;
+    return solver && solver->geev;
 }
 
 be_status be_cuda_start_solver(be_device *device)
@@ -53,7 +63,9 @@ be_status be_cuda_start_solver(be_device *device)
         *solver = *loaded;
         if (solver->cusolverDnCreate(&solver->handle) == CUSOLVER_STATUS_SUCCESS &&
             solver->cusolverDnSetStream(solver->handle, device->streams[BE_QUEUE_COMPUTE]) ==
-                CUSOLVER_STATUS_SUCCESS)
+                CUSOLVER_STATUS_SUCCESS &&
+            (!solver->geev ||
+             solver->cusolverDnCreateParams(&solver->parameters) == CUSOLVER_STATUS_SUCCESS))
             device->solver = solver;
         else
             free(solver);

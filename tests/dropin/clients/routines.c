@@ -123,8 +123,8 @@ static void record_or_read(FILE *file)
             be_pass_call(&cases[i].callee, &problem.call);
         else
             cases[i].answer = malloc(bytes);
-        require(given['r'] ? fwrite(problem.memory, bytes, 1, file)
-                           : fread(cases[i].answer, bytes, 1, file),
+        require((given['r'] ? fwrite(problem.memory, 1, bytes, file)
+                            : fread(cases[i].answer, 1, bytes, file)) == bytes,
                 "the file of answers does not fit");
         be_case_free(&problem);
     }

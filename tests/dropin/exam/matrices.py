@@ -116,6 +116,19 @@ def growing(case, n):
     return a
 
 
+def defective(case, n):
+    """Jordan blocks of order 3, in another basis."""
+    q = np.linalg.qr(case.noise(n, n))[0]
+    return q @ (np.diag(np.arange(n) // 3) + np.diag(np.arange(1, n) % 3 > 0, 1)) @ adjoint(q)
+
+
+def reducible(case, n):
+    """Triangular but for a block in the middle, and shuffled."""
+    order, middle = case.rng.permutation(n), blocks(n)[0] == 1
+    mask = np.tri(n, dtype=bool).T | np.outer(middle, middle)
+    return (random(case, n) * mask)[order][:, order]
+
+
 SHARED = {
     "weakly coupled blocks": weakly_coupled_blocks,
     "clustered": clustered,
@@ -168,6 +181,20 @@ HERMITIAN = {
     **SHARED,
     **SINGULAR,
     **scales(hermitian),
+}
+NONSYMMETRIC = {
+    "random": random,
+    "graded": graded(random, 1, 1, 2, 9),
+    "unbalanced": graded(random, 1, -1, 4, 30),
+    "defective": defective,
+    "Jordan block": lambda case, n: np.eye(n) + np.eye(n, k=1),
+    "reducible": reducible,
+    "skew": lambda case, n: (lambda a: a - adjoint(a))(random(case, n)),
+    "cyclic": lambda case, n: np.roll(np.eye(n), 1, 0),
+    "clustered": clustered,
+    "identity": SHARED["identity"],
+    **SINGULAR,
+    **scales(random),
 }
 # A product's other factor has the same scale, so the extremes would overflow.
 FACTORS = {

@@ -3,7 +3,7 @@
 import numpy as np
 from matrices import GENERAL
 from questions_lu import oblong
-from residual_tools import Work, adjoint, column_norms, question
+from residual_tools import Work, adjoint, column_norms, op, question
 
 
 def product_of(packed, tau):
@@ -41,3 +41,17 @@ def orgqr(case, a):
     case.expect("info is 0", case.lapack(m, n, k, q, tau[:k], Work(case.dtype)) == 0)
     case.expect_orthonormal(q.values)
     case.expect_small("Q's error", column_norms(q.values - product_of(packed, tau[:k])[:, :n]), 1)
+
+
+@question(GENERAL, complex_="unmqr")
+def ormqr(case, a):
+    k = case.choose([len(a), 1 + len(a) // 2])
+    packed, tau = factored(case, case.rounded(case.noise(len(a), k)))
+    side, trans = case.choose("LR"), case.choose("NC" if case.is_complex else "NT")
+    q, c = op(trans, product_of(packed, tau)), a[:, : case.choose([len(a), 1])]
+    turn = np.asarray if side == "L" else np.transpose
+    stored = case.matrix(turn(c), written=True)
+    arguments = [side, trans, *turn(c).shape, k, case.matrix(packed), tau, stored]
+    case.expect("info is 0", case.lapack(*arguments, Work(case.dtype)) == 0)
+    error = turn(stored.values) - turn(q) @ c
+    case.expect_small("the product's error", column_norms(error), column_norms(c))

@@ -109,6 +109,20 @@ class Case:
     def matrix(self, values, read=True, written=False):
         return Matrix(self, values, read, written)
 
+    def result(self, rows, columns):
+        """Room for a matrix that is only written. With a size of None, it must be left alone."""
+        is_wanted = None not in (rows, columns)
+        return self.matrix(np.zeros((rows, columns) if is_wanted else (1, 1)), False, is_wanted)
+
+    def real(self, value):
+        return np.full(1, value, self.limits.dtype)
+
+    def reals(self, count):
+        return np.full(count, np.nan, self.limits.dtype)
+
+    def integers(self, count):
+        return np.full(count, -99, np.int32)
+
     def hermitian(self, values, uplo, written=False):
         """Only the triangle, with imaginary parts on the diagonal that must be ignored."""
         litter = 7j * np.eye(len(values)) if self.is_complex else 0

@@ -16,9 +16,19 @@ for path in sorted(Path(__file__).parent.glob("questions_*.py")):
     importlib.import_module(path.stem)
 FAMILIES = sorted({question.family for question in QUESTIONS})
 SOLVERS = [family for family in FAMILIES if not family.startswith("level")]
+DRIVERS = ["eigen_drivers", "general_eigen", "inverse", "least_squares", "svd"]
 FAILED_CHECK = "the GPU's result failed its check"
 # The values of SIM_WRONG.
 WRONG = {"off": 1, "nan": 2, "vector": 3, "convention": 4, "repeated": 5}
+# On a real GPU, for each routine.
+MOST_FAILURES = {
+    "eigen": 30,
+    "eigen_drivers": 12,
+    "general_eigen": 4,
+    "least_squares": 4,
+    "qr": 2,
+    "svd": 8,
+}
 
 
 def routines_of(family):
@@ -82,13 +92,14 @@ def test_the_small_route_of_solvers(calibrated, family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_gpu(gpu, family):
     """cuSOLVER changes its ways with the order, and its faults show from a few hundred."""
-    outcome = examine(gpu, family, [333 if gpu.is_cuda and family in SOLVERS else 70, 1, 2, 19])
+    order = 333 if gpu.is_cuda and family in SOLVERS else 35 if family in DRIVERS else 70
+    outcome = examine(gpu, family, [order, 1, 2, 19])
     served = outcome.counts(route="gpu")
     assert all(served.get(routine, 0) >= 9 for routine in routines_of(family)), served
     # Right results pass their check. cuSOLVER gives others: wrong eigenvectors, and where A has
-    # rank one, a Q with errors of several hundred eps.
+    # rank one, a Q with errors of several hundred eps. LAPACK's geevx leaves a large A scaled.
     failed = outcome.counts(reason=FAILED_CHECK)
-    most = {"eigen": 30, "qr": 2}.get(family, 0) if gpu.is_cuda else 0
+    most = (MOST_FAILURES if gpu.is_cuda else {"general_eigen": 1}).get(family, 0)
     assert all(failed.get(routine, 0) <= most for routine in routines_of(family)), failed
 
 
@@ -119,7 +130,13 @@ def test_every_solver_reaches_the_gpu_by_its_prediction(eager, family):
             for name, points in curves.items():
                 curves[name] = [[work, seconds * 1e5] for work, seconds in points]
     path.write_text(json.dumps(profile))
-    outcome = examine(
-        eager, family, [140, 150, 160, 170], only=["random"], flags=["--deterministic"]
+    least = 512 if family == "inverse" else 128
+    only = f"--only=@({'|'.join(routines_of(family))})"
+    outcome = eager.run_routines(
+        only,
+        f"--least={least}",
+        f"--largest={least + 9}",
+        flags=["--deterministic"],
+        env=ONE_BLAS_THREAD,
     )
     assert set(outcome.counts(route="gpu")) >= routines_of(family), outcome.counts("reason")

@@ -53,15 +53,6 @@ be_status be_lapack_routine(const char *name, be_procedure **routine, be_error *
     return *routine ? BE_OK : BE_FAIL(error, BE_ERROR_UNAVAILABLE, "%s", no_lapack);
 }
 
-static bool has_workspace(const be_call *call)
-{
-    const be_routine_entry *entry = &be_routines[call->routine];
-    for (int i = 0; i < entry->count; i++)
-        if (entry->arguments[i].kind == BE_WORK_ARGUMENT)
-            return true;
-    return false;
-}
-
 /* A float rounds a long length down. */
 static int64_t length_in(be_type type, const be_scalar *answer)
 {
@@ -77,7 +68,8 @@ static be_status pass_with_workspaces(const be_callee *callee, be_call call, be_
     call.iwork = &liwork;
     be_query_workspaces(callee, &call);
     call.lwork = be_min(INT32_MAX, length_in(call.type, &answers[0]));
-    call.lrwork = length_in(be_real_type(call.type), &answers[1]);
+    /* No query tells of gesvd's and geev's rwork. */
+    call.lrwork = be_max(5 * call.n, length_in(be_real_type(call.type), &answers[1]));
     call.liwork = liwork;
     const int64_t size = be_element_bytes(call.type);
     char *memory = malloc((size_t)((call.lwork + call.lrwork + call.liwork + 1) * size));
@@ -101,7 +93,7 @@ be_status be_cpu_netlib(const be_call *call, be_error *error)
     if ((call->a.column_step | call->b.column_step | call->c.column_step) > INT32_MAX)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
                        "LAPACK takes no leading dimension of 2^31 or more");
-    if (has_workspace(call))
+    if (be_has_argument(call->routine, BE_WORK_ARGUMENT))
         return pass_with_workspaces(&callee, *call, error);
     be_pass_call(&callee, call);
     return BE_OK;

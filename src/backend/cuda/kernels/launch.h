@@ -14,6 +14,10 @@ be_status be_cuda_run_external(be_device *device, const be_external_kernel *kern
 /* The name of a kernel that comes in both precisions. */
 #define BE_IN_PRECISION(type, name) ((type) == BE_FLOAT ? name "_float" : name "_double")
 
+/* And of one that comes in all four types. */
+#define BE_IN_TYPE(type, name)                                                                     \
+    ((const char *const[]){name "_s", name "_d", name "_c", name "_z"}[type])
+
 /* These two are as in be_cuda_queue. */
 be_status be_cuda_launch(be_device *device, be_kernel_launch launch, const void *argument);
 /* For thread blocks that wait for each other, and so must all run at once. One for each

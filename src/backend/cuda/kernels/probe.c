@@ -5,9 +5,6 @@
 BE_DECLARE_IMAGE(probe);
 BE_DECLARE_IMAGE(probe_reflect);
 
-#define IN_TYPE(type, name)                                                                        \
-    ((const char *const[]){name "_s", name "_d", name "_c", name "_z"}[type])
-
 static be_status launch(be_device *device, const char *name, int64_t blocks, int threads,
                         const void *arguments)
 {
@@ -34,8 +31,8 @@ be_status be_cuda_probe_product(be_device *device, const be_call *call)
     const be_probe_arguments given = {call->operands[0], call->operands[1], call->operands[2],
                                       call->alpha[0],    call->options,     call->beta[0] != 0};
     if (given.a.column_step == 1)
-        return launch_along(device, IN_TYPE(call->type, "product_along"), &given);
-    return launch(device, IN_TYPE(call->type, "product_across"),
+        return launch_along(device, BE_IN_TYPE(call->type, "product_along"), &given);
+    return launch(device, BE_IN_TYPE(call->type, "product_across"),
                   be_divide_up(given.a.rows, BE_PROBE_ROWS_ACROSS), BE_PROBE_THREADS_ACROSS,
                   &given);
 }
@@ -43,7 +40,7 @@ be_status be_cuda_probe_product(be_device *device, const be_call *call)
 be_status be_cuda_probe_squares(be_device *device, const be_call *call)
 {
     const be_probe_arguments given = {call->operands[0], call->operands[1], .parts = call->options};
-    return launch_along(device, IN_TYPE(call->type, "squares"), &given);
+    return launch_along(device, BE_IN_TYPE(call->type, "squares"), &given);
 }
 
 be_status be_cuda_probe_reflect(be_device *device, const be_call *call)
@@ -62,11 +59,11 @@ be_status be_cuda_probe_reflect(be_device *device, const be_call *call)
     const int64_t blocks = be_min(be_divide_up(v.rows, BE_REFLECTION_PANEL),
                                   be_min(BE_MOST_REFLECTION_BLOCKS, limits.multiprocessors));
     const void *image = be_image_probe_reflect;
-    const be_kernel_launch grams = {image, IN_TYPE(call->type, "gram"), panels * given.splits,
+    const be_kernel_launch grams = {image, BE_IN_TYPE(call->type, "gram"), panels * given.splits,
                                     BE_GRAM_THREADS, 0};
-    const be_kernel_launch triangles = {image, IN_TYPE(call->type, "triangle"), panels,
+    const be_kernel_launch triangles = {image, BE_IN_TYPE(call->type, "triangle"), panels,
                                         BE_TRIANGLE_THREADS, 0};
-    const be_kernel_launch steps = {image, IN_TYPE(call->type, "reflect"), blocks,
+    const be_kernel_launch steps = {image, BE_IN_TYPE(call->type, "reflect"), blocks,
                                     BE_REFLECTION_THREADS, 0};
     if (status == BE_OK)
         status = be_cuda_launch(device, grams, &given);

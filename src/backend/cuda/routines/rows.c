@@ -51,10 +51,11 @@ be_status be_cuda_workspace(be_device *device, const be_call *call, int64_t *byt
     bool fits = true;
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
         fits = fits && is_within_limits(call, call->operands[i]);
-    *bytes = fits && row->workspace ? be_solver_length(ask, &(question){device, call}, call->a.rows,
-                                                       call->n, call->k) *
-                                          be_element_bytes(call->type)
-                                    : 0;
+    *bytes = fits && row->workspace
+                 ? be_solver_length(ask, &(question){device, call},
+                                    call->m ? call->m : call->a.rows, call->n, call->k) *
+                       be_element_bytes(call->type)
+                 : 0;
     return fits && *bytes >= 0
                ? BE_OK
                : BE_FAIL(&device->fault, BE_ERROR_MEMORY, "the matrices are too large for %s",

@@ -3,13 +3,13 @@
 
 static be_status trtrs(be_device *device, const be_call *call)
 {
-    be_call trsm = *call;
-    trsm.routine = BE_TRSM;
-    trsm.side = 'L';
-    trsm.m = call->n;
-    trsm.n = call->nrhs;
-    trsm.alpha[0] = 1;
-    return be_cuda_run(device, &trsm);
+    be_call blas = *call;
+    blas.routine = call->nrhs == 1 ? BE_TRSV : BE_TRSM;
+    blas.side = 'L';
+    blas.m = call->n;
+    blas.n = call->nrhs == 1 ? call->n : call->nrhs;
+    blas.alpha[0] = 1;
+    return be_cuda_run(device, &blas);
 }
 
 const be_cuda_row be_cuda_trtrs_row = {.run = trtrs};
