@@ -84,6 +84,15 @@ static double solve(const estimator *e, bool is_adjoint)
     return sum;
 }
 
+/* LAPACK leaves the vector that gave the estimate in its workspace, where its own latdf looks. */
+static void keep_vector(const estimator *e)
+{
+    const be_call *call = e->checker->on_host;
+    const size_t bytes = (size_t)(call->n * be_element_bytes(call->type));
+    if (be_goes_on(e->checker))
+        memcpy((char *)call->work + bytes, e->x, bytes);
+}
+
 /* Replaces each element by its sign. Returns whether real signs are those of the last time. */
 static bool take_signs(const estimator *e, double *signs)
 {
@@ -123,6 +132,7 @@ static double climb(const estimator *e, double estimate)
         for (int64_t i = 0; i < e->on_gpu.rows; i++)
             set(e, i, i == column);
         estimate = solve(e, false);
+        keep_vector(e);
         if (take_signs(e, signs) || estimate <= last)
             break;
         solve(e, true);
@@ -142,12 +152,16 @@ static double norm_of_inverse(be_checker *checker)
     for (int64_t i = 0; i < n; i++)
         set(&e, i, 1 / (double)n);
     const double first = solve(&e, false);
+    keep_vector(&e);
     if (n == 1)
         return first;
     const double estimate = climb(&e, first);
     for (int64_t i = 0; i < n; i++)
         set(&e, i, (i % 2 ? -1 : 1) * (1 + (double)i / (double)(n - 1)));
-    return fmax(estimate, 2 * solve(&e, false) / (3 * (double)n));
+    const double last = 2 * solve(&e, false) / (3 * (double)n);
+    if (last > estimate)
+        keep_vector(&e);
+    return fmax(estimate, last);
 }
 
 static void estimate_condition(be_checker *checker)

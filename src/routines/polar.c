@@ -131,42 +131,50 @@ static void iterate(be_checker *checker, be_block x, double least)
     }
 }
 
+/* R = P H. `negated` is -H, whose eigenvalues ascend as the singular values descend. */
+typedef struct {
+    be_block p, negated;
+} polar_form;
+
+/* Returns the norm of what keeps P' R from being Hermitian, which is about the backward error. */
+static double find_hermitian_factor(be_checker *checker, be_block r, polar_form form)
+{
+    const be_block product = be_take_matrix(checker, r.rows, r.rows);
+    be_multiply(checker, product, 'C', form.p, 'N', r);
+    be_combine(checker, form.negated, -0.5, be_whole(product), 0);
+    be_combine(checker, form.negated, -0.5, be_adjoint(be_whole(product)), 1);
+    be_combine(checker, product, 1, be_whole(form.negated), 1);
+    return be_frobenius_norm(checker, be_whole(product));
+}
+
 /* Without pivoting, a QR step is stable only if X's first columns are about as independent as any.
- * Those of R' mostly are. Where R is ill-conditioned, a random unitary factor sees to it. */
-static be_block polar_factor(be_checker *checker, const be_triangle_svd *svd)
+ * Those of R' mostly are. Where they turn out not to be, a random unitary factor sees to it, though
+ * that fills in any zeros. */
+static polar_form find_polar_form(be_checker *checker, const be_triangle_svd *svd)
 {
     const int64_t n = svd->r.rows;
     const double least = fmax(svd->least / svd->largest, negligible(checker));
-    const be_block p = be_take_matrix(checker, n, n);
-    const int64_t used = checker->used;
+    const double allowed =
+        (sqrt((double)n) + (double)n / 8) * be_epsilon(checker->call->type) * svd->largest;
     const be_block x = be_take_matrix(checker, n, n);
-    if (is_ill_conditioned(checker, svd)) {
-        const be_block mixer = be_copy_of(checker, (be_factor){x, BE_PART_ALL | BE_PART_RANDOM});
-        orthonormalise(checker, mixer, NULL);
-        be_combine(checker, p, 1 / svd->largest, be_whole(svd->r), 0);
-        be_multiply(checker, x, 'C', p, 'N', mixer);
-        iterate(checker, x, least);
-        be_multiply(checker, p, 'N', mixer, 'C', x);
-    } else {
-        be_combine(checker, x, 1 / svd->largest, be_adjoint(be_whole(svd->r)), 0);
-        iterate(checker, x, least);
-        be_assign(checker, p, be_adjoint(be_whole(x)));
-    }
-    checker->used = used;
-    return p;
-}
-
-/* -H, whose eigenvalues ascend as the singular values descend. */
-static be_block negated_hermitian_factor(be_checker *checker, be_block p, be_block r)
-{
-    const be_block h = be_take_matrix(checker, r.rows, r.rows);
+    const polar_form form = {be_take_matrix(checker, n, n), x};
     const int64_t used = checker->used;
-    const be_block product = be_take_matrix(checker, r.rows, r.rows);
-    be_multiply(checker, product, 'C', p, 'N', r);
-    be_combine(checker, h, -0.5, be_whole(product), 0);
-    be_combine(checker, h, -0.5, be_adjoint(be_whole(product)), 1);
+    be_combine(checker, x, 1 / svd->largest, be_adjoint(be_whole(svd->r)), 0);
+    iterate(checker, x, least);
+    be_assign(checker, form.p, be_adjoint(be_whole(x)));
+    const double error = find_hermitian_factor(checker, svd->r, form);
     checker->used = used;
-    return h;
+    if (error <= allowed && !be_is_planning(checker))
+        return form;
+    const be_block mixer = be_copy_of(checker, (be_factor){x, BE_PART_ALL | BE_PART_RANDOM});
+    orthonormalise(checker, mixer, NULL);
+    be_combine(checker, form.p, 1 / svd->largest, be_whole(svd->r), 0);
+    be_multiply(checker, x, 'C', form.p, 'N', mixer);
+    iterate(checker, x, least);
+    be_multiply(checker, form.p, 'N', mixer, 'C', x);
+    find_hermitian_factor(checker, svd->r, form);
+    checker->used = used;
+    return form;
 }
 
 /* The vectors take its place. */
@@ -202,8 +210,9 @@ static void find_values_by_bidiagonal(be_checker *checker, be_triangle_svd *svd)
 static void find_values_by_polar(be_checker *checker, be_triangle_svd *svd)
 {
     const int64_t n = svd->r.rows;
-    const be_block p = polar_factor(checker, svd);
-    const be_block h = negated_hermitian_factor(checker, p, svd->r);
+    const polar_form form = find_polar_form(checker, svd);
+    const be_block p = form.p;
+    const be_block h = form.negated;
     be_expect_unitary(checker, be_whole(p), be_random_probe(checker, n));
     const be_probe w = be_random_probe(checker, n);
     const be_probe residual = be_times(checker, be_whole(svd->r), w);
@@ -264,13 +273,13 @@ void be_find_singular_vectors(be_checker *checker, be_triangle_svd *svd)
     const int64_t n = svd->r.rows;
     if (!svd->has_values && is_ill_conditioned(checker, svd))
         be_find_singular_values(checker, svd);
-    const be_block p = polar_factor(checker, svd);
-    svd->v = negated_hermitian_factor(checker, p, svd->r);
-    svd->u = p;
+    const polar_form form = find_polar_form(checker, svd);
+    svd->v = form.negated;
+    svd->u = form.p;
     const int64_t used = checker->used;
     diagonalise(checker, svd, svd->v, 'V');
     const be_block u = be_take_matrix(checker, n, n);
-    be_multiply(checker, u, 'N', p, 'N', svd->v);
+    be_multiply(checker, u, 'N', form.p, 'N', svd->v);
     be_assign(checker, svd->u, be_whole(u));
     checker->used = used;
     if (!(svd->least > negligible(checker) * svd->largest))

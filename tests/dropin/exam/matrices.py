@@ -164,6 +164,7 @@ GENERAL = {
     "ties": lambda case, n: case.rng.choice([-1.0, 1.0], (n, n)),
     "repeated columns": lambda case, n: random(case, n)[:, case.rng.integers(0, 1 + n // 8, n)],
     "zero columns": lambda case, n: random(case, n) * (np.arange(n) % 5 != 3),
+    "Vandermonde": lambda case, n: np.vander(np.linspace(0.5, 1, n)),
     "steep columns": graded(random, 0, 1, 12, 130),
     "nearly triangular": lambda case, n: (
         definite(case, n) * np.where(np.tri(n, k=-1), underflowing(case), 1)
