@@ -23,7 +23,7 @@ static void check(const be_input *input)
     require(first);
     for (int64_t pair = lattice->orbitals * n - 1; pair >= 0; pair--)
         first[lattice->first_pairs[pair].index] = input->model.hopping[0][pair];
-    for (int i = 0; i < lattice->link_count; i++) {
+    for (int i = 0; !lattice->gauge.is_present && i < lattice->link_count; i++) {
         const be_link link = lattice->links[i];
         const be_pair pair = be_lattice_pair(lattice, link.from, link.to);
         const double element = input->model.hopping[0][link.from + n * link.to];

@@ -18,6 +18,8 @@ struct be_device {
     be_precision precision;
     be_error fault;
     sim_queues *queues;
+    be_device
+        *next; /* Devices last as long as the process, so this list keeps them from leaking. */
 };
 
 static be_device the_device;
@@ -83,6 +85,8 @@ static be_status open_device(be_device **device, be_device_info *info, be_error 
     if (!(*device = calloc(1, sizeof **device)))
         sim_abort("out of host memory");
     (*device)->queues = sim_new_queues();
+    (*device)->next = the_device.next;
+    the_device.next = *device;
     sim_log("added");
     return BE_OK;
 }

@@ -49,7 +49,6 @@ def test_points_on_a_real_gpu_make_no_difference(scanned, tmp_path):
 
 
 @needs_hdf5
-@pytest.mark.threads
 def test_a_scan_goes_on_where_it_stopped(scanned, tmp_path):
     run = Run(tmp_path).finish("--scan", "U=2", *GRID[2:])
     run.stop_after_a_sweep(*GRID[:1], "U=4.5", *GRID[2:])
