@@ -21,6 +21,7 @@ from simulation import (
     whole_runs,
 )
 from stacks import stacks
+from substitutes import substitutes
 from whole_programs import add_program_options, programs
 from worker import add_worker_options, worker
 
@@ -279,6 +280,7 @@ STAGES: dict[str, Callable[..., Result]] = {
         explain,
         small,
         small_lapack,
+        substitutes,
         prepared,
         overhead,
         binding,

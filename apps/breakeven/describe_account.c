@@ -24,12 +24,12 @@ static void print_nested_saving(const be_account_row *row)
         fprintf(stderr, " a predicted %s", be_say_seconds(saved.predicted).text);
 }
 
-static void print_row(const be_account_row *row)
+static void print_row(const be_account_row *row, int route_width)
 {
     char time[40];
     snprintf(time, sizeof time, "%s%s", row->sampled ? "~" : "", be_say_seconds(row->seconds).text);
-    fprintf(stderr, "  %-8s %-12s %-6s %12" PRIu64 " %10s %10s %10s%s%s", row->routine.text,
-            row->size_class, be_route_names[row->route], row->count, time,
+    fprintf(stderr, "  %-8s %-12s %-*s %12" PRIu64 " %10s %10s %10s%s%s", row->routine.text,
+            row->size_class, route_width, be_route_names[row->route], row->count, time,
             say_saving(row->saved.measured).text, say_saving(row->saved.predicted).text,
             row->reason[0] ? "  " : "", row->reason);
     print_nested_saving(row);
@@ -63,11 +63,15 @@ void be_print_account(const be_account *account)
         return;
     }
     print_totals(account);
-    fprintf(stderr, "  %-8s %-12s %-6s %12s %10s %10s %10s  %s\n", "routine", "size", "route",
-            "calls", "time", "saved", "predicted", "why on the CPU");
+    int route_width = 6;
+    for (int i = 0; i < account->count; i++)
+        route_width =
+            (int)be_max(route_width, (int64_t)strlen(be_route_names[account->rows[i].route]));
+    fprintf(stderr, "  %-8s %-12s %-*s %12s %10s %10s %10s  %s\n", "routine", "size", route_width,
+            "route", "calls", "time", "saved", "predicted", "why on the CPU");
     bool is_sampled = false;
     for (int i = 0; i < account->count; i++) {
-        print_row(&account->rows[i]);
+        print_row(&account->rows[i], route_width);
         is_sampled |= account->rows[i].sampled;
     }
     if (is_sampled)

@@ -163,7 +163,8 @@ be_status be_write_advice(const char *path, const be_profile *profile, const be_
     const be_gpu_profile *gpu = &profile->machine.gpu;
     json_t *seconds = json_object();
     for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
-        json_object_set_new(seconds, be_route_names[route], number(advice->seconds[route]));
+        if (route != BE_ROUTE_SUBSTITUTE || isfinite(advice->seconds[route]))
+            json_object_set_new(seconds, be_route_names[route], number(advice->seconds[route]));
     json_t *details =
         gpu->measured
             ? json_pack("{so so so so sf so so so ss ss so}", "name", be_json_text(gpu->name),

@@ -17,7 +17,7 @@ enum { REPORT = 256, SETTING };
 
 static const struct argp_option options[] = {
     {"device", SETTING + BE_SETTING_DEVICE, "ROUTE", 0,
-     "auto (the default), or one route at every size: cpu, small, gpu or hybrid", 0},
+     "auto (the default), or one route at every size: cpu, small, gpu, hybrid or substitute", 0},
     {"deterministic", SETTING + BE_SETTING_DETERMINISTIC, NULL, 0,
      "Route by the stored profile alone, for the same bits on every run", 0},
     {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/numbers.h"
+#include "base/ranks.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -206,4 +207,9 @@ int64_t be_host_free_bytes(int sharers)
     /* Unlike sysinfo's figure, this counts the page cache that can be dropped. */
     const int64_t machine = read_figure("/proc", (figure){"meminfo", "MemAvailable:"}, INT64_MAX);
     return be_min(be_min(machine, be_cgroup_free_bytes("")) / sharers, be_address_space_bytes());
+}
+
+bool be_host_can_spare(int64_t bytes)
+{
+    return bytes <= be_host_free_bytes(be_local_rank().count) / 2;
 }

@@ -11,6 +11,10 @@
  * that it is in. `sharers` processes, this one included, divide what is not limited for each. */
 int64_t be_host_free_bytes(int sharers);
 
+/* Whether we may take that much of it. The program itself may be about to need more, and so may
+ * each other rank. */
+bool be_host_can_spare(int64_t bytes);
+
 /* What `ulimit -v` and `ulimit -d` leave, touched or not. INT64_MAX without a limit. */
 int64_t be_address_space_bytes(void);
 

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/ranks.h"
 #include "timing/clock.h"
 
 #include <stddef.h>
@@ -56,12 +55,6 @@ be_status be_gpu_reserve(be_gpu *gpu, int64_t bytes, int64_t budget)
     return status;
 }
 
-/* The program itself may be about to need more, and so may each other rank. */
-static bool host_can_spare(int64_t bytes)
-{
-    return bytes <= be_host_free_bytes(be_local_rank().count) / 2;
-}
-
 static void release_backup(be_gpu *gpu)
 {
     if (gpu->backup)
@@ -76,7 +69,7 @@ bool be_gpu_reserve_backup(be_gpu *gpu, int64_t bytes)
         return true;
     release_backup(gpu);
     bytes = be_round_up(bytes, 8 * BE_MIB);
-    if (!host_can_spare(bytes))
+    if (!be_host_can_spare(bytes))
         return false;
     void *memory =
         mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -116,7 +109,7 @@ be_status be_gpu_trim(be_gpu *gpu)
 be_status be_gpu_open(be_gpu *gpu, const be_backend *backend, be_error *error)
 {
     *gpu = (be_gpu){.backend = backend, .copy_pool = gpu->copy_pool};
-    if (!host_can_spare(BE_STAGING_BYTES))
+    if (!be_host_can_spare(BE_STAGING_BYTES))
         return BE_FAIL(error, BE_ERROR_MEMORY, "too little host memory is left to start the GPU");
     be_status status = backend->open(&gpu->device, &gpu->info, error);
     if (status != BE_OK)

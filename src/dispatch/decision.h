@@ -29,6 +29,8 @@ typedef struct {
     be_memo *memo; /* with buffers */
 
     be_choice choice;
+    bool is_screened;      /* for its substitute */
+    bool needs_own_driver; /* as that found */
     double waited_seconds; /* for other threads to be done with the GPU */
     be_result result;
 } be_decision;
@@ -76,6 +78,13 @@ void be_run_untimed(be_decision *decision, be_route route);
 /* Less what the clock itself adds. */
 double be_seconds_since(const be_dispatcher *dispatcher, int64_t start_nanoseconds);
 
+/* substitute_route.c. If `route` is that one, and the call may not take it, strikes it from the
+ * prediction and returns true. This reads all of A. */
+bool be_rule_out_substitute(be_decision *decision, be_route route);
+
+/* False if the call is yet to be made. Its input is then whole. */
+bool be_run_substitute(const be_decision *decision);
+
 /* gpu_route.c. Each waits up to `patience_seconds` for the GPU. This one only tries. */
 be_status be_try_gpu(be_decision *decision, const be_call *call, double patience_seconds);
 
@@ -86,10 +95,11 @@ be_outcome be_run_on_both(be_decision *decision, double patience_seconds, be_sha
 
 be_outcome be_outcome_without(be_gpu_state state);
 
-/* Whether the GPU was tried, and its result dropped. */
+/* Whether the GPU or a substitute was tried, and its result dropped. */
 static inline bool be_was_refused(be_outcome outcome)
 {
-    return outcome == BE_STAYED_DECLINED || outcome == BE_STAYED_FAILED_CHECK;
+    return outcome == BE_STAYED_DECLINED || outcome == BE_STAYED_FAILED_CHECK ||
+           outcome == BE_STAYED_FAILED_SUBSTITUTE;
 }
 
 #endif

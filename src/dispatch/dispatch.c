@@ -34,7 +34,7 @@ static bool is_small(const be_decision *decision)
     const be_call *call = decision->request.call;
     const be_settings *settings = decision->request.dispatcher->settings;
     if ((decision->request.buffers && (!be_is_gemm(decision) || call->batch > 1)) ||
-        (settings->forced && be_uses_gpu(settings->route) && !is_only_timed(call)))
+        (be_is_forced_at_any_size(settings, call->routine) && !is_only_timed(call)))
         return false;
     int64_t volume[3];
     be_call_volume(call, volume);
@@ -119,7 +119,7 @@ be_result be_dispatch(const be_request *request)
 
     const bool is_large = !is_small(&decision);
     decision.is_tiny_lapack = !is_large && is_tiny_lapack(request);
-    decision.was_handed_back = false;
+    decision.was_handed_back = decision.is_screened = decision.needs_own_driver = false;
     if (be_is_gemm(&decision) && !be_gemm_multiplies(&decision.product.first)) {
         run_empty_gemm(&decision);
     } else if (request->origin && must_forward(&decision, is_large, &decision.result.outcome)) {

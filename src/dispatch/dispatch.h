@@ -7,12 +7,14 @@
 #include "base/floats.h"
 #include "device/buffer.h"
 #include "dispatch/dispatcher.h"
+#include "routines/substitute.h"
 
 /* A program's call as it came, and what it would have reached. */
 typedef struct {
     be_callee callee;
     const be_word *words;
     const be_blas_gemm *gemm; /* of the same library */
+    be_procedure *substitute; /* likewise, or NULL */
     bool knows_width;         /* of the library's integers */
     /* The program's state. Our own arithmetic runs with traps off, and its flags are dropped. */
     be_float_state floats;
@@ -40,6 +42,14 @@ typedef struct {
 
 /* Thread-safe, if the dispatcher is shared. */
 be_result be_dispatch(const be_request *request);
+
+/* Whether even its small calls go the way of large ones. */
+static inline bool be_is_forced_at_any_size(const be_settings *settings, be_routine routine)
+{
+    return settings->forced &&
+           (be_uses_gpu(settings->route) ||
+            (settings->route == BE_ROUTE_SUBSTITUTE && be_substitute_for(routine)));
+}
 
 /* Why no call of this thread may leave the program's own BLAS; BE_WENT_CPU if they may. */
 BE_ALWAYS_INLINE be_outcome be_mode_of(const be_dispatcher *dispatcher, be_float_state floats)

@@ -22,10 +22,12 @@ static double gain_on(const be_decision *decision, be_route route)
 static void choose(be_decision *decision, unsigned routes)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
-    be_lock(dispatcher);
-    decision->choice = be_choose(&dispatcher->learner, decision->request.call, &decision->resources,
-                                 &decision->prediction, routes);
-    be_unlock(dispatcher);
+    do {
+        be_lock(dispatcher);
+        decision->choice = be_choose(&dispatcher->learner, decision->request.call,
+                                     &decision->resources, &decision->prediction, routes);
+        be_unlock(dispatcher);
+    } while (be_rule_out_substitute(decision, decision->choice.route));
 }
 
 /* The worker starts on idle cores alone, so a program that has none waits for it, once it has lost
@@ -108,14 +110,34 @@ static be_outcome why_not_gpu(const be_decision *decision)
                : BE_STAYED_COPIES;
 }
 
+/* After a failure the learner hears of both drivers' times, and so leaves the substitute alone. */
+static double try_substitute(be_decision *decision)
+{
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    const double start = be_now_seconds();
+    decision->result.outcome = BE_WENT_SUBSTITUTE;
+    if (!be_run_substitute(decision)) {
+        decision->result.outcome = BE_STAYED_FAILED_SUBSTITUTE;
+        const double seconds = be_run_on_host(decision, BE_ROUTE_CPU, decision->request.call);
+        be_lock(dispatcher);
+        if (decision->choice.key)
+            be_learn(&dispatcher->learner, &decision->choice, BE_ROUTE_CPU, seconds);
+        be_unlock(dispatcher);
+    }
+    return be_now_seconds() - start;
+}
+
 /* Returns the seconds, less any wait for the GPU. */
 static double take_route(be_decision *decision, be_route route, unsigned due_mirrors,
                          double patience_seconds)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     be_outcome *outcome = &decision->result.outcome;
+    if (route == BE_ROUTE_SUBSTITUTE)
+        return try_substitute(decision);
     if (!be_uses_gpu(route)) {
         *outcome = route == BE_ROUTE_SMALL        ? BE_WENT_SMALL
+                   : decision->needs_own_driver   ? BE_STAYED_ACCURATE
                    : dispatcher->settings->forced ? BE_STAYED_FORCED
                                                   : why_not_gpu(decision);
         return be_run_on_host(decision, route, decision->request.call);
@@ -170,10 +192,14 @@ static be_route rule_for(be_decision *decision)
 {
     const be_settings *settings = decision->request.dispatcher->settings;
     const double *seconds = decision->prediction.seconds;
+    be_rule_out_substitute(decision,
+                           settings->forced ? settings->route : be_fastest_route(seconds));
     decision->choice =
         (be_choice){.best_on_host = settings->forced ? BE_ROUTE_CPU : be_fastest_on_host(seconds)};
     memcpy(decision->choice.expected, seconds, sizeof decision->choice.expected);
     const be_route route = settings->forced ? settings->route : be_fastest_route(seconds);
+    if (route == BE_ROUTE_SUBSTITUTE)
+        return isinf(seconds[route]) ? BE_ROUTE_CPU : route;
     return be_is_gemm(decision) ? route : be_uses_gpu(route) ? BE_ROUTE_GPU : BE_ROUTE_CPU;
 }
 

@@ -185,6 +185,8 @@ static void name_row(be_account_row *line, be_account_place place)
         [BE_STAYED_FAULT] = "the GPU failed",
         [BE_STAYED_DECLINED] = "singular, indefinite, not finite or out of range",
         [BE_STAYED_FAILED_CHECK] = "the GPU's result failed its check",
+        [BE_STAYED_ACCURATE] = "graded, banded or extreme, and its own driver is more accurate",
+        [BE_STAYED_FAILED_SUBSTITUTE] = "the substitute had no memory, or failed its check",
         [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
         [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
         [BE_STAYED_OVERLAP] = "the output overlaps an input",

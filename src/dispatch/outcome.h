@@ -7,6 +7,7 @@
 typedef enum {
     BE_WENT_HYBRID,
     BE_WENT_GPU,
+    BE_WENT_SUBSTITUTE,
     BE_WENT_SMALL,
     BE_WENT_CPU, /* too small to need a reason */
     BE_STAYED_FLOAT_MODE,
@@ -24,6 +25,8 @@ typedef enum {
     BE_STAYED_FAULT,
     BE_STAYED_DECLINED,
     BE_STAYED_FAILED_CHECK,
+    BE_STAYED_ACCURATE,
+    BE_STAYED_FAILED_SUBSTITUTE,
     BE_STAYED_OVERLAP,
     BE_STAYED_LEFT_VECTORS,
     BE_STAYED_CONDITION_NUMBERS,
@@ -32,10 +35,12 @@ typedef enum {
 
 /* With room to spare, so that a row's outcome is its low bits. */
 enum { BE_OUTCOME_COUNT = 32 };
+_Static_assert((int)BE_STAYED_TIMED < BE_OUTCOME_COUNT, "every outcome needs a row");
 
 static inline be_route be_route_of(be_outcome outcome)
 {
-    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_GPU, BE_ROUTE_SMALL};
+    static const be_route routes[] = {BE_ROUTE_HYBRID, BE_ROUTE_GPU, BE_ROUTE_SUBSTITUTE,
+                                      BE_ROUTE_SMALL};
     return outcome < BE_WENT_CPU ? routes[outcome] : BE_ROUTE_CPU;
 }
 

@@ -28,16 +28,20 @@ void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
         !is_query && (be_routines[call.routine].interface == BE_TIMED ||
                       (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
     const be_saving saved_before = be_nested_saved;
-    const be_result result = is_dispatched
-                                 ? be_dispatch(&(be_request){dispatcher, &call, .origin = &origin})
-                                 : (be_result){.outcome = BE_STAYED_EMPTY};
+    be_result result = is_dispatched
+                           ? be_dispatch(&(be_request){dispatcher, &call, .origin = &origin})
+                           : (be_result){.outcome = BE_STAYED_EMPTY};
+    const be_saving nested_saved = be_add_savings(be_nested_saved, -1, saved_before);
+    /* What a substitute's own calls have saved is in their rows. */
+    if (result.outcome == BE_WENT_SUBSTITUTE)
+        *(result.saved.predicted != 0 ? &result.saved.predicted : &result.saved.measured) -=
+            nested_saved.measured + nested_saved.predicted;
     int64_t volume[3];
     be_call_volume(&call, volume);
     if (!is_query)
         be_count_call(
             (be_account_place){call.routine, call.type, be_row_for(volume, result.outcome)},
-            (be_booking){result.seconds, result.saved,
-                         .nested_saved = be_add_savings(be_nested_saved, -1, saved_before)},
+            (be_booking){result.seconds, result.saved, .nested_saved = nested_saved},
             result.is_settled);
     be_floats_set(origin.floats);
     errno = program_errno;

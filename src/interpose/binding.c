@@ -40,14 +40,20 @@ static void complete(be_binding *binding)
         spelling->is_ilp64 ? BE_ILP64 : be_blas_width(scope, spelling->vendor);
     be_procedure *gemm =
         be_find_in_scope(scope, be_spell(spelling, BE_GEMM, binding->callee.type).text);
+    const be_substitute *other = be_substitute_for(binding->callee.routine);
+    be_procedure *substitute =
+        other
+            ? be_find_in_scope(scope, be_spell(spelling, other->routine, binding->callee.type).text)
+            : NULL;
     const bool is_gemm = binding->callee.routine == BE_GEMM;
     be_lock_dispatchers();
     if (dispatcher && !binding->dispatcher) {
         binding->gemm = (be_blas_gemm){gemm, spelling->cblas, is_gemm ? binding->entry : NULL};
+        binding->substitute = substitute;
         binding->callee.is_ilp64 = width == BE_ILP64;
         binding->knows_width = width != BE_UNKNOWN_WIDTH;
         binding->dispatcher = dispatcher;
-        binding->passes_small_calls = !(settings->forced && be_uses_gpu(settings->route));
+        binding->passes_small_calls = !be_is_forced_at_any_size(settings, binding->callee.routine);
     }
     be_unlock_dispatchers();
 }

@@ -31,9 +31,10 @@ typedef struct {
 typedef struct {
     /* Set by the first call, which publishes `gemm` and the width too. */
     _Atomic(be_dispatcher *) dispatcher;
-    atomic_bool passes_small_calls; /* set after that, unless the GPU is forced */
+    atomic_bool passes_small_calls; /* set after that, unless a route is forced on them */
     be_callee callee;
-    be_blas_gemm gemm; /* of the same library and spelling; no routine if there is none */
+    be_blas_gemm gemm;        /* of the same library and spelling; no routine if there is none */
+    be_procedure *substitute; /* likewise, or NULL */
     bool knows_width;
     be_procedure *entry;
     const be_spelling *spelling;

@@ -13,6 +13,7 @@ __attribute__((noinline)) void be_serve_slowly(be_binding *binding, const be_wor
     be_dispatcher *dispatcher = is_ours ? NULL : be_complete_binding(binding);
     if (dispatcher)
         be_dispatch_program_call(dispatcher, (be_origin){binding->callee, words, &binding->gemm,
+                                                         binding->substitute,
                                                          .knows_width = binding->knows_width});
     else
         be_forward(&binding->callee, words, mark, false);

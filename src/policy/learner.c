@@ -9,8 +9,11 @@
 static const double curiosity = 0.02;
 /* A route expected to lose by less than `near_miss` is tried on real calls. One that loses by less
  * than `conceivable` gets a probe, in case the profile is wrong. */
-static const double near_miss[BE_ROUTE_COUNT] = {
-    [BE_ROUTE_CPU] = 2.5, [BE_ROUTE_SMALL] = 1.5, [BE_ROUTE_GPU] = 1.5, [BE_ROUTE_HYBRID] = 1.1};
+static const double near_miss[BE_ROUTE_COUNT] = {[BE_ROUTE_CPU] = 2.5,
+                                                 [BE_ROUTE_SMALL] = 1.5,
+                                                 [BE_ROUTE_GPU] = 1.5,
+                                                 [BE_ROUTE_HYBRID] = 1.1,
+                                                 [BE_ROUTE_SUBSTITUTE] = 1.5};
 static const double conceivable = 12;
 /* A trial that is this far behind ends early. */
 static const double hopeless = 5;
@@ -116,6 +119,28 @@ static void expect_hybrid(const be_learner *learner, const be_kind *kind,
                learner->log_bias[choice->routine][choice->type][BE_ROUTE_HYBRID] +
                    log(choice->composed_seconds / predicted),
                predicted);
+}
+
+static bool has_been_timed(const be_kind *kind, be_route route)
+{
+    return kind->routes[route].ratios.count > 0 || kind->routes[route].hint > 0;
+}
+
+/* A driver and its substitute share a library and its cores. So one that has not been timed is
+ * taken to be as far from its prediction as the other. Else a wrong profile would send a long call
+ * to the slower one. */
+static void tie_to_substitute(const be_learner *learner, const be_kind *kind, be_choice *choice)
+{
+    const bool knows_own = has_been_timed(kind, BE_ROUTE_CPU);
+    const bool knows_substitute = has_been_timed(kind, BE_ROUTE_SUBSTITUTE);
+    if (isinf(choice->predicted[BE_ROUTE_SUBSTITUTE]) || (knows_own && knows_substitute))
+        return;
+    const bool has_bias =
+        learner->log_bias[choice->routine][choice->type][BE_ROUTE_SUBSTITUTE] != 0;
+    const be_route from =
+        knows_substitute || (!knows_own && has_bias) ? BE_ROUTE_SUBSTITUTE : BE_ROUTE_CPU;
+    const be_route to = from == BE_ROUTE_CPU ? BE_ROUTE_SUBSTITUTE : BE_ROUTE_CPU;
+    choice->expected[to] = choice->predicted[to] * choice->expected[from] / choice->predicted[from];
 }
 
 /* Short calls take some turns to fill a route's caches. A BLAS's threads, once woken, take a few
@@ -247,8 +272,10 @@ be_choice be_choose(be_learner *learner, const be_call *call, const be_resources
         else
             choice.expected[route] = expect(
                 kind, route, learner->log_bias[call->routine][call->type][route], predicted[route]);
-        offered[route] = routes >> route & 1 ? choice.expected[route] : INFINITY;
     }
+    tie_to_substitute(learner, kind, &choice);
+    for (be_route route = 0; route < BE_ROUTE_COUNT; route++)
+        offered[route] = routes >> route & 1 ? choice.expected[route] : INFINITY;
     const double small = offered[BE_ROUTE_SMALL];
     if (!may_small_win(kind, &choice))
         offered[BE_ROUTE_SMALL] = INFINITY;

@@ -67,7 +67,7 @@ typedef struct {
 
 /* Sets of routes. */
 enum {
-    BE_HOST_ROUTES = 1 << BE_ROUTE_CPU | 1 << BE_ROUTE_SMALL,
+    BE_HOST_ROUTES = 1 << BE_ROUTE_CPU | 1 << BE_ROUTE_SMALL | 1 << BE_ROUTE_SUBSTITUTE,
     BE_ALL_ROUTES = (1 << BE_ROUTE_COUNT) - 1
 };
 

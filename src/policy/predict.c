@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "policy/reuse.h"
 #include "routines/family.h"
+#include "routines/substitute.h"
 
 #include <math.h>
 
@@ -21,6 +22,16 @@ typedef struct {
     double work; /* of one member, in such products */
 } estimate;
 
+static estimate estimate_of(const be_call *call)
+{
+    int64_t volume[3];
+    be_call_volume(call, volume);
+    estimate of = {call, be_family_of(call)->cost(call),
+                   .alike = be_gemm_plain(call->type, volume[0], volume[1], volume[2])};
+    of.work = of.cost.flops / (2 * (double)volume[0] * (double)volume[1] * (double)volume[2]);
+    return of;
+}
+
 /* A product with a thin k does little but write its result. */
 static double bytes_per_second(const be_gemm_curves *curves)
 {
@@ -35,6 +46,23 @@ static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int t
     return batch *
            (be_blas_seconds(blas, &of->alike, threads) * of->work / of->cost.cpu_efficiency +
             call_seconds + of->cost.cpu_seconds);
+}
+
+/* One core also screens the input, copies it, and checks the result. However slow the profile
+ * has the BLAS, the rotations that are spared are a good share of the work on a square matrix. */
+static double substitute_seconds(const be_blas_profile *blas, const be_call *call, int threads,
+                                 double own_seconds)
+{
+    const double passes = 20;
+    const double least_share = 0.3;
+    be_call other;
+    if (!be_describe_substitute(call, &other))
+        return INFINITY;
+    const estimate of = estimate_of(&other);
+    const double squareness = (double)be_min(call->a.rows, call->a.columns) /
+                              (double)be_max(call->a.rows, call->a.columns);
+    return fmin(cpu_seconds(blas, &of, threads), own_seconds * (1 - least_share * squareness)) +
+           passes * be_call_traffic(&other) / core_bytes_per_second;
 }
 
 /* On operands in device memory, until it is done. The members of a batch fill the GPU as one larger
@@ -99,12 +127,8 @@ be_prediction be_predict(const be_profile *profile, const be_call *call,
 {
     const be_gpu_profile *gpu = &profile->machine.gpu;
     const bool has_gpu = resources->staging_threads > 0;
-    int64_t volume[3];
-    be_call_volume(call, volume);
-    estimate of = {call, be_family_of(call)->cost(call),
-                   .alike = be_gemm_plain(call->type, volume[0], volume[1], volume[2])};
-    of.work = of.cost.flops / (2 * (double)volume[0] * (double)volume[1] * (double)volume[2]);
-    be_prediction prediction = {.seconds = {INFINITY, INFINITY, INFINITY, INFINITY}};
+    const estimate of = estimate_of(call);
+    be_prediction prediction = {.seconds = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY}};
     if (call->routine == BE_GEMM) {
         be_gemm_batch product;
         be_as_gemm(call, &product);
@@ -116,6 +140,8 @@ be_prediction be_predict(const be_profile *profile, const be_call *call,
     } else {
         prediction.seconds[BE_ROUTE_CPU] =
             cpu_seconds(&profile->blas, &of, resources->blas_threads);
+        prediction.seconds[BE_ROUTE_SUBSTITUTE] = substitute_seconds(
+            &profile->blas, call, resources->blas_threads, prediction.seconds[BE_ROUTE_CPU]);
         if (has_gpu && be_routines[call->routine].interface != BE_KERNEL)
             predict_offload(gpu, &of, resources, &prediction);
     }

@@ -12,10 +12,11 @@ typedef enum {
     BE_ROUTE_SMALL,
     BE_ROUTE_GPU,
     BE_ROUTE_HYBRID,
+    BE_ROUTE_SUBSTITUTE, /* another driver of the program's LAPACK */
     BE_ROUTE_COUNT
 } be_route;
 
-/* "cpu", "small", "gpu" and "hybrid". */
+/* "cpu", "small", "gpu", "hybrid" and "substitute". */
 extern const char *const be_route_names[BE_ROUTE_COUNT];
 
 static inline bool be_uses_gpu(be_route route)
@@ -90,7 +91,7 @@ double be_link_seconds(const be_gpu_profile *gpu, bool is_pinned, be_direction d
  */
 be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT]);
 
-/* Of the BLAS and the small kernels, likewise. */
+/* Of the routes that need no GPU, likewise. */
 be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT]);
 
 #endif

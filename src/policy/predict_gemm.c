@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-const char *const be_route_names[BE_ROUTE_COUNT] = {"cpu", "small", "gpu", "hybrid"};
+const char *const be_route_names[BE_ROUTE_COUNT] = {"cpu", "small", "gpu", "hybrid", "substitute"};
 
 int64_t be_device_budget(int64_t wanted_bytes, int64_t gpu_bytes)
 {
@@ -179,8 +179,9 @@ be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *cal
                               const be_resources *resources)
 {
     const be_gpu_profile *gpu = &profile->machine.gpu;
-    be_prediction prediction = {
-        .seconds = {[BE_ROUTE_GPU] = INFINITY, [BE_ROUTE_HYBRID] = INFINITY}};
+    be_prediction prediction = {.seconds = {[BE_ROUTE_GPU] = INFINITY,
+                                            [BE_ROUTE_HYBRID] = INFINITY,
+                                            [BE_ROUTE_SUBSTITUTE] = INFINITY}};
     /* The small kernels do not hold their rate on matrices larger than any that were measured. */
     const be_curve *squares = &profile->machine.small.of[call->type][BE_SQUARE];
     const bool is_beyond = be_gemm_flops(call) > 2 * squares->points[squares->count - 1].work;
@@ -200,8 +201,10 @@ be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *cal
 
 be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT])
 {
-    const be_route other =
-        seconds[BE_ROUTE_GPU] < seconds[BE_ROUTE_SMALL] ? BE_ROUTE_GPU : BE_ROUTE_SMALL;
+    const be_route host = seconds[BE_ROUTE_SUBSTITUTE] < seconds[BE_ROUTE_SMALL]
+                              ? BE_ROUTE_SUBSTITUTE
+                              : BE_ROUTE_SMALL;
+    const be_route other = seconds[BE_ROUTE_GPU] < seconds[host] ? BE_ROUTE_GPU : host;
     if (seconds[BE_ROUTE_HYBRID] < 0.95 * fmin(seconds[other], seconds[BE_ROUTE_CPU]))
         return BE_ROUTE_HYBRID;
     return seconds[other] < 0.97 * seconds[BE_ROUTE_CPU] ? other : BE_ROUTE_CPU;
@@ -209,6 +212,6 @@ be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT])
 
 be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT])
 {
-    return be_fastest_route(
-        (const double[]){seconds[BE_ROUTE_CPU], seconds[BE_ROUTE_SMALL], INFINITY, INFINITY});
+    return be_fastest_route((const double[]){seconds[BE_ROUTE_CPU], seconds[BE_ROUTE_SMALL],
+                                             INFINITY, INFINITY, seconds[BE_ROUTE_SUBSTITUTE]});
 }

@@ -33,11 +33,13 @@ static const be_field columns[] = {
     {"sampled", NULL, BE_AS_FLAG},
     {0}};
 
-static const be_bar_part routes[] = {{"#small", "small kernels", BE_ORANGE},
-                                     {"#cpu", "the program's BLAS", BE_GREY},
-                                     {"#gpu", "GPU", BE_BLUE},
-                                     {"#hybrid", "CPU and GPU together", BE_GREEN},
-                                     {0}};
+static const be_bar_part routes[] = {
+    {"#small", "small kernels", BE_ORANGE},
+    {"#cpu", "the program's BLAS", BE_GREY},
+    {"#gpu", "GPU", BE_BLUE},
+    {"#hybrid", "CPU and GPU together", BE_GREEN},
+    {"#substitute", "a faster driver of the program's LAPACK", BE_PINK},
+    {0}};
 
 static be_status check(const json_t *document, const char *name, be_error *error)
 {

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <complex.h>
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +71,40 @@ bool be_has_moderate_diagonal(const be_call *call)
                                                         j * (call->a.column_step + 1), 1)))
             return false;
     return true;
+}
+
+/* A triangle stands for a Hermitian matrix, whose columns are as large as its rows. */
+bool be_is_dense_and_even(const be_call *call, double *sizes)
+{
+    const double widest_ratio = 100;
+    const be_block a = call->a;
+    const be_matrix_part part = call->read[0];
+    double least = INFINITY;
+    double largest = 0;
+    bool is_dense = false;
+    memset(sizes, 0, (size_t)a.rows * sizeof *sizes);
+    for (int64_t j = 0; j < a.columns; j++) {
+        const int64_t end = part == BE_UPPER_PART ? j + 1 : a.rows;
+        double column = 0;
+        for (int64_t i = part == BE_LOWER_PART ? j : 0; i < end; i++) {
+            const double complex value = be_value_at(call->type, a.elements, i + j * a.column_step);
+            const double size =
+                fabs(creal(value)) + (i == j && part != BE_WHOLE ? 0 : fabs(cimag(value)));
+            if (isnan(size))
+                return false;
+            is_dense |= size > 0 && (i > j + 1 || j > i + 1);
+            sizes[i] = size > sizes[i] ? size : sizes[i];
+            column = size > column ? size : column;
+        }
+        if (part == BE_WHOLE)
+            least = fmin(least, column);
+        else
+            sizes[j] = fmax(sizes[j], column);
+        largest = fmax(largest, column);
+    }
+    for (int64_t i = 0; i < a.rows; i++)
+        least = fmin(least, sizes[i]);
+    return is_dense && be_is_moderate(call->type, largest) && widest_ratio * least >= largest;
 }
 
 bool be_is_tame(be_type type, const void *elements, int64_t count)

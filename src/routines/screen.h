@@ -18,6 +18,12 @@ static inline bool be_has_plain_diagonal(const be_call *call)
     return call->diag == 'U' || be_has_moderate_diagonal(call);
 }
 
+/* The QR iteration of gesvd and syev finds even the small values of some matrices to nearly all
+ * their digits: those with no element beyond the three middle diagonals, and graded ones, whose
+ * rows or columns differ widely in size. Whether A is of neither kind, and moderate. `sizes` is
+ * room for a number for each row. */
+bool be_is_dense_and_even(const be_call *call, double *sizes);
+
 /* False if an element is NaN or huge. */
 bool be_is_tame(be_type type, const void *elements, int64_t count);
 

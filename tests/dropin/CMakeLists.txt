@@ -82,6 +82,8 @@ target_link_options(caller_toy_lp64 PRIVATE LINKER:-z,relro LINKER:-z,now)
 
 dropin_library(constructor "clients/constructor.c;clients/exact.c")
 target_link_libraries(constructor PRIVATE ${BE_SYSTEM_BLAS} Threads::Threads)
+dropin_library(wrong_lapack clients/wrong_lapack.c)
+dropin_library(partial_lapack clients/wrong_lapack.c LACKS_SUBSTITUTES)
 dropin_library(front_plain clients/front.c)
 dropin_library(front_switch clients/front.c IS_SWITCH)
 dropin_library(front_mkl clients/front.c IS_MKL)

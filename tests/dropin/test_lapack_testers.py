@@ -86,15 +86,25 @@ def test_least_squares(gpu, letter):
     assert_served(outcome, letter, "gels gelsd gelss", 6)
 
 
-@pytest.mark.parametrize("letter", "sdcz")
-def test_singular_values(gpu, letter):
+def singular_values(machine, letter):
     text = with_values((TESTERS / "svd.in").read_text(), "M", "0 1 3 12 7", "1 1 3 7 12")
     text, changes = re.subn(
         r"(?m)^.*Number of parameter values\n(.*\n){4}", "1\n3\n2\n5\n2\n", text
     )
-    outcome = run_tester(gpu, f"xeigtst{letter}", text)
+    outcome = run_tester(machine, f"xeigtst{letter}", text)
     assert (changes, outcome.stdout.count("passed the threshold")) == (1, 2)
-    assert_served(outcome, letter, "gesdd gesvd", 30)
+    return outcome
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_singular_values(gpu, letter):
+    assert_served(singular_values(gpu, letter), letter, "gesdd gesvd", 30)
+
+
+@pytest.mark.parametrize("letter", "sdcz")
+def test_every_job_of_gesvd_on_its_substitute(calibrated, letter):
+    outcome = singular_values(calibrated("substitute"), letter)
+    assert outcome.counts(route="substitute")[f"{letter}gesvd"] >= 30
 
 
 @pytest.mark.parametrize("letter", "sdcz")

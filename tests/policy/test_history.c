@@ -103,7 +103,7 @@ static void a_full_history_drops_its_oldest_call(void **state)
 static be_route make_call(int64_t n, double blas_seconds)
 {
     const be_call call = square(n);
-    const be_prediction predicted = {.seconds = {0.1, INFINITY, 0.2, INFINITY}};
+    const be_prediction predicted = {.seconds = {0.1, INFINITY, 0.2, INFINITY, INFINITY}};
     const be_choice choice = be_choose(&learner, &call, &resources, &predicted, BE_ALL_ROUTES);
     const bool is_blas = choice.route == BE_ROUTE_CPU;
     const double seconds = is_blas ? blas_seconds : 0.2;

@@ -170,7 +170,8 @@ static be_route repeat_kind(be_learner *learner, be_routine routine, double pred
                             const double seconds[BE_ROUTE_COUNT])
 {
     const be_call call = {routine, BE_DOUBLE, .m = 256, .n = 256, .k = 256, .batch = 1};
-    const be_prediction predicted = {.seconds = {300e-6, INFINITY, predicted_gpu, INFINITY}};
+    const be_prediction predicted = {
+        .seconds = {300e-6, INFINITY, predicted_gpu, INFINITY, INFINITY}};
     be_choice choice = {0};
     for (int i = 0; i < 10; i++) {
         choice = be_choose(learner, &call, &resources, &predicted, BE_ALL_ROUTES);
@@ -198,7 +199,7 @@ static int small_calls(double predicted_blas, double predicted_small, double fir
     learner = (be_learner){0};
     const be_gemm_args call = be_gemm_plain(BE_DOUBLE, 64, 4096, 4096);
     const be_prediction predicted = {
-        .seconds = {predicted_blas, predicted_small, INFINITY, INFINITY}};
+        .seconds = {predicted_blas, predicted_small, INFINITY, INFINITY, INFINITY}};
     const double seconds[] = {[BE_ROUTE_CPU] = 3.4e-3, [BE_ROUTE_SMALL] = 45e-3};
     int count = 0;
     for (int i = 0; i < 20000; i++) {
@@ -252,7 +253,7 @@ static void a_blas_that_is_far_behind_is_not_waited_for(void **state)
     (void)state;
     static be_learner learner;
     const be_gemm_args call = be_gemm_plain(BE_DOUBLE, 2048, 2048, 2048);
-    const be_prediction predicted = {.seconds = {8, 0.4, INFINITY, INFINITY}};
+    const be_prediction predicted = {.seconds = {8, 0.4, INFINITY, INFINITY, INFINITY}};
     be_learn_spot_check(&learner, BE_DOUBLE, 0.8);
     assert_int_equal(choose(&learner, &call, &predicted, BE_HOST_ROUTES).route, BE_ROUTE_SMALL);
 }
@@ -294,7 +295,7 @@ static void a_split_follows_what_proves_even_but_not_one_bad_call(void **state)
     static be_learner learner;
     const be_gemm_args call = be_gemm_plain(BE_DOUBLE, 999, 999, 999);
     const be_prediction predicted = {
-        .seconds = {2, 99, 2, 1}, .unattended_seconds = 2, .split = {0.8, 1, 1}};
+        .seconds = {2, 99, 2, 1, INFINITY}, .unattended_seconds = 2, .split = {0.8, 1, 1}};
     for (int i = 0; i < 30; i++) {
         const be_choice choice = choose(&learner, &call, &predicted, BE_ALL_ROUTES);
         assert_true(i > 0 || fabs(choice.split.gpu_share - 0.8) < 1e-9);
@@ -309,7 +310,7 @@ static int calls_until_start(double cpu_seconds, double gpu_seconds)
     learner = (be_learner){0};
     const be_gemm_args call = be_gemm_plain(BE_DOUBLE, 999, 999, 999);
     const be_prediction predicted = {
-        .seconds = {cpu_seconds, 99 * cpu_seconds, gpu_seconds, INFINITY}};
+        .seconds = {cpu_seconds, 99 * cpu_seconds, gpu_seconds, INFINITY, INFINITY}};
     for (int calls = 1; calls < 10000; calls++) {
         const be_choice choice = choose(&learner, &call, &predicted, BE_HOST_ROUTES);
         assert_int_not_equal(choice.route, BE_ROUTE_GPU);
@@ -400,6 +401,36 @@ static void a_call_that_is_handed_back_costs_both_sides_time(void **state)
     assert_false(race.settled);
 }
 
+/* Of twenty calls, those that stay with a driver which the model has 4 times slower than its
+ * substitute. */
+static int calls_on_own_driver(double own_seconds, double substitute_seconds)
+{
+    static be_learner learner;
+    learner = (be_learner){0};
+    const be_call call = {BE_SYEV, BE_DOUBLE, .jobz = 'V', .n = 1000, .batch = 1};
+    const be_prediction predicted = {.seconds = {4, INFINITY, INFINITY, INFINITY, 1}};
+    int count = 0;
+    for (int i = 0; i < 20; i++) {
+        const be_choice choice = be_choose(&learner, &call, &resources, &predicted, BE_HOST_ROUTES);
+        const bool is_own = choice.route == BE_ROUTE_CPU;
+        count += is_own;
+        /* As when the substitute fails its check. */
+        if (!is_own && substitute_seconds > own_seconds)
+            be_learn(&learner, &choice, BE_ROUTE_CPU, own_seconds);
+        be_learn(&learner, &choice, choice.route, is_own ? own_seconds : substitute_seconds);
+    }
+    return count;
+}
+
+static void a_wrong_profile_does_not_part_a_driver_from_its_substitute(void **state)
+{
+    (void)state;
+    assert_int_equal(calls_on_own_driver(4, 1), 0);
+    assert_int_equal(calls_on_own_driver(40, 10), 0);
+    assert_int_equal(calls_on_own_driver(0.4, 0.1), 0);
+    assert_in_range(calls_on_own_driver(4, 5), 16, 19);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -415,6 +446,7 @@ int main(void)
         cmocka_unit_test(a_hybrid_that_loses_is_not_kept),
         cmocka_unit_test(a_split_follows_what_proves_even_but_not_one_bad_call),
         cmocka_unit_test(the_gpu_starts_once_that_would_have_paid),
+        cmocka_unit_test(a_wrong_profile_does_not_part_a_driver_from_its_substitute),
         cmocka_unit_test(a_race_finds_the_faster_side_despite_interruptions),
         cmocka_unit_test(a_call_that_is_handed_back_costs_both_sides_time),
         cmocka_unit_test(a_winner_that_falls_behind_must_race_again)};

@@ -21,7 +21,7 @@ static void play(const step *steps, int count)
     static be_learner learner;
     learner = (be_learner){0};
     const be_call call = {BE_GEMM, BE_DOUBLE, .m = 4096, .n = 4096, .k = 4096, .batch = 1};
-    const be_prediction predicted = {.seconds = {100, INFINITY, 0.1, INFINITY}};
+    const be_prediction predicted = {.seconds = {100, INFINITY, 0.1, INFINITY, INFINITY}};
     for (const step *next = steps; next < steps + count; next++) {
         const be_choice choice = be_choose(&learner, &call, &(be_resources){.blas_threads = 1},
                                            &predicted, BE_ALL_ROUTES);

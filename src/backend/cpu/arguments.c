@@ -201,7 +201,7 @@ void be_pass_call(const be_callee *callee, const be_call *call)
     be_pass_words(callee, arguments.words);
     if (call->batch <= 1)
         return;
-    int64_t steps[BE_MOST_ARGUMENTS];
+    int64_t steps[BE_MOST_ARGUMENTS] = {0};
     for (int i = 0; i < entry->count; i++) {
         const int index = be_operand_index(entry->arguments[i]);
         steps[i] = index < 0 ? 0
@@ -223,4 +223,40 @@ void be_query_workspaces(const be_callee *callee, const be_call *call)
     query.batch = 1;
     query.lwork = query.lrwork = query.liwork = -1;
     be_pass_call(callee, &query);
+}
+
+/* A float rounds a long length down. */
+static int64_t length_in(be_type type, const be_scalar *answer)
+{
+    return (int64_t)(creal(be_value_at(type, answer, 0)) * (1 + 0x1p-22));
+}
+
+static int64_t bytes_before_iwork(const be_call *call)
+{
+    return be_round_up(call->lwork * be_element_bytes(call->type) +
+                           call->lrwork * be_element_bytes(be_real_type(call->type)),
+                       sizeof(int64_t));
+}
+
+int64_t be_find_workspaces(const be_callee *callee, be_call *call)
+{
+    be_scalar answers[2] = {{.doubles = {0, 0}}, {.doubles = {0, 0}}};
+    int64_t liwork = 0;
+    call->work = &answers[0];
+    call->rwork = &answers[1];
+    call->iwork = &liwork;
+    be_query_workspaces(callee, call);
+    call->work = call->rwork = call->iwork = NULL;
+    call->lwork =
+        be_min(callee->is_ilp64 ? INT64_MAX : INT32_MAX, length_in(call->type, &answers[0]));
+    call->lrwork = be_max(call->lrwork, length_in(be_real_type(call->type), &answers[1]));
+    call->liwork = be_max(call->liwork, liwork);
+    return bytes_before_iwork(call) + (call->liwork + 1) * (int64_t)sizeof(int64_t);
+}
+
+void be_place_workspaces(be_call *call, void *memory)
+{
+    call->work = memory;
+    call->rwork = (char *)memory + call->lwork * be_element_bytes(call->type);
+    call->iwork = (char *)memory + bytes_before_iwork(call);
 }

@@ -137,4 +137,9 @@ void be_pass_call(const be_callee *callee, const be_call *call);
  * if the routine takes no lengths. */
 void be_query_workspaces(const be_callee *callee, const be_call *call);
 
+/* For workspaces of our own. The first gives the call their best lengths, but shortens neither
+ * lrwork nor liwork, and returns their bytes in all. The second puts them into that much memory. */
+int64_t be_find_workspaces(const be_callee *callee, be_call *call);
+void be_place_workspaces(be_call *call, void *memory);
+
 #endif

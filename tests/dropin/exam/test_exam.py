@@ -46,7 +46,7 @@ def answer(server, question, routine, label, size):
     return None
 
 
-def examine(machine, family, sizes, only=None, env=None, flags=()):
+def examine(machine, family, sizes, only=None, env=None, flags=(), routines=None):
     """Returns the account, if all answers are right. The hard matrices have the first size."""
     report = machine.folder / "exam.json"
     run = [machine.build / "bin/breakeven", "run", "--device", machine.route, "--report", report]
@@ -57,6 +57,7 @@ def examine(machine, family, sizes, only=None, env=None, flags=()):
             for question in QUESTIONS
             if question.family == family
             for routine in question.routines
+            if routines is None or routine in routines
             for label in only or question.matrices
             for size in (sizes if label == "random" else sizes[:1])
         ]
@@ -87,6 +88,18 @@ def test_the_other_routes_of_products(calibrated, route):
 def test_the_small_route_of_solvers(calibrated, family):
     outcome = examine(calibrated("small"), family, [13, 1, 2, 32])
     assert set(outcome.counts(route="small")) >= routines_of(family) & set(SMALL_LAPACK)
+
+
+@pytest.mark.parametrize(
+    ("family", "stems"), [("svd", ["gesvd"]), ("eigen_drivers", ["syev", "heev"])]
+)
+def test_the_substitutes(calibrated, family, stems):
+    routines = {routine for routine in routines_of(family) if routine[1:] in stems}
+    outcome = examine(calibrated("substitute"), family, [60, 1, 2, 3, 19], routines=routines)
+    served = outcome.counts(route="substitute")
+    assert set(served) == routines
+    assert min(served.values()) >= 5, served
+    assert not outcome.counts(reason="the substitute had no memory, or failed its check")
 
 
 @pytest.mark.parametrize("family", FAMILIES)

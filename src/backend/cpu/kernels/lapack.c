@@ -4,7 +4,6 @@
 
 #include "backend/cpu/arguments.h"
 
-#include <complex.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -53,31 +52,15 @@ be_status be_lapack_routine(const char *name, be_procedure **routine, be_error *
     return *routine ? BE_OK : BE_FAIL(error, BE_ERROR_UNAVAILABLE, "%s", no_lapack);
 }
 
-/* A float rounds a long length down. */
-static int64_t length_in(be_type type, const be_scalar *answer)
-{
-    return (int64_t)(creal(be_value_at(type, answer, 0)) * (1 + 0x1p-22));
-}
-
 static be_status pass_with_workspaces(const be_callee *callee, be_call call, be_error *error)
 {
-    be_scalar answers[2] = {{.doubles = {0, 0}}, {.doubles = {0, 0}}};
-    int32_t liwork = 0;
-    call.work = &answers[0];
-    call.rwork = &answers[1];
-    call.iwork = &liwork;
-    be_query_workspaces(callee, &call);
-    call.lwork = be_min(INT32_MAX, length_in(call.type, &answers[0]));
     /* No query tells of gesvd's and geev's rwork. */
-    call.lrwork = be_max(5 * call.n, length_in(be_real_type(call.type), &answers[1]));
-    call.liwork = liwork;
-    const int64_t size = be_element_bytes(call.type);
-    char *memory = malloc((size_t)((call.lwork + call.lrwork + call.liwork + 1) * size));
+    call.lrwork = 5 * call.n;
+    call.liwork = 0;
+    void *memory = malloc((size_t)be_find_workspaces(callee, &call));
     if (!memory)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    call.work = memory;
-    call.rwork = memory + call.lwork * size;
-    call.iwork = memory + (call.lwork + call.lrwork) * size;
+    be_place_workspaces(&call, memory);
     be_pass_call(callee, &call);
     free(memory);
     return BE_OK;
