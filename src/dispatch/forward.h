@@ -20,7 +20,7 @@ BE_ALWAYS_INLINE uintptr_t be_mark_of(be_routine routine, bool is_lapack, const 
 
 uintptr_t be_mark_in(be_routine routine, const be_word *words);
 
-/* A call is tiny if its volume is under that of a cube of this size. A tiny LAPACK call makes BLAS
+/* A call is tiny if its volume is under that of a cube of this size. A tiny LAPACK call makes
  * calls so short that counting them would add a fifth to its time. So where those have no small
  * kernel, they run plain. The lowest bit of be_outer_frame says that the outermost call is tiny. */
 enum { BE_TINY_SIZE = 32 };

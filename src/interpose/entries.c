@@ -14,16 +14,14 @@
 #define NAMES(...) BE_LIST(BE_EACH_ARGUMENT(FORTRAN_NAME, , __VA_ARGS__))
 #define PARAMETERS(...) BE_LIST(BE_EACH_ARGUMENT(BE_FORTRAN_PARAMETER, , __VA_ARGS__))
 
-#define LAPACK_ENTRY(slot, symbol, type, NAME, ...)                                                \
-    static int symbol##slot(PARAMETERS(__VA_ARGS__))                                               \
-    {                                                                                              \
-        be_entered = &be_bindings[slot][BE_##NAME][type][false];                                   \
-        return be_serve_fortran_##NAME(NAMES(__VA_ARGS__));                                        \
-    }
-
 /* Whatever the integers' width: if this misjudges a call, that only runs plain. */
 #define OR_SIZE(unused, KIND, name)                                                                \
     | (BE_##KIND##_ARGUMENT == BE_SIZE_ARGUMENT ? *(const uint32_t *)(name) : 0)
+
+BE_ALWAYS_INLINE bool has_small_kernel(be_routine routine)
+{
+    return routine == BE_SYRK || be_small_routine_of(routine) < BE_SMALL_LAPACK_COUNT;
+}
 
 /* Without a branch, or GCC would copy all the arguments off the stack and back. */
 BE_ALWAYS_INLINE be_procedure *next_for(const be_binding *binding, uint32_t sizes,
@@ -37,7 +35,7 @@ BE_ALWAYS_INLINE be_procedure *next_for(const be_binding *binding, uint32_t size
 
 /* GEMM's entry points inline its fast path. The others jump on, with the lengths of their letters.
  */
-#define BLAS_ENTRY(slot, symbol, type, NAME, ...)                                                  \
+#define FORTRAN_ENTRY(slot, symbol, type, NAME, ...)                                               \
     static int symbol##slot(PARAMETERS(__VA_ARGS__), size_t first, size_t second, size_t third,    \
                             size_t fourth)                                                         \
     {                                                                                              \
@@ -49,7 +47,7 @@ BE_ALWAYS_INLINE be_procedure *next_for(const be_binding *binding, uint32_t size
             return 0;                                                                              \
         }                                                                                          \
         be_entered = binding;                                                                      \
-        be_procedure *next = BE_##NAME == BE_SYRK                                                  \
+        be_procedure *next = has_small_kernel(BE_##NAME)                                           \
                                  ? (be_procedure *)be_serve_fortran_##NAME                         \
                                  : next_for(binding, 0 BE_EACH_ARGUMENT(OR_SIZE, , __VA_ARGS__),   \
                                             (be_procedure *)be_serve_fortran_##NAME);              \
@@ -69,9 +67,9 @@ BE_ALWAYS_INLINE be_procedure *next_for(const be_binding *binding, uint32_t size
 
 #define IN_EACH_SLOT(symbol, type, ENTRY, ...) BE_EACH_SLOT(ENTRY, symbol, type, __VA_ARGS__)
 #define NETLIB(interface, NAME, family, names, volume, ...)                                        \
-    BE_EACH_NAME(IN_EACH_SLOT, names, LAPACK_ENTRY, NAME, __VA_ARGS__)
+    BE_EACH_NAME(IN_EACH_SLOT, names, FORTRAN_ENTRY, NAME, __VA_ARGS__)
+#include "routines/routines.def"
 #define BLAS(NAME, family, names, volume, ...)                                                     \
-    BE_EACH_NAME(IN_EACH_SLOT, names, BLAS_ENTRY, NAME, __VA_ARGS__)                               \
     BE_EACH_NAME(IN_EACH_SLOT, names, CBLAS_ENTRY, NAME, __VA_ARGS__)
 #include "routines/routines.def"
 

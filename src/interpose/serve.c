@@ -22,7 +22,8 @@ __attribute__((noinline)) void be_serve_slowly(be_binding *binding, const be_wor
 /* What the fast path needs to know of a call. */
 typedef struct {
     bool cblas, is_ilp64;
-    bool is_plain;    /* no size is 0, and it is no workspace query */
+    bool is_plain; /* no size is 0, and it is no workspace query */
+    bool is_query;
     const void *last; /* of its matrices and vectors */
 } glance;
 
@@ -37,6 +38,7 @@ BE_ALWAYS_INLINE int64_t glance_at(glance *seen, be_argument_kind kind, be_word 
                               ? be_integer_in(seen->cblas, seen->is_ilp64, word)
                               : 1;
     seen->is_plain &= value > 0;
+    seen->is_query |= kind == BE_LENGTH_ARGUMENT && value == -1;
     return value;
 }
 
@@ -105,7 +107,7 @@ BE_ALWAYS_INLINE unsigned row_for(const be_binding *binding, be_routine routine,
     __attribute__((__unused__)) const int64_t name =                                               \
         glance_at(&seen, BE_##KIND##_ARGUMENT, words->name);
 
-/* False if the call is yet to be made. */
+/* False if the call is yet to be made. A workspace query is not counted. */
 #define SERVE_QUICKLY(INTERFACE, is_cblas, is_lapack, NAME, volume, ...)                           \
     BE_ALWAYS_INLINE bool serve_##INTERFACE##_##NAME(const be_binding *binding, be_type type,      \
                                                      const be_##NAME##_words *words)               \
@@ -115,6 +117,10 @@ BE_ALWAYS_INLINE unsigned row_for(const be_binding *binding, be_routine routine,
         const uintptr_t mark = be_mark_of(BE_##NAME, is_lapack, seen.last);                        \
         if (BE_UNLIKELY(be_forwarded == mark))                                                     \
             return false;                                                                          \
+        if (BE_UNLIKELY(seen.is_query)) {                                                          \
+            be_pass_##INTERFACE##_##NAME(binding->callee.function, type, words);                   \
+            return true;                                                                           \
+        }                                                                                          \
         bool is_done = false;                                                                      \
         const unsigned row = row_for(binding, BE_##NAME, seen,                                     \
                                      (const int64_t[]){BE_UNWRAP volume}, words, &is_done);        \
