@@ -3,6 +3,7 @@
 
 #include "base/shared_memory.h"
 #include "base/threads.h"
+#include "dispatch/settings.h"
 #include "timing/clock.h"
 
 #include <errno.h>
@@ -158,7 +159,6 @@ static double seconds_left(void)
 int main(void)
 {
     const char *job = getenv(BE_JOB_VARIABLE);
-    const char *idle = getenv("BREAKEVEN_IDLE_SECONDS");
     int listens = 0;
     getsockopt(BE_WORKER_LISTENER, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof(int)});
     if (!job || !listens) {
@@ -168,8 +168,10 @@ int main(void)
     }
     closefrom(BE_WORKER_LISTENER + 1);
     snprintf(key.text, sizeof key.text, "%s", job);
-    if (idle && strtod(idle, NULL) > 0)
-        idle_seconds = fmin(strtod(idle, NULL), 1e9);
+    be_settings settings;
+    be_read_settings(&settings, NULL);
+    if (settings.idle_seconds)
+        idle_seconds = (double)settings.idle_seconds;
     /* A nap between polls is a delay of the result. */
     prctl(PR_SET_TIMERSLACK, 5000);
     last_use = be_now_seconds();

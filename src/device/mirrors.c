@@ -75,6 +75,8 @@ static int64_t valid_bytes(const be_mirror *mirror, be_addresses range)
     const be_addresses pages = whole_pages(common(range, mirror->range));
     const size_t count = count_pages(pages);
     const bool *flags = count > 0 ? flag_at(mirror, pages.start) : NULL;
+    if (!flags || !memchr(flags, false, count))
+        return bytes_of(pages);
     int64_t valid = 0;
     for (size_t i = 0; i < count; i++)
         valid += flags[i];
@@ -286,8 +288,9 @@ static bool serves(const be_mirror *mirror, be_span span, be_matrix_part part)
             span.column_bytes <= only->column_bytes && span.columns <= only->columns);
 }
 
-/* Pages are protected before they are read, so no write in between goes unseen. A few that keep
- * changing are just sent each time. `sent_bytes` is negative if the memory cannot be watched. */
+/* After a scan. Pages are protected before they are read, so no write in between goes unseen. A few
+ * that keep changing are just sent each time. `sent_bytes` is negative if the memory cannot be
+ * watched. */
 static be_status refresh(be_gpu *gpu, be_mirror *mirror, be_span span, int threads,
                          int64_t *sent_bytes)
 {
@@ -295,8 +298,7 @@ static be_status refresh(be_gpu *gpu, be_mirror *mirror, be_span span, int threa
     const be_addresses range = range_of(span);
     const be_addresses pages = whole_pages(range);
     be_addresses runs[MOST_RUNS];
-    be_scan_pages(&mirrors->watch, pages, listener_of(mirrors));
-    int count = find_stale_runs(mirror, pages, runs);
+    const int count = find_stale_runs(mirror, pages, runs);
     *sent_bytes = 0;
     for (int i = 0; i < count; i++)
         *sent_bytes += bytes_of(runs[i]);
@@ -351,6 +353,15 @@ static be_status mirror_input(be_gpu *gpu, const be_call *call, int index,
         return BE_OK;
     if (!serves(mirror, span, call->read[index]))
         clear(mirror);
+    const be_addresses pages = whole_pages(range_of(span));
+    const int64_t before = valid_bytes(mirror, pages);
+    be_scan_pages(&gpu->mirrors.watch, pages, listener_of(&gpu->mirrors));
+    /* Watching it anew would only cost the program's next rewrite its faults. */
+    if (2 * (before - valid_bytes(mirror, pages)) > span.bytes &&
+        !(resources->renewable >> index & 1)) {
+        reuse->rewritten |= 1U << index;
+        return BE_OK;
+    }
     int64_t sent_bytes = 0;
     const be_status status = refresh(gpu, mirror, span, resources->staging_threads, &sent_bytes);
     if (status == BE_OK && sent_bytes >= 0) {
@@ -393,7 +404,7 @@ be_status be_mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources 
     for (int i = 0; mirrors->bytes > 0 && i < BE_MOST_OPERANDS; i++) {
         const be_span span = call->written[i] ? be_span_of(call, i) : (be_span){0};
         if (span.bytes > 0 && release_pages(mirrors, span))
-            reuse->overwritten |= 1U << i;
+            reuse->rewritten |= 1U << i;
     }
     return status;
 }

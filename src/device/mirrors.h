@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     unsigned mirrored, kept; /* inputs, and results */
     unsigned renewed;        /* of the inputs: most of it had to go up */
-    unsigned overwritten;    /* a result's place had a mirror, which the program had written over */
+    unsigned rewritten;      /* it had a mirror, and the program has written over most of that */
     char *on_gpu[BE_MOST_OPERANDS]; /* the first element of each input that is mirrored */
 } be_reuse;
 

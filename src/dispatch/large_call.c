@@ -13,6 +13,9 @@ static const double joining_seconds = 0.02;
 /* To join the worker, and to load a routine's kernels, as a share of the GPU's start. */
 static const double first_use_share = 0.05;
 
+/* The same for BLAS, once the process has joined. */
+static const double first_blas_share = 0.01;
+
 static double gain_on(const be_decision *decision, be_route route)
 {
     const be_choice *choice = &decision->choice;
@@ -61,10 +64,13 @@ static unsigned choose_for_program(be_decision *decision)
     const unsigned due = be_due_mirrors(decision);
     if (is_open || decision->state > BE_GPU_READY)
         return is_open ? due : 0;
+    const bool is_cheap =
+        decision->state == BE_GPU_READY && be_routines[call->routine].interface == BE_BLAS;
+    const double share = is_cheap ? first_blas_share : first_use_share;
     be_lock(dispatcher);
     has_paid =
         be_first_use_is_due(&dispatcher->learner, &decision->choice, decision->reuse.saving_seconds,
-                            first_use_share * dispatcher->profile.machine.gpu.start_seconds);
+                            share * dispatcher->profile.machine.gpu.start_seconds);
     be_unlock(dispatcher);
     if (!has_paid) {
         decision->state = BE_GPU_COLD;
@@ -186,6 +192,8 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
     be_unlock(request->dispatcher);
     if (choice->probe_seconds > 0 && be_is_gemm(decision) && request->call->batch == 1)
         be_probe_other_route(decision);
+    else if (outcome == BE_WENT_GPU && be_is_gemm(decision) && request->origin)
+        be_time_slice(decision);
 }
 
 static be_route rule_for(be_decision *decision)

@@ -106,6 +106,42 @@ void be_probe_other_route(be_decision *decision)
     be_unlock(dispatcher);
 }
 
+void be_time_slice(const be_decision *decision)
+{
+    const double least_seconds = 0.01;
+    const double cost_share = 0.05;
+    const int64_t narrowest = 256;
+    be_dispatcher *dispatcher = decision->request.dispatcher;
+    const be_choice *choice = &decision->choice;
+    const be_gemm_args *whole = &decision->product.first;
+    const bool by_columns = whole->n >= whole->m;
+    const int64_t total = by_columns ? whole->n : whole->m;
+    const double seconds = choice->expected[BE_ROUTE_CPU];
+    const double share = fmin(least_seconds / seconds, 1);
+    const int64_t width =
+        be_min(be_round_up((int64_t)(share * (double)total) + 1, narrowest), total);
+    be_lock(dispatcher);
+    const double saving = be_unmeasured_saving(&dispatcher->learner, choice);
+    be_unlock(dispatcher);
+    if (2 * fmax(seconds * (double)width / (double)total, least_seconds) > cost_share * saving ||
+        !gemm_of(decision)->function || decision->request.call->batch > 1)
+        return;
+    be_gemm_args slice =
+        be_gemm_part(whole, (be_range){0, by_columns ? whole->m : width},
+                     (be_range){0, by_columns ? width : whole->n}, (be_range){0, whole->k});
+    slice.beta = be_zero();
+    slice.ldc = slice.m;
+    slice.c = malloc((size_t)(slice.m * slice.n * be_element_bytes(slice.type)));
+    /* The first wakes the threads. */
+    for (int run = 0; slice.c && run < 2; run++) {
+        const double taken = rehearse(decision, BE_ROUTE_CPU, &slice, 1);
+        be_lock(dispatcher);
+        be_learn_slice(&dispatcher->learner, choice, width, total, taken);
+        be_unlock(dispatcher);
+    }
+    free(slice.c);
+}
+
 /* As the program calls it, but counted in `counts`. */
 static double rehearse_entry(const be_decision *decision, const be_gemm_args *call, int calls,
                              be_counts *counts)

@@ -123,7 +123,7 @@ unsigned be_due_mirrors(be_decision *decision)
         be_lock(decision->request.dispatcher);
         be_sighting *matrix = sighting_at(span);
         matrix->credit_seconds += share;
-        if (is_forced || be_mirror_is_due(matrix, upload_seconds(decision, span.bytes)))
+        if (be_mirror_is_due(matrix, upload_seconds(decision, span.bytes), is_forced))
             due |= 1U << i;
         if (matrix->producer)
             be_find_sighting(&sightings, matrix->producer)->credit_seconds += share;
@@ -146,6 +146,7 @@ void be_plan_reuse(be_decision *decision, unsigned due)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     decision->resources.resident = decision->reuse.mirrored | due;
+    decision->resources.renewable = due;
     for (int i = 0; i < BE_MOST_OPERANDS; i++) {
         const be_span span = span_of_result(decision, i);
         if (span.bytes == 0)
@@ -162,8 +163,7 @@ static void note_input(const be_decision *decision, const be_reuse *reuse, int i
 {
     const be_span span = be_span_of(decision->request.call, index);
     be_sighting *matrix = sighting_at(span);
-    /* The samples have missed a rewrite, or the mirror has had to make room. */
-    if (reuse->renewed & decision->reuse.mirrored & 1U << index) {
+    if (reuse->rewritten >> index & 1) {
         be_note_rewrite(matrix, upload_seconds(decision, span.bytes));
         remember(matrix, span);
         return;
@@ -173,6 +173,7 @@ static void note_input(const be_decision *decision, const be_reuse *reuse, int i
     else if (!matrix->is_mirrored)
         matrix->credit_seconds = 0;
     matrix->is_mirrored = reuse->mirrored >> index & 1;
+    matrix->was_reused |= matrix->is_mirrored && !(reuse->renewed >> index & 1);
 }
 
 static void note_result(const be_decision *decision, const be_reuse *reuse, int index, be_span span)
@@ -187,7 +188,7 @@ static void note_result(const be_decision *decision, const be_reuse *reuse, int 
     remember(matrix, span);
     if (was_wanted && !is_kept)
         be_note_failure(be_find_sighting(&sightings, producer));
-    if (earlier && reuse->overwritten >> index & 1)
+    if (earlier && reuse->rewritten >> index & 1)
         be_note_failure(be_find_sighting(&sightings, earlier));
 }
 

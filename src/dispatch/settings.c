@@ -10,7 +10,7 @@
 const char *const be_setting_variables[BE_SETTING_COUNT] = {
     "BREAKEVEN_DEVICE",        "BREAKEVEN_DETERMINISTIC", "BREAKEVEN_QUIET",
     "BREAKEVEN_DEVICE_MEMORY", "BREAKEVEN_THREADS",       "BREAKEVEN_TF32",
-    "BREAKEVEN_EMULATE_FP64",  "BREAKEVEN_PLAIN_NUMPY"};
+    "BREAKEVEN_EMULATE_FP64",  "BREAKEVEN_PLAIN_NUMPY",   "BREAKEVEN_IDLE_SECONDS"};
 
 static be_status parse_device(const char *name, const char *text, be_settings *settings,
                               be_error *error)
@@ -67,6 +67,8 @@ be_status be_parse_setting(be_setting setting, const char *name, const char *tex
         return parse_memory(name, text, &settings->device_bytes, error);
     case BE_SETTING_PLAIN_NUMPY:
         return be_parse_switch(name, text, &settings->plain_numpy, error);
+    case BE_SETTING_IDLE_SECONDS:
+        return be_parse_count(name, text, 1, INT32_MAX, &settings->idle_seconds, error);
     case BE_SETTING_TF32:
         return be_parse_switch(name, text, &settings->allowance.tf32, error);
     case BE_SETTING_EMULATE_FP64:

@@ -12,6 +12,7 @@ typedef struct {
     be_allowance allowance;
     int64_t device_bytes; /* 0 for the default */
     int64_t threads;      /* for staging; 0 to follow the program's BLAS */
+    int64_t idle_seconds; /* after which the worker gives the GPU back; 0 for the default */
 } be_settings;
 
 typedef enum {
@@ -23,6 +24,7 @@ typedef enum {
     BE_SETTING_TF32,
     BE_SETTING_EMULATE_FP64,
     BE_SETTING_PLAIN_NUMPY,
+    BE_SETTING_IDLE_SECONDS,
     BE_SETTING_COUNT
 } be_setting;
 

@@ -366,6 +366,24 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
     return (be_saving){.measured = plain > 0 ? fmin(plain - times.seconds, 0) : 0};
 }
 
+double be_unmeasured_saving(be_learner *learner, const be_choice *choice)
+{
+    const be_kind *kind = find_kind(learner, choice->key);
+    return be_baseline_seconds(&kind->baseline, 1) > 0
+               ? 0
+               : kind->routes[BE_ROUTE_GPU].unmeasured.predicted_saving;
+}
+
+/* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
+ * multiplying by 50 to 100 columns, so a slice of 256 would overstate the call by a third. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
+                    double seconds)
+{
+    const double packing_columns = 64;
+    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
+    be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
+}
+
 /* A single short call may have done little but wake the BLAS's threads. */
 void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history)
 {

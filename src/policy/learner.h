@@ -93,6 +93,13 @@ typedef struct {
 /* What the call has saved, which on the BLAS's own route is nothing or less. */
 be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
 
+/* What the GPU is said to have saved on this kind of call, while the BLAS has never had one. */
+double be_unmeasured_saving(be_learner *learner, const be_choice *choice);
+
+/* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
+                    double seconds);
+
 /* Adds the kinds whose time on the BLAS is worth remembering. */
 void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history);
 

@@ -36,6 +36,7 @@ typedef struct {
     /* With a bit for each operand: inputs that have a mirror on the GPU, and results that get one.
      */
     unsigned resident, kept;
+    unsigned renewable; /* of the inputs: those that keep their mirror even if it proves stale */
 } be_resources;
 
 /* Unless told otherwise, we leave half of the GPU to the program and to its neighbours. */

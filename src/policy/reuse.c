@@ -74,6 +74,9 @@ void be_note_rewrite(be_sighting *matrix, double upload_seconds)
 {
     const double bytes = (double)matrix->sampled_bytes;
     const double price = upload_seconds + be_watch_seconds(bytes) + fault_seconds(bytes);
+    /* It was rewritten with the same numbers, or where no sample lies, and so it will be again. */
+    if (matrix->is_mirrored && !matrix->was_reused)
+        be_note_failure(matrix);
     if (matrix->is_mirrored && matrix->credit_seconds < price)
         be_note_failure(matrix);
     else if (matrix->is_mirrored)
@@ -87,15 +90,18 @@ static double caution(const be_sighting *sighting)
 }
 
 /* A matrix that has come some times is expected to come twice as often again. */
-bool be_mirror_is_due(const be_sighting *matrix, double upload_seconds)
+bool be_mirror_is_due(const be_sighting *matrix, double upload_seconds, bool is_forced)
 {
     const double price = upload_seconds + be_watch_seconds((double)matrix->sampled_bytes);
+    if (is_forced)
+        return matrix->credit_seconds >= caution(matrix);
     return matrix->repeats >= 2 && 2 * matrix->credit_seconds >= caution(matrix) * price;
 }
 
 /* Halving makes the credit twice that of one result, if they all fare alike. */
-bool be_result_is_worth_keeping(be_sighting *results, double bytes, bool is_free)
+bool be_result_is_worth_keeping(be_sighting *results, double bytes, bool is_forced)
 {
     const double credit = results->credit_seconds /= 2;
-    return is_free ? credit >= 0.5 : credit > caution(results) * be_watch_seconds(bytes);
+    return is_forced ? credit >= caution(results) / 2
+                     : credit > caution(results) * be_watch_seconds(bytes);
 }

@@ -34,7 +34,7 @@ typedef struct {
     uint64_t producer; /* the key of the results that it is one of, or 0 */
     double credit_seconds;
     int repeats, failures;
-    bool is_mirrored;
+    bool is_mirrored, was_reused;
 } be_sighting;
 
 typedef struct {
@@ -54,9 +54,10 @@ void be_note_rewrite(be_sighting *matrix, double upload_seconds);
 /* A mirror could not be had, or the program wrote over a result that was kept. */
 void be_note_failure(be_sighting *sighting);
 
-bool be_mirror_is_due(const be_sighting *matrix, double upload_seconds);
+/* Where the GPU is forced, each call is credited with a second. */
+bool be_mirror_is_due(const be_sighting *matrix, double upload_seconds, bool is_forced);
 
 /* For a result that is about to be computed, by what the earlier ones have been credited with. */
-bool be_result_is_worth_keeping(be_sighting *results, double bytes, bool is_free);
+bool be_result_is_worth_keeping(be_sighting *results, double bytes, bool is_forced);
 
 #endif

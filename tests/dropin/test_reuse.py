@@ -78,15 +78,24 @@ for i in range({calls}):
 
 @pytest.mark.parametrize(
     ("between", "most_uploads"),
-    [("pass", 2.2), ("a[i] += 1", 4), ("a += 1", 21)],
-    ids=["unchanged", "one row", "rewritten"],
+    [("pass", 2.2), ("a[i] += 1", 4), ("a += 1", 21), ("a *= 1", 21)],
+    ids=["unchanged", "one row", "rewritten", "rewritten alike"],
 )
 def test_only_what_has_changed_goes_up(gpu, between, most_uploads):
     outcome = python(gpu, LOOP.format(calls=20, between=between))
     uploads = outcome.report["uploaded_bytes"] / (2 * MIB)
     assert 20 <= uploads + reused(outcome) / (2 * MIB) < 21
     assert uploads < most_uploads
-    assert (reused(outcome) == 0) == (between == "a += 1")
+    assert (reused(outcome) == 0) == (most_uploads == 21)
+
+
+def test_a_matrix_that_is_rewritten_alike_is_seldom_watched(calibrated):
+    """Each time that it is, its next rewrite takes a fault on every page."""
+    script = LOOP.format(calls=100, between="a *= 1; faults.append(getrusage(0).ru_minflt)")
+    script = f"from resource import getrusage\nfaults = []\n{script}"
+    outcome = python(calibrated("gpu"), script + "print(sum(np.diff(faults) > 400))")
+    assert reused(outcome) == 0
+    assert 1 <= int(outcome.stdout) <= 4
 
 
 def test_a_page_table_that_was_freed(gpu):

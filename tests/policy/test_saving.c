@@ -6,6 +6,7 @@
 
 typedef struct {
     be_call_times times;
+    double slice_seconds; /* of 352 columns, which take a tenth of the call's time; or 0 */
     be_saving saved;
 } step;
 
@@ -25,6 +26,8 @@ static void play(const step *steps, int count)
     for (const step *next = steps; next < steps + count; next++) {
         const be_choice choice = be_choose(&learner, &call, &(be_resources){.blas_threads = 1},
                                            &predicted, BE_ALL_ROUTES);
+        if (next->slice_seconds > 0)
+            be_learn_slice(&learner, &choice, 352, 4096, next->slice_seconds);
         assert_saving(be_learn_saving(&learner, &choice, next->times), next->saved);
     }
 }
@@ -32,22 +35,32 @@ static void play(const step *steps, int count)
 static void a_saving_is_a_prediction_until_the_blas_has_run(void **state)
 {
     (void)state;
-    static const step steps[] = {{{BE_ROUTE_GPU, .seconds = 0.5}, {0, 99.5}},
-                                 {{BE_ROUTE_GPU, .seconds = 0.1}, {0, 99.9}},
-                                 {{BE_ROUTE_CPU, 2.25, .blas_seconds = 2}, {-0.25, 0}},
-                                 {{BE_ROUTE_GPU, .seconds = 0.1}, {5.3, -199.4}},
-                                 {{BE_ROUTE_GPU, .seconds = 3}, {-1, 0}}};
+    static const step steps[] = {{{BE_ROUTE_GPU, .seconds = 0.5}, 0, {0, 99.5}},
+                                 {{BE_ROUTE_GPU, .seconds = 0.1}, 0, {0, 99.9}},
+                                 {{BE_ROUTE_CPU, 2.25, .blas_seconds = 2}, 0, {-0.25, 0}},
+                                 {{BE_ROUTE_GPU, .seconds = 0.1}, 0, {5.3, -199.4}},
+                                 {{BE_ROUTE_GPU, .seconds = 3}, 0, {-1, 0}}};
     play(steps, BE_COUNT(steps));
 }
 
 static void a_disturbed_blas_flatters_nobody(void **state)
 {
     (void)state;
-    static const step steps[] = {{{BE_ROUTE_CPU, 9, .blas_seconds = 9}, {0, 0}},
-                                 {{BE_ROUTE_CPU, 2, .blas_seconds = 2}, {0, 0}},
-                                 {{BE_ROUTE_CPU, 5, 5, .is_disturbed = true}, {-3, 0}},
-                                 {{BE_ROUTE_CPU, 6, 6, .is_disturbed = true}, {-4, 0}},
-                                 {{BE_ROUTE_GPU, .seconds = 0.5}, {1.5, 0}}};
+    static const step steps[] = {{{BE_ROUTE_CPU, 9, .blas_seconds = 9}, 0, {0, 0}},
+                                 {{BE_ROUTE_CPU, 2, .blas_seconds = 2}, 0, {0, 0}},
+                                 {{BE_ROUTE_CPU, 5, 5, .is_disturbed = true}, 0, {-3, 0}},
+                                 {{BE_ROUTE_CPU, 6, 6, .is_disturbed = true}, 0, {-4, 0}},
+                                 {{BE_ROUTE_GPU, .seconds = 0.5}, 0, {1.5, 0}}};
+    play(steps, BE_COUNT(steps));
+}
+
+static void the_best_slice_stands_for_a_call_until_one_is_timed(void **state)
+{
+    (void)state;
+    static const step steps[] = {{{BE_ROUTE_GPU, .seconds = 1}, 0.3, {2, 0}},
+                                 {{BE_ROUTE_GPU, .seconds = 1}, 0.9, {2, 0}},
+                                 {{BE_ROUTE_CPU, 4, .blas_seconds = 4}, 0, {0, 0}},
+                                 {{BE_ROUTE_GPU, .seconds = 1}, 0, {3, 0}}};
     play(steps, BE_COUNT(steps));
 }
 
@@ -96,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_saving_is_a_prediction_until_the_blas_has_run),
         cmocka_unit_test(a_disturbed_blas_flatters_nobody),
+        cmocka_unit_test(the_best_slice_stands_for_a_call_until_one_is_timed),
         cmocka_unit_test(a_tiny_call_saves_what_was_last_found_of_it),
         cmocka_unit_test(only_tiny_calls_are_rehearsed_and_seldom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
