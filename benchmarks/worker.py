@@ -127,7 +127,9 @@ def compare_builds(pairs: int, scale: float, other: Path) -> Result:
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in builds}
     for name in in_turn(list(builds), pairs):
         launcher = under("--device=gpu", build=builds[name])
-        words = [f"--seconds={0.2 * scale}", "--rewrite", *shapes]
+        # The largest needs a second, for its median to be that of five calls.
+        words = ["--rewrite", f"--seconds={scale}", shapes[0], f"--seconds={0.2 * scale}"]
+        words += shapes[1:]
         times = time_products(launcher, words)
         words = [f"--seconds={0.4 * scale}", f"dgetrf:{round(4096 * scale)}"]
         runs[name].append(times | time_routines(launcher, words))

@@ -16,6 +16,12 @@ static const double first_use_share = 0.05;
 /* The same for BLAS, once the process has joined. */
 static const double first_blas_share = 0.01;
 
+/* A machine's first calibration reads CUDA from the disk, which later starts need not. */
+static double start_seconds_of(const be_dispatcher *dispatcher)
+{
+    return fmin(dispatcher->profile.machine.gpu.start_seconds, 0.6);
+}
+
 static double gain_on(const be_decision *decision, be_route route)
 {
     const be_choice *choice = &decision->choice;
@@ -38,7 +44,7 @@ static void choose(be_decision *decision, unsigned routes)
 static double patience_for_start(be_decision *decision, double gain)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
-    const double start_seconds = dispatcher->profile.machine.gpu.start_seconds;
+    const double start_seconds = start_seconds_of(dispatcher);
     be_lock(dispatcher);
     const bool is_due =
         be_forgo(&dispatcher->learner, gain, start_seconds / (be_is_in_job() ? 2 : 1));
@@ -70,7 +76,7 @@ static unsigned choose_for_program(be_decision *decision)
     be_lock(dispatcher);
     has_paid =
         be_first_use_is_due(&dispatcher->learner, &decision->choice, decision->reuse.saving_seconds,
-                            share * dispatcher->profile.machine.gpu.start_seconds);
+                            share * start_seconds_of(dispatcher));
     be_unlock(dispatcher);
     if (!has_paid) {
         decision->state = BE_GPU_COLD;
@@ -193,7 +199,7 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
     if (choice->probe_seconds > 0 && be_is_gemm(decision) && request->call->batch == 1)
         be_probe_other_route(decision);
     else if (outcome == BE_WENT_GPU && be_is_gemm(decision) && request->origin)
-        be_time_slice(decision);
+        be_time_slice(decision, seconds);
 }
 
 static be_route rule_for(be_decision *decision)

@@ -106,10 +106,9 @@ void be_probe_other_route(be_decision *decision)
     be_unlock(dispatcher);
 }
 
-void be_time_slice(const be_decision *decision)
+void be_time_slice(const be_decision *decision, double gpu_seconds)
 {
     const double least_seconds = 0.01;
-    const double cost_share = 0.05;
     const int64_t narrowest = 256;
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_choice *choice = &decision->choice;
@@ -121,10 +120,11 @@ void be_time_slice(const be_decision *decision)
     const int64_t width =
         be_min(be_round_up((int64_t)(share * (double)total) + 1, narrowest), total);
     be_lock(dispatcher);
-    const double saving = be_unmeasured_saving(&dispatcher->learner, choice);
+    const bool is_due =
+        be_slice_is_due(&dispatcher->learner, choice, gpu_seconds,
+                        2 * fmax(seconds * (double)width / (double)total, least_seconds));
     be_unlock(dispatcher);
-    if (2 * fmax(seconds * (double)width / (double)total, least_seconds) > cost_share * saving ||
-        !gemm_of(decision)->function || decision->request.call->batch > 1)
+    if (!is_due || !gemm_of(decision)->function || decision->request.call->batch > 1)
         return;
     be_gemm_args slice =
         be_gemm_part(whole, (be_range){0, by_columns ? whole->m : width},

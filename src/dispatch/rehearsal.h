@@ -14,7 +14,7 @@ void be_probe_other_route(be_decision *decision);
 
 /* After a product on the GPU. Where such products have only the profile's word for what they save,
  * and that has become much, the BLAS multiplies a slice of this one. */
-void be_time_slice(const be_decision *decision);
+void be_time_slice(const be_decision *decision, double gpu_seconds);
 
 /* A tiny product that is timed alone takes far longer than one of many. This times `calls` like the
  * program's in a row, on the BLAS and through our entry point, and tells the cell's settled race.

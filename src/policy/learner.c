@@ -366,12 +366,19 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
     return (be_saving){.measured = plain > 0 ? fmin(plain - times.seconds, 0) : 0};
 }
 
-double be_unmeasured_saving(be_learner *learner, const be_choice *choice)
+bool be_slice_is_due(be_learner *learner, const be_choice *choice, double gpu_seconds,
+                     double slice_seconds)
 {
-    const be_kind *kind = find_kind(learner, choice->key);
-    return be_baseline_seconds(&kind->baseline, 1) > 0
-               ? 0
-               : kind->routes[BE_ROUTE_GPU].unmeasured.predicted_saving;
+    be_baseline *baseline = &find_kind(learner, choice->key)->baseline;
+    if (baseline->whole.count > 1 || baseline->slices >= BE_MOST_SLICES)
+        return false;
+    baseline->slice_credit_seconds +=
+        (float)(0.05 * fmax(choice->expected[BE_ROUTE_CPU] - gpu_seconds, 0));
+    if (baseline->slice_credit_seconds < slice_seconds)
+        return false;
+    baseline->slice_credit_seconds -= (float)slice_seconds;
+    baseline->slices++;
+    return true;
 }
 
 /* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as

@@ -93,8 +93,10 @@ typedef struct {
 /* What the call has saved, which on the BLAS's own route is nothing or less. */
 be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
 
-/* What the GPU is said to have saved on this kind of call, while the BLAS has never had one. */
-double be_unmeasured_saving(be_learner *learner, const be_choice *choice);
+/* After a call on the GPU, of a kind on which the BLAS has hardly been timed. A few slices may cost
+ * 5% of what such calls save. */
+bool be_slice_is_due(be_learner *learner, const be_choice *choice, double gpu_seconds,
+                     double slice_seconds);
 
 /* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
 void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,

@@ -1,5 +1,7 @@
 #include "policy/saving.h"
 
+#include <stdbool.h>
+
 void be_baseline_add_part(be_baseline *baseline, double work, double seconds)
 {
     if (baseline->best_part == 0 || seconds < baseline->best_part * work)
@@ -8,8 +10,11 @@ void be_baseline_add_part(be_baseline *baseline, double work, double seconds)
 
 double be_baseline_seconds(const be_baseline *baseline, double work)
 {
-    return work *
-           (baseline->whole.count > 0 ? be_recent_median(&baseline->whole) : baseline->best_part);
+    const double whole = baseline->whole.count > 0 ? be_recent_median(&baseline->whole) : 0;
+    /* One call alone may have faulted its result in, and woken the threads. */
+    const bool yields = baseline->whole.count <= 1 && baseline->best_part > 0 &&
+                        (whole == 0 || baseline->best_part < whole);
+    return work * (yields ? baseline->best_part : whole);
 }
 
 be_saving be_saving_of(const be_baseline *baseline, be_unmeasured *earlier, double work,

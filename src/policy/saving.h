@@ -21,7 +21,11 @@ static inline be_saving be_add_savings(be_saving sum, double times, be_saving ot
 typedef struct {
     be_recent whole; /* of calls that had the CPU to themselves */
     float best_part; /* of slices of a call, or of calls beside the GPU's start; or 0 */
+    float slice_credit_seconds;
+    int slices;
 } be_baseline;
+
+enum { BE_MOST_SLICES = 3 };
 
 void be_baseline_add_part(be_baseline *baseline, double work, double seconds);
 

@@ -137,7 +137,8 @@ for shift in (300, 400, 500):
     for b in a[:10]:
         assert abs(np.einsum("ij,j", s, solve(factors, b)) - b).max() < 1e-12
 """
-    assert reused(python(gpu, script)) > 25 * 8 * 300**2
+    # Where SciPy hands over a copy of the factor, its first two solves upload it.
+    assert reused(python(gpu, script)) > 3 * 8 * (8 * 300**2 - 8192)
 
 
 def test_repeats_pay_for_an_upload(machine):

@@ -54,14 +54,28 @@ static void a_disturbed_blas_flatters_nobody(void **state)
     play(steps, BE_COUNT(steps));
 }
 
-static void the_best_slice_stands_for_a_call_until_one_is_timed(void **state)
+static void the_best_slice_stands_for_a_call_until_two_are_timed(void **state)
 {
     (void)state;
     static const step steps[] = {{{BE_ROUTE_GPU, .seconds = 1}, 0.3, {2, 0}},
                                  {{BE_ROUTE_GPU, .seconds = 1}, 0.9, {2, 0}},
                                  {{BE_ROUTE_CPU, 4, .blas_seconds = 4}, 0, {0, 0}},
+                                 {{BE_ROUTE_GPU, .seconds = 1}, 0, {2, 0}},
+                                 {{BE_ROUTE_CPU, 4, .blas_seconds = 4}, 0, {0, 0}},
                                  {{BE_ROUTE_GPU, .seconds = 1}, 0, {3, 0}}};
     play(steps, BE_COUNT(steps));
+}
+
+static void slices_are_few_and_paid_for(void **state)
+{
+    (void)state;
+    static be_learner learner;
+    const be_choice choice = {.key = 1, .expected = {[BE_ROUTE_CPU] = 1.1}};
+    int due[BE_MOST_SLICES + 1] = {0};
+    for (int call = 1, count = 0; call < 100 && count <= BE_MOST_SLICES; call++)
+        if (be_slice_is_due(&learner, &choice, 0.1, 0.24))
+            due[count++] = call;
+    assert_memory_equal(due, ((int[]){5, 10, 15, 0}), sizeof due);
 }
 
 static void a_tiny_call_saves_what_was_last_found_of_it(void **state)
@@ -109,7 +123,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_saving_is_a_prediction_until_the_blas_has_run),
         cmocka_unit_test(a_disturbed_blas_flatters_nobody),
-        cmocka_unit_test(the_best_slice_stands_for_a_call_until_one_is_timed),
+        cmocka_unit_test(the_best_slice_stands_for_a_call_until_two_are_timed),
+        cmocka_unit_test(slices_are_few_and_paid_for),
         cmocka_unit_test(a_tiny_call_saves_what_was_last_found_of_it),
         cmocka_unit_test(only_tiny_calls_are_rehearsed_and_seldom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
