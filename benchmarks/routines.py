@@ -51,20 +51,16 @@ def routines() -> Result:
 
 
 def drivers() -> Result:
-    """The SVD, least squares, eigenproblems, inverses and conditions from C, on random matrices."""
-    names = ["dgesdd", "dsyevr", "dsygvd", "dgeev", "dpotri", "dtrtri", "dgecon", "dpocon"]
-    cases = {f"{name} 4096": ["--m=0", f"{name}:4096"] for name in names}
-    for name in "dgesdd", "dgelsd", "dgels":
-        cases[f"{name} 40000 x 2000"] = ["--m=40000", "--k=1", f"{name}:2000"]
-    result: Result = {"cpu": {}, "breakeven": {}}
-    with on_call([]) as cpu, on_call(under()) as ours:
-        ours(*START_SOLVER)
-        for label, words in cases.items():
-            (after,) = ours("--warm=1", "--seconds=0.5", *words).values()
-            (before,) = cpu("--warm=0", "--seconds=1", *words).values()
-            result["cpu"][label], result["breakeven"][label] = before, after
-            print(f"{label:20}{before:8.3f} s{after:8.3f} s{before / after:7.1f}x")
-    return result
+    """The SVD, least squares, eigenproblems, inverses and conditions from C. Those of order 2000
+    have 40,000 rows."""
+    square = ("dgesdd", "dsyevr", "dsygvd", "dgeev", "dpotri", "dtrtri", "dgecon", "dpocon")
+    words = [f"{name}:4096" for name in square]
+    words += ["--m=40000", "--k=1", "dgesdd:2000", "dgelsd:2000", "dgels:2000"]
+    ours = time_routines(under(), ["--warm=1", "--seconds=0.5", *words])
+    cpu = time_routines([], ["--warm=0", "--seconds=1", *words])
+    for name in cpu:
+        print(f"{name:14}{cpu[name]:8.3f} s{ours[name]:8.3f} s{cpu[name] / ours[name]:7.1f}x")
+    return {"cpu": cpu, "breakeven": ours}
 
 
 def checks() -> Result:

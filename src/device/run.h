@@ -16,7 +16,7 @@ typedef struct {
  * load_solver first. Call it outside the back end's enter and leave.
  *
  * With `buffers`, the work is only queued, and its results stay on the GPU. Without, it blocks
- * until they are in the program's memory; LAPACK's workspaces are left alone. After a failure the
+ * until they are in the program's memory; LAPACK's workspaces get no lengths. After a failure the
  * CPU can make the call, or for a GEMM, the rest of it (product.h).
  *
  * BE_ERROR_MEMORY means that it does not fit. BE_ERROR_INPUT means that the back end or the family

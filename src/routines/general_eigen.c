@@ -178,7 +178,7 @@ static bool may_need_balance(be_checker *checker)
 static be_balance find_balance(be_checker *checker)
 {
     const be_call *input = checker->on_host;
-    const char job = input->balanc ? input->balanc : 'B';
+    const int job = input->balanc ? input->balanc : 'B';
     int32_t *integers = (int32_t *)be_take_host_vector(checker);
     be_balance balance = {integers, .counts = integers + input->n};
     balance.factors = be_take_host_vector(checker);

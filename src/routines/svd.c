@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* gesdd's one letter stands for gesvd's two. */
-static char job_for(const be_call *call, bool is_u)
+static int job_for(const be_call *call, bool is_u)
 {
     if (!call->jobz)
         return is_u ? call->jobu : call->jobvt;
@@ -34,8 +34,8 @@ static double least_workspace(const be_call *call)
 static bool describe(be_call *call)
 {
     const int64_t k = be_min(call->m, call->n);
-    const char jobu = job_for(call, true);
-    const char jobvt = job_for(call, false);
+    const int jobu = job_for(call, true);
+    const int jobvt = job_for(call, false);
     be_use(call, &call->a, call->m, call->n, BE_WHOLE,
            jobu == 'O' || jobvt == 'O' ? BE_WHOLE : BE_NO_PART);
     be_use(call, &call->s, k, 1, BE_NO_PART, BE_WHOLE);
@@ -95,11 +95,12 @@ be_tall_qr be_factor_tall(be_checker *checker)
 
 void be_apply_q(be_checker *checker, be_tall_qr qr, bool is_adjoint, be_block c)
 {
-    be_checked_step(checker,
-                    (be_call){BE_ORMQR, .side = 'L',
-                              .trans = is_adjoint ? be_adjoint_letter(checker->call->type) : 'N',
-                              .m = c.rows, .n = c.columns, .k = qr.tau.rows, .a = qr.factors,
-                              .c = c, .tau = qr.tau});
+    be_checked_step(
+        checker,
+        (be_call){BE_ORMQR, .side = 'L',
+                  .trans = (char)(is_adjoint ? be_adjoint_letter(checker->call->type) : 'N'),
+                  .m = c.rows, .n = c.columns, .k = qr.tau.rows, .a = qr.factors, .c = c,
+                  .tau = qr.tau});
 }
 
 /* Q times the identity, with the triangle's U in its corner. */
