@@ -150,17 +150,32 @@ static void check_result(be_checker *checker)
     be_expect_small_norm(checker, residual, checker->norm);
 }
 
+/* cuSOLVER's zgeev faults on a permutation matrix from an order of between 100 and 200, which would
+ * cost the program its GPU. So it gets no matrix in which most rows, or most columns, have just one
+ * element off the diagonal. */
+static be_elements fetch_squares_off_diagonal(be_checker *checker, be_block a)
+{
+    const int64_t safe_order = 100;
+    const be_elements squares =
+        be_fetch_squares(checker, (be_factor){a, BE_PART_ABOVE | BE_PART_BELOW});
+    int64_t lonely = 0;
+    for (int64_t j = 0; j < squares.count; j++)
+        lonely += squares.real[j] > 0 && squares.real[j] == squares.sizes[j];
+    be_decline_if(checker, checker->call->type == BE_COMPLEX_DOUBLE && a.rows > safe_order &&
+                               2 * lonely > a.rows);
+    return squares;
+}
+
 /* Most matrices are balanced already, which the norms of their rows and columns show. */
 static bool may_need_balance(be_checker *checker)
 {
     const be_call *call = checker->call;
     const int64_t used = checker->used;
-    const int off_diagonal = BE_PART_ABOVE | BE_PART_BELOW;
     double *of_columns = be_take_host_vector(checker);
-    be_elements squares = be_fetch_squares(checker, (be_factor){call->a, off_diagonal});
+    be_elements squares = fetch_squares_off_diagonal(checker, call->a);
     memcpy(of_columns, squares.real, (size_t)squares.count * sizeof *of_columns);
     const be_block rows = be_copy_of(checker, be_adjoint(be_whole(call->a)));
-    squares = be_fetch_squares(checker, (be_factor){rows, off_diagonal});
+    squares = fetch_squares_off_diagonal(checker, rows);
     checker->used = used;
     const be_block diagonal = be_diagonal_of(checker->on_host->a);
     for (int64_t j = 0; j < squares.count; j++) {
@@ -184,7 +199,7 @@ static be_balance find_balance(be_checker *checker)
     balance.factors = be_take_host_vector(checker);
     balance.scale = be_take_host_vector(checker);
     be_begin_balance(&balance, input->n);
-    if (!may_need_balance(checker))
+    if (!may_need_balance(checker) || !be_goes_on(checker))
         return balance;
     const bool is_permuted = be_isolate_eigenvalues(&balance, input->type, input->a);
     const bool is_scaled = be_equalise_norms(&balance, input->type, input->a);

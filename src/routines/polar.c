@@ -239,8 +239,7 @@ void be_find_singular_values(be_checker *checker, be_triangle_svd *svd)
     checker->used = used;
 }
 
-/* Columns whose values are negligible have not reached their length. The others keep their
- * direction. */
+/* Makes the columns orthonormal. Those that nearly are, and come first, keep their direction. */
 static void complete_basis(be_checker *checker, be_block u)
 {
     const int64_t n = u.rows;
@@ -282,8 +281,14 @@ void be_find_singular_vectors(be_checker *checker, be_triangle_svd *svd)
     be_multiply(checker, u, 'N', form.p, 'N', svd->v);
     be_assign(checker, svd->u, be_whole(u));
     checker->used = used;
-    if (!(svd->least > negligible(checker) * svd->largest))
+    /* Where values are negligible, U's columns have not reached their length, and cuSOLVER leaves
+     * some of V's less orthogonal than LAPACK would. */
+    if (!(svd->least > negligible(checker) * svd->largest)) {
         complete_basis(checker, svd->u);
+        checker->used = used;
+        complete_basis(checker, svd->v);
+        be_expect_unitary(checker, be_whole(svd->v), be_random_probe(checker, n));
+    }
     expect_decomposition(checker, svd);
     checker->used = used;
 }

@@ -67,8 +67,8 @@ def solve(case, a, driver, is_generalised=False):
     case.expect_small("Y'Y - I", column_norms(adjoint(y) @ y - np.eye(count)), slack)
     case.expect_small("C Y - Y W", column_norms(c @ y - y * values), norm * slack)
     case.expect("none has failed", driver != "x" or n == 1 or not marks[:count].any())
-    # LAPACK leaves them unset where MRRR gives up, as it may on a huge matrix.
-    if has_supports and norm < float(case.limits.max) ** 0.5:
+    # LAPACK leaves them unset where MRRR gives up, as it may on a large, hard matrix.
+    if has_supports and (n < 20 or marks.min() > 0):
         first, last = marks[::2], marks[1::2]
         case.expect("the supports lie within", (first >= 1) & (first <= last) & (last <= n))
 
