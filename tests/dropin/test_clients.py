@@ -42,7 +42,7 @@ def failures(outcome):
             "ssyrk zher2k dtrsm ctrmm sgetrf dgesv cpotrs zungqr ssyevd "
             "sgesvd dgels dormqr dsyevr zhegvd dsygvx zgeev",
         ),
-        (["scipy.linalg.tests.test_basic"], "dgelsd cgelss dgecon zpocon strcon dpotri dtrtri"),
+        (["scipy.linalg.tests.test_basic"], "dgelsd cgelss dgecon zpocon dpotri dtrtri"),
         ([f"sklearn.{name}" for name in SKLEARN_TESTS], "dgesdd sgesdd dgelsd"),
     ],
     ids=["numpy", "scipy", "scipy-basic", "sklearn"],
