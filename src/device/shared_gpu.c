@@ -32,8 +32,8 @@ typedef struct {
     be_error trouble;
 } shared_gpu;
 
-static shared_gpu first;
-static shared_gpu *shared = &first;
+static shared_gpu shared;
+static atomic_bool *is_unforked; /* in a page that the kernel clears for a child */
 static bool uses_worker, insists_on_gpu;
 static void (*trouble_listener)(const char *trouble);
 static atomic_bool is_exiting;
@@ -45,14 +45,14 @@ _Thread_local bool be_shuns_gpu;
 /* Comes before the change of state that it explains, which publishes it. */
 static void note_trouble(const char *text)
 {
-    be_describe(&shared->trouble, "%s", text);
+    be_describe(&shared.trouble, "%s", text);
     if (trouble_listener)
         trouble_listener(text);
 }
 
 be_error be_shared_gpu_trouble(void)
 {
-    return shared->state > BE_GPU_READY ? shared->trouble : (be_error){""};
+    return shared.state > BE_GPU_READY ? shared.trouble : (be_error){""};
 }
 
 void be_shared_gpu_use_worker(bool insists, void (*listener)(const char *trouble))
@@ -66,27 +66,27 @@ static void lock_after(double seconds)
 {
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_mutex_lock(&shared->state_lock);
-    const double left = shared->start_began + longest_start_seconds - be_now_seconds();
+    pthread_mutex_lock(&shared.state_lock);
+    const double left = shared.start_began + longest_start_seconds - be_now_seconds();
     const struct timespec deadline = be_deadline(fmax(fmin(seconds, left), 0));
-    while (shared->state == BE_GPU_STARTING && !is_starter &&
-           pthread_cond_timedwait(&shared->start_ended, &shared->state_lock, &deadline) == 0) {
+    while (shared.state == BE_GPU_STARTING && !is_starter &&
+           pthread_cond_timedwait(&shared.start_ended, &shared.state_lock, &deadline) == 0) {
     }
     pthread_setcancelstate(cancel_state, NULL);
 }
 
 static void unlock(void)
 {
-    pthread_mutex_unlock(&shared->state_lock);
+    pthread_mutex_unlock(&shared.state_lock);
 }
 
 be_gpu_state be_shared_gpu_await(double seconds)
 {
-    if (shared->state == BE_GPU_STARTING && seconds > 0) {
+    if (shared.state == BE_GPU_STARTING && seconds > 0) {
         lock_after(seconds);
         unlock();
     }
-    return shared->state;
+    return shared.state;
 }
 
 /* Registered after each of CUDA's own handlers, so as to run before them. A product under way in
@@ -97,12 +97,12 @@ static void before_exit(void)
     is_exiting = true;
     if (be_shared_gpu_await(INFINITY) != BE_GPU_READY)
         return;
-    shared->gpu.abandoned = true;
+    shared.gpu.abandoned = true;
     const struct timespec deadline = be_deadline(1);
-    const bool is_idle = pthread_mutex_timedlock(&shared->use_lock, &deadline) == 0;
-    shared->state = BE_GPU_ABSENT;
+    const bool is_idle = pthread_mutex_timedlock(&shared.use_lock, &deadline) == 0;
+    shared.state = BE_GPU_ABSENT;
     if (is_idle)
-        pthread_mutex_unlock(&shared->use_lock);
+        pthread_mutex_unlock(&shared.use_lock);
 }
 
 static void await_start(void *unused)
@@ -132,14 +132,19 @@ static void before_fork(void)
 
 static void after_fork_in_child(void)
 {
-    if (shared->state != BE_GPU_COLD && shared->state != BE_GPU_ABSENT)
-        shared->state = BE_GPU_FORKED;
+    if (shared.state != BE_GPU_COLD && shared.state != BE_GPU_ABSENT)
+        shared.state = BE_GPU_FORKED;
     unlock();
 }
 
+/* Another thread may have been changing what that holds, so it is set aside, and not freed. */
 static void forget_parents_gpu(void)
 {
-    memset(shared, 0, sizeof *shared);
+    __attribute__((used)) static shared_gpu inherited;
+    memcpy(&inherited, &shared, sizeof shared);
+    memset(&shared, 0, sizeof shared);
+    if (is_unforked)
+        *is_unforked = true;
 }
 
 static void look_for_driver(void)
@@ -148,16 +153,15 @@ static void look_for_driver(void)
 
     if (!be_backend_may_work(&error)) {
         note_trouble(error.message);
-        shared->state = BE_GPU_ABSENT;
+        shared.state = BE_GPU_ABSENT;
     } else if (!uses_worker) {
         pthread_atfork(before_fork, unlock, after_fork_in_child);
     } else {
-        /* The kernel also clears it for a child of _Fork or clone, which run no handler. */
-        void *page =
-            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        /* For a child of _Fork or clone, which run no handler. */
+        void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (page != MAP_FAILED) {
-            madvise(page, sizeof *shared, MADV_WIPEONFORK);
-            shared = page;
+            madvise(page, 1, MADV_WIPEONFORK);
+            *(is_unforked = page) = true;
         }
         pthread_atfork(NULL, NULL, forget_parents_gpu);
     }
@@ -166,16 +170,18 @@ static void look_for_driver(void)
 be_gpu_state be_shared_gpu_state(void)
 {
     pthread_once(&once, look_for_driver);
-    return shared->state;
+    if (is_unforked && !*is_unforked)
+        forget_parents_gpu();
+    return shared.state;
 }
 
 static void end_start(be_status status, const be_error *error)
 {
     if (status != BE_OK)
         note_trouble(error->message);
-    pthread_mutex_lock(&shared->state_lock);
-    shared->state = status == BE_OK && !is_exiting ? BE_GPU_READY : BE_GPU_ABSENT;
-    pthread_cond_broadcast(&shared->start_ended);
+    pthread_mutex_lock(&shared.state_lock);
+    shared.state = status == BE_OK && !is_exiting ? BE_GPU_READY : BE_GPU_ABSENT;
+    pthread_cond_broadcast(&shared.start_ended);
     unlock();
 }
 
@@ -187,7 +193,7 @@ static void *start_in_process(void *unused)
     be_status status = be_backend_load(&backend, &error);
     atexit(before_exit);
     if (status == BE_OK && !is_exiting)
-        status = be_gpu_open(&shared->gpu, backend, &error);
+        status = be_gpu_open(&shared.gpu, backend, &error);
     atexit(before_exit);
     is_starter = false;
     end_start(status, &error);
@@ -203,9 +209,9 @@ static void *start_in_worker(void *address)
     close_range(0, ~0U, CLOSE_RANGE_UNSHARE);
 #endif
     const be_backend *link = be_link_to(address);
-    const be_status status = be_gpu_open(&shared->gpu, link, &error);
+    const be_status status = be_gpu_open(&shared.gpu, link, &error);
     be_free_address(address);
-    shared->lacks_solver = status == BE_OK && link->load_solver(&shared->trouble) != BE_OK;
+    shared.lacks_solver = status == BE_OK && link->load_solver(&shared.trouble) != BE_OK;
     end_start(status, &error);
     return NULL;
 }
@@ -214,11 +220,11 @@ static bool begin_start(void)
 {
     if (be_shared_gpu_state() != BE_GPU_COLD)
         return false;
-    pthread_mutex_lock(&shared->state_lock);
-    const bool is_first = shared->state == BE_GPU_COLD;
+    pthread_mutex_lock(&shared.state_lock);
+    const bool is_first = shared.state == BE_GPU_COLD;
     if (is_first) {
-        shared->state = BE_GPU_STARTING;
-        shared->start_began = be_now_seconds();
+        shared.state = BE_GPU_STARTING;
+        shared.start_began = be_now_seconds();
     }
     unlock();
     if (is_first && !uses_worker)
@@ -261,11 +267,11 @@ void be_shared_gpu_start_now(void)
 
 bool be_shared_gpu_can_run(const be_call *call)
 {
-    if (shared->state != BE_GPU_READY || !shared->lacks_solver || !be_family_of(call)->needs_solver)
+    if (shared.state != BE_GPU_READY || !shared.lacks_solver || !be_family_of(call)->needs_solver)
         return true;
     static atomic_flag is_told = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&is_told))
-        trouble_listener(shared->trouble.message);
+        trouble_listener(shared.trouble.message);
     return false;
 }
 
@@ -276,30 +282,30 @@ bool be_shared_gpu_is_mine(void)
 
 static void close_link(be_gpu_state state)
 {
-    be_gpu_forget(&shared->gpu);
-    be_link_close(shared->gpu.device);
-    shared->state = state;
+    be_gpu_forget(&shared.gpu);
+    be_link_close(shared.gpu.device);
+    shared.state = state;
 }
 
 static be_gpu *take(double seconds)
 {
     /* A BLAS that works on its part of a shared product may call us back. */
-    if (shared->state != BE_GPU_READY || is_user || be_shuns_gpu)
+    if (shared.state != BE_GPU_READY || is_user || be_shuns_gpu)
         return NULL;
-    if (pthread_mutex_trylock(&shared->use_lock) != 0) {
+    if (pthread_mutex_trylock(&shared.use_lock) != 0) {
         const double year = 365 * 86400;
         const struct timespec deadline = be_deadline(fmin(fmax(seconds, 0), year));
-        if (pthread_mutex_timedlock(&shared->use_lock, &deadline) != 0)
+        if (pthread_mutex_timedlock(&shared.use_lock, &deadline) != 0)
             return NULL;
     }
-    if (shared->state == BE_GPU_READY && uses_worker && !be_link_occupy(shared->gpu.device))
+    if (shared.state == BE_GPU_READY && uses_worker && !be_link_occupy(shared.gpu.device))
         close_link(BE_GPU_COLD);
-    is_user = shared->state == BE_GPU_READY && !shared->gpu.abandoned;
+    is_user = shared.state == BE_GPU_READY && !shared.gpu.abandoned;
     if (is_user) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &user_cancel_state);
-        return &shared->gpu;
+        return &shared.gpu;
     }
-    pthread_mutex_unlock(&shared->use_lock);
+    pthread_mutex_unlock(&shared.use_lock);
     return NULL;
 }
 
@@ -310,9 +316,9 @@ be_gpu *be_shared_gpu_take_if_open(void)
 
 be_gpu *be_shared_gpu_take(double seconds)
 {
-    const bool was_ready = shared->state == BE_GPU_READY;
+    const bool was_ready = shared.state == BE_GPU_READY;
     be_gpu *taken = take(seconds);
-    if (taken || !was_ready || shared->state >= BE_GPU_READY)
+    if (taken || !was_ready || shared.state >= BE_GPU_READY)
         return taken;
     be_shared_gpu_start_soon();
     be_shared_gpu_await(seconds);
@@ -321,7 +327,7 @@ be_gpu *be_shared_gpu_take(double seconds)
 
 void be_shared_gpu_give_back(be_status status)
 {
-    be_gpu *gpu = &shared->gpu;
+    be_gpu *gpu = &shared.gpu;
     if (status == BE_ERROR_DEVICE)
         note_trouble(gpu->backend->fault(gpu->device));
     if (uses_worker && status == BE_ERROR_DEVICE)
@@ -329,9 +335,9 @@ void be_shared_gpu_give_back(be_status status)
     else if (uses_worker)
         be_link_vacate(gpu->device);
     else if (status == BE_ERROR_DEVICE)
-        shared->state = BE_GPU_FAILED;
+        shared.state = BE_GPU_FAILED;
     is_user = false;
-    pthread_mutex_unlock(&shared->use_lock);
+    pthread_mutex_unlock(&shared.use_lock);
     pthread_setcancelstate(user_cancel_state, NULL);
 }
 

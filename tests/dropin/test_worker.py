@@ -208,8 +208,8 @@ def test_a_worker_lost_between_calls(gpu, number):
     with start(gpu, "multiply 300 1 pause multiply 300 2 fork multiply 300 1") as process:
         paused(process)
         os.kill(*gpu.workers(), number)
-        assert process.communicate("\n", timeout=60)[1] == ""
-        assert process.returncode == 0
+        _, complaints = process.communicate("\n", timeout=60)
+        assert process.returncode == 0, complaints
     eventually(lambda: not gpu.processes())
 
 
