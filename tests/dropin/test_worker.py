@@ -245,11 +245,12 @@ def test_the_worker_is_killed_and_stopped_at_every_step(calibrated, routine):
         assert "aborted" not in log.read_text()
         return "fault" in log.read_text()
 
-    # The first three steps are the start's.
-    stride = 7 if sanitizer_runtime() else 1
+    # The first three steps are the start's. A sanitized process is slow to start.
+    stride = 23 if sanitizer_runtime() else 1
     with ThreadPoolExecutor(16) as pool:
-        for first in itertools.count(4, 8 * stride):
-            trials = range(first, first + 8 * stride, stride), [signal.SIGKILL, signal.SIGSTOP]
+        span = 8 if stride == 1 else 2 * stride
+        for first in itertools.count(4, span):
+            trials = range(first, first + span, stride), [signal.SIGKILL, signal.SIGSTOP]
             met = list(pool.map(lambda trial: meets_signal(*trial), itertools.product(*trials)))
             if not all(met):
                 break

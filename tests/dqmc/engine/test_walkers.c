@@ -266,8 +266,10 @@ static void bad_starts_are_refused(void **state)
 static void memory_is_as_promised_and_failures_are_reported(void **state)
 {
     (void)state;
-    if (!sim)
+    if (!sim) {
         skip();
+        return;
+    }
     be_hubbard model;
     assert_ok(be_hubbard_rectangle(&doped, &model, &error));
     const int64_t bytes = be_walkers_bytes(&model, &usual, true, WALKERS);
