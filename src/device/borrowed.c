@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "device/transfer.h"
+#include "device/views.h"
 #include "routines/family.h"
 #include "routines/method.h"
 
@@ -22,7 +23,9 @@ static bool is_array(const be_call *call, int index)
 
 static bool is_overwritten(const be_call *call, int index)
 {
-    return call->read[index] && call->written[index] && !is_array(call, index);
+    const be_view *view = be_view_of(call, index);
+    return call->read[index] && call->written[index] && !is_array(call, index) &&
+           (!view || (view->target.elements && view->target.elements == view->source.elements));
 }
 
 static int64_t whole_bytes(const be_call *call, int index)
@@ -118,6 +121,29 @@ static be_status take_from_mirrors(be_borrowed *borrowed)
     return status;
 }
 
+/* The workspace is free before the routine and after it. */
+static be_status move_view(be_borrowed *borrowed, int index, be_direction direction)
+{
+    const be_call *call = borrowed->call;
+    be_buffer *buffer = &borrowed->each[index];
+    const be_view_mover mover = {borrowed->gpu, call->type, borrowed->workspace,
+                                 borrowed->pool.staging_threads};
+    const be_block operand = be_view_on_gpu(buffer, call->operands[index]);
+    buffer->copies[BE_ON_CARD].is_valid = true;
+    return direction == BE_UP
+               ? be_upload_view(&mover, &call->views[index], operand, call->read[index])
+               : be_download_view(&mover, &call->views[index], operand, call->written[index]);
+}
+
+static be_status upload_views(be_borrowed *borrowed)
+{
+    be_status status = BE_OK;
+    for (int i = 0; status == BE_OK && i < BE_MOST_OPERANDS; i++)
+        if (be_view_of(borrowed->call, i) && borrowed->call->read[i])
+            status = move_view(borrowed, i, BE_UP);
+    return status;
+}
+
 /* Returns the bytes. */
 static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
 {
@@ -172,6 +198,7 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
         .pool = {.limit_bytes = budget, .staging_threads = resources->staging_threads},
         .buffers = {.pool = &borrowed->pool}};
     borrowed->on_host.is_ilp64 = false;
+    borrowed->on_host.views = NULL;
     if (be_call_bytes(call) > (double)budget ||
         !(borrowed->arrays = malloc((size_t)hold_arrays(borrowed) + 1)))
         return BE_ERROR_MEMORY;
@@ -185,6 +212,7 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
     be_status status = find_workspace(borrowed);
     if (status != BE_OK)
         return status;
+    borrowed->workspace_bytes = be_max(borrowed->workspace_bytes, be_bytes_of_views(call).largest);
     if (lay_out(borrowed, NULL, extra_bytes) > budget ||
         !be_gpu_reserve_backup(gpu, backup_bytes(call)))
         return BE_ERROR_MEMORY;
@@ -199,7 +227,8 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
     if (status != BE_OK)
         return status;
     lay_out(borrowed, gpu->arena, extra_bytes);
-    return take_from_mirrors(borrowed);
+    status = take_from_mirrors(borrowed);
+    return status == BE_OK ? upload_views(borrowed) : status;
 }
 
 void be_return(be_borrowed *borrowed)
@@ -207,26 +236,59 @@ void be_return(be_borrowed *borrowed)
     free(borrowed->arrays);
 }
 
-/* BE_UP copies aside, and BE_DOWN puts back. */
+/* What the call reads of an operand, as it lies in the program's memory. */
+static be_pair input_of(const be_borrowed *borrowed, int index)
+{
+    const be_call *call = borrowed->call;
+    const be_view *view = be_view_of(call, index);
+    const be_block given = view ? view->source : call->operands[index];
+    const be_block block = view                  ? be_in_memory(given)
+                           : given.row_step == 1 ? given
+                                                 : be_transposed(given);
+    return (be_pair){block.elements,
+                     block.elements,
+                     block.column_step,
+                     block.column_step,
+                     block.rows,
+                     block.columns,
+                     be_element_bytes(call->type),
+                     .part =
+                         view ? be_part_in_memory(given, call->read[index]) : call->read[index]};
+}
+
+bool be_suits_gpu(const be_borrowed *borrowed)
+{
+    const be_family *family = be_family_of(borrowed->call);
+    if (!family->suits_gpu || !be_view_of(borrowed->call, 0))
+        return !family->suits_gpu || family->suits_gpu(&borrowed->on_host);
+    const be_pair a = input_of(borrowed, 0);
+    be_call stored = borrowed->on_host;
+    stored.a = (be_block){a.host, a.rows, a.columns, 1, a.host_leading, 0};
+    stored.uplo = a.part == BE_UPPER_PART ? 'U' : 'L';
+    return family->suits_gpu(&stored);
+}
+
+/* BE_UP copies aside, and BE_DOWN puts back. An A that stays whole is only screened. */
 static void post_backup(be_borrowed *borrowed, be_direction direction)
 {
     const be_call *call = borrowed->call;
     be_gpu *gpu = borrowed->gpu;
     int64_t bytes = 0;
+    int64_t backed_bytes = 0;
     for (int i = 0; i < BE_MOST_OPERANDS; i++) {
-        if (!is_overwritten(call, i))
+        const bool is_screened = i == 0 && be_family_of(call)->needs_tame_a && direction == BE_UP;
+        if (!is_overwritten(call, i) && !is_screened)
             continue;
-        const be_buffer *buffer = &borrowed->each[i];
-        const be_buffer_copy *host = &buffer->copies[BE_ON_HOST];
+        be_pair pair = input_of(borrowed, i);
+        if (is_overwritten(call, i)) {
+            pair.other = carve(gpu->backup, &backed_bytes, whole_bytes(call, i));
+            pair.other_leading = pair.rows;
+        }
+        bytes += whole_bytes(call, i);
         be_copy_task *task = &borrowed->backups[i];
-        be_describe_copy(task, direction,
-                         &(be_pair){host->elements,
-                                    carve(gpu->backup, &bytes, whole_bytes(call, i)), host->leading,
-                                    buffer->rows, buffer->rows, buffer->columns,
-                                    be_element_bytes(call->type), .part = call->read[i]});
+        be_describe_copy(task, direction, &pair);
         task->type = call->type;
-        if (i == 0 && be_family_of(call)->needs_tame_a)
-            task->alarm = &borrowed->is_wild;
+        task->alarm = is_screened ? &borrowed->is_wild : NULL;
         be_copy_pool_post(gpu->copy_pool, task);
     }
     be_copy_pool_resize(gpu->copy_pool, borrowed->pool.staging_threads, bytes);
@@ -249,8 +311,9 @@ static be_status fetch_results(be_borrowed *borrowed, bool wants_arrays)
     be_status status = BE_OK;
     for (int i = 0; status == BE_OK && i < BE_MOST_OPERANDS; i++)
         if (call->written[i] && is_array(call, i) == wants_arrays)
-            status =
-                be_buffer_transfer(&borrowed->each[i], borrowed->gpu, BE_ON_HOST, call->written[i]);
+            status = be_view_of(call, i) ? move_view(borrowed, i, BE_DOWN)
+                                         : be_buffer_transfer(&borrowed->each[i], borrowed->gpu,
+                                                              BE_ON_HOST, call->written[i]);
     return status;
 }
 

@@ -36,6 +36,9 @@ void be_return(be_borrowed *borrowed);
 /* A be_check_link's `workspace`, where `context` is the be_gpu. */
 be_status be_ask_workspace(void *context, const be_call *call, int64_t *bytes);
 
+/* What the family's suits_gpu says. */
+bool be_suits_gpu(const be_borrowed *borrowed);
+
 /* Has the copy pool put aside what the results will overwrite, which it can do while the GPU
  * computes. */
 void be_begin_backup(be_borrowed *borrowed);

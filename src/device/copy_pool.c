@@ -80,10 +80,10 @@ static void carry(const be_copy_task *task, int64_t number)
         /* The hardware's prefetcher has to start afresh in each column and each page. */
         const int64_t ahead = copy.column_bytes <= PAGE_BYTES ? copy.source_pitch : PAGE_BYTES;
         const be_range bytes = trimmed(task, first + j, copy.column_bytes);
-        if (!task->beta)
+        if (!task->beta && target != source)
             be_stream_copy(target + bytes.first, source + bytes.first, bytes.count,
                            source + bytes.first + ahead);
-        else
+        else if (task->beta)
             be_add_scaled(task->type, target, source,
                           copy.column_bytes / be_element_bytes(task->type), task->beta);
         if (task->alarm && !is_tame(task, source, bytes))

@@ -16,8 +16,8 @@ typedef struct {
     int64_t element_bytes, diagonal_row;
 } be_trim;
 
-/* A copy, or with a `beta`, target = source + beta target. With no source, it only has the kernel
- * provide the target's pages. */
+/* A copy, or with a `beta`, target = source + beta target. A copy onto itself only reads. With no
+ * source, it only has the kernel provide the target's pages. */
 typedef struct {
     _Alignas(64) atomic_int pieces_left;
     be_type type;

@@ -402,7 +402,7 @@ be_status be_mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources 
         if (wanted >> i & 1)
             status = mirror_input(gpu, call, i, resources, reuse);
     for (int i = 0; mirrors->bytes > 0 && i < BE_MOST_OPERANDS; i++) {
-        const be_span span = call->written[i] ? be_span_of(call, i) : (be_span){0};
+        const be_span span = call->written[i] ? be_span_of_target(call, i) : (be_span){0};
         if (span.bytes > 0 && release_pages(mirrors, span))
             reuse->rewritten |= 1U << i;
     }

@@ -97,7 +97,7 @@ static be_status run_checked(be_borrowed *borrowed, const be_check *halves, be_c
 {
     be_gpu *gpu = borrowed->gpu;
     const be_family *family = be_family_of(borrowed->call);
-    if (family->suits_gpu && !family->suits_gpu(&borrowed->on_host))
+    if (!be_suits_gpu(borrowed))
         return BE_ERROR_INPUT;
     be_call on_gpu;
     be_status status = be_acquire_buffers(gpu, &borrowed->on_host, &borrowed->buffers, &on_gpu);

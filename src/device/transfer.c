@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "device/pipeline.h"
+#include "routines/views.h"
 
 #include <sys/mman.h>
 
@@ -137,9 +138,9 @@ void be_populate_results(be_gpu *gpu, const be_call *call, int threads)
 {
     const int64_t huge_bytes = 2 * BE_MIB;
     for (int i = 0; i < BE_MOST_OPERANDS; i++) {
-        if (call->written[i] != BE_WHOLE || call->read[i])
+        if (!be_view_of(call, i) && (call->written[i] != BE_WHOLE || call->read[i]))
             continue;
-        const be_span span = be_span_of(call, i);
+        const be_span span = be_span_of_target(call, i);
         const int64_t before = (int64_t)(-(uintptr_t)span.start % (uintptr_t)huge_bytes);
         const int64_t count = (span.bytes - before) / huge_bytes;
         unsigned char state = 0;

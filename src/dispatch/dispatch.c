@@ -61,7 +61,7 @@ static bool must_forward(const be_decision *decision, bool is_large, be_outcome 
             lack == BE_LACKS_LEFT_VECTORS ? BE_STAYED_LEFT_VECTORS : BE_STAYED_CONDITION_NUMBERS;
     else if (mode != BE_WENT_CPU)
         *reason = mode;
-    else if (be_call_overlaps(call))
+    else if (!call->views && be_call_overlaps(call))
         *reason = BE_STAYED_OVERLAP;
     /* Pivots of the wrong width would be garbage, or overrun their array. */
     else if (be_routines[call->routine].interface == BE_LAPACK && !request->origin->knows_width)

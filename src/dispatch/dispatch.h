@@ -18,6 +18,11 @@ typedef struct {
     bool knows_width;         /* of the library's integers */
     /* The program's state. Our own arithmetic runs with traps off, and its flags are dropped. */
     be_float_state floats;
+    /* A call with views has no words. On the CPU, the program makes it with copies of its own. */
+    struct {
+        void (*make)(const void *context);
+        const void *context;
+    } own_way;
 } be_origin;
 
 /* It has either an origin, or buffers. The latter runs on the system's BLAS and LAPACK, and its

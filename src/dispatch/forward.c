@@ -1,5 +1,6 @@
 #include "dispatch/forward.h"
 
+_Thread_local const be_call *be_awaited __attribute__((tls_model("initial-exec")));
 _Thread_local uintptr_t be_forwarded __attribute__((tls_model("initial-exec")));
 
 uintptr_t be_mark_in(be_routine routine, const be_word *words)

@@ -11,6 +11,11 @@
 extern _Thread_local uintptr_t be_forwarded
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
+/* The call with views that the program is now making in its own way, or NULL. Its routine must not
+ * be routed or counted again either. */
+extern _Thread_local const be_call *be_awaited
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
 /* `last` is its last matrix or vector. LAPACK's routines hand their own to other routines, which do
  * count. */
 BE_ALWAYS_INLINE uintptr_t be_mark_of(be_routine routine, bool is_lapack, const void *last)

@@ -141,7 +141,7 @@ static bool may_halve(const parts_left *left, const be_call *part)
 {
     int64_t *budget = &left->decision->resources.device_bytes;
     const double bytes = be_call_bytes(part);
-    if (!be_family_of(part)->halve || be_max(be_max(part->m, part->n), part->k) < 16)
+    if (!be_family_of(part)->halve || part->views || be_max(be_max(part->m, part->n), part->k) < 16)
         return false;
     if (bytes > (double)*budget)
         return true;

@@ -99,8 +99,19 @@ static bool has_tiny_volume(const be_decision *decision)
            !(settings->forced && be_uses_gpu(settings->route));
 }
 
+static double run_own_way(const be_request *request)
+{
+    const int64_t start = begin(request);
+    be_awaited = request->call;
+    request->origin->own_way.make(request->origin->own_way.context);
+    be_awaited = NULL;
+    return end(request, start);
+}
+
 double be_run_on_host(be_decision *decision, be_route route, const be_call *part)
 {
+    if (part->views)
+        return run_own_way(&decision->request);
     const be_request *request = &decision->request;
     const be_origin *origin = request->origin;
     be_arguments arguments;

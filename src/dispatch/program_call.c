@@ -15,37 +15,53 @@ void be_count_call(be_account_place place, be_booking booking, bool is_settled)
     be_book(place, booking, booking.is_sample && be_is_sample(*counter));
 }
 
-void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
+static be_outcome dispatch_and_count(be_dispatcher *dispatcher, const be_call *call,
+                                     be_origin *origin, bool is_empty)
 {
-    const int program_errno = errno;
-    origin.floats = be_floats_hold();
     be_claim_counts();
-    be_call call;
-    const bool is_valid = be_read_words(&origin.callee, origin.words, &call);
-    const bool is_query = call.lwork == -1 || call.lrwork == -1 || call.liwork == -1;
-    /* Of the rest, only GEMM has a kernel of ours for when there is nothing to compute. */
-    const bool is_dispatched =
-        !is_query && (be_routines[call.routine].interface == BE_TIMED ||
-                      (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
     const be_saving saved_before = be_nested_saved;
-    be_result result = is_dispatched
-                           ? be_dispatch(&(be_request){dispatcher, &call, .origin = &origin})
-                           : (be_result){.outcome = BE_STAYED_EMPTY};
+    be_result result = is_empty ? (be_result){.outcome = BE_STAYED_EMPTY}
+                                : be_dispatch(&(be_request){dispatcher, call, .origin = origin});
     const be_saving nested_saved = be_add_savings(be_nested_saved, -1, saved_before);
     /* What a substitute's own calls have saved is in their rows. */
     if (result.outcome == BE_WENT_SUBSTITUTE)
         *(result.saved.predicted != 0 ? &result.saved.predicted : &result.saved.measured) -=
             nested_saved.measured + nested_saved.predicted;
     int64_t volume[3];
-    be_call_volume(&call, volume);
-    if (!is_query)
-        be_count_call(
-            (be_account_place){call.routine, call.type, be_row_for(volume, result.outcome)},
-            (be_booking){result.seconds, result.saved, .nested_saved = nested_saved},
-            result.is_settled);
+    be_call_volume(call, volume);
+    be_count_call((be_account_place){call->routine, call->type, be_row_for(volume, result.outcome)},
+                  (be_booking){result.seconds, result.saved, .nested_saved = nested_saved},
+                  result.is_settled);
+    return result.outcome;
+}
+
+void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
+{
+    const int program_errno = errno;
+    origin.floats = be_floats_hold();
+    be_call call;
+    const bool is_valid = be_read_words(&origin.callee, origin.words, &call);
+    const bool is_query = call.lwork == -1 || call.lrwork == -1 || call.liwork == -1;
+    const bool is_counted = !is_query && !(be_awaited && be_awaited->routine == call.routine);
+    /* Of the rest, only GEMM has a kernel of ours for when there is nothing to compute. */
+    const bool is_dispatched =
+        is_counted && (be_routines[call.routine].interface == BE_TIMED ||
+                       (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
+    if (is_counted)
+        dispatch_and_count(dispatcher, &call, &origin, !is_dispatched);
     be_floats_set(origin.floats);
     errno = program_errno;
     /* Last, since an xerbla_ may never return. */
     if (!is_dispatched)
         be_forward(&origin.callee, origin.words, be_mark_in(call.routine, origin.words), false);
+}
+
+be_outcome be_dispatch_viewed_call(be_dispatcher *dispatcher, const be_call *call, be_origin origin)
+{
+    const int program_errno = errno;
+    origin.floats = be_floats_hold();
+    const be_outcome outcome = dispatch_and_count(dispatcher, call, &origin, false);
+    be_floats_set(origin.floats);
+    errno = program_errno;
+    return outcome;
 }

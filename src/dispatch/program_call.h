@@ -7,6 +7,11 @@
 /* Makes the call, valid or not. Leaves errno and the floating-point state as the routine would. */
 void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin);
 
+/* The same for a large call with views, which is described and computes. Unless it went to the GPU,
+ * the origin has made it in its own way. */
+be_outcome be_dispatch_viewed_call(be_dispatcher *dispatcher, const be_call *call,
+                                   be_origin origin);
+
 /* Enters a timed call. `is_settled` says that others like it take a fast path. */
 void be_count_call(be_account_place place, be_booking booking, bool is_settled);
 

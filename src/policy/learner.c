@@ -41,7 +41,7 @@ static uint64_t size_key(int64_t size)
 
 uint64_t be_options_key(const be_call *call)
 {
-    uint64_t key = (uint64_t)call->options << 2 | call->type;
+    uint64_t key = (uint64_t)(call->views ? 1 : call->options) << 2 | call->type;
     for (int i = 0; i < BE_OPTION_COUNT; i++)
         key = call->letters[i] ? key << 5 | (call->letters[i] & 31) : key;
     return key << 8 | call->routine;

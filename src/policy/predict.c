@@ -6,6 +6,7 @@
 #include "policy/reuse.h"
 #include "routines/family.h"
 #include "routines/substitute.h"
+#include "routines/views.h"
 
 #include <math.h>
 
@@ -13,6 +14,8 @@
 static const double kernel_share = 0.3;
 static const double cublas_share = 0.45;
 static const double core_bytes_per_second = 20e9;
+/* On the CPU, a program copies each view itself, on one thread. */
+static const double transposed_bytes_per_second = 3e9;
 static const double call_seconds = 0.2e-6;
 
 typedef struct {
@@ -139,7 +142,8 @@ be_prediction be_predict(const be_profile *profile, const be_call *call,
         prediction.seconds[BE_ROUTE_SMALL] *= (double)call->batch;
     } else {
         prediction.seconds[BE_ROUTE_CPU] =
-            cpu_seconds(&profile->blas, &of, resources->blas_threads);
+            cpu_seconds(&profile->blas, &of, resources->blas_threads) +
+            (double)be_bytes_of_views(call).all / transposed_bytes_per_second;
         prediction.seconds[BE_ROUTE_SUBSTITUTE] = substitute_seconds(
             &profile->blas, call, resources->blas_threads, prediction.seconds[BE_ROUTE_CPU]);
         if (has_gpu && be_routines[call->routine].interface != BE_KERNEL)

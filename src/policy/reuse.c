@@ -1,6 +1,7 @@
 #include "policy/reuse.h"
 
 #include "base/numbers.h"
+#include "routines/views.h"
 
 #include <math.h>
 
@@ -10,7 +11,7 @@ be_span be_span_of(const be_call *call, int index)
 {
     const int64_t least_bytes = 256 * BE_KIB;
     const be_block *block = &call->operands[index];
-    if (!be_is_used(call, index) || call->batch != 1 || block->row_step != 1)
+    if (!be_is_used(call, index) || !block->elements || call->batch != 1 || block->row_step != 1)
         return (be_span){0};
     const int64_t size = be_element_bytes(call->type);
     const int64_t run = block->rows * size;
@@ -20,6 +21,16 @@ be_span be_span_of(const be_call *call, int index)
         return (be_span){0};
     return (be_span){block->elements, pitch * (block->columns - 1) + run, pitch, run,
                      block->columns};
+}
+
+be_span be_span_of_target(const be_call *call, int index)
+{
+    const be_view *view = be_view_of(call, index);
+    if (!view)
+        return be_span_of(call, index);
+    be_call stored = *call;
+    stored.operands[index] = be_in_memory(view->target);
+    return be_span_of(&stored, index);
 }
 
 /* These are for small pages. Huge ones cost less. */

@@ -19,6 +19,9 @@ typedef struct {
  * whole page, so all of a span can be read. */
 be_span be_span_of(const be_call *call, int index);
 
+/* The same of where the operand is written, which for one with a view is elsewhere. */
+be_span be_span_of_target(const be_call *call, int index);
+
 /* To ask the kernel what has been written, and to start watching. */
 double be_scan_seconds(double bytes);
 double be_watch_seconds(double bytes);

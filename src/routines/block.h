@@ -33,6 +33,14 @@ static inline be_block be_transposed(be_block block)
     return transposed;
 }
 
+/* Whether the two are the same elements, transposed. */
+static inline bool be_is_transpose_of(be_block one, be_block other)
+{
+    return one.elements == other.elements && one.rows == other.columns &&
+           one.columns == other.rows && one.row_step == other.column_step &&
+           one.column_step == other.row_step;
+}
+
 /* Whether BLAS can take the block as it stands. */
 static inline bool be_is_column_major(be_block block)
 {
@@ -40,7 +48,13 @@ static inline bool be_is_column_major(be_block block)
            (block.column_step >= block.rows || block.columns <= 1);
 }
 
-/* Such a block with its leading dimension as its column_step, even if it has one column. */
+/* Or transposed. */
+static inline bool be_has_blas_layout(be_block block)
+{
+    return be_is_column_major(block) || be_is_column_major(be_transposed(block));
+}
+
+/* A column-major block with its leading dimension as its column_step, even if it has one column. */
 static inline be_block be_as_stored(be_block block)
 {
     block.row_step = 1;

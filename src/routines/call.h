@@ -93,7 +93,8 @@ typedef struct {
             const void *abstol, *rcond, *anorm;
         };
     } given;
-    const void *parameters; /* of an external kernel, in host memory */
+    const void *parameters;      /* of an external kernel, in host memory */
+    const struct be_view *views; /* NULL, or one for each operand (views.h) */
 } be_call;
 
 /* For a call of BLAS or LAPACK that has its arguments: fills in the operands' shapes and parts.

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from harness import CLIENTS, ONE_BLAS_THREAD
 
@@ -23,11 +24,19 @@ SKLEARN_TESTS = [
 EXCUSED = r"Test(Lstsq|Eig|SVD_GES..)::test_overwrite|test_subspace_angles$"
 
 
-def failures(outcome):
-    passed = int(re.search(r"(\d+) passed", outcome.stdout)[1])
-    assert passed > 100, outcome.stdout[-2000:]
-    names = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", outcome.stdout)
-    return {name for name in names if not re.search(EXCUSED, name)}
+def run_their_tests(machine, words, least=100):
+    """More than that many must pass, with NumPy's loops replaced."""
+    options = ["-q", "-p", "no:cacheprovider", "--tb=short", "-W", "ignore"]
+    # Only scikit-learn's tests need their fixtures. The others' import more than is installed.
+    options += ["--noconftest"] * ("sklearn" not in words[0])
+    options += ["-m", "not slow and not xslow", "--pyargs"]
+    program = [sys.executable, "-m", "pytest", *options, *words]
+    outcome = machine.run(program, env=ONE_BLAS_THREAD, status=None)
+    assert int(re.search(r"(\d+) passed", outcome.stdout)[1]) > least, outcome.stdout[-2000:]
+    failed = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", outcome.stdout)
+    assert not [name for name in failed if not re.search(EXCUSED, name)], outcome.stdout[-6000:]
+    assert "numpy_note" not in outcome.report
+    return outcome
 
 
 @pytest.mark.parametrize(
@@ -48,22 +57,14 @@ def failures(outcome):
     ids=["numpy", "scipy", "scipy-basic", "sklearn"],
 )
 def test_their_own_tests(gpu, modules, seen):
-    options = ["-q", "-p", "no:cacheprovider", "--tb=short", "-W", "ignore"]
-    # Only scikit-learn's tests need their fixtures. The others' import more than is installed.
-    options += ["--noconftest"] * ("sklearn" not in modules[0])
-    program = [
-        sys.executable,
-        "-m",
-        "pytest",
-        *options,
-        "-m",
-        "not slow and not xslow",
-        "--pyargs",
-        *modules,
-    ]
-    outcome = gpu.run(program, env=ONE_BLAS_THREAD, status=None)
-    assert not failures(outcome), outcome.stdout[-6000:]
-    assert set(seen.split()) <= set(outcome.counts(route="gpu"))
+    assert set(seen.split()) <= set(run_their_tests(gpu, modules).counts(route="gpu"))
+
+
+@pytest.mark.parametrize("route", ["auto", "gpu"])
+def test_numpys_own_tests_of_matmul(calibrated, route):
+    core = "numpy._core" if np.__version__ >= "2" else "numpy.core"
+    words = [f"{core}.tests.test_multiarray", "-k", "matmul"]
+    assert "dsyrk" in run_their_tests(calibrated(route), words, least=60).counts()
 
 
 @pytest.mark.parametrize("route", ["auto", "gpu"])

@@ -14,17 +14,10 @@ BE_DECLARE_IN_EACH_SIMD(be_stack_kernel, be_solve_across);
 
 static bool is_blas_matrix(be_block block)
 {
-    return block.member_step >= 0 &&
-           (be_is_column_major(block) || be_is_column_major(be_transposed(block)));
+    return block.member_step >= 0 && be_has_blas_layout(block);
 }
 
-/* NumPy makes that exactly symmetric. */
-static bool is_gram_matrix(const be_stack *stack)
-{
-    return stack->a.elements == stack->b.elements && stack->a.rows == stack->b.columns &&
-           stack->a.row_step == stack->b.column_step && stack->a.column_step == stack->b.row_step;
-}
-
+/* NumPy makes A A' exactly symmetric. */
 bool be_suits_stack_kernels(const be_stack *stack, bool has_threads)
 {
     const int64_t longest = be_max(be_max(stack->a.rows, stack->a.columns), stack->result.columns);
@@ -32,7 +25,8 @@ bool be_suits_stack_kernels(const be_stack *stack, bool has_threads)
     if (stack->task != BE_STACK_PRODUCT)
         return longest <= most;
     return longest <= (has_threads ? 64 : most) && is_blas_matrix(stack->a) &&
-           is_blas_matrix(stack->b) && is_blas_matrix(stack->result) && !is_gram_matrix(stack);
+           is_blas_matrix(stack->b) && is_blas_matrix(stack->result) &&
+           !be_is_transpose_of(stack->a, stack->b);
 }
 
 double be_stack_member_seconds(const be_stack *stack)

@@ -49,5 +49,6 @@ void be_run_own_loop(const be_gufunc_call *call, be_range members);
 
 /* Each returns false if it has done nothing. */
 bool be_serve_stack(const be_gufunc_call *call, be_dispatcher *dispatcher);
+bool be_serve_large(const be_gufunc_call *call, be_dispatcher *dispatcher);
 
 #endif

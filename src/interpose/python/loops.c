@@ -9,6 +9,10 @@
 
 enum { MOST_SIZES = 6, LEAST_STACK = 8 };
 
+/* No call is large whose A is smaller than this both ways. It is 0 until the settings are known,
+ * and where the GPU is forced. */
+static atomic_int least_large;
+
 typedef struct {
     const char *name, *signature, *types;
     be_loop_task task;
@@ -17,7 +21,8 @@ typedef struct {
     struct replaced_loop *state;
 } loop_entry;
 
-/* From a signature. An operand's axes are places in a loop's `sizes`, or 0 where it has none. */
+/* From a signature. An operand's axes are places in a loop's `sizes`, or 0 where it has none. That
+ * of an M lies just past them. */
 typedef struct {
     int input_count, count, size_count;
     int axes[BE_MOST_GUFUNC_OPERANDS][2];
@@ -53,19 +58,26 @@ static layout layout_of(const char *signature)
         } else if (*at == ')') {
             shapes.count++;
             axis = 0;
-        } else if (*at >= 'a') {
+        } else if (*at >= 'A') {
             shapes.axes[shapes.count][axis++] = place_of(at, known, &shapes.size_count);
             at += strcspn(at, "?,)") - 1;
         }
     }
+    shapes.size_count -= strchr(signature, 'M') != NULL;
     return shapes;
 }
 
-static const char type_letters[] = "fdFDi";
-
-static int place_of_type(char letter)
+/* These two are for one of NumPy's letters. The second gives its NPY_TYPES. */
+static be_type type_of(char letter)
 {
-    return (int)(strchr(type_letters, letter) - type_letters);
+    static const char letters[] = "fdFD";
+    return letter == 'i' ? BE_INT32 : (be_type)(strchr(letters, letter) - letters);
+}
+
+static int number_of(char letter)
+{
+    static const char letters[] = "?bBhHiIlLqQfdgFD";
+    return (int)(strchr(letters, letter) - letters);
 }
 
 typedef struct {
@@ -103,14 +115,16 @@ static bool has_overlap(const be_gufunc_call *call, int input_count)
 /* False if it is empty, if a step is no whole number of elements, or if operands overlap. */
 static bool decode(const replaced_loop *loop, char **operands, be_gufunc_call *call)
 {
-    const intptr_t *sizes = call->own.sizes;
+    intptr_t sizes[MOST_SIZES] = {0};
+    memcpy(sizes, call->own.sizes, (size_t)loop->shapes.size_count * sizeof *sizes);
+    sizes[loop->shapes.size_count] = be_min(sizes[1], sizes[2]);
     const intptr_t *step = call->own.steps + call->count;
     for (int i = 0; i < loop->shapes.size_count; i++)
         if (sizes[i] <= 0 || (i > 0 && sizes[i] > INT32_MAX / 2))
             return false;
     for (int i = 0; i < call->count; i++) {
         const int *axes = loop->shapes.axes[i];
-        const int64_t size = be_element_bytes((be_type)place_of_type(loop->entry->types[i]));
+        const int64_t size = be_element_bytes(type_of(loop->entry->types[i]));
         const int64_t row_bytes = axes[0] ? *step++ : 0;
         const int64_t column_bytes = axes[1] ? *step++ : 0;
         if ((row_bytes | column_bytes | call->own.steps[i]) & (size - 1))
@@ -134,6 +148,15 @@ void be_run_own_loop(const be_gufunc_call *call, be_range members)
     call->own.loop(operands, sizes, call->own.steps, call->own.data);
 }
 
+/* Of products, only A A' costs NumPy a copy. */
+BE_ALWAYS_INLINE bool may_be_large(const replaced_loop *loop, char **operands,
+                                   const intptr_t *sizes)
+{
+    return (sizes[1] | sizes[loop->shapes.axes[0][1]]) >=
+               atomic_load_explicit(&least_large, memory_order_relaxed) &&
+           (loop->entry->task != BE_LOOP_MATMUL || operands[0] == operands[1]);
+}
+
 static void serve(const replaced_loop *loop, char **operands, const intptr_t *sizes,
                   const intptr_t *steps, void *data)
 {
@@ -146,7 +169,11 @@ static void serve(const replaced_loop *loop, char **operands, const intptr_t *si
                            .own = {loop->own, sizes, steps, loop->shapes.size_count, data}};
     be_dispatcher *dispatcher =
         decode(loop, operands, &call) ? be_complete_binding(loop->binding) : NULL;
-    if (!dispatcher || !be_serve_stack(&call, dispatcher))
+    if (dispatcher && loop->binding->passes_small_calls && least_large == 0)
+        least_large = 64;
+    if (!dispatcher ||
+        !((call.members >= LEAST_STACK && be_serve_stack(&call, dispatcher)) ||
+          (may_be_large(loop, operands, sizes) && be_serve_large(&call, dispatcher))))
         loop->own(operands, sizes, steps, data);
 }
 
@@ -155,7 +182,7 @@ static void serve(const replaced_loop *loop, char **operands, const intptr_t *si
     static void name##_##types(char **operands, const intptr_t *sizes, const intptr_t *steps,      \
                                void *data)                                                         \
     {                                                                                              \
-        if (sizes[0] < LEAST_STACK)                                                                \
+        if (sizes[0] < LEAST_STACK && !may_be_large(&state_of_##name##_##types, operands, sizes))  \
             state_of_##name##_##types.own(operands, sizes, steps, data);                           \
         else                                                                                       \
             serve(&state_of_##name##_##types, operands, sizes, steps, data);                       \
@@ -168,24 +195,31 @@ static const loop_entry entries[] = {
 #include "interpose/python/loops.def"
 };
 
-static be_routine routine_of(be_loop_task task)
+/* The one that NumPy's loop calls. */
+static be_routine routine_of(const replaced_loop *loop)
 {
-    static const be_routine routines[] = {
-        [BE_LOOP_MATMUL] = BE_GEMM, [BE_LOOP_SOLVE] = BE_GESV,    [BE_LOOP_INV] = BE_GESV,
-        [BE_LOOP_DET] = BE_GETRF,   [BE_LOOP_SLOGDET] = BE_GETRF, [BE_LOOP_CHOLESKY] = BE_POTRF};
-    return routines[task];
+    static const be_routine routines[][2] = {[BE_LOOP_MATMUL] = {BE_GEMM, BE_GEMM},
+                                             [BE_LOOP_SOLVE] = {BE_GESV, BE_GESV},
+                                             [BE_LOOP_INV] = {BE_GESV, BE_GESV},
+                                             [BE_LOOP_DET] = {BE_GETRF, BE_GETRF},
+                                             [BE_LOOP_SLOGDET] = {BE_GETRF, BE_GETRF},
+                                             [BE_LOOP_CHOLESKY] = {BE_POTRF, BE_POTRF},
+                                             [BE_LOOP_EIGH] = {BE_SYEVD, BE_HEEVD},
+                                             [BE_LOOP_QR] = {BE_GEQRF, BE_GEQRF},
+                                             [BE_LOOP_QR_Q] = {BE_ORGQR, BE_ORGQR},
+                                             [BE_LOOP_SVD] = {BE_GESDD, BE_COMPLEX_GESDD},
+                                             [BE_LOOP_LSTSQ] = {BE_GELSD, BE_COMPLEX_GELSD}};
+    return routines[loop->entry->task][be_is_complex(loop->type)];
 }
 
 static void match_binding(void *context, const char *name, uint64_t *reference)
 {
     (void)name;
     replaced_loop *loop = context;
-    const be_routine routine = routine_of(loop->entry->task);
+    const be_routine routine = routine_of(loop);
     for (int slot = 0; slot < BE_ENTRY_SLOTS; slot++) {
         be_binding *binding = &be_bindings[slot][routine][loop->type][routine == BE_GEMM];
-        if (!binding->library)
-            continue;
-        if (be_peek(reference) == (uintptr_t)binding->entry)
+        if (binding->library && be_peek(reference) == (uintptr_t)binding->entry)
             loop->binding = binding;
     }
 }
@@ -195,14 +229,12 @@ static be_status replace(be_procedure *const *api, be_numpy_module module, const
                          be_error *error)
 {
     enum { REPLACE_LOOP_BY_SIGNATURE = 30 };
-    static const int type_numbers[] = {11, 12, 14, 15, 5};
     be_python_object *ufunc = be_attribute(module.object, entry->name);
     if (!ufunc)
         return BE_OK;
     replaced_loop *loop = entry->state;
-    *loop = (replaced_loop){.entry = entry,
-                            .type = (be_type)place_of_type(entry->types[0]),
-                            .shapes = layout_of(entry->signature)};
+    *loop = (replaced_loop){
+        .entry = entry, .type = type_of(entry->types[0]), .shapes = layout_of(entry->signature)};
     be_each_reference(module.library, match_binding, loop);
     if (!loop->binding)
         return BE_FAIL(error, BE_ERROR_UNAVAILABLE,
@@ -211,10 +243,10 @@ static be_status replace(be_procedure *const *api, be_numpy_module module, const
     be_read_text(ufunc, "signature", signature, sizeof signature);
     int types[BE_MOST_GUFUNC_OPERANDS];
     for (int i = 0; entry->types[i]; i++)
-        types[i] = type_numbers[place_of_type(entry->types[i])];
+        types[i] = number_of(entry->types[i]);
     int (*replace_loop)(be_python_object *, be_numpy_loop *, const int *, be_numpy_loop **) =
         (__typeof__(replace_loop))api[REPLACE_LOOP_BY_SIGNATURE];
-    if (strcmp(signature, entry->signature) == 0 &&
+    if (strcasecmp(signature, entry->signature) == 0 &&
         replace_loop(ufunc, entry->ours, types, &loop->own) == 0)
         return BE_OK;
     be_python.PyErr_Clear();

@@ -138,6 +138,79 @@ def stacks():
     yield "matmul for threads", np.matmul, *random("d", 2, 50001, 4, 4)
 
 
+def with_phases_fixed(vectors):
+    """Each column has a positive first element. In place, so the layout stays."""
+    vectors /= vectors[..., :1, :] / np.abs(vectors[..., :1, :])
+    return vectors
+
+
+def eigh(a, uplo):
+    values, vectors = linalg.eigh(a, uplo)
+    return values, with_phases_fixed(vectors)
+
+
+def svd(a, full_matrices):
+    """Its factors are not unique, so they are judged by their products."""
+    u, s, vh = linalg.svd(a, full_matrices)
+    k = s.shape[-1]
+    product = u[..., :k] * s[..., None, :] @ vh[..., :k, :]
+    squares = (x.conj().swapaxes(-1, -2) @ x for x in (u, vh.swapaxes(-1, -2)))
+    return product, s, *squares, np.array(u.strides + vh.strides, float)
+
+
+def factorisations(name, dtype, shape, lay):
+    h = definite(dtype, *shape[:-1], shape[-2]) + np.diag(50.0 * np.arange(shape[-2]))
+    h = lower_only(h.astype(dtype))
+    for uplo, triangle in ("L", lay(h)), ("U", lay(h.swapaxes(-1, -2))):
+        yield f"eigh {uplo} {name}", eigh, triangle, uplo
+        yield f"eigvalsh {uplo} {name}", linalg.eigvalsh, triangle, uplo
+    a = lay(random(dtype, *shape))
+    for mode in "reduced", "complete", "r", "raw":
+        yield f"qr {mode} {name}", linalg.qr, a, mode
+    for is_full in False, True:
+        yield f"svd {is_full} {name}", svd, a, is_full
+    yield f"singular values {name}", linalg.svd, a, True, False
+    yield f"gram {name}", np.matmul, a, a.swapaxes(-1, -2)
+    if a.ndim == 2:
+        yield f"lstsq {name}", linalg.lstsq, a, lay(random(dtype, len(a), 3)), None
+        yield f"lstsq of a vector {name}", linalg.lstsq, a, random(dtype, len(a)), None
+
+
+def matrices():
+    for dtype in "dD":
+        for name, lay in LAYOUTS.items():
+            yield from solvers(f"{dtype} {name}", dtype, (23, 23), lay, 5)
+            for shape in (21, 9), (9, 21):
+                yield from factorisations(f"{dtype} {name} {shape}", dtype, shape, lay)
+        for shape in (1, 1), (1, 5), (5, 1), (3, 12, 7):
+            yield from factorisations(f"{dtype} {shape}", dtype, shape, LAYOUTS["C"])
+        for shape in (1, 1), (3, 12, 12):
+            yield from solvers(f"{dtype} {shape}", dtype, shape, LAYOUTS["C"], 1)
+        low = random(dtype, 20, 3) @ random(dtype, 3, 8)
+        yield f"lstsq of low rank {dtype}", linalg.lstsq, low, random(dtype, 20), 1e-8
+        yield (
+            f"det that overflows {dtype}",
+            lambda a: abs(linalg.det(a)),
+            1e20 * general(dtype, 20, 20),
+        )
+        for name, a in spoilt(definite(dtype, 3, 12, 12)):
+            a = a[[0, 2, 1]]
+            for function in linalg.inv, linalg.slogdet, linalg.cholesky:
+                yield f"{function.__name__} {name} {dtype}", function, a
+            yield f"quiet inv {name} {dtype}", linalg._umath_linalg.inv, a
+    for dtype in "fF":
+        yield from factorisations(dtype, dtype, (21, 9), LAYOUTS["C"])
+
+
+def large():
+    """Sizes that cross the link in several pieces."""
+    for name in "C", "padded":
+        yield from solvers(name, "d", (400, 400), LAYOUTS[name], 350)
+        a = LAYOUTS[name](random("d", 500, 280))
+        yield f"qr {name}", linalg.qr, a
+        yield f"gram {name}", np.matmul, a, a.T
+
+
 def outcome_of(function, *operands):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -153,5 +226,6 @@ def outcome_of(function, *operands):
 
 
 if __name__ == "__main__":
+    outcomes = {name: outcome_of(*case) for name, *case in globals()[sys.argv[1]]()}
     with open(sys.argv[2], "wb") as file:
-        pickle.dump({name: outcome_of(*case) for name, *case in globals()[sys.argv[1]]()}, file)
+        pickle.dump(outcomes, file)

@@ -17,6 +17,21 @@ a[[7, 8, 4999]] = 0
 np.linalg.det(a)
 a @ a.copy()
 """
+FACTORING = """
+import numpy as np
+def product(a, b): return np.einsum("ik,kj", a, b)
+a = np.random.default_rng(0).random((150, 150)) + 9 * np.eye(150)
+q, r = np.linalg.qr(a)
+factor = np.linalg.cholesky(a @ a.T)
+assert np.allclose(product(q, r), a)
+assert np.allclose(product(factor, factor.T), product(a, a.T))
+assert np.allclose(product(np.linalg.inv(a), a), np.eye(150))
+"""
+
+
+def counts_of_factoring(outcome):
+    """In some wheels, the calls that LAPACK makes in turn have rows too."""
+    return {outcome.counts()[name] for name in ("dgeqrf", "dorgqr", "dsyrk", "dpotrf", "dgesv")}
 
 
 def outcomes(machine, launch, group, **options):
@@ -27,10 +42,13 @@ def outcomes(machine, launch, group, **options):
 
 def assert_same(found, expected):
     assert found.keys() == expected.keys()
-    assert len(expected) > 100
+    assert len(expected) > 10
     for name, (manners, results) in expected.items():
         assert found[name][0] == manners, name
         for ours, theirs in zip(found[name][1], results, strict=True):
+            if theirs.dtype.kind == "i":
+                assert np.array_equal(ours, theirs), name
+                continue
             axes = tuple(range(theirs.ndim))[-2:] if theirs.ndim > 1 else None
             scale = np.abs(theirs).max(axes, where=np.isfinite(theirs), initial=0, keepdims=True)
             with np.errstate(invalid="ignore"):
@@ -47,6 +65,67 @@ def test_stacks(machine):
     assert "numpy_note" not in ran.report
     for routine in "dgesv", "dgetrf", "dpotrf", "dgemm":
         assert ran.counts(route="small")[routine] > 30000
+
+
+@pytest.mark.parametrize("group", ["matrices", "large"])
+def test_matrices_on_the_gpu(gpu, group):
+    _, expected = outcomes(gpu, gpu.plain, group)
+    ran, found = outcomes(gpu, gpu.run, group)
+    assert_same(found, expected)
+    assert "numpy_note" not in ran.report
+    assert "the GPU's result failed its check" not in ran.counts("reason")
+    routines = {"dgesv", "dgetrf", "dpotrf", "dgeqrf", "dorgqr", "dsyrk"}
+    if group == "matrices":
+        routines |= {"dsyevd", "zheevd", "dgesdd", "zgesdd", "dgelsd", "zgelsd", "csyrk"}
+    assert routines <= set(ran.counts(route="gpu"))
+
+
+def test_the_host_makes_no_copy(gpu):
+    """Plain, A and the identity each have one, and the drop-in alone would back up both."""
+    script = (
+        "import numpy as np; a = np.eye(1200) + 1e-4; np.linalg.inv(a[:600, :600]);"
+        "peak = lambda: int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]);"
+        "before = peak(); np.linalg.inv(a); print((peak() - before) * 1024 / a.nbytes)"
+    )
+    with_loops, without = (
+        float(gpu.run([sys.executable, "-c", script], *flags).stdout)
+        for flags in ([], ["--plain-numpy"])
+    )
+    assert with_loops < without - 2
+
+
+def test_after_a_wrong_result_numpys_own_loop_answers(calibrated):
+    outcome = calibrated("gpu").run([sys.executable, "-c", FACTORING], env={"SIM_WRONG": 2})
+    assert counts_of_factoring(outcome) == {1}
+    assert outcome.counts(route="gpu") == {"dsyrk": 1}
+
+
+def test_a_fault_at_any_step_leaves_the_input_whole(calibrated):
+    """qr_r_raw overwrites its input, in several pieces. The steps end when the fault comes late."""
+    machine = calibrated("gpu")
+    script = (
+        "import numpy as np; a = np.random.default_rng(0).random((14000, 10));"
+        "r = np.linalg.qr(a, 'r'); assert np.allclose(r.T.dot(r), np.einsum('ki,kj', a, a))"
+    )
+    for step in range(5, 1000, 8):
+        outcome = machine.run([sys.executable, "-c", script], env={"SIM_FAIL_AT": step})
+        assert outcome.counts()["dgeqrf"] == 1
+        if "dgeqrf" in outcome.counts(route="gpu"):
+            break
+    assert 40 < step < 900
+
+
+def test_automatic_routing_counts_each_call_once(eager):
+    script = f"for _ in range(6): exec({FACTORING!r})"
+    outcome = eager.run([sys.executable, "-c", script])
+    assert counts_of_factoring(outcome) == {6}
+    assert "gpu" in outcome.routes
+
+
+def test_what_does_not_fit_with_its_views_goes_in_parts(calibrated):
+    outcome = calibrated("gpu").run([sys.executable, "-c", FACTORING], "--device-memory=256KiB")
+    assert counts_of_factoring(outcome) == {1}
+    assert "dsyrk" in outcome.counts(route="gpu")
 
 
 def is_batched(outcome):
