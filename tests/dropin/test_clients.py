@@ -4,6 +4,7 @@ import importlib.util
 import re
 import shutil
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -57,7 +58,9 @@ def run_their_tests(machine, words, least=100):
     ids=["numpy", "scipy", "scipy-basic", "sklearn"],
 )
 def test_their_own_tests(gpu, modules, seen):
-    assert set(seen.split()) <= set(run_their_tests(gpu, modules).counts(route="gpu"))
+    is_old = version("scipy").startswith("1.11.")
+    uncalled = {"cpotrs", "dpotri", "dtrtri"} if is_old else set()
+    assert set(seen.split()) - uncalled <= set(run_their_tests(gpu, modules).counts(route="gpu"))
 
 
 @pytest.mark.parametrize("route", ["auto", "gpu"])
