@@ -23,9 +23,10 @@ OPERATIONS = {
     "np.linalg.cholesky(s)": ["dpotrf"],
     "np.linalg.qr(a)": ["dgeqrf", "dorgqr"],
     "np.linalg.eigh(a)": ["dsyevd"],
-    "scipy.lu_factor(A)": ["dgetrf"],
-    "scipy.cho_factor(S)": ["dpotrf"],
-    "scipy.qr(A)": ["dgeqrf", "dorgqr"],
+    "np.linalg.svd(a)": ["dgesdd"],
+    "scipy.lu_factor(a)": ["dgetrf"],
+    "scipy.cho_factor(s)": ["dpotrf"],
+    "scipy.qr(a)": ["dgeqrf", "dorgqr"],
     "scipy.lu_factor(A, **in_place)": ["dgetrf"],
     "scipy.cho_factor(S, **in_place)": ["dpotrf"],
 }
@@ -47,6 +48,9 @@ def main(n: int, operations: list[str]) -> None:
     for operation, seconds in times.items():
         # A call that takes longer than this is not repeated.
         while len(seconds) < 3 and sum(seconds) < 2.5:
+            # So that no call finds its operands on the GPU.
+            for name in "ab":
+                np.negative(names[name], out=names[name])
             start = time.perf_counter()
             eval(operation, names)
             seconds.append(time.perf_counter() - start)

@@ -78,12 +78,12 @@ def checks() -> Result:
     return result
 
 
-def compare_wheels(*groups: list[str]) -> Result:
+def compare_wheels(*groups: list[str], n: int = 8192) -> Result:
     """Each group has a process, in which no two operations may share a routine.
 
     What an operation takes outside its routines is NumPy's or SciPy's own work.
     """
-    program = [*NUMPY_PROGRAM, "8192"]
+    program = [*NUMPY_PROGRAM, str(n)]
     result: Result = {"versions": {name: version(name) for name in ("numpy", "scipy")}}
     for group in groups:
         with tempfile.NamedTemporaryFile() as report:
@@ -97,6 +97,7 @@ def compare_wheels(*groups: list[str]) -> Result:
             share = 1 - sum(row["seconds"] for row in rows) / sum(ours[name])
             print(f"{name:32}{before:8.2f} s{after:8.3f} s{before / after:7.1f}x{share:6.0%} own")
             result[name] = {
+                "n": n,
                 "plain": plain[name],
                 "breakeven": ours[name],
                 "own_share": share,
@@ -113,9 +114,10 @@ def wheels() -> Result:
 
 
 def linalg() -> Result:
-    """numpy.linalg, which copies every operand and result on one thread."""
-    names = [name for name in OPERATIONS if "np.linalg" in name]
-    return compare_wheels(names[::2], names[1::2])
+    """numpy.linalg on C-ordered doubles: eigh and svd at n = 4096, and the rest at 8192."""
+    spectral = [name for name in OPERATIONS if "eigh" in name or "svd" in name]
+    names = [name for name in OPERATIONS if "np.linalg" in name and name not in spectral]
+    return compare_wheels(names[::2], names[1::2]) | compare_wheels(spectral, n=4096)
 
 
 @contextmanager

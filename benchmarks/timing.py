@@ -36,11 +36,16 @@ def has_gpu() -> bool:
     return "none usable" not in output_of([BREAKEVEN, "info"])
 
 
-def time_process(command: Sequence[str]) -> tuple[float, str]:
-    """Seconds from start to exit, and the output."""
+def time_process(command: Sequence[str]) -> tuple[float, str, int]:
+    """Seconds from start to exit, the output, and the peak bytes of it or an awaited child."""
     start = time.perf_counter()
-    output = output_of(command)
-    return time.perf_counter() - start, output
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command, output)
+    return time.perf_counter() - start, output, usage.ru_maxrss * 1024
 
 
 def in_turn(ways: Sequence[str], rounds: int) -> list[str]:

@@ -30,6 +30,7 @@ class Row:
     breakeven: list[float] = field(default_factory=list)
     ratio: float = math.nan
     largest_difference: float = 0.0
+    peak_bytes: dict[str, int] = field(default_factory=dict)
     plain_output: str = ""
     port: list[float] = field(default_factory=list)
     port_failure: str | None = None
@@ -77,7 +78,7 @@ def time_port(name: str, scale: float, row: Row) -> None:
     """Twice, since the first run compiles CuPy's kernels. A port that fails spoils nothing else."""
     try:
         for _ in range(2):
-            seconds, output = time_process(port_of(name, scale))
+            seconds, output, _ = time_process(port_of(name, scale))
             compare(row.plain_output, output, LOOSER.get(name, TOLERANCE), "in its port")
             row.port.append(seconds)
     except (ValueError, subprocess.CalledProcessError) as error:
@@ -92,7 +93,8 @@ def measure(name: str, scale: float, pairs: int, ports: bool) -> Row:
         ways = [("plain", program), ("breakeven", served)]
         outputs = {}
         for way, command in ways if pair % 2 else reversed(ways):
-            seconds, outputs[way] = time_process(command)
+            seconds, outputs[way], peak = time_process(command)
+            row.peak_bytes[way] = max(peak, row.peak_bytes.get(way, 0))
             getattr(row, way).append(seconds)
         difference = compare(outputs["plain"], outputs["breakeven"], LOOSER.get(name, TOLERANCE))
         row.largest_difference = max(row.largest_difference, difference)
@@ -121,7 +123,7 @@ def programs(
     Path("accounts").mkdir(exist_ok=True)
     read_libraries(imports_of(names))
     rows, failures, port_gains = {}, {}, []
-    heading = f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}"
+    heading = f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}{'peak MiB':>13}"
     print(heading + (f"{'port':>9}{'gain':>8}" if ports else ""), flush=True)
     for name in names:
         try:
@@ -132,7 +134,8 @@ def programs(
             continue
         plain, ours = statistics.median(row.plain), statistics.median(row.breakeven)
         line = f"{name:22}{plain:7.2f} s{ours:9.2f} s{row.ratio:7.2f}x"
-        line += f"{row.largest_difference:12.0e}"
+        peaks = [row.peak_bytes[way] >> 20 for way in ("plain", "breakeven")]
+        line += f"{row.largest_difference:12.0e}{peaks[0]:7}{peaks[1]:6}"
         if row.port:
             port_gains.append(plain / min(row.port))
             line += f"{min(row.port):7.2f} s{port_gains[-1]:7.2f}x"
