@@ -100,7 +100,7 @@ static bool take_signs(const estimator *e, double *signs)
     bool repeats = !is_complex;
     for (int64_t i = 0; i < e->on_gpu.rows; i++) {
         const double complex value = get(e, i);
-        const double sign = creal(value) > 0 ? 1 : -1;
+        const double sign = creal(value) >= 0 ? 1 : -1;
         set(e, i, !is_complex ? sign : value == 0 ? 1 : value / cabs(value));
         repeats &= signs[i] == sign;
         signs[i] = sign;

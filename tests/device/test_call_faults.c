@@ -1,4 +1,5 @@
 /* A device fault at every step of every routine but GEMM leaves the CPU able to make the call. */
+#include "backend/cpu/arguments.h"
 #include "backend/cpu/kernels/kernels.h"
 #include "device/run.h"
 #include "open_gpu.h"
@@ -7,9 +8,13 @@
 
 #include <stdio.h>
 
+/* With the case's own workspaces, as a program would. */
 static void call_on_host(const be_call *call)
 {
-    assert_int_equal(be_cpu_run(call, NULL), BE_OK);
+    be_callee callee = {.routine = call->routine, .type = call->type};
+    const char *symbol = be_routines[call->routine].symbols[call->type];
+    assert_int_equal(be_lapack_routine(symbol, &callee.function, NULL), BE_OK);
+    be_pass_call(&callee, call);
 }
 
 /* Returns how many of the faults came after results had begun to land. */
@@ -51,7 +56,7 @@ static void every_routine_survives(void **state)
     for (; be_case_routine(count, &spec); count++)
         for (spec.seed = 2 * (uint64_t)count; spec.seed < 2 * (uint64_t)count + 2; spec.seed++)
             fail_at_every_step(spec);
-    assert_int_equal(count, 38 + 44);
+    assert_int_equal(count, 38 + 120);
 }
 
 static void results_that_have_half_landed_are_taken_back(void **state)
