@@ -169,7 +169,7 @@ void be_reuse_blocks_of(const be_object *library)
         EXCHANGE("PyMem_RawCalloc", python.allocate_zeros, calloc_of_python),
         EXCHANGE("PyMem_RawRealloc", python.reallocate, realloc_of_python),
         EXCHANGE("PyMem_RawFree", python.release, free_of_python),
-        {NULL}};
+        {NULL, NULL, NULL}};
     patching work = {{.object = library}, exchanges};
     be_each_reference(library, exchange_reference, &work);
     be_end_writing(&work.patcher);

@@ -169,7 +169,7 @@ static void finish_determinant(const problem *posed)
     if (posed->loop->task == BE_LOOP_SLOGDET)
         put(BE_DOUBLE, posed->given[2], 0, 0, logarithm);
     else if (be_is_complex(call->type))
-        sign *= CMPLX(exp(logarithm), 0);
+        sign *= (double complex)exp(logarithm);
     else
         sign = creal(sign) * exp(logarithm);
     put(call->type, posed->given[1], 0, 0, sign);

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from harness import Outcome
+from harness import Outcome, sanitizer_runtime
 
 LATE = """
 import json, multiprocessing, os, subprocess, sys
@@ -31,6 +31,8 @@ print(json.dumps(breakeven.account()))
 """
 SHOWING = "import sys, numpy as np; np.eye(9) @ np.ones((9, 9)); print(sys.argv[1:]); sys.exit(3)"
 
+only_python = pytest.mark.skipif(bool(sanitizer_runtime()), reason="it tests only Python code")
+
 
 @pytest.mark.parametrize("imports", ["import scipy.linalg", ""], ids=["scipy before", "after"])
 def test_install_covers_earlier_and_later_imports_and_children(gpu, imports):
@@ -40,6 +42,7 @@ def test_install_covers_earlier_and_later_imports_and_children(gpu, imports):
     assert 0 < report["blas_seconds"] < report["wall_seconds"] < 100
 
 
+@only_python
 def test_the_first_install_calibrates_and_says_so(fresh):
     script = "import breakeven; breakeven.install()"
     assert "calibrating" in fresh.python("-c", script).stderr
@@ -72,6 +75,7 @@ def test_a_bad_setting_is_refused(machine):
     assert "RuntimeError: breakeven: BREAKEVEN_THREADS" in outcome.stderr
 
 
+@only_python
 @pytest.mark.parametrize("program", [["show.py"], ["-m", "show"], ["-c", SHOWING]], ids=str)
 @pytest.mark.parametrize(
     "options", [["--report=a.json", "--quiet"], ["--rep", "a.json", "--device", "cpu", "--"]]
@@ -85,11 +89,13 @@ def test_the_module_runs_a_program(machine, options, program):
     assert outcome.counts() == {"dgemm": 1}
 
 
+@only_python
 @pytest.mark.parametrize("words", ["-O -m breakeven", "-Om breakeven", "-Ombreakeven"])
 def test_the_interpreter_keeps_its_flags(machine, words):
     assert machine.python(*words.split(), "-c", "print(__debug__)").stdout == "False\n"
 
 
+@only_python
 def test_the_modules_usage(machine):
     assert "--deterministic" in machine.python("-m", "breakeven", "--help").stdout
     assert "no script" in machine.python("-m", "breakeven", "--quiet", status=2).only_line()
