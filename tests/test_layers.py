@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 ORDER = """base routines policy timing trace report backend device store dispatch calibrate
-    interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run matrix bench"""
+    interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run dqmc/scan matrix bench"""
 LAYERS = ORDER.split()
 
 

@@ -63,7 +63,8 @@ static double complex eigenvalue(const be_call *on_host, int64_t j)
     const double complex value = be_value_at(on_host->type, on_host->w.elements, j);
     return be_is_complex(on_host->type)
                ? value
-               : CMPLX(creal(value), creal(be_value_at(on_host->type, on_host->wi.elements, j)));
+               : __builtin_complex(creal(value),
+                                   creal(be_value_at(on_host->type, on_host->wi.elements, j)));
 }
 
 /* 1 for the first of a pair, -1 for the second, and 0 otherwise. */
@@ -133,9 +134,10 @@ static void check_result(be_checker *checker)
     const be_elements y = be_fetch(checker, residual);
     for (int64_t j = 0; j < y.count; j++) {
         const double complex value = eigenvalue(results, j);
-        const double complex own = CMPLX(y.real[j], y.imaginary[j]);
+        const double complex own = __builtin_complex(y.real[j], y.imaginary[j]);
         const bool is_pair = to_partner(results, j) > 0;
-        const double complex next = is_pair ? CMPLX(y.real[j + 1], y.imaginary[j + 1]) : 0;
+        const double complex next =
+            is_pair ? __builtin_complex(y.real[j + 1], y.imaginary[j + 1]) : 0;
         const double complex products[] = {is_pair ? creal(value) * own - cimag(value) * next
                                                    : conj(value) * own,
                                            cimag(value) * own + creal(value) * next};

@@ -226,7 +226,7 @@ static void try_extremes(const be_case *problem)
                     value * be_value_at(call->type, be_case_element(call, matrix, i, j), 0));
             else if (i == row && j == column)
                 set(call, matrix, i, j,
-                    be_is_complex(call->type) && draw(2) ? CMPLX(1, value) : value);
+                    be_is_complex(call->type) && draw(2) ? __builtin_complex(1.0, value) : value);
     expect_no_other_verdict(problem);
 }
 
