@@ -15,6 +15,8 @@ _Thread_local uintptr_t be_outer_frame __attribute__((tls_model("initial-exec"))
 _Thread_local be_saving be_nested_saved __attribute__((tls_model("initial-exec")));
 static _Thread_local bool has_tried_to_claim;
 
+__attribute__((weak)) bool be_is_drop_in;
+
 static be_process process;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t dispatchers_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -105,7 +107,8 @@ static void set_up(void)
     process.is_under_run = process.ledger != NULL;
     if (!process.ledger)
         process.ledger = own_report.ledger ? own_report.ledger : be_ledger_create();
-    be_shared_gpu_use_worker(process.settings.forced, tell_of_gpu);
+    if (be_is_drop_in)
+        be_shared_gpu_use_worker(process.settings.forced, tell_of_gpu);
     pthread_atfork(be_lock_dispatchers, be_unlock_dispatchers, after_fork_in_child);
 }
 

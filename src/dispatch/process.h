@@ -12,6 +12,9 @@ typedef struct {
     bool is_under_run;
 } be_process;
 
+/* The drop-in defines it as true. Its first call may come before its constructor. */
+extern bool be_is_drop_in;
+
 /* Call when the library is loaded, and when it is unloaded at exit. */
 void be_process_begin(void);
 void be_process_end(void);

@@ -24,6 +24,8 @@ typedef struct {
     bool has_redirected;
 } pass;
 
+bool be_is_drop_in = true;
+
 static census known;
 static atomic_flag is_binding = ATOMIC_FLAG_INIT;
 static bool has_begun;
