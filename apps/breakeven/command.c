@@ -3,6 +3,7 @@
 #include "backend/plugin.h"
 #include "calibrate/calibrate.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -77,7 +78,12 @@ void be_parse_arguments(const struct argp *parser, int argc, char **argv, void *
     const struct argp_child children[] = {{.argp = parser}, {0}};
     const struct argp outer = {.parser = prepare, .children = children};
     int unparsed = 0;
-    if (argp_parse(&outer, argc, argv, ARGP_IN_ORDER, &unparsed, input) != 0)
+    const error_t problem = argp_parse(&outer, argc, argv, ARGP_IN_ORDER, &unparsed, input);
+    if (problem == ENOMEM) {
+        be_say("out of memory; free some, or raise 'ulimit -v'");
+        exit(BE_EXIT_FAILED);
+    }
+    if (problem)
         exit(BE_EXIT_USAGE);
     if (unparsed < argc)
         be_refuse("unexpected argument '%.200s'; see '%s --help'", argv[unparsed], argv[0]);
