@@ -13,19 +13,22 @@ void dposv_(const char *uplo, const int *n, const int *nrhs, double *a, const in
 
 static const double dt = 0.1, jerk = 0.05, noise = 2;
 
-static double gaussian(void) {
+static double gaussian(void)
+{
     const double radius = sqrt(-2 * log(1 - drand48()));
     return radius * cos(2 * M_PI * drand48());
 }
 
-static void advance(const double *f, double *x) {
+static void advance(const double *f, double *x)
+{
     double next[STATES];
     cblas_dgemv(CblasColMajor, CblasNoTrans, STATES, STATES, 1, f, STATES, x, 1, 0, next, 1);
     memcpy(x, next, sizeof next);
 }
 
 /* P = F P F' + Q */
-static void predict(const double *f, double *x, double *p) {
+static void predict(const double *f, double *x, double *p)
+{
     double fp[STATES * STATES];
     advance(f, x);
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, STATES, STATES, STATES, 1, f, STATES, p,
@@ -38,7 +41,8 @@ static void predict(const double *f, double *x, double *p) {
 }
 
 /* K' = (H P H' + R)^-1 H P, x += K (z - H x), P -= K H P. Returns LAPACK's info. */
-static int update(const double *h, double *z, double *x, double *p) {
+static int update(const double *h, double *z, double *x, double *p)
+{
     const int states = STATES, sensors = SENSORS;
     double hp[SENSORS * STATES], gain[SENSORS * STATES], s[SENSORS * SENSORS] = {0};
     int info;
@@ -64,7 +68,8 @@ static int update(const double *h, double *z, double *x, double *p) {
     return info;
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv)
+{
     const double scale = argc > 1 ? strtod(argv[1], NULL) : 1;
     const int tracks = (int)(1200 * scale);
     double f[STATES * STATES] = {0}, h[SENSORS * STATES] = {0};

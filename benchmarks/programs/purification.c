@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void multiply(int n, const double *a, const double *b, double *c) {
+static void multiply(int n, const double *a, const double *b, double *c)
+{
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv)
+{
     const double scale = argc > 1 ? strtod(argv[1], NULL) : 1;
     const int n = 2 * (int)(2000 * scale);
     const size_t side = (size_t)n, size = side * side;

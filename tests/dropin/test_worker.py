@@ -245,10 +245,11 @@ def test_the_worker_is_killed_and_stopped_at_every_step(calibrated, routine):
         assert "aborted" not in log.read_text()
         return "fault" in log.read_text()
 
-    # The first three steps are the start's. A sanitized process is slow to start.
-    stride = 23 if sanitizer_runtime() else 1
+    # The first three steps are the start's. Each trial is two fresh processes, so all of them take
+    # minutes, and have a step of their own in .ci/run.
+    stride = 23 if sanitizer_runtime() else 1 if os.getenv("EVERY_STEP") else 5
     with ThreadPoolExecutor(16) as pool:
-        span = 8 if stride == 1 else 2 * stride
+        span = stride * (2 if sanitizer_runtime() else 8)
         for first in itertools.count(4, span):
             trials = range(first, first + span, stride), [signal.SIGKILL, signal.SIGSTOP]
             met = list(pool.map(lambda trial: meets_signal(*trial), itertools.product(*trials)))
