@@ -204,9 +204,11 @@ static void *start_in_worker(void *address)
 {
     be_error error;
     /* With a table of descriptors of its own, the program can neither close what this thread opens,
-     * nor pass it on to a child. ThreadSanitizer knows of only one table. */
+     * nor pass it on to a child. Standard error stays, for a warning. ThreadSanitizer knows of only
+     * one table. */
 #ifndef __SANITIZE_THREAD__
-    close_range(0, ~0U, CLOSE_RANGE_UNSHARE);
+    if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0)
+        close_range(STDIN_FILENO, STDOUT_FILENO, 0);
 #endif
     const be_backend *link = be_link_to(address);
     const be_status status = be_gpu_open(&shared.gpu, link, &error);

@@ -139,7 +139,8 @@ def test_without_a_usable_gpu(machine, env, reason):
     assert reason in refusal.only_line()
     assert machine.run(steps("multiply 300 2"), env=env).counts() == {"dgemm": 2}
     machine.route = "gpu"
-    machine.preload(steps("multiply 300 2"), env=env)
+    warning = machine.preload(steps("multiply 300 2"), env=env).only_line()
+    assert warning.endswith("; using the CPU\n")
 
 
 def test_a_driver_without_a_toolkit_is_explained(calibrated):
