@@ -2,7 +2,7 @@
 #include "dqmc/model/input.h"
 
 #include "base/numbers.h"
-#include "dqmc/model/geometry.h"
+#include "dqmc/model/input_lattice.h"
 #include "dqmc/model/projector.h"
 
 #include <inttypes.h>
@@ -11,20 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 _Static_assert((int)BE_KEYS <= (int)BE_MOST_SETTINGS, "every key may be a setting");
-
-static double number(const be_keys *keys, be_key key)
-{
-    return keys->of[key].number;
-}
-
-/* The place to blame when two keys clash. */
-static be_place later_place(const be_keys *keys, be_key a, be_key b)
-{
-    return keys->of[keys->of[b].origin > keys->of[a].origin ? b : a].place;
-}
 
 /* `both` is mu or t, and the keys for each spin follow it. */
 static be_status settle_spins(be_keys *keys, be_key both, be_error *error)
@@ -83,7 +71,7 @@ static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
         return BE_OK;
     }
     const double ratio = beta->number / dtau->number;
-    const be_place place = later_place(keys, BE_KEY_BETA, BE_KEY_DTAU);
+    const be_place place = be_later_place(keys, BE_KEY_BETA, BE_KEY_DTAU);
     if (ratio > BE_MOST_SLICES)
         return BE_REFUSE(error, place, "beta = %g and dtau = %g give more than %d slices",
                          beta->number, dtau->number, BE_MOST_SLICES);
@@ -102,7 +90,7 @@ static be_status settle_slices(be_keys *keys, be_notes *notes, be_error *error)
 static be_status settle_fields(be_keys *keys, be_notes *notes, be_error *error)
 {
     be_key_value *start = &keys->of[BE_KEY_HSF], *file = &keys->of[BE_KEY_HSFIN];
-    if (number(keys, BE_KEY_HSFTYPE) != 0)
+    if (be_key_number(keys, BE_KEY_HSFTYPE) != 0)
         return BE_REFUSE(
             error, keys->of[BE_KEY_HSFTYPE].place, "%s",
             "HSFtype = 1 asks for continuous fields; only discrete ones are supported");
@@ -128,7 +116,7 @@ static be_status settle_fields(be_keys *keys, be_notes *notes, be_error *error)
 static void settle_measurements(be_keys *keys, be_notes *notes)
 {
     be_key_value *every_wrap = &keys->of[BE_KEY_EVERY_WRAP];
-    const bool has_tdm = number(keys, BE_KEY_TDM) > 0;
+    const bool has_tdm = be_key_number(keys, BE_KEY_TDM) > 0;
     if (has_tdm && every_wrap->number > 0)
         be_note(notes, "%s: every_wrap has no effect: tdm measures at several slices anyway",
                 every_wrap->place.text);
@@ -140,12 +128,12 @@ static void settle_measurements(be_keys *keys, be_notes *notes)
 
 static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
 {
-    if (number(keys, BE_KEY_DENSITY) >= 2)
+    if (be_key_number(keys, BE_KEY_DENSITY) >= 2)
         return BE_REFUSE(error, keys->of[BE_KEY_DENSITY].place,
                          "density = %g must be below 2; half filling is 1",
-                         number(keys, BE_KEY_DENSITY));
-    if (be_is_given(keys, BE_KEY_DENSITY) && number(keys, BE_KEY_NWARM) == 0)
-        return BE_REFUSE(error, later_place(keys, BE_KEY_DENSITY, BE_KEY_NWARM), "%s",
+                         be_key_number(keys, BE_KEY_DENSITY));
+    if (be_is_given(keys, BE_KEY_DENSITY) && be_key_number(keys, BE_KEY_NWARM) == 0)
+        return BE_REFUSE(error, be_later_place(keys, BE_KEY_DENSITY, BE_KEY_NWARM), "%s",
                          "density tunes mu during the warm-up, but nwarm = 0");
     settle_measurements(keys, notes);
     be_status status = be_settle_projector(keys, notes, error);
@@ -160,180 +148,6 @@ static be_status settle_keys(be_keys *keys, be_notes *notes, be_error *error)
     return status == BE_OK ? settle_fields(keys, notes, error) : status;
 }
 
-/* The keys that a geometry file replaces. */
-static bool shapes_rectangle(be_key key)
-{
-    return key == BE_KEY_NX || key == BE_KEY_NY || (key >= BE_KEY_U && key <= BE_KEY_TP);
-}
-
-static bool find_beside(const char *input_path, const char *name, be_path *path)
-{
-    const char *slash = name[0] == '/' ? NULL : strrchr(input_path, '/');
-    const int folder = slash ? (int)(slash - input_path) + 1 : 0;
-    return be_path_format(path, "%.*s%s", folder, input_path, name) &&
-           access(path->text, F_OK) == 0;
-}
-
-/* Leaves input->gfile empty for a rectangle. */
-static be_status find_geometry(const char *path, be_keys *keys, be_input *input, be_error *error)
-{
-    be_key_value *gfile = &keys->of[BE_KEY_GFILE];
-    if (gfile->text) {
-        if (find_beside(path, gfile->text, &input->gfile) ||
-            find_beside("", gfile->text, &input->gfile))
-            return BE_OK;
-        return BE_REFUSE(error, gfile->place,
-                         "gfile = %.200s is neither beside the input nor in the working directory",
-                         gfile->text);
-    }
-    if (!be_is_given(keys, BE_KEY_NX) && !be_is_given(keys, BE_KEY_NY)) {
-        if (find_beside(path, "geom.def", &input->gfile))
-            gfile->text = "geom.def";
-        be_note(&input->notes, "%s: without gfile, nx or ny the lattice is QUEST's default, %s",
-                gfile->place.text, gfile->text ? gfile->text : "4 x 4");
-    }
-    if (!gfile->text)
-        input->gfile.text[0] = '\0';
-    return BE_OK;
-}
-
-/* The key of a spin that has a twist in that direction, or NULL. */
-static const be_key_value *twist_along(const be_keys *keys, int direction)
-{
-    for (be_key key = BE_KEY_BCOND_UP; key <= BE_KEY_BCOND_DN; key++)
-        if (keys->of[key].twists[direction] != 0)
-            return &keys->of[key];
-    return NULL;
-}
-
-static be_status make_rectangle(const be_keys *keys, be_geometry *geometry, be_notes *notes,
-                                be_error *error)
-{
-    const int lengths[] = {(int)number(keys, BE_KEY_NX), (int)number(keys, BE_KEY_NY)};
-    const double t[] = {number(keys, BE_KEY_T_UP), number(keys, BE_KEY_T_DN)};
-    const be_status status =
-        be_geometry_rectangle(lengths[0], lengths[1], t, number(keys, BE_KEY_TP),
-                              number(keys, BE_KEY_U), geometry, error);
-    if (status != BE_OK)
-        return BE_FAIL(error, status, "%s: %s", later_place(keys, BE_KEY_NX, BE_KEY_NY).text,
-                       error->message);
-    const be_key_value *twists[] = {twist_along(keys, 0), twist_along(keys, 1)};
-    for (int i = 0; i < 2; i++) {
-        if (twists[i] && lengths[i] <= 2)
-            return BE_REFUSE(error, twists[i]->place,
-                             "a twisted direction needs 3 sites, but %s = %d", i ? "ny" : "nx",
-                             lengths[i]);
-        if (number(keys, BE_KEY_FLUX) != 0 && lengths[i] <= 2)
-            return BE_REFUSE(error, keys->of[BE_KEY_FLUX].place,
-                             "flux needs 3 sites each way, but %s = %d; f quanta through a ring "
-                             "are bcond = 2f",
-                             i ? "ny" : "nx", lengths[i]);
-    }
-    if (twists[0] || twists[1])
-        be_note(notes, "%s: bcond is applied, although QUEST's square driver ignores it",
-                twists[!twists[0]]->place.text);
-    if (number(keys, BE_KEY_TP) != 0 && (lengths[0] == 1 || lengths[1] == 1))
-        be_note(notes, "%s: tp has no effect: a chain has no diagonals",
-                keys->of[BE_KEY_TP].place.text);
-    return BE_OK;
-}
-
-static void replace_u(double u, be_geometry *geometry, be_notes *notes)
-{
-    int interacting = 0;
-    for (int i = 0; i < geometry->orbital_count; i++)
-        interacting += geometry->orbitals[i].u != 0;
-    for (int i = 0; i < geometry->orbital_count; i++)
-        if (geometry->orbitals[i].u != 0 || interacting == 0)
-            geometry->orbitals[i].u = u;
-    be_note(notes, "--set: U = %g replaces the geometry's U on %s", u,
-            interacting % geometry->orbital_count ? "the orbitals where that is not 0"
-                                                  : "every orbital");
-}
-
-static be_status read_geometry(const be_keys *keys, be_input *input, be_geometry *geometry,
-                               be_error *error)
-{
-    if (number(keys, BE_KEY_TP) != 0)
-        return BE_REFUSE(error, keys->of[BE_KEY_TP].place, "%s",
-                         "tp is for a rectangle; with a gfile, add the hopping to its #HAMILT");
-    const be_status status = be_geometry_read(input->gfile.text, geometry, &input->notes, error);
-    for (be_key key = 0; status == BE_OK && key < BE_KEYS; key++) {
-        if (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE)
-            replace_u(number(keys, key), geometry, &input->notes);
-        else if (shapes_rectangle(key) && be_is_given(keys, key))
-            be_note(&input->notes, "%s: %s has no effect: the gfile sets it",
-                    keys->of[key].place.text, be_key_name(key));
-    }
-    return status;
-}
-
-static be_status apply_flux(const be_key_value *flux, be_geometry *geometry, be_error *error)
-{
-    const double quanta = flux->number;
-    if (quanta != 0 && geometry->frame.dimensions < 2)
-        return BE_REFUSE(
-            error, flux->place,
-            "flux = %g needs two periodic directions, and the lattice has %d; f quanta "
-            "through a ring are bcond = 2f",
-            quanta, geometry->frame.dimensions);
-    if (quanta != round(quanta))
-        return BE_REFUSE(error, flux->place,
-                         "flux = %g does not fit a periodic lattice, which takes whole quanta; "
-                         "%g or %g would fit",
-                         quanta, floor(quanta), ceil(quanta) + 0.0);
-    geometry->gauge.flux = (int)quanta;
-    geometry->gauge.is_present = quanta != 0;
-    return BE_OK;
-}
-
-/* Whole twists that both spins share leave the hopping real. */
-static void apply_twists(be_keys *keys, be_geometry *geometry, be_notes *notes)
-{
-    be_gauge_field *gauge = &geometry->gauge;
-    double *up = keys->of[BE_KEY_BCOND_UP].twists, *down = keys->of[BE_KEY_BCOND_DN].twists;
-    for (int i = 0; i < 3; i++) {
-        if (i >= geometry->frame.dimensions && twist_along(keys, i)) {
-            be_note(notes, "%s: twist %d of bcond has no effect: that direction is open",
-                    twist_along(keys, i)->place.text, i + 1);
-            up[i] = down[i] = 0;
-        }
-        gauge->is_present |= up[i] != round(up[i]) || fabs(up[i]) != fabs(down[i]);
-    }
-    for (int i = 0; i < 3; i++) {
-        if (!gauge->is_present) {
-            up[i] = down[i] = fabs(up[i]);
-            geometry->antiperiodic[i] = up[i] != 0;
-        }
-        gauge->twists[BE_SPIN_UP][i] = keys->of[BE_KEY_BCOND].twists[i] = up[i];
-        gauge->twists[BE_SPIN_DOWN][i] = down[i];
-    }
-}
-
-static be_status build_lattice(be_keys *keys, be_input *input, be_error *error)
-{
-    be_geometry geometry = {0};
-    be_status status = input->gfile.text[0] ? read_geometry(keys, input, &geometry, error)
-                                            : make_rectangle(keys, &geometry, &input->notes, error);
-    if (status == BE_OK)
-        status = apply_flux(&keys->of[BE_KEY_FLUX], &geometry, error);
-    if (status == BE_OK)
-        apply_twists(keys, &geometry, &input->notes);
-    input->mu[BE_SPIN_UP] = number(keys, BE_KEY_MU_UP);
-    input->mu[BE_SPIN_DOWN] = number(keys, BE_KEY_MU_DN);
-    if (status == BE_OK)
-        status = be_geometry_build(&geometry, input->mu, &input->model, &input->lattice,
-                                   &input->notes, error);
-    be_geometry_free(&geometry);
-    be_key_value *ntry = &keys->of[BE_KEY_NTRY];
-    if (status == BE_OK && ntry->number > input->model.sites) {
-        be_note(&input->notes, "%s: ntry = %g is cut to the number of sites, %d", ntry->place.text,
-                ntry->number, input->model.sites);
-        ntry->number = input->model.sites;
-    }
-    return status;
-}
-
 static bool has_beta_alone(const be_keys *keys)
 {
     return be_is_given(keys, BE_KEY_BETA) && !be_is_given(keys, BE_KEY_L) &&
@@ -342,10 +156,10 @@ static bool has_beta_alone(const be_keys *keys)
 
 static be_status suit_step(be_keys *keys, const be_hubbard *model, be_error *error)
 {
-    const double beta = number(keys, BE_KEY_BETA);
+    const double beta = be_key_number(keys, BE_KEY_BETA);
     const double strongest = be_hubbard_strongest_u(model);
     const double slices = ceil(beta / be_longest_step(model) * (1 - 1e-6));
-    if (!has_beta_alone(keys) || slices <= number(keys, BE_KEY_L))
+    if (!has_beta_alone(keys) || slices <= be_key_number(keys, BE_KEY_L))
         return BE_OK;
     if (slices > BE_MOST_SLICES)
         return BE_REFUSE(error, keys->of[BE_KEY_BETA].place,
@@ -363,39 +177,40 @@ static void copy_path(const be_keys *keys, be_key key, be_path *path)
 
 static void copy_keys(const be_keys *keys, be_input *input)
 {
-    input->model.slices = (int)number(keys, BE_KEY_L);
-    input->model.dtau = number(keys, BE_KEY_DTAU);
-    input->model.symmetric = number(keys, BE_KEY_SYMMETRIC) > 0;
+    input->model.slices = (int)be_key_number(keys, BE_KEY_L);
+    input->model.dtau = be_key_number(keys, BE_KEY_DTAU);
+    input->model.symmetric = be_key_number(keys, BE_KEY_SYMMETRIC) > 0;
     copy_path(keys, BE_KEY_OFILE, &input->ofile);
     copy_path(keys, BE_KEY_HSFIN, &input->fields_in);
     copy_path(keys, BE_KEY_HSFOUT, &input->fields_out);
-    input->density = number(keys, BE_KEY_DENSITY);
-    input->channel = (be_channel)number(keys, BE_KEY_CHANNEL);
+    input->density = be_key_number(keys, BE_KEY_DENSITY);
+    input->channel = (be_channel)be_key_number(keys, BE_KEY_CHANNEL);
     input->left_open.tausk = !be_is_given(keys, BE_KEY_TAUSK);
-    input->every_wrap = number(keys, BE_KEY_EVERY_WRAP) > 0;
+    input->every_wrap = be_key_number(keys, BE_KEY_EVERY_WRAP) > 0;
     input->left_open.every_wrap = !be_is_given(keys, BE_KEY_EVERY_WRAP);
     input->left_open.ntry = !be_is_given(keys, BE_KEY_NTRY);
-    input->left_open.beta =
-        has_beta_alone(keys) && number(keys, BE_KEY_PROJECTOR) == 0 ? number(keys, BE_KEY_BETA) : 0;
-    input->nwarm = (int64_t)number(keys, BE_KEY_NWARM);
-    input->npass = (int64_t)number(keys, BE_KEY_NPASS);
-    input->tausk = (int64_t)number(keys, BE_KEY_TAUSK);
-    input->nbin = (int)number(keys, BE_KEY_NBIN);
-    input->ntry = (int)number(keys, BE_KEY_NTRY);
-    input->tdm = number(keys, BE_KEY_TDM) > 0;
+    input->left_open.beta = has_beta_alone(keys) && be_key_number(keys, BE_KEY_PROJECTOR) == 0
+                                ? be_key_number(keys, BE_KEY_BETA)
+                                : 0;
+    input->nwarm = (int64_t)be_key_number(keys, BE_KEY_NWARM);
+    input->npass = (int64_t)be_key_number(keys, BE_KEY_NPASS);
+    input->tausk = (int64_t)be_key_number(keys, BE_KEY_TAUSK);
+    input->nbin = (int)be_key_number(keys, BE_KEY_NBIN);
+    input->ntry = (int)be_key_number(keys, BE_KEY_NTRY);
+    input->tdm = be_key_number(keys, BE_KEY_TDM) > 0;
     input->seed = keys->seed;
-    input->north = (int)number(keys, BE_KEY_NORTH);
-    input->nwrap = (int)number(keys, BE_KEY_NWRAP);
-    input->fixwrap = number(keys, BE_KEY_FIXWRAP) > 0;
-    input->difflim = number(keys, BE_KEY_DIFFLIM);
-    input->errrate = number(keys, BE_KEY_ERRRATE);
+    input->north = (int)be_key_number(keys, BE_KEY_NORTH);
+    input->nwrap = (int)be_key_number(keys, BE_KEY_NWRAP);
+    input->fixwrap = be_key_number(keys, BE_KEY_FIXWRAP) > 0;
+    input->difflim = be_key_number(keys, BE_KEY_DIFFLIM);
+    input->errrate = be_key_number(keys, BE_KEY_ERRRATE);
 }
 
 static bool is_setting(const be_keys *keys, be_key key)
 {
     const bool twists_agree =
         are_equal(keys->of[BE_KEY_BCOND_UP].twists, keys->of[BE_KEY_BCOND_DN].twists);
-    const bool projects = number(keys, BE_KEY_PROJECTOR) > 0;
+    const bool projects = be_key_number(keys, BE_KEY_PROJECTOR) > 0;
     switch (key) {
     case BE_KEY_PROJECTOR:
     case BE_KEY_THETA:
@@ -404,14 +219,14 @@ static bool is_setting(const be_keys *keys, be_key key)
         return projects;
     case BE_KEY_L:
     case BE_KEY_BETA:
-        return number(keys, BE_KEY_L) > 0;
+        return be_key_number(keys, BE_KEY_L) > 0;
     case BE_KEY_BCOND:
         return twists_agree;
     case BE_KEY_BCOND_UP:
     case BE_KEY_BCOND_DN:
         return !twists_agree;
     case BE_KEY_FLUX:
-        return number(keys, key) != 0;
+        return be_key_number(keys, key) != 0;
     case BE_KEY_T:
     case BE_KEY_MU:
     case BE_KEY_HSFTYPE:
@@ -423,7 +238,7 @@ static bool is_setting(const be_keys *keys, be_key key)
     case BE_KEY_DENSITY:
         return be_is_given(keys, key);
     default:
-        return !keys->of[BE_KEY_GFILE].text || !shapes_rectangle(key) ||
+        return !keys->of[BE_KEY_GFILE].text || !be_shapes_rectangle(key) ||
                (key == BE_KEY_U && keys->of[key].origin == BE_FROM_OVERRIDE);
     }
 }
@@ -432,15 +247,16 @@ static char *value_as_text(const be_keys *keys, be_key key)
 {
     const double *twist = keys->of[key].twists;
     char text[96];
-    snprintf(text, sizeof text, "%.15g", number(keys, key));
+    snprintf(text, sizeof text, "%.15g", be_key_number(keys, key));
     if (key == BE_KEY_SEED)
         snprintf(text, sizeof text, "%" PRIu64, keys->seed);
     else if (key == BE_KEY_CHANNEL)
-        snprintf(text, sizeof text, "%s", be_channel_names[(int)number(keys, key)]);
+        snprintf(text, sizeof text, "%s", be_channel_names[(int)be_key_number(keys, key)]);
     else if (key >= BE_KEY_BCOND && key <= BE_KEY_BCOND_DN)
         snprintf(text, sizeof text, "%.15g, %.15g, %.15g", twist[0], twist[1], twist[2]);
-    else if (key != BE_KEY_BETA && key != BE_KEY_THETA && strtod(text, NULL) != number(keys, key))
-        snprintf(text, sizeof text, "%.17g", number(keys, key));
+    else if (key != BE_KEY_BETA && key != BE_KEY_THETA &&
+             strtod(text, NULL) != be_key_number(keys, key))
+        snprintf(text, sizeof text, "%.17g", be_key_number(keys, key));
     return strdup(keys->of[key].text ? keys->of[key].text : text);
 }
 
@@ -465,9 +281,9 @@ static be_status read_input(const char *path, const char *const *overrides, int 
     if (status == BE_OK)
         status = settle_keys(&keys, &input->notes, error);
     if (status == BE_OK)
-        status = find_geometry(path, &keys, input, error);
+        status = be_find_geometry(path, &keys, input, error);
     if (status == BE_OK)
-        status = build_lattice(&keys, input, error);
+        status = be_build_lattice(&keys, input, error);
     if (status == BE_OK)
         status = suit_step(&keys, &input->model, error);
     if (status == BE_OK) {

@@ -75,6 +75,17 @@ static inline bool be_is_given(const be_keys *keys, be_key key)
     return keys->of[key].origin != BE_FROM_DEFAULT;
 }
 
+static inline double be_key_number(const be_keys *keys, be_key key)
+{
+    return keys->of[key].number;
+}
+
+/* The place to blame when two keys clash. */
+static inline be_place be_later_place(const be_keys *keys, be_key a, be_key b)
+{
+    return keys->of[keys->of[b].origin > keys->of[a].origin ? b : a].place;
+}
+
 /* Call be_keys_free whatever the status. */
 be_status be_keys_read(const char *path, const char *const *overrides, int override_count,
                        be_keys *keys, be_notes *notes, be_error *error);
