@@ -188,10 +188,10 @@ static be_status prepare(be_offloading *work)
 static be_status keep_result(be_offloading *work)
 {
     const int c = 2;
-    const be_call call = be_gemm_call(&work->call);
-    be_copy pieces[BE_MOST_STEPS];
     if (!(work->resources.kept >> c & 1) || !be_is_one_block(&work->call, &work->progress.plan))
         return BE_OK;
+    const be_call call = be_gemm_call(&work->call);
+    be_copy pieces[BE_MOST_STEPS];
     for (int i = 0; i < work->job.count; i++)
         pieces[i] = work->stages[i].download;
     return be_mirror_result(work->gpu, &call, c, &work->resources, pieces, work->job.count,

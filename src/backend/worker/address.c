@@ -35,12 +35,9 @@ bool be_is_in_job(void)
     return secure_getenv(BE_JOB_VARIABLE) != NULL;
 }
 
-/* FNV-1a. */
-static uint64_t mix(uint64_t hash, const void *bytes, size_t count)
+static uint64_t mix(uint64_t hash, const char *bytes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
+    return 31 * hash + be_hash(bytes, count);
 }
 
 static bool is_variable(const char *entry, const char *name)
@@ -83,7 +80,7 @@ be_worker_address *be_note_environment(bool insists)
     }
     for (int i = 0; i < BE_COUNT(deciding); i++) {
         const char *value = getenv(deciding[i]);
-        address->name = mix(address->name + 1, value, value ? strlen(value) + 1 : 0);
+        address->name = mix(address->name, value, value ? strlen(value) + 1 : 0);
     }
     address->hello = (be_hello){.version = BE_BACKEND_VERSION,
                                 .routine_count = BE_ROUTINE_COUNT,
