@@ -37,7 +37,7 @@ static void announce(bool *stage)
 /* With huge pages a process maps it in 32 faults, and not in 16,384. */
 static be_status make_staging(be_seat *seat, be_error *error)
 {
-    if (BE_STAGING_BYTES > be_host_free_bytes(1) / 2)
+    if (!be_host_can_spare(BE_STAGING_BYTES))
         return BE_FAIL(error, BE_ERROR_MEMORY, "too little host memory is left to start the GPU");
     seat->staging_file = be_make_memory("breakeven-staging", BE_STAGING_BYTES, error);
     if (seat->staging_file < 0)

@@ -21,13 +21,6 @@ static bool is_array(const be_call *call, int index)
     return be_is_used(call, index) && be_operand_kind(call, index) != 't';
 }
 
-static bool is_overwritten(const be_call *call, int index)
-{
-    const be_view *view = be_view_of(call, index);
-    return call->read[index] && call->written[index] && !is_array(call, index) &&
-           (!view || (view->target.elements && view->target.elements == view->source.elements));
-}
-
 static int64_t whole_bytes(const be_call *call, int index)
 {
     return (int64_t)be_operand_bytes(call, index, BE_WHOLE);
@@ -145,7 +138,7 @@ static be_status upload_views(be_borrowed *borrowed)
 }
 
 /* Returns the bytes. */
-static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
+static int64_t lay_out(be_borrowed *borrowed, char *arena)
 {
     int64_t bytes = 0;
     for (int i = 0; i < borrowed->buffers.count; i++) {
@@ -154,7 +147,7 @@ static int64_t lay_out(be_borrowed *borrowed, char *arena, int64_t extra_bytes)
             buffer->copies[BE_ON_CARD].elements = carve(arena, &bytes, be_buffer_gpu_bytes(buffer));
     }
     borrowed->workspace = carve(arena, &bytes, borrowed->workspace_bytes);
-    borrowed->extra = carve(arena, &bytes, extra_bytes);
+    borrowed->extra = carve(arena, &bytes, borrowed->extra_bytes);
     return bytes;
 }
 
@@ -178,12 +171,10 @@ static be_status find_workspace(be_borrowed *borrowed)
                                              &borrowed->workspace_bytes);
 }
 
-static int64_t backup_bytes(const be_call *call)
+static be_status make_room(void *context)
 {
-    int64_t bytes = 0;
-    for (int i = 0; i < BE_MOST_OPERANDS; i++)
-        carve(NULL, &bytes, is_overwritten(call, i) ? whole_bytes(call, i) : 0);
-    return bytes;
+    be_borrowed *borrowed = context;
+    return be_gpu_reserve(borrowed->gpu, lay_out(borrowed, NULL), borrowed->pool.limit_bytes);
 }
 
 be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
@@ -191,7 +182,9 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
 {
     const int64_t budget = be_device_budget(resources->device_bytes, gpu->info.memory_bytes);
     *borrowed = (be_borrowed){
+        .backup = {.gpu = gpu, .call = call, .threads = resources->staging_threads},
         .gpu = gpu,
+        .extra_bytes = extra_bytes,
         .call = call,
         .on_host = *call,
         .resources = resources,
@@ -213,20 +206,12 @@ be_status be_borrow(be_borrowed *borrowed, be_gpu *gpu, const be_call *call,
     if (status != BE_OK)
         return status;
     borrowed->workspace_bytes = be_max(borrowed->workspace_bytes, be_bytes_of_views(call).largest);
-    if (lay_out(borrowed, NULL, extra_bytes) > budget ||
-        !be_gpu_reserve_backup(gpu, backup_bytes(call)))
+    if (lay_out(borrowed, NULL) > budget || !be_reserve_backup(&borrowed->backup))
         return BE_ERROR_MEMORY;
-    /* If the mirrors leave no room for the rest, the call does without them. */
-    for (be_resources tried = *resources;; tried.resident = 0) {
-        status = be_mirror_inputs(gpu, call, &tried, &borrowed->reuse);
-        if (status == BE_OK)
-            status = be_gpu_reserve(gpu, lay_out(borrowed, NULL, extra_bytes), budget);
-        if (status != BE_ERROR_MEMORY || !tried.resident)
-            break;
-    }
+    status = be_mirror_inputs(gpu, call, resources, &borrowed->reuse, make_room, borrowed);
     if (status != BE_OK)
         return status;
-    lay_out(borrowed, gpu->arena, extra_bytes);
+    lay_out(borrowed, gpu->arena);
     status = take_from_mirrors(borrowed);
     return status == BE_OK ? upload_views(borrowed) : status;
 }
@@ -236,73 +221,16 @@ void be_return(be_borrowed *borrowed)
     free(borrowed->arrays);
 }
 
-/* What the call reads of an operand, as it lies in the program's memory. */
-static be_pair input_of(const be_borrowed *borrowed, int index)
-{
-    const be_call *call = borrowed->call;
-    const be_view *view = be_view_of(call, index);
-    const be_block given = view ? view->source : call->operands[index];
-    const be_block block = view                  ? be_in_memory(given)
-                           : given.row_step == 1 ? given
-                                                 : be_transposed(given);
-    return (be_pair){block.elements,
-                     block.elements,
-                     block.column_step,
-                     block.column_step,
-                     block.rows,
-                     block.columns,
-                     be_element_bytes(call->type),
-                     .part =
-                         view ? be_part_in_memory(given, call->read[index]) : call->read[index]};
-}
-
 bool be_suits_gpu(const be_borrowed *borrowed)
 {
     const be_family *family = be_family_of(borrowed->call);
     if (!family->suits_gpu || !be_view_of(borrowed->call, 0))
         return !family->suits_gpu || family->suits_gpu(&borrowed->on_host);
-    const be_pair a = input_of(borrowed, 0);
+    const be_pair a = be_input_in_memory(borrowed->call, 0);
     be_call stored = borrowed->on_host;
     stored.a = (be_block){a.host, a.rows, a.columns, 1, a.host_leading, 0};
     stored.uplo = a.part == BE_UPPER_PART ? 'U' : 'L';
     return family->suits_gpu(&stored);
-}
-
-/* BE_UP copies aside, and BE_DOWN puts back. An A that stays whole is only screened. */
-static void post_backup(be_borrowed *borrowed, be_direction direction)
-{
-    const be_call *call = borrowed->call;
-    be_gpu *gpu = borrowed->gpu;
-    int64_t bytes = 0;
-    int64_t backed_bytes = 0;
-    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
-        const bool is_screened = i == 0 && be_family_of(call)->needs_tame_a && direction == BE_UP;
-        if (!is_overwritten(call, i) && !is_screened)
-            continue;
-        be_pair pair = input_of(borrowed, i);
-        if (is_overwritten(call, i)) {
-            pair.other = carve(gpu->backup, &backed_bytes, whole_bytes(call, i));
-            pair.other_leading = pair.rows;
-        }
-        bytes += whole_bytes(call, i);
-        be_copy_task *task = &borrowed->backups[i];
-        be_describe_copy(task, direction, &pair);
-        task->type = call->type;
-        task->alarm = is_screened ? &borrowed->is_wild : NULL;
-        be_copy_pool_post(gpu->copy_pool, task);
-    }
-    be_copy_pool_resize(gpu->copy_pool, borrowed->pool.staging_threads, bytes);
-}
-
-void be_begin_backup(be_borrowed *borrowed)
-{
-    post_backup(borrowed, BE_UP);
-}
-
-void be_await_backup(be_borrowed *borrowed)
-{
-    for (int i = 0; i < BE_MOST_OPERANDS; i++)
-        be_copy_pool_await(borrowed->gpu->copy_pool, &borrowed->backups[i]);
 }
 
 static be_status fetch_results(be_borrowed *borrowed, bool wants_arrays)
@@ -350,8 +278,7 @@ be_status be_write_back(be_borrowed *borrowed)
     if (status == BE_OK)
         status = keep_results(borrowed);
     if (status != BE_OK) {
-        post_backup(borrowed, BE_DOWN);
-        be_await_backup(borrowed);
+        be_restore_backup(&borrowed->backup);
         return status;
     }
     for (int i = 0; i < BE_MOST_OPERANDS; i++)

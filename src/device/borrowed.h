@@ -4,11 +4,12 @@
 #ifndef BE_DEVICE_BORROWED_H
 #define BE_DEVICE_BORROWED_H
 
+#include "device/backup.h"
 #include "device/buffer.h"
 #include "policy/predict.h"
 
 typedef struct {
-    be_copy_task backups[BE_MOST_OPERANDS];
+    be_backup backup;
     be_gpu *gpu;
     const be_call *call;
     /* The call with its arrays, such as pivots, in memory of our own, and with integers of 32 bits.
@@ -18,8 +19,7 @@ typedef struct {
     be_buffer each[BE_MOST_OPERANDS];
     be_buffers buffers;
     void *workspace, *extra; /* device memory */
-    int64_t workspace_bytes;
-    atomic_bool is_wild; /* whether A is not tame, if its family asks; known after the backup */
+    int64_t workspace_bytes, extra_bytes;
     char *arrays;
     const be_resources *resources;
     be_reuse reuse;
@@ -39,15 +39,10 @@ be_status be_ask_workspace(void *context, const be_call *call, int64_t *bytes);
 /* What the family's suits_gpu says. */
 bool be_suits_gpu(const be_borrowed *borrowed);
 
-/* Has the copy pool put aside what the results will overwrite, which it can do while the GPU
- * computes. */
-void be_begin_backup(be_borrowed *borrowed);
-void be_await_backup(be_borrowed *borrowed);
-
 /* Downloads the arrays that are results into `on_host`. */
 be_status be_fetch_arrays(be_borrowed *borrowed);
 
-/* After both of those. A failure leaves all that the call reads as it was. */
+/* After that, and after the backup. A failure leaves all that the call reads as it was. */
 be_status be_write_back(be_borrowed *borrowed);
 
 #endif

@@ -387,8 +387,8 @@ static bool release_pages(be_mirrors *mirrors, be_span span)
 }
 
 /* One input's mirror may be taken into another's, so all are provided before any is used. */
-be_status be_mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources *resources,
-                           be_reuse *reuse)
+static be_status mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources *resources,
+                               be_reuse *reuse)
 {
     be_mirrors *mirrors = &gpu->mirrors;
     const unsigned wanted = mirrors->watch.refusal.message[0] ? 0 : resources->resident;
@@ -407,6 +407,18 @@ be_status be_mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources 
             reuse->rewritten |= 1U << i;
     }
     return status;
+}
+
+be_status be_mirror_inputs(be_gpu *gpu, const be_call *call, const be_resources *resources,
+                           be_reuse *reuse, be_status (*make_room)(void *context), void *context)
+{
+    for (be_resources tried = *resources;; tried.resident = 0) {
+        be_status status = mirror_inputs(gpu, call, &tried, reuse);
+        if (status == BE_OK)
+            status = make_room(context);
+        if (status != BE_ERROR_MEMORY || !tried.resident)
+            return status;
+    }
 }
 
 be_status be_mirror_result(be_gpu *gpu, const be_call *call, int index,

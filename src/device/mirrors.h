@@ -44,9 +44,10 @@ typedef struct {
 struct be_gpu;
 
 /* Begins a call. Brings the mirrors of resources->resident up to date, as far as they can be had,
- * and stops watching what the call will write. Fails only if the GPU does. */
+ * and stops watching what the call will write. `make_room` then reserves the rest of the call's
+ * memory, and its status is the result. If the mirrors leave too little, the call does without. */
 be_status be_mirror_inputs(struct be_gpu *gpu, const be_call *call, const be_resources *resources,
-                           be_reuse *reuse);
+                           be_reuse *reuse, be_status (*make_room)(void *context), void *context);
 
 /* Once a result is in the program's memory: gives it a mirror, which `pieces` fill. Their targets
  * are places in the host's result. Fails only if the GPU does. */

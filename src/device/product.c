@@ -143,9 +143,14 @@ static void end_block(be_offloading *work)
 
 /* Too little memory means smaller blocks. Growing by doubling spares a program with rising sizes an
  * allocation at each call. */
-static be_status make_room(be_gpu *gpu, const be_gemm_args *call, int64_t limit, unsigned resident,
-                           be_plan *plan)
+static be_status make_room(void *context)
 {
+    be_offloading *work = context;
+    be_gpu *gpu = work->gpu;
+    const be_gemm_args *call = &work->call;
+    const int64_t limit = be_device_budget(work->resources.device_bytes, gpu->info.memory_bytes);
+    const unsigned resident = work->progress.reuse.mirrored;
+    be_plan *plan = &work->progress.plan;
     be_status status = BE_ERROR_MEMORY;
     gpu->uses++;
     for (int64_t budget = limit;
@@ -164,24 +169,17 @@ static be_status make_room(be_gpu *gpu, const be_gemm_args *call, int64_t limit,
     return status;
 }
 
-/* If the mirrors leave no room for the rest, the product does without them. */
+/* Only a product of one block can read its operands in their mirrors. */
 static be_status prepare(be_offloading *work)
 {
-    be_gpu *gpu = work->gpu;
     be_resources *resources = &work->resources;
-    be_progress *progress = &work->progress;
+    be_plan *plan = &work->progress.plan;
     const be_call call = be_gemm_call(&work->call);
-    const int64_t budget = be_device_budget(resources->device_bytes, gpu->info.memory_bytes);
-    if (!be_plan_product(&work->call, budget, &progress->plan) ||
-        !be_is_one_block(&work->call, &progress->plan))
+    const int64_t budget = be_device_budget(resources->device_bytes, work->gpu->info.memory_bytes);
+    if (resources->resident &&
+        !(be_plan_product(&work->call, budget, plan) && be_is_one_block(&work->call, plan)))
         resources->resident = 0;
-    for (;; resources->resident = 0) {
-        be_status status = be_mirror_inputs(gpu, &call, resources, &progress->reuse);
-        if (status == BE_OK)
-            status = make_room(gpu, &work->call, budget, progress->reuse.mirrored, &progress->plan);
-        if (status != BE_ERROR_MEMORY || !resources->resident)
-            return status;
-    }
+    return be_mirror_inputs(work->gpu, &call, resources, &work->progress.reuse, make_room, work);
 }
 
 /* The arena still has the strips of a product that was one block. All of C has landed by now. */

@@ -46,24 +46,25 @@ static be_status run_in_buffers(be_gpu *gpu, const be_call *call, const be_buffe
 static be_status compute(be_borrowed *borrowed, const be_call *on_gpu)
 {
     be_gpu *gpu = borrowed->gpu;
-    be_begin_backup(borrowed);
+    be_begin_backup(&borrowed->backup);
     be_status status = queue(gpu, on_gpu, BE_PRECISION_NATIVE);
     if (status == BE_OK)
         status = gpu->backend->mark(gpu->device, BE_QUEUE_COMPUTE, BE_QUEUED_MARKER);
-    be_await_backup(borrowed);
+    be_await_backup(&borrowed->backup);
     if (status == BE_OK)
         status = be_gpu_await(gpu, BE_QUEUED_MARKER);
     if (status == BE_OK)
         status = be_fetch_arrays(borrowed);
     const int32_t *info = borrowed->on_host.info.elements;
-    return status == BE_OK && ((info && *info != 0) || borrowed->is_wild) ? BE_ERROR_INPUT : status;
+    return status == BE_OK && ((info && *info != 0) || borrowed->backup.is_wild) ? BE_ERROR_INPUT
+                                                                                 : status;
 }
 
 static be_status compose(be_borrowed *borrowed, be_checker *checker)
 {
-    be_begin_backup(borrowed);
+    be_begin_backup(&borrowed->backup);
     const be_status status = be_run_method(checker, &borrowed->on_host);
-    be_await_backup(borrowed);
+    be_await_backup(&borrowed->backup);
     return status;
 }
 

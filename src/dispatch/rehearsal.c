@@ -110,6 +110,8 @@ void be_time_slice(const be_decision *decision, double gpu_seconds)
 {
     const double least_seconds = 0.01;
     const int64_t narrowest = 256;
+    if (!gemm_of(decision)->function || decision->request.call->batch > 1)
+        return;
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_choice *choice = &decision->choice;
     const be_gemm_args *whole = &decision->product.first;
@@ -124,7 +126,7 @@ void be_time_slice(const be_decision *decision, double gpu_seconds)
         be_slice_is_due(&dispatcher->learner, choice, gpu_seconds,
                         2 * fmax(seconds * (double)width / (double)total, least_seconds));
     be_unlock(dispatcher);
-    if (!is_due || !gemm_of(decision)->function || decision->request.call->batch > 1)
+    if (!is_due)
         return;
     be_gemm_args slice =
         be_gemm_part(whole, (be_range){0, by_columns ? whole->m : width},
