@@ -125,7 +125,11 @@ static void finish_on_host(be_decision *decision, const be_call *part, const be_
     be_shuns_gpu = be_was_refused(outcome);
     if (be_shuns_gpu)
         why_shunned = outcome;
-    be_run_on_host(decision, BE_ROUTE_CPU, part);
+    const bool has_substitute = part == decision->request.call &&
+                                decision->choice.best_on_host == BE_ROUTE_SUBSTITUTE &&
+                                !be_rule_out_substitute(decision, BE_ROUTE_SUBSTITUTE);
+    if (!has_substitute || !be_run_substitute(decision))
+        be_run_on_host(decision, BE_ROUTE_CPU, part);
     be_shuns_gpu = shunned;
 }
 

@@ -28,6 +28,16 @@ def test_the_first_large_call_takes_it_and_is_counted_once(calibrated, flags):
     assert " substitute " in outcome.stderr
 
 
+def test_it_also_stands_in_for_a_gpu_that_was_wrong(machine):
+    """gesdd applies its reflectors with ormqr, where gesvd forms them with orgqr."""
+    machine.scale_gpu(1e-3)
+    _, outcome = plain_and_under_run(
+        machine, "libopenblas.so.0", order=300, flags=["--deterministic"], SIM_WRONG=2
+    )
+    assert outcome.counts(reason="the GPU's result failed its check").items() >= BOTH.items()
+    assert {"dormqr", "dorgqr"} & set(outcome.counts()) == {"dormqr"}
+
+
 def test_the_cpu_route_keeps_the_programs_driver(calibrated):
     plain, outcome = plain_and_under_run(calibrated("cpu"), "libopenblas.so.0", order=130)
     assert outcome.stdout == plain.stdout
