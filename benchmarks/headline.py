@@ -1,4 +1,4 @@
-"""The benchmarks behind docs/speed.md. Each stage prints a table, and keeps it as JSON."""
+"""Runs one benchmark stage, which prints a table and keeps its results as JSON."""
 
 from __future__ import annotations
 
@@ -32,7 +32,6 @@ from routines import (
     drivers,
     linalg,
     routines,
-    short_script,
     small_lapack,
     wheels,
 )
@@ -43,6 +42,7 @@ from timing import (
     START_GPU,
     Result,
     add_pair_options,
+    describe_machine,
     flops,
     has_gpu,
     output_of,
@@ -66,14 +66,17 @@ def time_nvblas(tile: int, pinned: bool, shapes: list[str]) -> dict[str, float]:
         libraries = output_of(["/sbin/ldconfig", "-p"]).split()
         library = next(word for word in libraries if "/libnvblas.so" in word)
         variables = {"LD_PRELOAD": library, "NVBLAS_CONFIG_FILE": settings.name}
-        return time_products([], shapes, variables)
+        return time_products([], ["--rewrite", *shapes], variables)
 
 
 def gemm() -> Result:
-    """Large DGEMM against the CPU and NVBLAS; then a capped GPU, and a huge SGEMM."""
+    """Large DGEMM against the CPU and NVBLAS; then a capped GPU, and a huge SGEMM. The operands
+    are written before each call, so that no call finds them on the GPU.
+    """
+    start = ["--rewrite", *START_GPU]
     shapes = [square(n) for n in (16384, 8192, 4096, 2048, 1024, 512)]
-    ours = time_products(under(), [*START_GPU, "--warm=0.3", "--seconds=0.6", *shapes])
-    cpu = time_products([], shapes[1:])
+    ours = time_products(under(), [*start, "--warm=0.3", "--seconds=0.6", *shapes])
+    cpu = time_products([], ["--rewrite", *shapes[1:]])
     nvblas = {}
     for tile, pinned in (2048, False), (2048, True), (4096, True), (8192, True), (16384, True):
         label = f"tile {tile}{', pinned' if pinned else ''}"
@@ -88,19 +91,19 @@ def gemm() -> Result:
 
     name, huge = square(8192), square(30000, "s")
     capped = time_products(
-        under("--device-memory=256MiB"), [*START_GPU, "--warm=0.1", "--seconds=0.6", name]
+        under("--device-memory=256MiB"), [*start, "--warm=0.1", "--seconds=0.6", name]
     )
     print(
         f"{name} in 256 MiB: {teraflops(name, capped[name]):.1f} TFLOP/s, "
         f"{cpu[name] / capped[name]:.1f} times the CPU"
     )
-    ours |= time_products(under(), [*START_GPU, huge])
+    ours |= time_products(under(), [*start, huge])
     print(f"{huge}: {ours[huge]:.2f} s, {teraflops(huge, ours[huge]):.1f} TFLOP/s")
     return {"cpu": cpu, "nvblas": nvblas, "breakeven": ours, "capped": capped}
 
 
 def conditions() -> Result:
-    """The GPU route as programs meet it."""
+    """The GPU route after a threaded call, into a new C, and with one thread."""
     shapes = [square(n) for n in (8192, 4096, 2048, 1024)]
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     cases: dict[str, tuple[list[str], dict[str, str]]] = {
@@ -112,7 +115,8 @@ def conditions() -> Result:
     result: Result = {}
     print(f"{'TFLOP/s':24}" + "".join(f"{sizes_of(name)[0]:8}" for name in reversed(shapes)))
     for label, (words, variables) in cases.items():
-        times = time_products(under("--device=gpu"), ["--seconds=0.3", *words, *shapes], variables)
+        arguments = ["--rewrite", "--seconds=0.3", *words, *shapes]
+        times = time_products(under("--device=gpu"), arguments, variables)
         print(f"{label:24}" + "".join(f"{teraflops(s, times[s]):8.2f}" for s in reversed(shapes)))
         result[label] = times
     return result
@@ -292,7 +296,6 @@ STAGES: dict[str, Callable[..., Result]] = {
         linalg,
         stacks,
         behind,
-        short_script,
         whole_runs,
         ground_states,
         largest_ground_state,
@@ -313,18 +316,14 @@ def main() -> None:
         )
     add_program_options(stages.choices["programs"])
     add_worker_options(stages.choices["worker"])
-    add_pair_options(stages.choices["stacks"], 5)
+    add_pair_options(stages.choices["stacks"], 3)
     stages.choices["sweeps_against"].add_argument("--against", type=Path, help="a build folder")
     options = vars(parser.parse_args())
     stage, output = options.pop("stage"), options.pop("output")
     output.mkdir(parents=True, exist_ok=True)
     os.chdir(output)
     output_of([*under(), "/bin/true"])
-    machine = [
-        line
-        for line in output_of([BREAKEVEN, "info"]).splitlines()
-        if line.startswith(("CPU ", "BLAS ", "GPU "))
-    ]
+    machine = describe_machine()
     print("\n".join(machine))
     result = STAGES[stage](**options)
     document = {"format": 1, "kind": "headline", "machine": machine, stage: result}

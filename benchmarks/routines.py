@@ -213,20 +213,6 @@ def small_lapack() -> Result:
     return result
 
 
-def short_script() -> Result:
-    """A whole NumPy script that is too short for the GPU's start to pay, in pairs."""
-    operations = [name for name in OPERATIONS if "scipy" not in name]
-    result: Result = {}
-    for n in 30, 300:
-        script = [*NUMPY_PROGRAM, str(n), *operations]
-        samples = time_in_turn({"plain": script, "breakeven": [*under(), *script]}, 31)
-        plain = statistics.median(samples["plain"])
-        added = statistics.median(map(operator.sub, samples["breakeven"], samples["plain"]))
-        print(f"n = {n}: {plain:.3f} s plain, {added * 1e3:+.1f} ms under run")
-        result[str(n)] = samples
-    return result
-
-
 def binding() -> Result:
     """What binding adds to the start of programs that load many libraries, in pairs."""
     preload = ["env", f"LD_PRELOAD={BUILD / 'lib' / 'libbreakeven_blas.so'}"]

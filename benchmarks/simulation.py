@@ -1,4 +1,4 @@
-"""Whole Monte Carlo runs, for docs/dqmc-speed.md and the plot in docs/dqmc.md."""
+"""Whole Monte Carlo runs, for docs/speed.md and the plot in docs/dqmc.md."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ def main(members: int, operations: list[str]) -> None:
     names |= {"a": one[0], "b": one[1], "x": one[1, 0]}
     figures = {}
     for operation in operations:
-        calls, repeats = (2000, 25) if operation in SINGLES else (1, 5)
+        calls, repeats = (2000, 25) if operation in SINGLES else (1, 3)
         seconds = min(timeit.repeat(operation, number=calls, repeat=repeats, globals=names)) / calls
         figures[operation] = seconds, np.abs(eval(operation, names)).sum()
     print(json.dumps(figures))

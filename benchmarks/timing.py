@@ -36,6 +36,11 @@ def has_gpu() -> bool:
     return "none usable" not in output_of([BREAKEVEN, "info"])
 
 
+def describe_machine() -> list[str]:
+    lines = output_of([BREAKEVEN, "info"]).splitlines()
+    return [line for line in lines if line.startswith(("CPU ", "BLAS ", "GPU "))]
+
+
 def time_process(command: Sequence[str]) -> tuple[float, str, int]:
     """Seconds from start to exit, the output, and the peak bytes of it or an awaited child."""
     start = time.perf_counter()

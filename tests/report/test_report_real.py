@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from report_tools import assert_sound, command, conclusions, figures, plain, render
 
-RESULTS = Path(__file__).parents[2] / "docs/results"
+# A few rows of each suite, from an H100.
+RESULTS = Path(__file__).parent / "h100"
 
 
 @pytest.fixture

@@ -1,0 +1,39 @@
+"""The figures of the whole programs, which the table, the plot and the README share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import geometric_mean, median
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    plain: float
+    breakeven: float
+    gain: float
+    port: float | None
+
+
+def ranked(result: Any) -> list[Program]:
+    """The program that gains most comes first."""
+    programs = (
+        Program(
+            name,
+            median(row["plain"]),
+            median(row["breakeven"]),
+            row["ratio"],
+            min(row["port"], default=None),
+        )
+        for name, row in result["rows"].items()
+    )
+    return sorted(programs, key=lambda program: -program.gain)
+
+
+def mean_gain(programs: list[Program]) -> float:
+    return geometric_mean(program.gain for program in programs)
+
+
+def port_gains(programs: list[Program]) -> list[float]:
+    return [program.plain / program.port for program in programs if program.port]
