@@ -22,7 +22,7 @@ if(NOT JANSSON_FOUND OR NOT RANDOM123_INCLUDE_DIR)
                         "sudo apt-get install libjansson-dev librandom123-dev")
 endif()
 
-foreach(layer base routines policy timing backend device store dispatch calibrate interpose dqmc
+foreach(layer base routines policy timing account backend device store dispatch calibrate interpose dqmc
         trace report matrix bench)
     add_subdirectory(src/${layer})
 endforeach()

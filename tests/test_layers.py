@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
-ORDER = """base routines policy timing trace report backend device store dispatch calibrate
-    interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run dqmc/scan matrix bench"""
+ORDER = """base routines policy timing account trace report backend device store dispatch
+    calibrate interpose dqmc/model dqmc/kernels dqmc/engine dqmc/measure dqmc/run dqmc/scan
+    matrix bench"""
 LAYERS = ORDER.split()
 
 

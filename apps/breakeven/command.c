@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void say(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
@@ -31,6 +32,20 @@ void be_refuse(const char *format, ...)
     say(format, arguments);
     va_end(arguments);
     exit(BE_EXIT_USAGE);
+}
+
+static _Noreturn void end_out_of_memory(void)
+{
+    be_say("out of memory; free some, or raise 'ulimit -v'");
+    _exit(BE_EXIT_FAILED);
+}
+
+void *be_allocate_or_end(size_t bytes)
+{
+    void *memory = malloc(bytes);
+    if (!memory)
+        end_out_of_memory();
+    return memory;
 }
 
 void be_require(be_status status, const be_error *error)
@@ -79,10 +94,8 @@ void be_parse_arguments(const struct argp *parser, int argc, char **argv, void *
     const struct argp outer = {.parser = prepare, .children = children};
     int unparsed = 0;
     const error_t problem = argp_parse(&outer, argc, argv, ARGP_IN_ORDER, &unparsed, input);
-    if (problem == ENOMEM) {
-        be_say("out of memory; free some, or raise 'ulimit -v'");
-        exit(BE_EXIT_FAILED);
-    }
+    if (problem == ENOMEM)
+        end_out_of_memory();
     if (problem)
         exit(BE_EXIT_USAGE);
     if (unparsed < argc)

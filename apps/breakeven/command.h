@@ -22,6 +22,10 @@ void be_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints like be_say, and exits with BE_EXIT_USAGE. For use in place of argp_error. */
 _Noreturn void be_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Like malloc, but if memory is short it says so and exits with BE_EXIT_FAILED. Files are replaced
+ * whole, so that harms none. */
+void *be_allocate_or_end(size_t bytes);
+
 /* Refuses with the error's message, unless `status` is BE_OK. */
 void be_require(be_status status, const be_error *error);
 

@@ -6,6 +6,8 @@
 #include "dispatch/ledger.h"
 #include "policy/profile.h"
 
+#include <stdio.h>
+
 /* What was measured, and where the GPU starts to win, on standard output. */
 void be_print_profile(const be_profile *profile);
 
@@ -15,7 +17,7 @@ void be_print_profile_flaws(const be_profile *profile);
 /* Loads the system's BLAS without its thread pool, to learn which one it is. */
 be_status be_open_idle_blas(be_blas *blas, be_error *error);
 
-/* On standard error. */
-void be_print_account(const be_account *account);
+/* The verdict, the totals, and the ten longest rows or else all. */
+void be_print_account(FILE *out, const be_account *account, bool is_verbose);
 
 #endif

@@ -1,87 +1,126 @@
 #include "command.h"
 #include "describe.h"
 
+#include "account/verdict.h"
 #include "base/words.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-static be_words say_saving(double seconds)
+enum { MOST_BRIEF_ROWS = 10 };
+
+/* A smaller share of a row's time is not marked as nested. */
+static const double least_nested_share = 0.005;
+
+typedef struct {
+    int size, route;
+} column_widths;
+
+static int longest_first(const void *one, const void *other)
 {
-    return seconds != 0 ? be_say_seconds(seconds) : (be_words){"-"};
+    const be_account_row *a = *(const be_account_row *const *)one;
+    const be_account_row *b = *(const be_account_row *const *)other;
+    return a->seconds != b->seconds ? (a->seconds < b->seconds) - (a->seconds > b->seconds)
+                                    : (a > b) - (a < b);
 }
 
-static void print_nested_saving(const be_account_row *row)
+static const char *route_of(const be_account_row *row)
 {
-    const be_saving saved = row->nested_saved;
-    if (saved.measured == 0 && saved.predicted == 0)
-        return;
-    fprintf(stderr, "%s its calls saved", row->reason[0] ? ";" : " ");
-    if (saved.measured != 0)
-        fprintf(stderr, " %s%s", be_say_seconds(saved.measured).text,
-                saved.predicted != 0 ? " and" : "");
-    if (saved.predicted != 0)
-        fprintf(stderr, " a predicted %s", be_say_seconds(saved.predicted).text);
+    return be_route_names[be_route_of(row->outcome)];
 }
 
-static void print_row(const be_account_row *row, int route_width)
+static be_words say_nesting(const be_account_row *row)
+{
+    const double share = 1 - be_outermost_share(row);
+    be_words words = {""};
+    if (share > 1 - least_nested_share)
+        words = (be_words){"nested"};
+    else if (share > least_nested_share)
+        snprintf(words.text, sizeof words.text, "%.0f%% nested", 100 * share);
+    return words;
+}
+
+static void print_row(FILE *out, const be_account_row *row, column_widths widths)
 {
     char time[40];
     snprintf(time, sizeof time, "%s%s", row->sampled ? "~" : "", be_say_seconds(row->seconds).text);
-    fprintf(stderr, "  %-8s %-12s %-*s %12" PRIu64 " %10s %10s %10s%s%s", row->routine.text,
-            row->size_class, route_width, be_route_names[row->route], row->count, time,
-            say_saving(row->saved.measured).text, say_saving(row->saved.predicted).text,
-            row->reason[0] ? "  " : "", row->reason);
-    print_nested_saving(row);
-    fputc('\n', stderr);
+    const double plain = be_plain_seconds(row);
+    const be_words nesting = say_nesting(row);
+    fprintf(out, "  %-8s %-*s %-*s %9" PRIu64 " %9s %9s%s%s%s%s\n", row->routine.text, widths.size,
+            be_say_sizes(row).text, widths.route, route_of(row), row->count, time,
+            plain != row->seconds ? be_say_seconds(plain).text : "-",
+            nesting.text[0] || row->reason[0] ? "  " : "", nesting.text,
+            nesting.text[0] && row->reason[0] ? "; " : "", row->reason);
 }
 
-static void print_totals(const be_account *account)
+static void print_rows(FILE *out, const be_account_row *const *rows, int count)
 {
-    const be_saving saved = account->saved;
-    const double share = account->blas_seconds / account->wall_seconds;
-    char predicted[96] = "";
-    if (fabs(saved.predicted) > 0.01 * fabs(saved.measured))
-        snprintf(predicted, sizeof predicted, ", and a predicted %s %s",
-                 be_say_seconds(fabs(saved.predicted)).text,
-                 saved.predicted < 0 ? "lost" : "saved");
-    be_say("%s wall time, %s in BLAS (%.0f%%%s), %s %s%s",
-           be_say_seconds(account->wall_seconds).text, be_say_seconds(account->blas_seconds).text,
-           100 * share, share > 1.005 ? ", summed over threads" : "",
-           be_say_seconds(fabs(saved.measured)).text, saved.measured < 0 ? "lost" : "saved",
-           predicted);
-}
-
-void be_print_account(const be_account *account)
-{
-    if (account->count == 0) {
-        be_say("%s wall time, and no BLAS calls that breakeven serves (level 3 and LAPACK).\n"
-               "  The program may link its BLAS statically, or multiply without one, as do\n"
-               "  NumPy's plain einsum, R's %%*%% on NaN, and gfortran's matmul without\n"
-               "  -fexternal-blas. A launcher such as sudo or docker may have dropped LD_PRELOAD.",
-               be_say_seconds(account->wall_seconds).text);
-        return;
+    column_widths widths = {(int)strlen("size"), (int)strlen("route")};
+    bool any_sampled = false;
+    bool any_nested = false;
+    bool any_plain = false;
+    for (int i = 0; i < count; i++) {
+        widths.size = (int)be_max(widths.size, (int64_t)strlen(be_say_sizes(rows[i]).text));
+        widths.route = (int)be_max(widths.route, (int64_t)strlen(route_of(rows[i])));
+        any_sampled |= rows[i]->sampled;
+        any_nested |= say_nesting(rows[i]).text[0] != '\0';
+        any_plain |= be_plain_seconds(rows[i]) != rows[i]->seconds;
     }
-    print_totals(account);
-    int route_width = 6;
+    fprintf(out, "  %-8s %-*s %-*s %9s %9s %9s  %s\n", "routine", widths.size, "size", widths.route,
+            "route", "calls", "time", "plain", "note");
+    for (int i = 0; i < count; i++)
+        print_row(out, rows[i], widths);
+    if (any_plain)
+        fputs("  plain: an estimate of the time without breakeven\n", out);
+    if (any_nested)
+        fputs("  nested: called by another routine, whose time includes it\n", out);
+    if (any_sampled)
+        fputs("  ~ from a sample of the calls\n", out);
+}
+
+static void print_table(FILE *out, const be_account *account, bool is_verbose)
+{
+    static const be_account_row *rows[BE_MOST_ACCOUNT_ROWS];
     for (int i = 0; i < account->count; i++)
-        route_width =
-            (int)be_max(route_width, (int64_t)strlen(be_route_names[account->rows[i].route]));
-    fprintf(stderr, "  %-8s %-12s %-*s %12s %10s %10s %10s  %s\n", "routine", "size", route_width,
-            "route", "calls", "time", "saved", "predicted", "why on the CPU");
-    bool is_sampled = false;
-    for (int i = 0; i < account->count; i++) {
-        print_row(&account->rows[i], route_width);
-        is_sampled |= account->rows[i].sampled;
-    }
-    if (is_sampled)
-        fputs("  ~ from a sample of the calls\n", stderr);
+        rows[i] = &account->rows[i];
+    qsort((void *)rows, (size_t)account->count, sizeof *rows, longest_first);
+    const int shown = is_verbose ? account->count : (int)be_min(account->count, MOST_BRIEF_ROWS);
+    print_rows(out, rows, shown);
+    if (shown < account->count)
+        fprintf(out, "  --verbose shows %d more %s, of at most %s\n", account->count - shown,
+                account->count - shown > 1 ? "rows" : "row",
+                be_say_seconds(rows[shown]->seconds).text);
+}
+
+static void print_totals(FILE *out, const be_account *account)
+{
+    const double saved = be_plain_wall_seconds(account) - account->wall_seconds;
+    fprintf(out, "  %s wall time", be_say_seconds(account->wall_seconds).text);
+    if (account->count > 0)
+        fprintf(out, ", %s in BLAS and LAPACK%s", be_say_seconds(account->blas_seconds).text,
+                account->blas_seconds > 1.05 * be_blas_wall_seconds(account)
+                    ? " (summed over threads)"
+                    : "");
+    if (saved != 0)
+        fprintf(out, ", an estimated %s %s", be_say_seconds(fabs(saved)).text,
+                saved < 0 ? "lost" : "saved");
+    fputc('\n', out);
+}
+
+void be_print_account(FILE *out, const be_account *account, bool is_verbose)
+{
+    fprintf(out, "breakeven: %s\n", be_judge(account).text.message);
+    print_totals(out, account);
+    if (account->count > 0)
+        print_table(out, account, is_verbose);
     if (account->reused_bytes > 0)
-        fprintf(stderr, "  %s went to the GPU, and %s was reused there\n",
+        fprintf(out, "  %s went to the GPU, and %s was reused there\n",
                 be_say_bytes((double)account->uploaded_bytes).text,
                 be_say_bytes((double)account->reused_bytes).text);
     if (account->gpu_note.message[0])
-        fprintf(stderr, "  GPU: %s\n", account->gpu_note.message);
+        fprintf(out, "  GPU: %s\n", account->gpu_note.message);
     if (account->numpy_note.message[0])
-        fprintf(stderr, "  NumPy: %s\n", account->numpy_note.message);
+        fprintf(out, "  NumPy: %s\n", account->numpy_note.message);
 }

@@ -5,7 +5,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 extern const be_command be_run_command, be_calibrate_command, be_info_command, be_explain_command,
     be_bench_command, be_report_command, be_trace_command, be_dqmc_command;
@@ -48,21 +47,10 @@ static int dispatch(int argc, char **argv)
     be_refuse("unknown command '%.200s'; the commands are %s", word, known.message);
 }
 
-/* jansson's callers would carry on with rows missing. Files are replaced whole, so none is harmed.
- */
-static void *allocate_or_end(size_t bytes)
-{
-    void *memory = malloc(bytes);
-    if (!memory) {
-        be_say("out of memory; free some, or raise 'ulimit -v'");
-        _exit(BE_EXIT_FAILED);
-    }
-    return memory;
-}
-
 int main(int argc, char **argv)
 {
-    json_set_alloc_funcs(allocate_or_end, free);
+    /* After a failed allocation, jansson's callers would carry on with rows missing. */
+    json_set_alloc_funcs(be_allocate_or_end, free);
     const int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -2,18 +2,18 @@
 #include "describe.h"
 #include "launch.h"
 
+#include "account/json.h"
 #include "backend/plugin.h"
 #include "backend/worker/join.h"
 #include "base/files.h"
 #include "base/ranks.h"
-#include "dispatch/account_json.h"
 #include "dispatch/preload.h"
 #include "dispatch/settings.h"
 
 #include <stdlib.h>
 
 /* The key of a setting's flag is SETTING + the setting. */
-enum { REPORT = 256, SETTING };
+enum { REPORT = 256, VERBOSE, SETTING };
 
 static const struct argp_option options[] = {
     {"device", SETTING + BE_SETTING_DEVICE, "ROUTE", 0,
@@ -21,6 +21,8 @@ static const struct argp_option options[] = {
     {"deterministic", SETTING + BE_SETTING_DETERMINISTIC, NULL, 0,
      "Route by the stored profile alone, for the same bits on every run", 0},
     {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},
+    {"verbose", VERBOSE, NULL, 0, "Print every row of the account, and not only the ten longest",
+     0},
     {"quiet", SETTING + BE_SETTING_QUIET, NULL, 0, "Print nothing but errors", 0},
     {"device-memory", SETTING + BE_SETTING_DEVICE_MEMORY, "SIZE", 0,
      "The most that matrices may take on the GPU, like 256MiB (default: half of it)", 0},
@@ -39,6 +41,7 @@ static const struct argp_option options[] = {
 typedef struct {
     const char *report;
     char **program;
+    bool is_verbose;
 } request;
 
 static void export_setting(int key, const char *text)
@@ -62,6 +65,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         export_setting(key, argument ? argument : "1");
     } else if (key == REPORT) {
         wanted->report = argument;
+    } else if (key == VERBOSE) {
+        wanted->is_verbose = true;
     } else if (key == ARGP_KEY_ARG) {
         wanted->program = state->argv + state->next - 1;
         state->next = state->argc;
@@ -131,9 +136,9 @@ static int run(int argc, char **argv)
     if (ending.started && ledger) {
         static be_account account;
         account.wall_seconds = ending.wall_seconds;
-        be_ledger_close(ledger, &account);
+        be_ledger_close(ledger, wanted.program[0], &account);
         if (!settings.quiet)
-            be_print_account(&account);
+            be_print_account(stderr, &account, wanted.is_verbose);
         if (wanted.report &&
             be_conclude(be_write_account(wanted.report, &account, wanted.program, &error),
                         &error) == BE_EXIT_DONE &&

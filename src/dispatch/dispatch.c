@@ -3,6 +3,8 @@
 #include "routines/family.h"
 #include "routines/overlap.h"
 
+#include <math.h>
+
 /* A short call on buffers is timed once in so many. */
 enum { TIMED_RUN_PERIOD = 32 };
 
@@ -83,6 +85,19 @@ static void run_empty_gemm(be_decision *decision)
             decision, mode == BE_WENT_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU, request->call);
 }
 
+/* Copies overlap the arithmetic and are not timed apart, so the model shares the time out. What a
+ * call took beyond its prediction while the GPU was not yet ready counts as the wait for that. */
+static void share_out_gpu_time(be_decision *decision, bool was_ready)
+{
+    const be_prediction *model = &decision->prediction;
+    be_result *result = &decision->result;
+    const double copies = model->upload_seconds + model->download_seconds;
+    result->start_seconds = was_ready ? 0 : fmax(result->seconds - model->seconds[BE_ROUTE_GPU], 0);
+    if (copies > 0)
+        result->copy_seconds =
+            (result->seconds - result->start_seconds) * copies / (copies + model->compute_seconds);
+}
+
 static void choose_and_run(be_decision *decision, bool is_large)
 {
     be_memo *memo = decision->memo;
@@ -93,7 +108,10 @@ static void choose_and_run(be_decision *decision, bool is_large)
         result->is_settled = true;
         return;
     }
+    const bool was_ready = is_large && decision->state == BE_GPU_READY;
     (is_large ? be_run_large_call : be_run_small_call)(decision);
+    if (decision->request.origin && be_uses_gpu(be_route_of(result->outcome)))
+        share_out_gpu_time(decision, was_ready);
     if (memo) {
         const be_choice *choice = &decision->choice;
         memo->route = is_large ? choice->best : be_route_of(result->outcome);

@@ -41,8 +41,10 @@ typedef struct {
      * or fails means the host. */
     be_status status;
     bool is_settled; /* whether others like it may take the same route by a fast path */
-    double seconds;  /* these two with an origin */
+    /* The rest is set only for a request with an origin. */
+    double seconds;
     be_saving saved;
+    double copy_seconds, start_seconds; /* as in be_account_row */
 } be_result;
 
 /* Thread-safe, if the dispatcher is shared. */

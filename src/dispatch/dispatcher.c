@@ -1,6 +1,7 @@
 #include "dispatch/dispatcher.h"
 
 #include "dispatch/remember.h"
+#include "policy/advice.h"
 #include "store/store.h"
 #include "timing/clock.h"
 
@@ -44,6 +45,8 @@ be_dispatcher *be_dispatcher_create(const be_blas_info *blas, const be_settings 
     be_profile *profile = &dispatcher->profile;
     be_load_machine(&profile->machine, NULL);
     be_load_blas(blas->identity, &profile->machine, &profile->blas, NULL);
+    if (is_shared && profile->machine.gpu.measured)
+        be_book_fp64_ratio(be_fp64_ratio(&profile->machine.gpu));
     if (is_shared)
         be_begin_remembering(dispatcher);
     return dispatcher;

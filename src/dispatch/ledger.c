@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static const char variable[] = "BREAKEVEN_ACCOUNT";
@@ -17,15 +19,23 @@ enum { SLOT_COUNT = 1024 };
 
 typedef struct {
     _Atomic int64_t count;
-    _Atomic int64_t all, nested; /* these and the rest in ticks */
+    _Atomic int64_t all, nested, copies, start; /* these and the rest in ticks */
     _Atomic int64_t measured, predicted, nested_measured, nested_predicted;
 } tally;
 
 /* A tiny product saves only a few nanoseconds. */
 static const double tick_seconds = 1e-10;
 
+/* The sizes of a row's largest call. Two threads that race here may leave a mixture of their sizes.
+ */
+typedef struct {
+    _Atomic int64_t of[3];
+    atomic_bool vary;
+} largest_sizes;
+
 typedef struct {
     tally timed[BE_ROW_COUNT], first[BE_ROW_COUNT], sampled[BE_ROW_COUNT];
+    largest_sizes sizes[BE_ROW_COUNT];
 } page;
 
 /* The kernel releases a robust mutex when its owner ends, however that happens. */
@@ -41,6 +51,9 @@ struct be_ledger {
     atomic_bool is_used[BE_NETLIB_COUNT][BE_TYPE_COUNT];
     atomic_bool has_note, has_numpy_note;
     be_error note, numpy_note;
+    atomic_flag is_noting_loaded;
+    be_loaded loaded;
+    _Atomic double fp64_ratio;
     _Atomic int64_t overhead_ticks, uploaded_bytes, reused_bytes;
     atomic_int slots_made;
     page pages[BE_NETLIB_COUNT][BE_TYPE_COUNT];
@@ -92,6 +105,11 @@ be_ledger *be_ledger_join(void)
     return NULL;
 }
 
+void be_ledger_leave(be_ledger *ledger)
+{
+    munmap(ledger, sizeof *ledger);
+}
+
 static bool occupy(thread_slot *slot)
 {
     const int result = pthread_mutex_trylock(&slot->occupant);
@@ -129,6 +147,29 @@ static int64_t ticks_of(double seconds)
     return seconds > -1e6 && seconds < 1e6 ? llround(seconds / tick_seconds) : 0;
 }
 
+static be_sizes sizes_in(const largest_sizes *largest)
+{
+    return (be_sizes){{largest->of[0], largest->of[1], largest->of[2]}};
+}
+
+static double volume_of(be_sizes sizes)
+{
+    return (double)sizes.of[0] * (double)sizes.of[1] * (double)be_max(sizes.of[2], 1);
+}
+
+static void note_sizes(largest_sizes *largest, be_sizes sizes)
+{
+    const be_sizes known = sizes_in(largest);
+    if (memcmp(&known, &sizes, sizeof sizes) == 0)
+        return;
+    /* The first size is written last, so the others are there once it is. */
+    if (known.of[0] > 0 && !largest->vary)
+        largest->vary = true;
+    if (volume_of(sizes) > volume_of(known))
+        for (int i = BE_COUNT(sizes.of) - 1; i >= 0; i--)
+            largest->of[i] = sizes.of[i];
+}
+
 void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking)
 {
     page *own = &ledger->pages[place.routine][place.type];
@@ -140,6 +181,11 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
     sum->count += 1 + booking.more_calls;
     sum->all += ticks_of(booking.seconds);
     sum->nested += booking.is_nested ? ticks_of(booking.seconds) : 0;
+    if (booking.copy_seconds > 0 || booking.start_seconds > 0) {
+        sum->copies += ticks_of(booking.copy_seconds);
+        sum->start += ticks_of(booking.start_seconds);
+    }
+    note_sizes(&own->sizes[place.row], booking.sizes);
     sum->measured += ticks_of(booking.saved.measured);
     sum->predicted += ticks_of(booking.saved.predicted);
     sum->nested_measured += ticks_of(booking.nested_saved.measured);
@@ -157,6 +203,26 @@ void be_ledger_add_uploads(be_ledger *ledger, int64_t uploaded_bytes, int64_t re
     ledger->reused_bytes += reused_bytes;
 }
 
+void be_ledger_note_fp64_ratio(be_ledger *ledger, double ratio)
+{
+    ledger->fp64_ratio = ratio;
+}
+
+/* Of two processes that come at once, one is enough, unless the other has a BLAS to tell of. That
+ * one tries for a while, but never waits for a process that may have been killed. */
+void be_ledger_note_loaded(be_ledger *ledger, const be_loaded *loaded)
+{
+    for (int tries = loaded->blas[0] ? 1000 : 1; tries > 0; tries--) {
+        if (!atomic_flag_test_and_set(&ledger->is_noting_loaded)) {
+            if (!ledger->loaded.blas[0])
+                ledger->loaded = *loaded;
+            atomic_flag_clear(&ledger->is_noting_loaded);
+            return;
+        }
+        sched_yield();
+    }
+}
+
 void be_ledger_note(be_ledger *ledger, const char *text)
 {
     if (!atomic_exchange(&ledger->has_note, true))
@@ -171,34 +237,11 @@ void be_ledger_note_numpy(be_ledger *ledger, const char *text)
 
 static void name_row(be_account_row *line, be_account_place place)
 {
-    static const char *const reasons[BE_OUTCOME_COUNT] = {
-        [BE_STAYED_FORCED] = "forced",
-        [BE_STAYED_EMPTY] = "nothing to compute, or bad arguments",
-        [BE_STAYED_COPIES] = "the copies cost more than the GPU saves",
-        [BE_STAYED_ARITHMETIC] = "the GPU is too slow at this type",
-        [BE_STAYED_TRIAL] = "a trial of the slower route",
-        [BE_STAYED_NO_GPU] = "no usable GPU",
-        [BE_STAYED_NOT_STARTED] = "not yet worth starting the GPU",
-        [BE_STAYED_STARTING] = "the GPU was still starting",
-        [BE_STAYED_BUSY] = "another thread had the GPU",
-        [BE_STAYED_NO_MEMORY] = "too little device memory",
-        [BE_STAYED_FAULT] = "the GPU failed",
-        [BE_STAYED_DECLINED] = "singular, indefinite, not finite or out of range",
-        [BE_STAYED_FAILED_CHECK] = "the GPU's result failed its check",
-        [BE_STAYED_ACCURATE] = "graded, banded or extreme, and its own driver is more accurate",
-        [BE_STAYED_FAILED_SUBSTITUTE] = "the substitute had no memory, or failed its check",
-        [BE_STAYED_FLOAT_MODE] = "the program changed the floating-point mode",
-        [BE_STAYED_REPRODUCIBLE] = "the BLAS was asked for reproducible results",
-        [BE_STAYED_OVERLAP] = "the output overlaps an input",
-        [BE_STAYED_LEFT_VECTORS] = "the GPU finds no left eigenvectors",
-        [BE_STAYED_CONDITION_NUMBERS] = "the GPU finds no condition numbers of eigenvalues",
-        [BE_STAYED_TIMED] = "only the calls that it makes are served"};
     const int row = (int)place.row;
-    const int outcome = row % BE_OUTCOME_COUNT;
     const int least = 1 << row / BE_OUTCOME_COUNT;
     line->routine = be_routine_name(place.routine, place.type);
-    line->reason = reasons[outcome] ? reasons[outcome] : "";
-    line->route = be_route_of((be_outcome)outcome);
+    line->outcome = (be_outcome)(row % BE_OUTCOME_COUNT);
+    snprintf(line->reason, sizeof line->reason, "%s", be_reason_for(line->outcome));
     if (least == 1)
         snprintf(line->size_class, sizeof line->size_class, "1");
     else if (row / BE_OUTCOME_COUNT == BE_CLASS_COUNT - 1)
@@ -231,12 +274,17 @@ static void add_up_row(const be_ledger *ledger, be_account_place place, be_accou
     const double weight = typical->count > 0 ? (double)later / (double)typical->count : 0;
 #define SECONDS(field)                                                                             \
     (((double)(timed->field + first->field) + weight * (double)typical->field) * tick_seconds)
-    be_account_row line = {.count = untimed + (uint64_t)timed->count,
+    be_account_row line = {.sizes = sizes_in(&own->sizes[place.row]),
+                           .sizes_vary = own->sizes[place.row].vary,
+                           .count = untimed + (uint64_t)timed->count,
                            .seconds = SECONDS(all),
                            .nested_seconds = SECONDS(nested),
+                           .copy_seconds = SECONDS(copies),
+                           .start_seconds = SECONDS(start),
                            .saved = {SECONDS(measured), SECONDS(predicted)},
                            .sampled = later > sampled->count};
-    /* A sample of a routine hardly ever holds a sample of the calls that it makes. */
+    /* The calls that a sampled call makes are hardly ever sampled too, so their saving is unknown.
+     */
     if (!line.sampled)
         line.nested_saved = (be_saving){SECONDS(nested_measured), SECONDS(nested_predicted)};
 #undef SECONDS
@@ -247,8 +295,8 @@ static void add_up_row(const be_ledger *ledger, be_account_place place, be_accou
         account->rows[account->count++] = line;
 }
 
-/* A sample that was interrupted stands for a thousand calls, and a call timed alone takes longer
- * than one in a run. The threads cannot have spent more time than there was. */
+/* Sampled times run high: a call that is timed alone is slower than one of many, and an interrupted
+ * sample counts a thousandfold. So they are cut until the threads' time fits into the wall time. */
 static void fit_samples(be_account *account, int threads)
 {
     const double excess = account->blas_seconds - threads * account->wall_seconds;
@@ -280,23 +328,32 @@ static double concurrency(const be_ledger *ledger)
     return sum > most ? fmin(sum / most, be_usable_cores()) : 1;
 }
 
-void be_ledger_close(const be_ledger *ledger, be_account *account)
+static be_error explain_no_calls(const be_ledger *ledger, const char *command)
+{
+    /* Another process may be writing these. */
+    be_loaded loaded = ledger->loaded;
+    loaded.program[sizeof loaded.program - 1] = loaded.blas[sizeof loaded.blas - 1] = '\0';
+    return be_explain_no_calls(&loaded, command);
+}
+
+void be_ledger_close(const be_ledger *ledger, const char *command, be_account *account)
 {
     account->count = 0;
     account->blas_seconds = 0;
     account->overhead_seconds = (double)ledger->overhead_ticks * tick_seconds;
+    account->concurrency = concurrency(ledger);
     account->saved = (be_saving){0};
     account->uploaded_bytes = ledger->uploaded_bytes;
     account->reused_bytes = ledger->reused_bytes;
+    account->fp64_ratio = ledger->fp64_ratio;
     be_describe(&account->gpu_note, "%.500s", ledger->note.message);
     be_describe(&account->numpy_note, "%.500s", ledger->numpy_note.message);
-    if (slots_in(ledger) == 0)
-        return;
     for (be_routine routine = 0; (int)routine < BE_NETLIB_COUNT; routine++)
         for (be_type type = 0; type < BE_TYPE_COUNT; type++)
             for (unsigned row = 0; ledger->is_used[routine][type] && row < BE_ROW_COUNT; row++)
                 add_up_row(ledger, (be_account_place){routine, type, row}, account);
     fit_samples(account, slots_in(ledger));
     account->saved.measured -= account->overhead_seconds;
-    account->saved = be_add_savings((be_saving){0}, 1 / concurrency(ledger), account->saved);
+    account->saved = be_add_savings((be_saving){0}, 1 / account->concurrency, account->saved);
+    account->no_calls_note = account->count ? (be_error){""} : explain_no_calls(ledger, command);
 }

@@ -3,11 +3,9 @@
 #ifndef BE_DISPATCH_LEDGER_H
 #define BE_DISPATCH_LEDGER_H
 
-#include "base/error.h"
+#include "account/account.h"
+#include "account/no_calls.h"
 #include "base/numbers.h"
-#include "dispatch/outcome.h"
-#include "policy/predict.h"
-#include "policy/saving.h"
 
 #include <stdatomic.h>
 
@@ -60,6 +58,7 @@ be_status be_ledger_publish(be_ledger **ledger, be_error *error);
 
 /* The one that BREAKEVEN_ACCOUNT names, or NULL. */
 be_ledger *be_ledger_join(void);
+void be_ledger_leave(be_ledger *ledger);
 
 /* One that only forked children share. NULL if memory is short. */
 be_ledger *be_ledger_create(void);
@@ -73,10 +72,12 @@ typedef struct {
     double seconds;
     be_saving saved;
     be_saving nested_saved; /* by the calls that it made */
-    bool is_sample;         /* of the calls that a be_counts has counted, itself included */
-    bool is_first;          /* of those; it may bind symbols, and so stands for no other */
-    bool is_nested;         /* so its time is part of another call's too */
+    bool is_sample;         /* it is also counted in a be_counts, and stands for untimed calls */
+    bool is_first;          /* a row's first sample may bind symbols, so it stands for no other */
+    bool is_nested;         /* its time is part of another call's too */
     int64_t more_calls;     /* that were made along with it, and share its time */
+    be_sizes sizes;
+    double copy_seconds, start_seconds; /* as in be_account_row */
 } be_booking;
 
 /* The rest is thread-safe. */
@@ -88,37 +89,20 @@ void be_ledger_add_overhead(be_ledger *ledger, double seconds);
 /* What has crossed to the GPU, and what was there already. */
 void be_ledger_add_uploads(be_ledger *ledger, int64_t uploaded_bytes, int64_t reused_bytes);
 
+/* The GPU's rate in float over its rate in double. */
+void be_ledger_note_fp64_ratio(be_ledger *ledger, double ratio);
+
+/* That a process has loaded the drop-in, and perhaps a BLAS. */
+void be_ledger_note_loaded(be_ledger *ledger, const be_loaded *loaded);
+
 /* Why the GPU was not used. The first note stays. */
 void be_ledger_note(be_ledger *ledger, const char *text);
 
 /* The same for NumPy's loops. */
 void be_ledger_note_numpy(be_ledger *ledger, const char *text);
 
-typedef struct {
-    be_name routine;
-    const char *reason;
-    be_route route;
-    char size_class[16];
-    uint64_t count;
-    double seconds;
-    double nested_seconds; /* the part of `seconds` that lies within other rows' calls */
-    be_saving saved, nested_saved;
-    bool sampled;
-} be_account_row;
-
-/* Any further rows are only summed. */
-enum { BE_MOST_ACCOUNT_ROWS = 8192 };
-
-typedef struct {
-    double wall_seconds, blas_seconds, overhead_seconds;
-    be_saving saved; /* of wall time: less the overhead, and shared out among threads */
-    int64_t uploaded_bytes, reused_bytes;
-    be_error gpu_note, numpy_note;
-    int count;
-    be_account_row rows[BE_MOST_ACCOUNT_ROWS];
-} be_account;
-
-/* Adds the ledger up, by routine, then size. Set wall_seconds first. */
-void be_ledger_close(const be_ledger *ledger, be_account *account);
+/* Adds the ledger up, by routine, then size. Set wall_seconds first. `command` is the program that
+ * `run` was given, or NULL. */
+void be_ledger_close(const be_ledger *ledger, const char *command, be_account *account);
 
 #endif

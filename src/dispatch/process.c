@@ -1,10 +1,11 @@
 #include "dispatch/process.h"
 
+#include "account/json.h"
 #include "base/floats.h"
 #include "base/ranks.h"
 #include "device/shared_gpu.h"
-#include "dispatch/account_json.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,14 +29,34 @@ static struct {
     be_ledger *ledger;
 } own_report;
 
+/* Written only at the start and while a library is loaded, under the loader's lock. */
+static be_loaded loaded;
+
 static void warn(const char *text, const char *sequel)
 {
     if (!process.settings.quiet)
         dprintf(STDERR_FILENO, "breakeven: %s%s\n", text, sequel);
 }
 
+/* A process that makes no call keeps no mapping of the ledger. */
+void be_book_loaded(const char *blas)
+{
+    const bool is_news = !loaded.program[0] || (blas && !loaded.blas[0]);
+    if (!is_news)
+        return;
+    if (readlink("/proc/self/exe", loaded.program, sizeof loaded.program - 1) <= 0)
+        snprintf(loaded.program, sizeof loaded.program, "%s", program_invocation_name);
+    snprintf(loaded.blas, sizeof loaded.blas, "%s", blas ? blas : "");
+    be_ledger *ledger = be_ledger_join();
+    if (ledger) {
+        be_ledger_note_loaded(ledger, &loaded);
+        be_ledger_leave(ledger);
+    }
+}
+
 void be_process_begin(void)
 {
+    be_book_loaded(NULL);
     const char *report = be_report_variable();
     be_path here;
     /* Under `run`, only a rank that cannot reach its ledger writes, as on another machine. */
@@ -46,6 +67,11 @@ void be_process_begin(void)
     own_report.ledger = process.ledger ? process.ledger : be_ledger_create();
 }
 
+const be_loaded *be_loaded_so_far(void)
+{
+    return &loaded;
+}
+
 void be_process_end(void)
 {
     if (!own_report.ledger || own_report.writer != getpid() || process.is_under_run)
@@ -54,7 +80,7 @@ void be_process_end(void)
     be_account *account = malloc(sizeof *account);
     if (account) {
         account->wall_seconds = be_ledger_age_seconds(own_report.ledger);
-        be_ledger_close(own_report.ledger, account);
+        be_ledger_close(own_report.ledger, NULL, account);
     }
     /* The shells and helpers around a program inherit the variable, and must not overwrite it. */
     if (account && account->count > 0) {
@@ -147,6 +173,12 @@ void be_book_uploads(int64_t uploaded_bytes, int64_t reused_bytes)
 {
     if (be_this_process()->ledger)
         be_ledger_add_uploads(process.ledger, uploaded_bytes, reused_bytes);
+}
+
+void be_book_fp64_ratio(double ratio)
+{
+    if (be_this_process()->ledger)
+        be_ledger_note_fp64_ratio(process.ledger, ratio);
 }
 
 void be_book_note(const char *text)

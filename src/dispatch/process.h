@@ -1,5 +1,5 @@
-/* What the drop-in keeps for a whole process. Nothing but a clock reading happens before the first
- * call, so a program that never calls BLAS pays nothing. */
+/* What the drop-in keeps for a whole process. Before the first call it only notes what was loaded,
+ * so a program that never calls BLAS pays next to nothing. */
 #ifndef BE_DISPATCH_PROCESS_H
 #define BE_DISPATCH_PROCESS_H
 
@@ -18,6 +18,13 @@ extern bool be_is_drop_in;
 /* Call when the library is loaded, and when it is unloaded at exit. */
 void be_process_begin(void);
 void be_process_end(void);
+
+/* Tells `run` that this process has loaded the drop-in and, unless `blas` is NULL, that library.
+ * Only one thread at a time may call it. */
+void be_book_loaded(const char *blas);
+
+/* The same, for a ledger that is published later. */
+const be_loaded *be_loaded_so_far(void);
 
 /* Thread-safe, like all that follows. */
 const be_process *be_this_process(void);
@@ -47,6 +54,8 @@ void be_book(be_account_place place, be_booking booking, bool stands_for_many);
 void be_book_overhead(double seconds);
 
 void be_book_uploads(int64_t uploaded_bytes, int64_t reused_bytes);
+
+void be_book_fp64_ratio(double ratio);
 
 /* Enters why the GPU was not used as asked. */
 void be_book_note(const char *text);

@@ -15,13 +15,24 @@ void be_count_call(be_account_place place, be_booking booking, bool is_settled)
     be_book(place, booking, booking.is_sample && be_is_sample(*counter));
 }
 
+/* A row-major call was turned into a column-major one, whose m and n have changed places. */
+static be_sizes sizes_as_given(const be_call *call, const be_origin *origin)
+{
+    const bool is_row_major =
+        origin->words && origin->callee.cblas &&
+        (int)origin->words[be_routines[call->routine].count].value == BE_CBLAS_ROW_MAJOR;
+    const int64_t m = call->m > 0 ? call->m : call->n;
+    return is_row_major ? (be_sizes){{call->n, m, call->k}} : (be_sizes){{m, call->n, call->k}};
+}
+
+/* A call that is not to be dispatched gives its outcome as `refusal`, and others give NULL. */
 static be_outcome dispatch_and_count(be_dispatcher *dispatcher, const be_call *call,
-                                     be_origin *origin, bool is_empty)
+                                     be_origin *origin, const be_outcome *refusal)
 {
     be_claim_counts();
     const be_saving saved_before = be_nested_saved;
-    be_result result = is_empty ? (be_result){.outcome = BE_STAYED_EMPTY}
-                                : be_dispatch(&(be_request){dispatcher, call, .origin = origin});
+    be_result result = refusal ? (be_result){.outcome = *refusal}
+                               : be_dispatch(&(be_request){dispatcher, call, .origin = origin});
     const be_saving nested_saved = be_add_savings(be_nested_saved, -1, saved_before);
     /* What a substitute's own calls have saved is in their rows. */
     if (result.outcome == BE_WENT_SUBSTITUTE)
@@ -29,9 +40,13 @@ static be_outcome dispatch_and_count(be_dispatcher *dispatcher, const be_call *c
             nested_saved.measured + nested_saved.predicted;
     int64_t volume[3];
     be_call_volume(call, volume);
+    be_booking booking = {result.seconds, result.saved, .nested_saved = nested_saved,
+                          .copy_seconds = result.copy_seconds,
+                          .start_seconds = result.start_seconds};
+    if (!refusal && result.outcome != BE_STAYED_EMPTY)
+        booking.sizes = sizes_as_given(call, origin);
     be_count_call((be_account_place){call->routine, call->type, be_row_for(volume, result.outcome)},
-                  (be_booking){result.seconds, result.saved, .nested_saved = nested_saved},
-                  result.is_settled);
+                  booking, result.is_settled);
     return result.outcome;
 }
 
@@ -47,8 +62,9 @@ void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
     const bool is_dispatched =
         is_counted && (be_routines[call.routine].interface == BE_TIMED ||
                        (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
+    const be_outcome refusal = is_valid ? BE_STAYED_EMPTY : BE_STAYED_INVALID;
     if (is_counted)
-        dispatch_and_count(dispatcher, &call, &origin, !is_dispatched);
+        dispatch_and_count(dispatcher, &call, &origin, is_dispatched ? NULL : &refusal);
     be_floats_set(origin.floats);
     errno = program_errno;
     /* Last, since an xerbla_ may never return. */
@@ -60,7 +76,7 @@ be_outcome be_dispatch_viewed_call(be_dispatcher *dispatcher, const be_call *cal
 {
     const int program_errno = errno;
     origin.floats = be_floats_hold();
-    const be_outcome outcome = dispatch_and_count(dispatcher, call, &origin, false);
+    const be_outcome outcome = dispatch_and_count(dispatcher, call, &origin, NULL);
     be_floats_set(origin.floats);
     errno = program_errno;
     return outcome;

@@ -58,6 +58,14 @@ static be_account_place place_of(const be_stack *stack)
     return (be_account_place){routine, stack->type, be_row_for(volume, BE_WENT_SMALL)};
 }
 
+static be_sizes sizes_of(const be_stack *stack)
+{
+    const int64_t n = stack->a.rows;
+    if (stack->task == BE_STACK_PRODUCT)
+        return (be_sizes){{n, stack->result.columns, stack->a.columns}};
+    return (be_sizes){{n, n, place_of(stack).routine == BE_GESV ? stack->result.columns : 0}};
+}
+
 static void run_and_book(const be_stack *stack, int threads, bool *is_left)
 {
     const double start = be_now_seconds();
@@ -78,7 +86,9 @@ static void run_and_book(const be_stack *stack, int threads, bool *is_left)
         done--;
     be_claim_counts();
     if (done > 0)
-        be_book(place_of(stack), (be_booking){be_now_seconds() - start, .more_calls = done - 1},
+        be_book(place_of(stack),
+                (be_booking){be_now_seconds() - start, .more_calls = done - 1,
+                             .sizes = sizes_of(stack)},
                 false);
 }
 

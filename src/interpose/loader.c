@@ -21,7 +21,7 @@ typedef struct {
 /* A pass over the objects that have come since the last one. The loader lists those last. */
 typedef struct {
     int64_t position, first, end;
-    bool has_redirected;
+    const char *blas; /* the first of them whose routines were redirected, or NULL */
 } pass;
 
 bool be_is_drop_in = true;
@@ -51,7 +51,8 @@ static int redirect_definitions(struct dl_phdr_info *info, size_t size, void *ar
     pass *walk = argument;
     if (is_new(walk) && info->dlpi_name[0]) {
         const be_object library = be_object_of(info);
-        walk->has_redirected |= be_redirect_definitions(&library);
+        if (be_redirect_definitions(&library) && !walk->blas)
+            walk->blas = library.path;
         be_watch_for_numpy(&library);
     }
     return 0;
@@ -82,8 +83,10 @@ static void bind_new_objects(void)
     known = now;
     dl_iterate_phdr(redirect_definitions, &walk);
     walk.position = 0;
-    if (walk.has_redirected)
+    if (walk.blas) {
         dl_iterate_phdr(redirect_references, &walk);
+        be_book_loaded(walk.blas);
+    }
 }
 
 __attribute__((noinline)) static void notice_loads(void)

@@ -53,11 +53,12 @@ static json_t *joined_calls(const json_t *accounts)
  */
 static json_t *joined(json_t *by_rank)
 {
-    static const char *const of_wall_time[] = {"saved_seconds", "predicted_saved_seconds",
-                                               "overhead_seconds", NULL};
+    static const char *const averaged[] = {"saved_seconds", "predicted_saved_seconds",
+                                           "overhead_seconds", "fp64_ratio", NULL};
     json_t *unsorted = json_array();
     json_t *sum = json_object();
     double wall_seconds = NAN;
+    double concurrency = 0;
     const char *rank = NULL;
     json_t *account = NULL;
     json_object_foreach(by_rank, rank, account)
@@ -65,14 +66,16 @@ static json_t *joined(json_t *by_rank)
         json_array_append(unsorted, account);
         add_members(sum, account);
         wall_seconds = fmax(wall_seconds, be_field_number(account, "wall_seconds"));
+        concurrency += fmax(be_field_number(account, "concurrency"), 1);
     }
     json_t *accounts = be_rows_sort(unsorted, "rank", false);
     json_decref(unsorted);
     const double given = (double)json_array_size(accounts);
     const double launched = be_field_number(sum, "ranks") / given;
-    for (const char *const *key = of_wall_time; *key; key++)
+    for (const char *const *key = averaged; *key; key++)
         be_field_set_number(sum, *key, be_field_number(sum, *key) / given);
     be_field_set_number(sum, "wall_seconds", wall_seconds);
+    be_field_set_number(sum, "concurrency", concurrency);
     be_field_set_text(sum, "#given",
                       launched > given ? be_textf("only %.0f of %.0f", given, launched)
                                        : be_textf("%.0f", given));

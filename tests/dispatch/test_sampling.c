@@ -17,7 +17,7 @@ static const be_account_row *row_after(be_routine routine, int count)
             be_count_call(place, (be_booking){seconds, .nested_saved.measured = seconds / 2}, true);
     }
     account.wall_seconds = 1e5;
-    be_ledger_close(be_this_process()->ledger, &account);
+    be_ledger_close(be_this_process()->ledger, NULL, &account);
     const be_account_row *row = account.rows;
     while (strcmp(row->routine.text, be_routine_name(routine, place.type).text) != 0)
         row++;

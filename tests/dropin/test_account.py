@@ -28,7 +28,7 @@ def test_report_has_every_field(machine):
 def test_summary_goes_to_standard_error(calibrated):
     outcome = calibrated("small").run(steps("multiply 4 123"))
     assert outcome.stdout == ""
-    (row,) = [line.split() for line in outcome.stderr.splitlines() if "dgemm" in line]
+    (row,) = [line.split() for line in outcome.stderr.splitlines() if line.startswith("  dgemm")]
     assert {"small", "123"} <= set(row)
 
 

@@ -100,9 +100,7 @@ def test_empty_sizes_get_the_librarys_answers(gpu):
     """LAPACK sets results even then, such as a rank of 0 and an rcond of 1. Its gelsd refuses
     nrhs = 0."""
     outcome = gpu.run_routines("--only=!(?gelsd)", "--least=0", "--largest=1", "--cases=4")
-    assert {"dgesdd", "zgelss"} <= set(
-        outcome.counts(reason="nothing to compute, or bad arguments")
-    )
+    assert {"dgesdd", "zgelss"} <= set(outcome.counts(reason="nothing to compute"))
 
 
 @pytest.mark.skipif(not os.getenv("MKL_LIBRARY"), reason="MKL_LIBRARY names no libmkl_rt.so")

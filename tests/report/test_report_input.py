@@ -68,7 +68,6 @@ def test_a_bad_file_is_named_and_the_old_output_stays(build, tmp_path, case):
     ("arguments", "words"),
     [
         (["--html", "out"], "no result file"),
-        (["result0.json"], "add --html FILE"),
         (["result0.json", "--html"], "--html"),
         (["result0.json", "--pdf", "out"], "--pdf"),
         (["absent.json", "--html", "out"], "cannot read absent.json"),
@@ -84,6 +83,11 @@ def test_a_bad_file_is_named_and_the_old_output_stays(build, tmp_path, case):
 def test_wrong_usage(build, tmp_path, arguments, words):
     save(tmp_path, samples.run())
     assert words in refusal(build, tmp_path, *arguments)
+
+
+def test_only_a_run_can_be_printed(build, tmp_path):
+    names = save(tmp_path, samples.run(), samples.bench())
+    assert "add --html FILE" in refusal(build, tmp_path, *names)
 
 
 @pytest.mark.parametrize("option", ["--html", "--svg"])

@@ -54,10 +54,14 @@ def test_short_of_memory_the_page_is_whole_or_untouched(build, tmp_path):
     whole = page.read_text()
     statuses = set()
     for kib in range(6000, 22000, 500):
+        limited = ["prlimit", f"--as={kib << 10}", program]
+        # With too little for the libraries, the dynamic loader fails or crashes before main.
+        if subprocess.run([*limited, "--version"], capture_output=True).returncode:
+            continue
         page.write_text("old")
-        words = ["prlimit", f"--as={kib << 10}", program, "report", "result0.json", "--html", page]
+        words = [*limited, "report", "result0.json", "--html", page]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         statuses.add(done.returncode)
         assert page.read_text() == ("old" if done.returncode else whole)
         assert done.returncode != 1 or "out of memory" in done.stderr
-    assert {0, 1} <= statuses <= {0, 1, 127}
+    assert statuses == {0, 1}

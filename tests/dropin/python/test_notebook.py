@@ -38,8 +38,8 @@ def cell(calibrated):
 def calls_in(shown):
     """Routine, route and count, which the table and the text must agree on."""
     rows = re.findall(r"<tr><td>(\w+)</td><td>.*?</td><td>(\w+)</td><td>(\d+)<", shown["text/html"])
-    assert rows == re.findall(r"(?m)^([a-z]+) +[\d-]+ +(\w+) +(\d+)", shown["text/plain"])
-    return [" ".join(row) for row in rows]
+    assert rows == re.findall(r"(?m)^([a-z]+) +[\dx]+ +(\w+) +(\d+)", shown["text/plain"])
+    return sorted(" ".join(row) for row in rows)
 
 
 def test_a_session(cell):
@@ -50,12 +50,15 @@ def test_a_session(cell):
 
     _, (table, value) = cell("%%breakeven\nb = np.linalg.inv(a)\nround(float((a @ b)[7, 7]), 9)")
     assert calls_in(table) == ["dgemm gpu 1", "dgesv gpu 1"]
+    assert all("The program " in table[kind] for kind in ("text/html", "text/plain"))
     assert value["text/plain"] == "1.0"
 
     reply, (table,) = cell("%%breakeven\nnp.linalg.cholesky(a)\nb[200]")
     assert (reply["status"], reply["ename"]) == ("error", "IndexError")
     assert calls_in(table) == ["dpotrf gpu 1"]
+    _, (table,) = cell("%%breakeven\npass")
+    assert table["text/plain"].startswith("The program made no BLAS calls")
     assert cell("%%breakeven --fast\npass")[0]["ename"] == "UsageError"
 
     _, (table,) = cell("%reload_ext breakeven\nimport breakeven\nbreakeven.account()")
-    assert calls_in(table) == ["dgemm gpu 1", "dgetrf gpu 1", "dgesv gpu 2", "dpotrf gpu 1"]
+    assert calls_in(table) == ["dgemm gpu 1", "dgesv gpu 2", "dgetrf gpu 1", "dpotrf gpu 1"]

@@ -58,10 +58,11 @@ def test_under_run_the_account_is_that_of_run(machine):
         [sys.executable, "-c", script], env={"PYTHONPATH": machine.build / "python"}
     )
     assert outcome.counts() == {"dgesv": 1}
-    totals, headings, row = outcome.stdout.splitlines()[:3]
+    verdict, totals, headings, row = outcome.stdout.splitlines()[:4]
+    assert verdict.startswith("The program ran")
     assert "wall time" in totals
     assert headings.split()[:4] == ["routine", "size", "route", "calls"]
-    assert row.split()[:4] == ["dgesv", "32-63", "cpu", "1"]
+    assert row.split()[:4] == ["dgesv", "50x50x50", "cpu", "1"]
 
 
 def test_importing_switches_nothing_on(machine):

@@ -1,5 +1,5 @@
-#ifndef BE_DISPATCH_OUTCOME_H
-#define BE_DISPATCH_OUTCOME_H
+#ifndef BE_ACCOUNT_OUTCOME_H
+#define BE_ACCOUNT_OUTCOME_H
 
 #include "policy/predict.h"
 
@@ -14,6 +14,7 @@ typedef enum {
     BE_STAYED_REPRODUCIBLE,
     BE_STAYED_FORCED,
     BE_STAYED_EMPTY,
+    BE_STAYED_INVALID,
     BE_STAYED_COPIES,
     BE_STAYED_ARITHMETIC,
     BE_STAYED_TRIAL,
@@ -30,12 +31,13 @@ typedef enum {
     BE_STAYED_OVERLAP,
     BE_STAYED_LEFT_VECTORS,
     BE_STAYED_CONDITION_NUMBERS,
-    BE_STAYED_TIMED
+    BE_STAYED_TIMED,
+    BE_STAYED_OTHERWISE /* in a stored account, for a reason that this release does not have */
 } be_outcome;
 
 /* With room to spare, so that a row's outcome is its low bits. */
 enum { BE_OUTCOME_COUNT = 32 };
-_Static_assert((int)BE_STAYED_TIMED < BE_OUTCOME_COUNT, "every outcome needs a row");
+_Static_assert((int)BE_STAYED_OTHERWISE < BE_OUTCOME_COUNT, "every outcome needs a row");
 
 static inline be_route be_route_of(be_outcome outcome)
 {
@@ -43,5 +45,11 @@ static inline be_route be_route_of(be_outcome outcome)
                                       BE_ROUTE_SMALL};
     return outcome < BE_WENT_CPU ? routes[outcome] : BE_ROUTE_CPU;
 }
+
+/* Why a call stayed on the CPU, in words. Empty for the outcomes that need no reason. */
+const char *be_reason_for(be_outcome outcome);
+
+/* The outcome that has this route and this reason. */
+be_outcome be_outcome_named(const char *route, const char *reason);
 
 #endif
