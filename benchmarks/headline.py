@@ -6,12 +6,12 @@ import argparse
 import json
 import math
 import os
-import random
 import statistics
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from predictions import add_explain_options, explain
 from simulation import (
     cooling,
     ground_states,
@@ -184,32 +184,6 @@ def routing() -> Result:
     return dict(finite)
 
 
-def explain() -> Result:
-    """The error of predictions from the stored profile, on shapes that calibration never saw."""
-    draw = random.Random(2)
-    shapes = sorted(
-        shape("sd"[i % 2], *(round(2 ** draw.uniform(5, 13)) | 1 for _ in "mnk")) for i in range(50)
-    )
-    words = ["--warm=0.02", "--seconds=0.06", *shapes]
-    measured = {
-        "cpu": time_products([], words),
-        "gpu": time_products(under("--device=gpu"), words),
-    }
-    predicted: dict[str, dict[str, float]] = {route: {} for route in measured}
-    with tempfile.NamedTemporaryFile() as answer:
-        for name in shapes:
-            sizes = map(str, sizes_of(name))
-            output_of([BREAKEVEN, "explain", f"{name[0]}gemm", *sizes, "--json", answer.name])
-            seconds = json.loads(Path(answer.name).read_text())["seconds"]
-            for route in measured:
-                predicted[route][name] = seconds[route]
-    for route, times in measured.items():
-        errors = [abs(predicted[route][name] / times[name] - 1) for name in shapes]
-        deciles = statistics.quantiles(errors, n=10, method="inclusive")
-        print(f"{route}: median error {deciles[4]:.1%}, 90th percentile {deciles[8]:.1%}")
-    return {"measured": measured, "predicted": predicted}
-
-
 def small() -> Result:
     """Small products on one core."""
     program = [*under(), str(BUILD / "bin" / "benchmark_small")]
@@ -315,6 +289,7 @@ def main() -> None:
             "--output", type=Path, required=True, help="a folder for the JSON"
         )
     add_program_options(stages.choices["programs"])
+    add_explain_options(stages.choices["explain"])
     add_worker_options(stages.choices["worker"])
     add_pair_options(stages.choices["stacks"], 3)
     stages.choices["sweeps_against"].add_argument("--against", type=Path, help="a build folder")

@@ -5,8 +5,10 @@
  * Restoring the operands between calls is not counted. Without arguments it reads them from
  * standard input, one on a line, and ends each answer with an empty line. */
 #include "backend/cpu/arguments.h"
+#include "base/error.h"
 #include "base/numbers.h"
 #include "benchmarks/call_case.h"
+#include "routines/typical.h"
 #include "timing/clock.h"
 #include "timing/measure.h"
 
@@ -64,8 +66,12 @@ static bool time_routine(be_case_spec spec)
     while (count < BE_COUNT(samples) && be_now_seconds() - start < seconds);
     const bool has_failed = be_routines[spec.routine].interface == BE_LAPACK &&
                             *(const int *)problem.call.info.elements != 0;
-    printf("{\"shape\": \"%s:%lld\", \"seconds\": %.6g}\n",
-           be_routine_name(spec.routine, spec.type).text, (long long)spec.n,
+    const be_sizes sizes = be_sizes_of(&problem.call);
+    be_error names = {""};
+    for (int i = 0; i < sizes.count; i++)
+        be_append(&names, "%s%s", i ? " " : "", sizes.names[i]);
+    printf("{\"shape\": \"%s:%lld\", \"sizes\": \"%s\", \"seconds\": %.6g}\n",
+           be_routine_name(spec.routine, spec.type).text, (long long)spec.n, names.message,
            be_quantile(samples, count, 0.5));
     be_case_free(&problem);
     return !has_failed;

@@ -58,14 +58,18 @@ def in_turn(ways: Sequence[str], rounds: int) -> list[str]:
     return [way for i in range(rounds) for way in (reversed(ways) if i % 2 else ways)]
 
 
-def add_pair_options(parser: argparse.ArgumentParser, pairs: int) -> None:
+def add_scale_option(parser: argparse.ArgumentParser) -> None:
     def scale(text: str) -> float:
         if not 0 < float(text) < math.inf:
             raise ValueError
         return float(text)
 
-    parser.add_argument("--pairs", type=positive_integer, default=pairs, help="runs of each kind")
     parser.add_argument("--scale", type=scale, default=1.0, help="multiplies the sizes")
+
+
+def add_pair_options(parser: argparse.ArgumentParser, pairs: int) -> None:
+    parser.add_argument("--pairs", type=positive_integer, default=pairs, help="runs of each kind")
+    add_scale_option(parser)
 
 
 def positive_integer(text: str) -> int:

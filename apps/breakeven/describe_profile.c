@@ -24,7 +24,8 @@ static void print_break_even(const be_profile *profile)
     const be_resources resources = be_measured_resources(profile);
     printf("  %-26s", "GPU wins from (predicted)");
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        const be_gemm_args square = be_gemm_plain(type, 1, 1, 1);
+        const be_gemm_args product = be_gemm_plain(type, 1, 1, 1);
+        const be_call square = be_gemm_call(&product);
         const int64_t size = be_break_even(profile, &square, &resources, false).m;
         char words[32] = "never";
         if (size > 0)

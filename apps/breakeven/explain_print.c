@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/words.h"
+#include "routines/typical.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,17 +15,17 @@ static const char *const limit_names[BE_LIMIT_COUNT] = {"latency",  "copies",   
 static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *question,
                                const be_advice *advice)
 {
-    const be_gemm_args *call = &question->call;
-    const double flops = be_gemm_flops(call) * (double)question->calls;
+    const be_call *call = &question->call;
+    const double flops = be_call_flops(call) * (double)question->calls;
     const double peak = be_curve_peak(&gpu->resident.of[call->type][BE_SQUARE]);
     be_error words;
     switch (advice->limit) {
     case BE_LIMIT_LATENCY:
         be_describe(&words,
-                    "The product is too small: at the GPU's best rate it would take %s, and a "
-                    "launch alone takes %s.",
-                    be_say_seconds(be_gemm_flops(call) / peak).text,
-                    be_say_seconds(gpu->launch_seconds).text);
+                    "The call is too small: at the GPU's best rate it would take %s, and "
+                    "launching its kernels takes %s.",
+                    be_say_seconds(be_call_flops(call) / peak).text,
+                    be_say_seconds(advice->latency_seconds).text);
         break;
     case BE_LIMIT_COPIES:
         be_describe(&words, "The copies take %s and the arithmetic only %s; %s.",
@@ -34,8 +35,7 @@ static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *que
                                        : "keep the data on the GPU (see --resident)");
         break;
     case BE_LIMIT_UNDERFILL:
-        be_describe(&words,
-                    "The product is too small or thin to fill the GPU: it runs at %s of %s.",
+        be_describe(&words, "The call is too small or thin to fill the GPU: it runs at %s of %s.",
                     be_say_rate(flops / advice->compute_seconds, "FLOP/s").text,
                     be_say_rate(peak, "FLOP/s").text);
         break;
@@ -44,8 +44,11 @@ static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *que
                     be_fp64_ratio(gpu));
         break;
     case BE_LIMIT_MEMORY:
-        be_describe(&words, "The matrices do not fit in the GPU's %s.",
-                    be_say_bytes((double)gpu->memory_bytes).text);
+        be_describe(
+            &words, "The matrices do not fit in the %s of the GPU that they may use.",
+            be_say_bytes((double)(question->resident ? gpu->memory_bytes
+                                                     : be_device_budget(0, gpu->memory_bytes)))
+                .text);
         break;
     default:
         be_describe(&words, "The GPU's arithmetic is the limit, as it should be: it runs at %s.",
@@ -68,16 +71,26 @@ static void print_time(const char *label, double seconds, double flops)
 static void print_routes(const be_profile *profile, const be_question *question,
                          const be_advice *advice)
 {
-    const double flops = be_gemm_flops(&question->call) * (double)question->calls;
+    const bool is_gemm = question->call.routine == BE_GEMM;
+    const double flops = be_call_flops(&question->call) * (double)question->calls;
     const int threads = question->resources.blas_threads;
     char label[48];
-    snprintf(label, sizeof label, "cpu: BLAS, %d thread%s", threads, threads > 1 ? "s" : "");
+    snprintf(label, sizeof label, "cpu: %s, %d thread%s",
+             be_routines[question->call.routine].interface == BE_BLAS ? "BLAS" : "LAPACK", threads,
+             threads > 1 ? "s" : "");
     print_time(label, advice->seconds[BE_ROUTE_CPU], flops);
-    print_time("small: our kernels, 1 thread", advice->seconds[BE_ROUTE_SMALL], flops);
+    if (is_gemm)
+        print_time("small: our kernels, 1 thread", advice->seconds[BE_ROUTE_SMALL], flops);
+    if (isfinite(advice->seconds[BE_ROUTE_SUBSTITUTE]))
+        print_time("substitute: a faster driver", advice->seconds[BE_ROUTE_SUBSTITUTE], flops);
     if (!profile->machine.gpu.measured)
         return;
-    print_time(question->resident ? "gpu: copies once" : "gpu: copies overlapped",
+    print_time(question->resident ? "gpu: copies once"
+               : is_gemm          ? "gpu: copies overlapped"
+                                  : "gpu: with copies",
                advice->seconds[BE_ROUTE_GPU], flops);
+    if (isinf(advice->seconds[BE_ROUTE_GPU]))
+        return;
     print_time("  upload", advice->upload_seconds, 0);
     print_time("  compute", advice->compute_seconds, 0);
     print_time("  download", advice->download_seconds, 0);
@@ -95,49 +108,103 @@ static void print_count(const char *label, double count, const char *noun, const
         printf("%-12s%.0f %s%s %s\n", label, count, noun, count > 1 ? "s repay" : " repays", debt);
 }
 
+/* Like "4096 x 4096 x 16". */
+static be_error sizes_in_words(const be_call *call)
+{
+    const be_sizes sizes = be_sizes_of(call);
+    be_error words = {""};
+    for (int i = 0; i < sizes.count; i++)
+        be_append(&words, "%s%lld",
+                  i                  ? " x "
+                  : sizes.count == 1 ? "n = "
+                                     : "",
+                  (long long)sizes.values[i]);
+    return words;
+}
+
 static void print_break_even(const be_gpu_profile *gpu, const be_question *question,
                              const be_advice *advice)
 {
-    const be_gemm_args *size = &advice->break_even;
     const char *data = question->resident ? "on resident data" : "with copies";
-    if (size->m == 0)
+    if (advice->break_even.n == 0)
         printf("Break-even  none: %s the GPU loses at every size of these proportions\n", data);
     else
-        printf("Break-even  %s the GPU wins from about %lld x %lld x %lld\n", data,
-               (long long)size->m, (long long)size->n, (long long)size->k);
-    print_count("Reuses", advice->reuses, "product", "the copies, if the data stays on the GPU");
+        printf("Break-even  %s the GPU wins from about %s\n", data,
+               sizes_in_words(&advice->break_even).message);
+    print_count("Reuses", advice->reuses, "call", "the copies, if the data stays on the GPU");
     char start[96];
     snprintf(start, sizeof start, "the %s that the GPU takes to start",
-             be_say_seconds(gpu->start_seconds).text);
+             be_say_seconds(be_start_seconds(gpu)).text);
     print_count("Start", advice->calls_to_start, "call", start);
     printf("GPU limit   %s\n", limit_in_words(gpu, question, advice).message);
+}
+
+/* The route with which the winner is best compared. */
+static be_route runner_up(const be_advice *advice)
+{
+    const double *seconds = advice->seconds;
+    const be_route host = be_fastest_on_host(seconds);
+    if (advice->route == BE_ROUTE_GPU)
+        return host == BE_ROUTE_SUBSTITUTE ? host : BE_ROUTE_CPU;
+    if (advice->route == BE_ROUTE_HYBRID && seconds[BE_ROUTE_CPU] < seconds[BE_ROUTE_GPU])
+        return BE_ROUTE_CPU;
+    if (isfinite(seconds[BE_ROUTE_GPU]))
+        return BE_ROUTE_GPU;
+    if (host != BE_ROUTE_CPU)
+        return BE_ROUTE_CPU;
+    return isfinite(seconds[BE_ROUTE_SMALL]) ? BE_ROUTE_SMALL : BE_ROUTE_SUBSTITUTE;
+}
+
+static void print_winner(const be_advice *advice)
+{
+    const double *seconds = advice->seconds;
+    const be_route second = runner_up(advice);
+    printf("\nWinner      %s", be_route_names[advice->route]);
+    if (advice->fastest != advice->route)
+        printf(", since the GPU would save only %s, and is not worth starting for that",
+               be_say_seconds(seconds[advice->route] - seconds[advice->fastest]).text);
+    else if (isfinite(seconds[second]))
+        printf(", %.1f times as fast as %s", seconds[second] / seconds[advice->route],
+               be_route_names[second]);
+    puts(be_uses_gpu(advice->route) ? ", once the GPU has started" : "");
+}
+
+static void print_float(const be_profile *profile, const be_question *question, be_route winner)
+{
+    const be_question other = be_in_float(question);
+    const be_advice advice = be_advise(profile, &other);
+    if (advice.route == winner || (!be_uses_gpu(advice.route) && !be_uses_gpu(winner)))
+        return;
+    printf("In float    the winner would be %s: %s takes %s on the GPU, and %s on the CPU\n",
+           be_route_names[advice.route], be_routine_name(other.call.routine, other.call.type).text,
+           be_say_seconds(advice.seconds[BE_ROUTE_GPU]).text,
+           be_say_seconds(advice.seconds[be_fastest_on_host(advice.seconds)]).text);
 }
 
 void be_print_advice(const be_profile *profile, const be_question *question,
                      const be_advice *advice)
 {
-    const be_gemm_args *call = &question->call;
+    const be_call *call = &question->call;
     const be_gpu_profile *gpu = &profile->machine.gpu;
-    printf("A prediction, not a measurement: %s %lld x %lld x %lld, %lld call%s%s\n",
-           be_routine_name(BE_GEMM, call->type).text, (long long)call->m, (long long)call->n,
-           (long long)call->k, (long long)question->calls, question->calls > 1 ? "s" : "",
+    printf("A prediction, not a measurement: %s %s, %lld call%s%s\n",
+           be_routine_name(call->routine, call->type).text, sizes_in_words(call).message,
+           (long long)question->calls, question->calls > 1 ? "s" : "",
            question->resources.pinned ? ", in pinned memory" : "");
-    printf("on %s%s%s%s\n\n", profile->machine.cpu, gpu->measured ? " with " : "", gpu->name,
+    printf("on %s%s%s%s\n", profile->machine.cpu, gpu->measured ? " with " : "", gpu->name,
            profile->blas.measured ? "" : " (the speed of its BLAS is a guess)");
+    if (gpu->is_data_sheet)
+        puts("The GPU's times are a bound from its data sheet: a real one takes longer.");
+    putchar('\n');
     print_routes(profile, question, advice);
-
-    be_route second = advice->route == BE_ROUTE_CPU ? BE_ROUTE_SMALL : BE_ROUTE_CPU;
-    if (advice->route != BE_ROUTE_GPU && isfinite(advice->seconds[BE_ROUTE_GPU]))
-        second = BE_ROUTE_GPU;
-    if (advice->route == BE_ROUTE_HYBRID &&
-        advice->seconds[BE_ROUTE_CPU] < advice->seconds[BE_ROUTE_GPU])
-        second = BE_ROUTE_CPU;
-    printf("\nWinner      %s, %.1f times as fast as %s\n", be_route_names[advice->route],
-           advice->seconds[second] / advice->seconds[advice->route], be_route_names[second]);
-    if (gpu->measured)
-        print_break_even(gpu, question, advice);
-    else
-        puts("This profile has no GPU. Add --profile h100 to see what one would buy.");
+    print_winner(advice);
+    if (!gpu->measured) {
+        puts("This profile has no GPU. To see what one would buy, add --gpu h100 for one beside "
+             "this "
+             "CPU,\nor --profile h100 for one in its own machine.");
+        return;
+    }
+    print_float(profile, question, advice->route);
+    print_break_even(gpu, question, advice);
 }
 
 static json_t *number(double value)
@@ -150,11 +217,15 @@ static json_t *count(double value)
     return value < 0x1p62 ? json_integer((json_int_t)value) : json_null();
 }
 
-static json_t *sizes(const be_gemm_args *call)
+static json_t *sizes(const be_call *call)
 {
-    return call->m == 0 ? json_null()
-                        : json_pack("{sI sI sI}", "m", (json_int_t)call->m, "n",
-                                    (json_int_t)call->n, "k", (json_int_t)call->k);
+    if (call->n == 0)
+        return json_null();
+    const be_sizes all = be_sizes_of(call);
+    json_t *object = json_object();
+    for (int i = 0; i < all.count; i++)
+        json_object_set_new(object, all.names[i], json_integer(all.values[i]));
+    return object;
 }
 
 be_status be_write_advice(const char *path, const be_profile *profile, const be_question *question,
@@ -170,7 +241,7 @@ be_status be_write_advice(const char *path, const be_profile *profile, const be_
             ? json_pack("{so so so so sf so so so ss ss so}", "name", be_json_text(gpu->name),
                         "upload_seconds", number(advice->upload_seconds), "compute_seconds",
                         number(advice->compute_seconds), "download_seconds",
-                        number(advice->download_seconds), "start_seconds", gpu->start_seconds,
+                        number(advice->download_seconds), "start_seconds", be_start_seconds(gpu),
                         "break_even", sizes(&advice->break_even), "reuses", count(advice->reuses),
                         "calls_to_repay_start", count(advice->calls_to_start), "limit",
                         limit_names[advice->limit], "limit_text",
@@ -178,12 +249,17 @@ be_status be_write_advice(const char *path, const be_profile *profile, const be_
                         isinf(advice->seconds[BE_ROUTE_HYBRID]) ? json_null()
                                                                 : json_real(advice->gpu_share))
             : json_null();
+    const be_question in_float = be_in_float(question);
+    const be_call *call = &question->call;
     return be_json_write(
         path,
-        json_pack("{si ss sb ss so sI sb sb ss so so}", "format", EXPLAIN_FORMAT, "kind", "explain",
-                  "prediction", true, "routine", be_routine_name(BE_GEMM, question->call.type).text,
-                  "sizes", sizes(&question->call), "calls", (json_int_t)question->calls, "resident",
-                  question->resident, "pinned", question->resources.pinned != 0, "route",
-                  be_route_names[advice->route], "seconds", seconds, "gpu", details),
+        json_pack("{si ss sb sb ss so sI sb sb ss ss ss so so}", "format", EXPLAIN_FORMAT, "kind",
+                  "explain", "prediction", true, "bound", gpu->is_data_sheet, "routine",
+                  be_routine_name(call->routine, call->type).text, "sizes", sizes(call), "calls",
+                  (json_int_t)question->calls, "resident", question->resident, "pinned",
+                  question->resources.pinned != 0, "route", be_route_names[advice->route],
+                  "route_once_started", be_route_names[advice->fastest], "route_in_float",
+                  be_route_names[be_advise(profile, &in_float).route], "seconds", seconds, "gpu",
+                  details),
         error);
 }

@@ -10,18 +10,6 @@
 /* A worker that is up has a place for another process within this time. */
 static const double joining_seconds = 0.02;
 
-/* To join the worker, and to load a routine's kernels, as a share of the GPU's start. */
-static const double first_use_share = 0.05;
-
-/* The same for BLAS, once the process has joined. */
-static const double first_blas_share = 0.01;
-
-/* A machine's first calibration reads CUDA from the disk, which later starts need not. */
-static double start_seconds_of(const be_dispatcher *dispatcher)
-{
-    return fmin(dispatcher->profile.machine.gpu.start_seconds, 0.6);
-}
-
 static double gain_on(const be_decision *decision, be_route route)
 {
     const be_choice *choice = &decision->choice;
@@ -44,7 +32,7 @@ static void choose(be_decision *decision, unsigned routes)
 static double patience_for_start(be_decision *decision, double gain)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
-    const double start_seconds = start_seconds_of(dispatcher);
+    const double start_seconds = be_start_seconds(&dispatcher->profile.machine.gpu);
     be_lock(dispatcher);
     const bool is_due =
         be_forgo(&dispatcher->learner, gain, start_seconds / (be_is_in_job() ? 2 : 1));
@@ -70,13 +58,11 @@ static unsigned choose_for_program(be_decision *decision)
     const unsigned due = be_due_mirrors(decision);
     if (is_open || decision->state > BE_GPU_READY)
         return is_open ? due : 0;
-    const bool is_cheap =
-        decision->state == BE_GPU_READY && be_routines[call->routine].interface == BE_BLAS;
-    const double share = is_cheap ? first_blas_share : first_use_share;
+    const double price = be_first_use_seconds(&dispatcher->profile.machine.gpu, call->routine,
+                                              decision->state == BE_GPU_READY);
     be_lock(dispatcher);
-    has_paid =
-        be_first_use_is_due(&dispatcher->learner, &decision->choice, decision->reuse.saving_seconds,
-                            share * start_seconds_of(dispatcher));
+    has_paid = be_first_use_is_due(&dispatcher->learner, &decision->choice,
+                                   decision->reuse.saving_seconds, price);
     be_unlock(dispatcher);
     if (!has_paid) {
         decision->state = BE_GPU_COLD;

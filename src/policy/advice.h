@@ -1,4 +1,5 @@
-/* What a prediction means for someone who is deciding whether to use a GPU. */
+/* What a prediction means for someone who is deciding whether to use a GPU. Each call here is a
+ * typical one (routines/typical.h). */
 #ifndef BE_POLICY_ADVICE_H
 #define BE_POLICY_ADVICE_H
 
@@ -7,14 +8,11 @@
 /* The threads that the profile was measured with, and no GPU if it has none. */
 be_resources be_measured_resources(const be_profile *profile);
 
-/* One product whose matrices are on the GPU already; infinite if they do not fit. */
-double be_resident_seconds(const be_gpu_profile *gpu, const be_gemm_args *call);
-
-/* The smallest product with the call's proportions from which on the GPU beats both routes on the
- * host. Its sizes are 0 if there is none with up to BE_LARGEST_SIDE^2 elements in a matrix. */
+/* The smallest call with this one's proportions from which on the GPU beats every route on the
+ * host. Its n is 0 if there is none with up to BE_LARGEST_SIDE^2 elements in a matrix. */
 enum { BE_LARGEST_SIDE = 65536 };
-be_gemm_args be_break_even(const be_profile *profile, const be_gemm_args *call,
-                           const be_resources *resources, bool resident);
+be_call be_break_even(const be_profile *profile, const be_call *call, const be_resources *resources,
+                      bool resident);
 
 typedef enum {
     BE_LIMIT_LATENCY,    /* too small: fixed costs take most of the time */
@@ -27,7 +25,7 @@ typedef enum {
 } be_limit;
 
 typedef struct {
-    be_gemm_args call;
+    be_call call;
     int64_t calls;
     bool resident; /* whether the matrices go up once, and stay there for all the calls */
     be_resources resources;
@@ -38,15 +36,21 @@ typedef struct {
 typedef struct {
     double seconds[BE_ROUTE_COUNT];
     double upload_seconds, compute_seconds, download_seconds;
-    double gpu_share; /* on the hybrid route */
+    double latency_seconds; /* of one call's launches */
+    double gpu_share;       /* on the hybrid route */
+    be_route fastest;
+    /* The fastest, unless that needs the GPU and saves too little for `run` to use one. */
     be_route route;
     be_limit limit; /* of the GPU */
-    be_gemm_args break_even;
-    double reuses;         /* products on resident data after which its copies have paid off */
+    be_call break_even;
+    double reuses;         /* calls on resident data after which its copies have paid off */
     double calls_to_start; /* calls after which the GPU's start has paid off */
 } be_advice;
 
 be_advice be_advise(const be_profile *profile, const be_question *question);
+
+/* The same question in single precision. */
+be_question be_in_float(const be_question *question);
 
 /* The GPU's best rate in float over its best in double. */
 double be_fp64_ratio(const be_gpu_profile *gpu);

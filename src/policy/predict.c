@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "policy/reuse.h"
-#include "routines/family.h"
 #include "routines/substitute.h"
 #include "routines/views.h"
 
@@ -25,12 +24,11 @@ typedef struct {
     double work; /* of one member, in such products */
 } estimate;
 
-static estimate estimate_of(const be_call *call)
+static estimate estimate_of(const be_call *call, be_cost cost)
 {
     int64_t volume[3];
     be_call_volume(call, volume);
-    estimate of = {call, be_family_of(call)->cost(call),
-                   .alike = be_gemm_plain(call->type, volume[0], volume[1], volume[2])};
+    estimate of = {call, cost, .alike = be_gemm_plain(call->type, volume[0], volume[1], volume[2])};
     of.work = of.cost.flops / (2 * (double)volume[0] * (double)volume[1] * (double)volume[2]);
     return of;
 }
@@ -61,11 +59,22 @@ static double substitute_seconds(const be_blas_profile *blas, const be_call *cal
     be_call other;
     if (!be_describe_substitute(call, &other))
         return INFINITY;
-    const estimate of = estimate_of(&other);
+    const estimate of = estimate_of(&other, be_family_of(&other)->cost(&other));
     const double squareness = (double)be_min(call->a.rows, call->a.columns) /
                               (double)be_max(call->a.rows, call->a.columns);
     return fmin(cpu_seconds(blas, &of, threads), own_seconds * (1 - least_share * squareness)) +
            passes * be_call_traffic(&other) / core_bytes_per_second;
+}
+
+/* No method runs faster than the peak, whatever share of it a real GPU reaches. */
+be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call)
+{
+    be_cost cost = be_family_of(call)->cost(call);
+    if (gpu->is_data_sheet) {
+        cost.gpu_efficiency = 1;
+        cost.gpu_seconds = 0;
+    }
+    return cost;
 }
 
 /* On operands in device memory, until it is done. The members of a batch fill the GPU as one larger
@@ -82,6 +91,24 @@ static double gpu_seconds(const be_gpu_profile *gpu, const estimate *of, be_prec
                                        (double)alike->m * stretch, (double)alike->n * stretch,
                                        (double)alike->k) *
                         of->work / of->cost.gpu_efficiency;
+}
+
+double be_compute_seconds(const be_gpu_profile *gpu, const be_call *call)
+{
+    const estimate of = estimate_of(call, be_gpu_cost(gpu, call));
+    return gpu_seconds(gpu, &of, BE_PRECISION_NATIVE);
+}
+
+/* A machine's first calibration reads CUDA from the disk, which later starts need not. */
+double be_start_seconds(const be_gpu_profile *gpu)
+{
+    return fmin(gpu->start_seconds, 0.6);
+}
+
+double be_first_use_seconds(const be_gpu_profile *gpu, be_routine routine, bool has_joined)
+{
+    const bool is_cheap = has_joined && be_routines[routine].interface == BE_BLAS;
+    return (is_cheap ? 0.01 : 0.05) * be_start_seconds(gpu);
 }
 
 /* Nobody waits for queued work, so most of a launch's latency is hidden. */
@@ -130,7 +157,7 @@ be_prediction be_predict(const be_profile *profile, const be_call *call,
 {
     const be_gpu_profile *gpu = &profile->machine.gpu;
     const bool has_gpu = resources->staging_threads > 0;
-    const estimate of = estimate_of(call);
+    const estimate of = estimate_of(call, be_gpu_cost(gpu, call));
     be_prediction prediction = {.seconds = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY}};
     if (call->routine == BE_GEMM) {
         be_gemm_batch product;

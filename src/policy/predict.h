@@ -6,6 +6,7 @@
 #include "policy/plan.h"
 #include "policy/profile.h"
 #include "policy/split.h"
+#include "routines/family.h"
 
 typedef enum {
     BE_ROUTE_CPU,
@@ -63,7 +64,20 @@ typedef struct {
 be_prediction be_predict(const be_profile *profile, const be_call *call,
                          const be_resources *resources);
 
-/* Its part for one product, which has the small kernels, the pipeline and the hybrid route. */
+/* The family's cost, as it is on this GPU. */
+be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call);
+
+/* The call's time on operands that are on the GPU already. */
+double be_compute_seconds(const be_gpu_profile *gpu, const be_call *call);
+
+double be_start_seconds(const be_gpu_profile *gpu);
+
+/* What a routine's first call on the GPU costs a process: to load its kernels and, unless the
+ * process has joined the worker, to do so. */
+double be_first_use_seconds(const be_gpu_profile *gpu, be_routine routine, bool has_joined);
+
+/* The part of be_predict for one product, which also has the small kernels, the pipeline and the
+ * hybrid route. */
 be_prediction be_predict_gemm(const be_profile *profile, const be_gemm_args *call,
                               const be_resources *resources);
 

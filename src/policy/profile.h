@@ -47,6 +47,7 @@ typedef enum { BE_UP, BE_DOWN, BE_BOTH_WAYS, BE_DIRECTION_COUNT } be_direction;
 typedef struct {
     char name[128];
     bool measured;
+    bool is_data_sheet; /* which counts as measured, but gives only bounds */
     int threads;
     int64_t memory_bytes;
     double start_seconds;

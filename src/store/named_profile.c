@@ -1,6 +1,7 @@
 #include "store/named_profile.h"
 
 #include "base/files.h"
+#include "policy/data_sheet.h"
 #include "store/profile_json.h"
 
 #include <dirent.h>
@@ -58,6 +59,28 @@ be_status be_load_named_profile(const char *name, be_profile *profile, be_error 
     else if (status == BE_OK)
         be_guess_blas(&profile->blas, &profile->machine);
     json_decref(root);
+    return status;
+}
+
+bool be_is_data_sheet(const char *name)
+{
+    return strchr(name, '=') && !strchr(name, '/') && access(name, F_OK) != 0;
+}
+
+be_status be_load_named_gpu(const char *name, be_gpu_profile *gpu, be_error *error)
+{
+    if (be_is_data_sheet(name))
+        return be_read_data_sheet(name, gpu, error);
+    be_profile *profile = malloc(sizeof *profile);
+    be_status status = profile
+                           ? be_load_named_profile(name, profile, error)
+                           : BE_FAIL(error, BE_ERROR_MEMORY, "cannot read %s: out of memory", name);
+    if (status == BE_OK && !profile->machine.gpu.measured)
+        status = BE_FAIL(error, BE_ERROR_INPUT,
+                         "%s has no GPU; export the profile of a machine that has one", name);
+    if (status == BE_OK)
+        *gpu = profile->machine.gpu;
+    free(profile);
     return status;
 }
 

@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     be_error error = {""};
     if (be_load_named_profile(path.text, &profile, &error) == BE_OK) {
         const int64_t n = INT64_C(3) << size % 15;
-        const be_question question = {be_gemm_plain((be_type)(size % 4), n, n, n), 1, false,
+        const be_gemm_args product = be_gemm_plain((be_type)(size % 4), n, n, n);
+        const be_question question = {be_gemm_call(&product), 1, false,
                                       be_measured_resources(&profile)};
         const be_advice advice = be_advise(&profile, &question);
         for (be_route route = 0; route < BE_ROUTE_COUNT; route++)

@@ -7,7 +7,8 @@
 static be_advice advise(machine_sheet sheet, be_gemm_args call, int64_t calls, bool resident)
 {
     be_profile *profile = make_profile(sheet);
-    const be_question question = {call, calls, resident, be_measured_resources(profile)};
+    const be_question question = {be_gemm_call(&call), calls, resident,
+                                  be_measured_resources(profile)};
     const be_advice advice = be_advise(profile, &question);
     free(profile);
     return advice;
@@ -41,10 +42,12 @@ static void the_winner_changes_at_the_break_even_size(void **state)
     for (int resident = 0; resident <= 1; resident++) {
         const int64_t calls = resident ? 1000000 : 1;
         const int64_t n = advise(server_sheet, square(BE_DOUBLE, 7), calls, resident).break_even.n;
-        assert_int_equal(advise(server_sheet, square(BE_DOUBLE, n + n / 20), calls, resident).route,
-                         BE_ROUTE_GPU);
-        assert_int_equal(advise(server_sheet, square(BE_DOUBLE, n - n / 20), calls, resident).route,
-                         BE_ROUTE_CPU);
+        assert_int_equal(
+            advise(server_sheet, square(BE_DOUBLE, n + n / 20), calls, resident).fastest,
+            BE_ROUTE_GPU);
+        assert_int_equal(
+            advise(server_sheet, square(BE_DOUBLE, n - n / 20), calls, resident).fastest,
+            BE_ROUTE_CPU);
     }
     assert_int_equal(advise(desktop_sheet, square(BE_DOUBLE, 999), 1, false).break_even.n, 0);
 }
@@ -57,8 +60,8 @@ static void reuses_repay_the_copies(void **state)
     const be_advice once = advise(server_sheet, thin, 1, true);
     assert_near(once.reuses, 2, 0);
     assert_near(once.calls_to_start, 62, 0);
-    assert_int_equal(once.route, BE_ROUTE_CPU);
-    assert_int_equal(advise(server_sheet, thin, 2, true).route, BE_ROUTE_GPU);
+    assert_int_equal(once.fastest, BE_ROUTE_CPU);
+    assert_int_equal(advise(server_sheet, thin, 2, true).fastest, BE_ROUTE_GPU);
     assert_true(isinf(advise(server_sheet, square(BE_FLOAT, 10), 1, true).reuses));
 }
 

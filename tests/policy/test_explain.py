@@ -1,10 +1,13 @@
 """`breakeven explain`, on the shipped profile and on profiles that users bring."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
+
+PROMISES = Path(__file__).parents[1] / "promises"
 
 
 @pytest.fixture
@@ -41,6 +44,69 @@ def test_a_large_product_goes_to_the_gpu_and_waits_for_copies(answer):
     assert 64 < gpu["break_even"]["n"] < 1024
 
 
+def test_every_served_routine_is_explained(explain, answer):
+    listed = re.findall(
+        r"\b([dz][a-z2]+)((?: [A-Z]+)+)", explain("--help").stdout.split("of z.")[1]
+    )
+    table = (Path(__file__).parents[2] / "src/routines/routines.def").read_text()
+    served = re.findall(r"\b([dz]\w+)_[,)]", table.partition("\nTIMED(")[0])
+    assert [routine for routine, _ in listed] == served != []
+    for routine, names in listed:
+        sizes = dict(zip(names.lower().split(), [3000, 2000, 1000], strict=False))
+        result = answer(routine, *map(str, sizes.values()))
+        assert (result["routine"], result["sizes"]) == (routine, sizes)
+        assert 0 < result["gpu"]["compute_seconds"] <= result["seconds"]["gpu"] < 100
+        assert 0 < result["seconds"]["cpu"] < 1000
+
+
+def test_values_alone_take_less_time_than_vectors(answer):
+    for words in ["dsyevd", "3000"], ["zgesdd", "3000", "2000"], ["sgeev", "3000"]:
+        assert answer(*words, "--no-vectors")["seconds"]["cpu"] < answer(*words)["seconds"]["cpu"]
+
+
+def test_the_gpu_wins_only_calls_that_are_worth_its_start(answer, explain):
+    words = ["dgemm", "512", "512", "512"]
+    once = answer(*words)
+    assert once["gpu"]["calls_to_repay_start"] > 500
+    assert (once["route"], once["route_once_started"]) == ("cpu", "gpu")
+    assert "Winner      cpu, since the GPU would save only" in explain(*words).stdout
+    assert answer(*words, "--calls", str(once["gpu"]["calls_to_repay_start"]))["route"] == "gpu"
+
+
+def test_float_is_named_where_it_changes_the_verdict(answer, explain):
+    words = ["dgemm", "8000", "8000", "8000"]
+    cut = ["--gpu", "fp64=0.1,fp32=30,link=16"]
+    result = answer(*words, *cut)
+    assert result["route_in_float"] == "gpu" != result["route"]
+    assert result["gpu"]["limit"] == "cut_fp64"
+    assert "In float    the winner would be gpu: sgemm" in explain(*words, *cut).stdout
+    assert "In float" not in explain(*words).stdout
+
+
+def test_a_data_sheet_gives_a_bound(answer, explain):
+    sheet = ["--gpu", "FP64=67, fp32=67, link=64, memory=80GiB"]
+    for words in ["dgemm", "4000", "4000", "4000"], ["dsyevd", "4000"], ["sgemv", "9000", "9000"]:
+        real, bound = answer(*words), answer(*words, *sheet)
+        assert (real["bound"], bound["bound"]) == (False, True)
+        assert bound["seconds"]["gpu"] < real["seconds"]["gpu"]
+        assert bound["seconds"]["cpu"] == real["seconds"]["cpu"]
+    product = answer("dgemm", "10000", "10000", "10000", *sheet)["gpu"]
+    assert product["compute_seconds"] == pytest.approx(2e12 / 67e12, rel=0.01)
+    assert product["download_seconds"] == pytest.approx(8e8 / 64e9, rel=0.01)
+    assert "a bound" in explain("dpotrf", "9", *sheet).stdout
+
+
+def test_one_machines_cpu_is_set_against_anothers_gpu(answer, shipped, tmp_path):
+    profile = json.loads(shipped)
+    del profile["machine"]["gpu"], profile["blas"]
+    (tmp_path / "cpu.json").write_text(json.dumps(profile))
+    words = ["dgetrf", "5000", "5000"]
+    mixed = answer(*words, "--gpu", "h100", profile="cpu.json")["seconds"]
+    alone, whole = answer(*words, profile="cpu.json")["seconds"], answer(*words)["seconds"]
+    assert (mixed["cpu"], mixed["gpu"]) == (alone["cpu"], whole["gpu"])
+    assert alone["cpu"] != whole["cpu"]
+
+
 def test_a_tiny_product_never_pays(answer):
     once = answer("SGEMM", "10", "10", "10")
     often = answer("sgemm", "10", "10", "10", "--calls", "10000000")
@@ -64,7 +130,7 @@ def test_matrices_too_large_to_stay_are_said_to_be(answer):
 
 
 def test_a_thin_product_is_shared_only_from_pinned_memory(answer, explain):
-    words = ["dgemm", "4096", "4096", "16"]
+    words = ["dgemm", "4096", "4096", "16", "--calls", "1000"]
     ordinary, pinned = answer(*words), answer(*words, "--pinned")
     assert (pinned["route"], pinned["pinned"], ordinary["pinned"]) == ("hybrid", True, False)
     assert ordinary["route"] != "hybrid"
@@ -83,7 +149,7 @@ def test_a_profile_of_the_first_release_predicts_what_it_did(answer):
         "4096",
         "4096",
         "4096",
-        profile=Path(__file__).parents[1] / "promises/profile-1.json",
+        profile=PROMISES / "profile-1.json",
     )
     seconds = [result["seconds"][route] for route in ("cpu", "small", "gpu")]
     assert seconds == pytest.approx([0.150, 3.25, 0.00697], rel=0.005)
@@ -97,6 +163,7 @@ def test_a_profile_without_a_gpu_points_to_the_shipped_one(explain, answer, ship
     result = answer(*words, profile="cpu.json")
     assert (result["route"], result["seconds"]["gpu"], result["gpu"]) == ("cpu", None, None)
     assert "--profile h100" in explain(*words, profile="cpu.json").stdout
+    assert "cpu.json has no GPU" in explain(*words, "--gpu", "cpu.json").stderr
 
 
 def test_a_profile_saved_on_windows_gives_the_same_answer(answer, shipped, tmp_path):
@@ -108,7 +175,19 @@ def test_a_profile_saved_on_windows_gives_the_same_answer(answer, shipped, tmp_p
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["dsyrk", "1", "1", "1"], "sgemm, dgemm, cgemm, zgemm"),
+        (["dgges", "8"], "'dgges' is not a routine that is served"),
+        (["", "8"], "not a routine"),
+        ([], "give a routine"),
+        (["dsyrk", "1", "1", "1"], "two sizes, as in: breakeven explain dsyrk N K"),
+        (["dgesv", "8", "0"], "NRHS: '0'"),
+        (["dorgqr", "8", "9", "8"], "M >= N >= K"),
+        (["zunmqr", "8", "9", "9"], "M >= K"),
+        (["dpotrf", "8", "--no-vectors"], "not for dpotrf"),
+        (["dpotrf", "8", "--pinned"], "--pinned is for gemm"),
+        (["dpotrf", "8", "--gpu", "fp64=1,fp32=2"], "lacks link"),
+        (["dpotrf", "8", "--gpu", "fp64=nan,fp32=2,link=3"], "fp64: 'nan'"),
+        (["dpotrf", "8", "--gpu", "fp64=1,fp32=2T,link=3"], "TFLOP/s"),
+        (["dpotrf", "8", "--gpu", "fp16=1"], "fp64, fp32, link, memory"),
         (["dgemm", "8", "8"], "three sizes"),
         (["dgemm", "8", "0", "8"], "N: '0'"),
         (["dgemm", "-5", "8", "8"], "-5"),
