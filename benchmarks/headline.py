@@ -36,7 +36,6 @@ from routines import (
     wheels,
 )
 from timing import (
-    BREAKEVEN,
     BUILD,
     PRODUCTS,
     START_GPU,

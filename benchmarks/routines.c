@@ -66,7 +66,7 @@ static bool time_routine(be_case_spec spec)
     while (count < BE_COUNT(samples) && be_now_seconds() - start < seconds);
     const bool has_failed = be_routines[spec.routine].interface == BE_LAPACK &&
                             *(const int *)problem.call.info.elements != 0;
-    const be_sizes sizes = be_sizes_of(&problem.call);
+    const be_named_sizes sizes = be_named_sizes_of(&problem.call);
     be_error names = {""};
     for (int i = 0; i < sizes.count; i++)
         be_append(&names, "%s%s", i ? " " : "", sizes.names[i]);

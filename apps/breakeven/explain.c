@@ -64,7 +64,7 @@ static be_words in_capitals(const char *name)
 /* Like "dgesv N NRHS". */
 static be_error usage_of(be_routine routine, be_type type)
 {
-    const be_sizes sizes = be_sizes_of(&(be_call){.routine = routine});
+    const be_named_sizes sizes = be_named_sizes_of(&(be_call){.routine = routine});
     be_error usage;
     be_describe(&usage, "%s", be_routine_name(routine, type).text);
     for (int i = 0; i < sizes.count; i++)
@@ -105,7 +105,7 @@ static be_call read_call(const request *wanted)
         be_refuse("'%.100s' is not a routine that is served; 'breakeven explain --help' lists them",
                   wanted->words[0]);
     const be_name name = be_routine_name(call.routine, call.type);
-    be_sizes sizes = be_sizes_of(&call);
+    be_named_sizes sizes = be_named_sizes_of(&call);
     if (wanted->word_count != 1 + sizes.count)
         be_refuse("give %s, as in: breakeven explain %s", counts[sizes.count],
                   usage_of(call.routine, call.type).message);

@@ -111,7 +111,7 @@ static void print_count(const char *label, double count, const char *noun, const
 /* Like "4096 x 4096 x 16". */
 static be_error sizes_in_words(const be_call *call)
 {
-    const be_sizes sizes = be_sizes_of(call);
+    const be_named_sizes sizes = be_named_sizes_of(call);
     be_error words = {""};
     for (int i = 0; i < sizes.count; i++)
         be_append(&words, "%s%lld",
@@ -221,7 +221,7 @@ static json_t *sizes(const be_call *call)
 {
     if (call->n == 0)
         return json_null();
-    const be_sizes all = be_sizes_of(call);
+    const be_named_sizes all = be_named_sizes_of(call);
     json_t *object = json_object();
     for (int i = 0; i < all.count; i++)
         json_object_set_new(object, all.names[i], json_integer(all.values[i]));

@@ -38,7 +38,7 @@ static double host_seconds(const double seconds[BE_ROUTE_COUNT])
 
 static be_call scaled(const be_call *call, double factor)
 {
-    be_sizes sizes = be_sizes_of(call);
+    be_named_sizes sizes = be_named_sizes_of(call);
     for (int i = 0; i < sizes.count; i++)
         sizes.values[i] = be_clamp(llround((double)sizes.values[i] * factor), 1, INT32_MAX);
     be_call other = *call;

@@ -14,10 +14,10 @@ static const char *const argument_names[BE_NETLIB_COUNT][BE_MOST_ARGUMENTS] = {
 #include "routines/routines.def"
 };
 
-be_sizes be_sizes_of(const be_call *call)
+be_named_sizes be_named_sizes_of(const be_call *call)
 {
     const be_routine_entry *entry = &be_routines[call->routine];
-    be_sizes sizes = {0};
+    be_named_sizes sizes = {0};
     for (int i = 0; i < entry->count && sizes.count < BE_COUNT(sizes.values); i++) {
         if (entry->arguments[i].kind != BE_SIZE_ARGUMENT)
             continue;

@@ -9,9 +9,9 @@ typedef struct {
     int count;
     const char *names[3];
     int64_t values[3];
-} be_sizes;
+} be_named_sizes;
 
-be_sizes be_sizes_of(const be_call *call);
+be_named_sizes be_named_sizes_of(const be_call *call);
 
 /* False if no routine that is served has that name, in any letter case. Else `call` has that
  * routine and type, and the commonest options: left, lower, not transposed, alpha = 1, beta = 0,
