@@ -53,15 +53,22 @@ static bool lacks_interpreter(int file)
     return true;
 }
 
-static bool holds(const void *bytes, size_t count, const char *text)
+/* Whether the bytes hold `before`, one of the `letters`, and `after`. */
+static bool holds(const void *bytes, size_t count, const char *before, const char *letters,
+                  const char *after)
 {
-    return memmem(bytes, count, text, strlen(text)) != NULL;
+    for (; *letters; letters++) {
+        be_error text;
+        be_describe(&text, "%s%c%s", before, *letters, after);
+        if (memmem(bytes, count, text.message, strlen(text.message)))
+            return true;
+    }
+    return false;
 }
 
 /* Even a stripped BLAS holds the name that each routine gives to xerbla. */
 static program_traits traits_of(const char *command)
 {
-    static const char *const blas_names[] = {"DGEMM ", "SGEMM ", "ZGEMM ", "CGEMM ", NULL};
     program_traits traits = {0};
     struct stat status;
     const int file = open_program(command);
@@ -72,9 +79,8 @@ static program_traits traits_of(const char *command)
     if (count > 0 && bytes != MAP_FAILED) {
         traits.is_static = lacks_interpreter(file);
         traits.is_privileged = status.st_mode & (S_ISUID | S_ISGID);
-        traits.uses_matmul = holds(bytes, count, "_gfortran_matmul_");
-        for (const char *const *name = blas_names; *name && !traits.holds_blas; name++)
-            traits.holds_blas = holds(bytes, count, *name);
+        traits.uses_matmul = holds(bytes, count, "_gfortran_matmul_", "rc", "");
+        traits.holds_blas = holds(bytes, count, "", "DSZC", "GEMM ");
         munmap(bytes, count);
     }
     close(file);
@@ -146,10 +152,11 @@ be_error be_explain_no_calls(const be_loaded *loaded, const char *command)
     else if (loaded->blas[0])
         explain_idle_blas(name, base_name(loaded->blas), &note);
     else if (traits.holds_blas)
-        be_describe(&note,
-                    "`%.60s` has its BLAS linked in statically, where breakeven cannot reach it. "
-                    "Link it against a shared BLAS.",
-                    name);
+        be_describe(
+            &note,
+            "`%.60s` seems to have its BLAS linked in statically, where breakeven cannot reach it. "
+            "Link it against a shared BLAS.",
+            name);
     else if (is_launcher(name))
         be_describe(&note,
                     "breakeven saw only the launcher `%.60s`, so any program that it started is "

@@ -7,6 +7,7 @@ static const char *const reasons[BE_OUTCOME_COUNT] = {
     [BE_STAYED_FORCED] = "forced",
     [BE_STAYED_EMPTY] = "nothing to compute",
     [BE_STAYED_INVALID] = "bad arguments",
+    [BE_STAYED_SHORT_WORKSPACE] = "less workspace than LAPACK's manual asks for",
     [BE_STAYED_COPIES] = "the copies cost more than the GPU saves",
     [BE_STAYED_ARITHMETIC] = "the GPU is slower at this size and type",
     [BE_STAYED_TRIAL] = "a trial of the slower route",

@@ -48,12 +48,16 @@ typedef struct {
     double top_share;
 } burden;
 
+static int64_t size_class_of(const be_account_row *row)
+{
+    return strtoll(row->size_class, NULL, 10);
+}
+
 /* An account from an earlier release has only the size class. */
 static int64_t longest_size(const be_account_row *row)
 {
     const int64_t *sizes = row->sizes.of;
-    return sizes[0] > 0 ? be_max(sizes[0], be_max(sizes[1], sizes[2]))
-                        : strtoll(row->size_class, NULL, 10);
+    return sizes[0] > 0 ? be_max(sizes[0], be_max(sizes[1], sizes[2])) : size_class_of(row);
 }
 
 static bool is_in_double(const be_account_row *row)
@@ -75,7 +79,6 @@ static limit limit_of(const be_account *account, const be_account_row *row)
     if (longest_size(row) < LEAST_GPU_SIZE)
         return TOO_SMALL;
     switch (row->outcome) {
-    case BE_WENT_SMALL:
     case BE_WENT_CPU:
         return TOO_SMALL;
     case BE_WENT_GPU:
@@ -87,6 +90,11 @@ static limit limit_of(const be_account *account, const be_account_row *row)
         return COPIES;
     case BE_STAYED_NO_GPU:
         return NO_GPU;
+    /* Our kernels take thin products, and large ones too where the program's BLAS is slow. */
+    case BE_WENT_SMALL:
+        return size_class_of(row) < LEAST_GPU_SIZE ? TOO_SMALL
+               : lacks_driver(account)             ? NO_GPU
+                                                   : OTHER;
     case BE_WENT_SUBSTITUTE:
         return lacks_driver(account) ? NO_GPU : OTHER;
     case BE_STAYED_NOT_STARTED:
@@ -202,7 +210,7 @@ static void say_other(const be_account_row *row, const char *calls, be_error *te
     else if (row->outcome == BE_STAYED_REPRODUCIBLE)
         next = "Unset MKL_CBWR, if the last bits of the results may vary.";
     be_append(text, "in calls such as %s, which stayed on the CPU (%s). %s", calls,
-              row->outcome == BE_WENT_SUBSTITUTE ? "with a faster driver" : row->reason, next);
+              row->reason[0] ? row->reason : "where breakeven has a faster way", next);
 }
 
 static void say_limit(const be_account *account, limit found, const be_account_row *row,

@@ -43,11 +43,22 @@ static be_outcome dispatch_and_count(be_dispatcher *dispatcher, const be_call *c
     be_booking booking = {result.seconds, result.saved, .nested_saved = nested_saved,
                           .copy_seconds = result.copy_seconds,
                           .start_seconds = result.start_seconds};
-    if (!refusal && result.outcome != BE_STAYED_EMPTY)
+    if (result.outcome != BE_STAYED_EMPTY && result.outcome != BE_STAYED_INVALID)
         booking.sizes = sizes_as_given(call, origin);
     be_count_call((be_account_place){call->routine, call->type, be_row_for(volume, result.outcome)},
                   booking, result.is_settled);
     return result.outcome;
+}
+
+/* A library may accept less workspace than the manual asks for, and its answer to a workspace query
+ * may say so. Such a call has no bad arguments. */
+__attribute__((noinline)) static be_outcome fault_of(const be_call *call)
+{
+    be_call roomy = *call;
+    roomy.lwork = roomy.lrwork = roomy.liwork = INT64_MAX;
+    return be_has_argument(call->routine, BE_LENGTH_ARGUMENT) && be_describe_call(&roomy)
+               ? BE_STAYED_SHORT_WORKSPACE
+               : BE_STAYED_INVALID;
 }
 
 void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
@@ -62,9 +73,11 @@ void be_dispatch_program_call(be_dispatcher *dispatcher, be_origin origin)
     const bool is_dispatched =
         is_counted && (be_routines[call.routine].interface == BE_TIMED ||
                        (is_valid && (call.routine == BE_GEMM || be_call_computes(&call))));
-    const be_outcome refusal = is_valid ? BE_STAYED_EMPTY : BE_STAYED_INVALID;
-    if (is_counted)
-        dispatch_and_count(dispatcher, &call, &origin, is_dispatched ? NULL : &refusal);
+    if (is_dispatched)
+        dispatch_and_count(dispatcher, &call, &origin, NULL);
+    else if (is_counted)
+        dispatch_and_count(dispatcher, &call, &origin,
+                           &(be_outcome){is_valid ? BE_STAYED_EMPTY : fault_of(&call)});
     be_floats_set(origin.floats);
     errno = program_errno;
     /* Last, since an xerbla_ may never return. */

@@ -224,7 +224,7 @@ static void write_suites(const be_page *page)
     json_decref(suites);
 }
 
-const be_page_kind be_page_bench = {"bench", facts, check, write_facts, write_suites};
+const be_page_kind be_page_bench = {"bench", facts, check, write_facts, write_suites, NULL};
 
 static be_text machine_of(const json_t *document)
 {

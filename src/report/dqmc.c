@@ -349,4 +349,5 @@ static void write_simulations(const be_page *page)
     be_emit(page->out, "</section>\n");
 }
 
-const be_page_kind be_page_dqmc = {"dqmc", facts, check, write_interaction, write_simulations};
+const be_page_kind be_page_dqmc = {"dqmc", facts, check, write_interaction, write_simulations,
+                                   NULL};

@@ -28,6 +28,7 @@ typedef struct {
     be_status (*check)(const json_t *document, const char *name, be_error *error);
     void (*write_facts)(FILE *out, const json_t *document); /* Further facts; may be NULL. */
     void (*write)(const be_page *page);
+    void (*write_verdict)(FILE *out, const json_t *document); /* Above the facts; may be NULL. */
 } be_page_kind;
 
 extern const be_page_kind be_page_bench, be_page_dqmc, be_page_run, be_page_scan, be_page_trace;

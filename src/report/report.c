@@ -132,14 +132,17 @@ static be_page page_of(FILE *out, const inputs *given, const be_page_kind *kind)
     return page;
 }
 
-static void write_file_gpu(FILE *out, const inputs *given, int index)
+static void write_file_card(FILE *out, const inputs *given, int index)
 {
     const be_page_file file = file_at(given, index);
     const be_page_kind *kind = kind_of(file.document);
     be_emit(out, "<article>\n<h3>");
     if (given->count > 1)
         be_emit(out, "<b class='letter'>%s</b> ", file.letter);
-    be_emit(out, "%s <small>%s</small></h3>\n<dl>\n", file.name.text, kind->name);
+    be_emit(out, "%s <small>%s</small></h3>\n", file.name.text, kind->name);
+    if (kind->write_verdict)
+        kind->write_verdict(out, file.document);
+    be_emit(out, "<dl>\n");
     be_html_facts(out, file.document, kind->facts);
     if (kind->write_facts)
         kind->write_facts(out, file.document);
@@ -158,7 +161,7 @@ static be_status write_page(FILE *out, const inputs *given, be_error *error)
             "<header>\n<h1>breakeven report</h1>\n",
             be_style_plots, be_style_page);
     for (int i = 0; i < given->count; i++)
-        write_file_gpu(out, given, i);
+        write_file_card(out, given, i);
     be_emit(out, "</header>\n<main>\n");
     json_t *contents = json_array();
     for (int i = 0; i < BE_COUNT(kinds); i++) {

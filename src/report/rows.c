@@ -107,5 +107,5 @@ const char *be_row_mark(const json_t *row)
 bool be_row_timed(const json_t *row)
 {
     return be_field_is(row, "status", "") || be_field_is(row, "status", "measured") ||
-           be_field_is(row, "status", "extrapolated");
+           be_field_is(row, "status", "extrapolated") || be_field_is(row, "status", "estimated");
 }

@@ -1,45 +1,45 @@
 /* The report of `run`. */
-#include "report/figure.h"
+#include "account/json.h"
 #include "report/ranks.h"
 #include "report/rows.h"
+#include "report/run_gain.h"
 #include "report/table.h"
 
 #include <math.h>
 
-static const be_field facts[] = {{"command", "command", BE_AS_LIST},
-                                 {"rank", "rank", BE_AS_NUMBER},
-                                 {"ranks", NULL, BE_AS_NUMBER},
-                                 {"#given", "ranks", BE_AS_TEXT},
-                                 {"wall_seconds", "wall time", BE_AS_SECONDS},
-                                 {"blas_seconds", "in BLAS", BE_AS_SECONDS},
-                                 {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
-                                 {"predicted_saved_seconds", "saved (predicted)", BE_AS_SECONDS},
-                                 {"overhead_seconds", "overhead", BE_AS_SECONDS},
-                                 {"gpu_note", "GPU", BE_AS_TEXT},
-                                 {0}};
-
-static const be_field columns[] = {
-    {"routine", "routine", BE_AS_TEXT},
-    {"size_class", "size", BE_AS_TEXT},
-    {"route", "route", BE_AS_TEXT},
-    {"count", "calls", BE_AS_NUMBER},
-    {"seconds", "time", BE_AS_SECONDS},
-    {"nested_seconds", "of that, within other calls", BE_AS_SECONDS},
+static const be_field facts[] = {
+    {"command", "command", BE_AS_LIST},
+    {"rank", "rank", BE_AS_NUMBER},
+    {"ranks", NULL, BE_AS_NUMBER},
+    {"#given", "ranks", BE_AS_TEXT},
+    {"wall_seconds", "wall time", BE_AS_SECONDS},
+    {"blas_seconds", "in BLAS", BE_AS_SECONDS},
     {"saved_seconds", "saved (estimate)", BE_AS_SECONDS},
-    {"predicted_saved_seconds", "saved (predicted)", BE_AS_SECONDS},
-    {"nested_saved_seconds", "saved by its calls", BE_AS_SECONDS},
-    {"nested_predicted_saved_seconds", "saved by its calls (predicted)", BE_AS_SECONDS},
-    {"reason", "why on the CPU", BE_AS_TEXT},
-    {"sampled", NULL, BE_AS_FLAG},
+    {"predicted_saved_seconds", "further saved (by the profile)", BE_AS_SECONDS},
+    {"overhead_seconds", "overhead", BE_AS_SECONDS},
+    {"concurrency", NULL, BE_AS_NUMBER},
+    {"fp64_ratio", NULL, BE_AS_NUMBER},
+    {"no_calls_note", NULL, BE_AS_TEXT},
+    {"gpu_note", "GPU", BE_AS_TEXT},
+    {"numpy_note", "NumPy", BE_AS_TEXT},
     {0}};
 
-static const be_bar_part routes[] = {
-    {"#small", "small kernels", BE_ORANGE},
-    {"#cpu", "the program's BLAS", BE_GREY},
-    {"#gpu", "GPU", BE_BLUE},
-    {"#hybrid", "CPU and GPU together", BE_GREEN},
-    {"#substitute", "a faster driver of the program's LAPACK", BE_PINK},
-    {0}};
+static const be_field columns[] = {{"routine", "routine", BE_AS_TEXT},
+                                   {"#size", "size", BE_AS_TEXT},
+                                   {"size_class", NULL, BE_AS_TEXT},
+                                   {"sizes", NULL, BE_AS_LIST},
+                                   {"route", "route", BE_AS_TEXT},
+                                   {"count", "calls", BE_AS_NUMBER},
+                                   {"seconds", "time", BE_AS_SECONDS},
+                                   {"nested_seconds", "of that, nested", BE_AS_SECONDS},
+                                   {"#plain", "plain (estimate)", BE_AS_SECONDS},
+                                   {"saved_seconds", NULL, BE_AS_SECONDS},
+                                   {"predicted_saved_seconds", NULL, BE_AS_SECONDS},
+                                   {"nested_saved_seconds", NULL, BE_AS_SECONDS},
+                                   {"nested_predicted_saved_seconds", NULL, BE_AS_SECONDS},
+                                   {"reason", "why on the CPU", BE_AS_TEXT},
+                                   {"sampled", NULL, BE_AS_FLAG},
+                                   {0}};
 
 static be_status check(const json_t *document, const char *name, be_error *error)
 {
@@ -48,10 +48,14 @@ static be_status check(const json_t *document, const char *name, be_error *error
 
 static void derive(json_t *row)
 {
+    const be_account_row read = be_read_account_row(row);
+    be_field_set_text(row, "#size", be_textf("%s", be_say_sizes(&read).text));
+    be_field_set_number(row, "#plain", be_plain_seconds(&read));
     be_field_set_text(row, "#label",
-                      be_textf("%s %s, %s", be_field_text(row, "routine"),
-                               be_field_text(row, "size_class"), be_field_text(row, "route")));
-    for (const be_bar_part *route = routes; route->key; route++)
+                      be_textf("%s %s, %s%s", be_field_text(row, "routine"),
+                               be_field_text(row, "#size"), be_field_text(row, "route"),
+                               be_outermost_share(&read) < 0.5 ? ", nested" : ""));
+    for (const be_bar_part *route = be_route_parts; route->key; route++)
         be_field_set_number(
             row, route->key,
             be_field_is(row, "route", route->key + 1) ? be_field_number(row, "seconds") : 0);
@@ -76,22 +80,6 @@ static be_text share_of_wall_time(const json_t *document)
                     be_quantity(wall, BE_AS_SECONDS).text);
 }
 
-static be_text savings(const json_t *document)
-{
-    const double saved = be_field_number(document, "saved_seconds");
-    const double predicted = be_field_number(document, "predicted_saved_seconds");
-    be_text text = {""};
-    if (be_plottable(fabs(saved)))
-        text = be_textf(" Routing %s an estimated %s.", saved > 0 ? "saved" : "cost",
-                        be_quantity(fabs(saved), BE_AS_SECONDS).text);
-    if (be_plottable(fabs(predicted)))
-        text =
-            be_textf("%s Where the program's BLAS was not timed, the profile predicts a %s of %s.",
-                     text.text, predicted > 0 ? "saving" : "loss",
-                     be_quantity(fabs(predicted), BE_AS_SECONDS).text);
-    return text;
-}
-
 /* A call that another one makes has its time in both rows, and once in blas_seconds. */
 static be_text conclude(const be_evidence *evidence)
 {
@@ -104,19 +92,19 @@ static be_text conclude(const be_evidence *evidence)
                  "makes.",
                  be_quantity(listed - whole, BE_AS_SECONDS).text);
     return be_textf(
-        "%sThe largest part of the time in BLAS, %s, went to %s at size %s on the %s route.%s%s",
+        "%sThe largest part of the time in BLAS, %s, went to %s at size %s on the %s route.%s",
         share_of_wall_time(evidence->document).text,
         be_quantity(fmin(1, be_field_number(top, "seconds") / whole), BE_AS_SHARE).text,
         be_text_cut(be_field_text(top, "routine"), 40).text,
-        be_text_cut(be_field_text(top, "size_class"), 40).text,
-        be_text_cut(be_field_text(top, "route"), 40).text, listed > 1.01 * whole ? nested.text : "",
-        savings(evidence->document).text);
+        be_text_cut(be_field_text(top, "#size"), 40).text,
+        be_text_cut(be_field_text(top, "route"), 40).text,
+        listed > 1.01 * whole ? nested.text : "");
 }
 
 static const be_figure calls = {.title = "Time by routine, size and route",
                                 .label = "#label",
                                 .y = {"seconds", "other routes", BE_AS_SECONDS},
-                                .bars = {.parts = routes, .ranked = true},
+                                .bars = {.parts = be_route_parts, .ranked = true},
                                 .columns = columns,
                                 .conclude = conclude};
 
@@ -137,17 +125,15 @@ static void write_ranks(const be_page *page, const be_page_file *file)
 static void write_calls(const be_page *page)
 {
     json_t *rows = be_page_rows(page, "calls", derive);
-    be_page_section(page, "BLAS calls",
-                    "A size is the cube root of m n k. Small calls are timed by sampling.");
-    for (const be_page_file *file = page->files; file < page->files + page->count; file++) {
-        if (be_rows_first(rows, BE_ROW_FILE, file->letter))
-            continue;
-        be_emit(page->out, "<article>\n");
-        be_page_conclusion(page, file,
-                           "No call reached breakeven. The program may link its BLAS statically, "
-                           "or multiply without one, as plain einsum and gfortran's matmul do.");
-        be_emit(page->out, "</article>\n");
+    if (json_array_size(rows) == 0) {
+        json_decref(rows);
+        return;
     }
+    be_page_section(page, "BLAS calls",
+                    "A size is m x n, followed by the inner size of a product or the number of "
+                    "right-hand sides. A nested call is made by another routine, whose time "
+                    "includes it. Small calls are timed by sampling.");
+    be_write_gain(page);
     be_figure_write(page, &calls, rows);
     for (const be_page_file *file = page->files; file < page->files + page->count; file++)
         write_ranks(page, file);
@@ -155,4 +141,4 @@ static void write_calls(const be_page *page)
     json_decref(rows);
 }
 
-const be_page_kind be_page_run = {"run", facts, check, NULL, write_calls};
+const be_page_kind be_page_run = {"run", facts, check, NULL, write_calls, be_html_verdict};

@@ -197,7 +197,7 @@ static void write_scans(const be_page *page)
     be_emit(page->out, "</section>\n");
 }
 
-const be_page_kind be_page_scan = {"scan", facts, check, NULL, write_scans};
+const be_page_kind be_page_scan = {"scan", facts, check, NULL, write_scans, NULL};
 
 bool be_page_scan_image(const be_page *page)
 {

@@ -159,4 +159,4 @@ static void write_traces(const be_page *page)
     be_emit(page->out, "</section>\n");
 }
 
-const be_page_kind be_page_trace = {"trace", facts, check, write_devices, write_traces};
+const be_page_kind be_page_trace = {"trace", facts, check, write_devices, write_traces, NULL};

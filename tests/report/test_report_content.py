@@ -35,8 +35,9 @@ CONCLUSIONS = {
     "Throughput against threads": "The GPU needs 131,072 threads to reach 90% of its best rate, "
     "10 Top/s.",
     "Time by routine, size and route": "BLAS took 40% of a run of 10 s. The largest part of the "
-    "time in BLAS, 75%, went to dgemm at size 4096-8191 on the gpu route. Routing saved an "
-    "estimated 30 s.",
+    "time in BLAS, 75%, went to dgemm at size 4096-8191 on the gpu route.",
+    "Time plain and now, by routine": "The run took 10 s. Plain, which is without breakeven, it "
+    "would have taken an estimated 40 s.",
     "Where the time went": "Of 1 s in all, the largest part, 60%, is “copies”.",
     "Kernels": "Of 100 ms in all, the largest part, 100%, is “void add<float, 256>(float*)”.",
     "Copies": "Of 600 ms in all, the largest part, 100%, is “host to device, pageable”.",
@@ -157,8 +158,8 @@ def test_files_overlay_each_with_its_own_break_even(build, tmp_path):
     ("change", "words"),
     [
         ({"blas_seconds": 25}, "BLAS took 25 s, summed over threads and processes, in a run of 10"),
-        ({"saved_seconds": -0.5}, "Routing cost an estimated 500 ms."),
-        ({"calls": []}, "No call reached breakeven."),
+        ({"saved_seconds": -2}, "took an estimated 1.2 times as long as without breakeven"),
+        ({"calls": []}, "The program made no BLAS calls"),
         ({"command": None}, "GPU the GPU was busy"),
     ],
 )

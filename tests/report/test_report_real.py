@@ -33,17 +33,18 @@ def test_run(build, tmp_path, produce):
     assert_sound(page)
     figure = figures(page)["Time by routine, size and route"]
     top = max(account["calls"], key=lambda call: call["seconds"])
-    assert (
-        f"dgemm at size {top['size_class']} on the {top['route']} route" in conclusions(figure)[0]
-    )
-    assert "dgemm 128-255 cpu 3 " in plain(figure)
+    size = "x".join(map(str, top["sizes"]))
+    assert f"dgemm at size {size} on the {top['route']} route" in conclusions(figure)[0]
+    assert re.search(r"dgemm (\d{3})x\1x\1 cpu 3 ", plain(figure))
+    top_of_page = plain(page.read_text().split("</style>")[1].split("<dl>")[0])
+    assert account["verdict"].replace("`", "") in top_of_page
     assert figure.count("class='bar'") == len(account["calls"]) >= 2
     assert "report_program <a>" in plain(page.read_text())
 
 
 def test_run_without_a_call(build, tmp_path, produce):
     account = produce("run", "--report", "real.json", "--", build / "bin/breakeven", "--version")
-    assert "No call reached breakeven" in render(build, tmp_path, account).read_text()
+    assert "breakeven loaded no BLAS" in plain(render(build, tmp_path, account).read_text())
 
 
 def test_trace_of_a_program_without_cuda(build, tmp_path, produce):

@@ -1,12 +1,13 @@
-"""The page of a run: nested calls, the ranks of a job, and a shortage of memory."""
+"""A run's page and printed account: nested calls, a job's ranks, and a shortage of memory."""
 
 import json
+import random
 import re
 import subprocess
 
 import pytest
 import report_samples as samples
-from report_tools import assert_sound, command, plain, render
+from report_tools import assert_sound, command, figures, plain, render, save
 
 
 def page_of_ranks(build, folder, *jobs):
@@ -65,3 +66,34 @@ def test_short_of_memory_the_page_is_whole_or_untouched(build, tmp_path):
         assert page.read_text() == ("old" if done.returncode else whole)
         assert done.returncode != 1 or "out of memory" in done.stderr
     assert statuses == {0, 1}
+
+
+def test_the_routines_and_the_rest_add_up_to_the_whole(build, tmp_path):
+    run = samples.run() | {"saved_seconds": 9.0}
+    inner, outer = run["calls"]
+    inner |= {"seconds": 2.0, "nested_seconds": 1.0, "saved_seconds": 4.0}
+    outer |= {"routine": "dgesdd", "saved_seconds": 5.0, "nested_saved_seconds": 2.0}
+    figure = figures(render(build, tmp_path, run))["Time plain and now, by routine"]
+    assert plain(figure.split("<tbody>")[1]) == (
+        "whole program, plain estimated 19 s whole program, now 10 s outside BLAS and LAPACK 6 s "
+        "dgesdd, plain estimated 10 s dgesdd, now 3 s dgemm, plain estimated 3 s dgemm, now 1 s"
+    )
+
+
+def test_the_ranks_of_a_job_are_printed_with_one_verdict(build, tmp_path):
+    page_of_ranks(build, tmp_path, ("job", [0, 1], 2))
+    printed = command(build, tmp_path, "report", "job.rank0.json", "job.rank1.json").stdout
+    heading, verdict, totals = printed.splitlines()[:3]
+    assert heading == "job.json, 2 ranks:"
+    assert "an estimated 3.7 times as fast" in verdict
+    assert "64% of its time is now outside" in verdict
+    assert totals.startswith("  11.0 s wall time, 8.00 s in BLAS and LAPACK (summed over threads)")
+
+
+def test_a_printed_account_holds_no_escapes_and_no_nan(build, tmp_path):
+    generator = random.Random(2)
+    runs = [samples.with_odd_numbers(samples.run(), generator) for _ in range(20)]
+    runs[0]["gpu_note"] = runs[0]["calls"][0]["routine"] = "\x1b[2J" + "é" * 1000
+    result = command(build, tmp_path, "report", "--verbose", *save(tmp_path, *runs))
+    assert (result.returncode, result.stdout.count("breakeven: The program")) == (0, 20)
+    assert not re.search(r"\x1b|\ufffd|\b(nan|inf)\b", result.stdout)
