@@ -39,6 +39,10 @@ static const double least_cut_fp64_ratio = 4;
 /* A gain or a loss of less than this is within the error of the estimate. */
 static const double least_change = 1.05;
 
+/* Our kernels can be several times as fast as NumPy's loops, so this share of the wall time may
+ * hide a gain that is worth telling. */
+static const double least_unknown_share = 0.02;
+
 /* A smaller share of the wall time is not worth a second remark. */
 static const double least_notable_share = 0.2;
 
@@ -136,30 +140,50 @@ static void share_out(const be_account *account, burden burdens[LIMIT_COUNT])
     }
 }
 
+/* NumPy's stacks of small matrices go to our kernels with nothing to compare them with. */
+static bool has_unknown_saving(const be_account *account)
+{
+    double seconds = 0;
+    for (const be_account_row *row = account->rows; row < account->rows + account->count; row++)
+        if (row->outcome == BE_WENT_SMALL && be_plain_seconds(row) == row->seconds)
+            seconds += row->seconds;
+    return seconds > least_unknown_share * account->wall_seconds;
+}
+
 static void say_speed(const be_account *account, double share, be_error *text)
 {
     const double wall = account->wall_seconds;
     const double plain = fmax(be_plain_wall_seconds(account), wall / 1000);
     const double factor = wall > 0 ? fmax(plain / wall, wall / plain) : 1;
-    if (factor < least_change)
+    const bool has_gained = plain > wall && factor >= least_change;
+    const bool is_unknown = has_unknown_saving(account);
+    const int decimals = factor < 9.95;
+    if (has_gained)
+        be_describe(text, "The program ran an estimated %.*f times as fast as without breakeven%s",
+                    decimals, factor, is_unknown ? ", or more" : "");
+    else if (is_unknown && factor < least_change)
+        be_describe(text, "The program's gain on its small matrices cannot be estimated");
+    else if (factor < least_change)
         be_describe(text, "The program ran about as fast as without breakeven");
     else
-        be_describe(text, "The program %s an estimated %.*f times as %s as without breakeven",
-                    plain > wall ? "ran" : "took",
-                    factor<9.95, factor, plain> wall ? "fast" : "long");
+        be_describe(text, "The program took an estimated %.*f times as long as without breakeven",
+                    decimals, factor);
     /* Some time went elsewhere, so the share is never rounded up to 100%. */
     be_append(text, ", and %.0f%% of its time is %s", fmin(100 * share, 99),
-              factor < least_change ? "" : "now ");
+              has_gained ? "now " : "");
 }
 
 static void say_outside(const burden burdens[LIMIT_COUNT], be_error *text)
 {
-    be_append(text, "outside BLAS and LAPACK, where breakeven cannot help. ");
+    be_append(text, "outside BLAS and LAPACK, such as in start-up, loops or element-wise work. ");
     if (burdens[NO_GPU].share >= least_notable_share)
         be_append(text,
                   "A GPU could shorten the %.0f%% in large calls; `breakeven run --profile h100` "
                   "predicts by how much.",
                   100 * burdens[NO_GPU].share);
+    else if (1 - burdens[OUTSIDE].share < least_notable_share)
+        be_append(text, "Faster linear algebra would gain little, even on a GPU, so profile the "
+                        "rest of the program.");
     else
         be_append(text, "To gain more, profile the rest of the program.");
 }

@@ -54,7 +54,7 @@ const char be_style_page[] =
     "footer{margin-top:32px}footer,.note{font-size:.8rem}\n"
     "dl{display:flex;flex-wrap:wrap;gap:8px 28px;margin:0}dt{font-size:.75rem}"
     "dd{margin:0;font-size:.9rem}\n"
-    ".verdict{margin:8px 0 14px;font-size:1.15rem}code{font-size:.88em}\n"
+    ".verdict{margin:8px 0 14px;font-size:1.15rem}code{display:inline-block;font-size:.88em}\n"
     "ol{margin:8px 0 0;padding-left:24px}\n"
     ".letter{display:inline-block;min-width:1.5em;border-radius:4px;background:var(--ink);"
     "color:var(--card);font-size:.8em;text-align:center}\n"

@@ -126,6 +126,8 @@ INVENTED = {
     ),
     "ran about as fast": account(row("dgemm", 1, "gpu"), saved_seconds=0.3),
     "took an estimated 2.0 times as long": account(row("dgemm", 6, "gpu"), saved_seconds=-5),
+    "gain on its small matrices cannot be estimated": account(row("dgesv", 1, "small", size=3)),
+    "as without breakeven, or more": account(row("dgesv", 1, "small", size=3), saved_seconds=5),
     "70% of its time is outside": account(row("dgemm", 12, "gpu"), concurrency=4),
     "80% of its time is in routines that breakeven does not serve": account(
         row("dgees", 8, reason="only the calls that it makes are served"),

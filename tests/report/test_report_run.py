@@ -35,7 +35,7 @@ def test_a_nested_call_counts_once(build, tmp_path):
 def test_ranks_add_up_under_one_name(build, tmp_path):
     text = page_of_ranks(build, tmp_path, ("job", range(40), 40))
     assert "job.json" in text
-    assert "ranks 40 wall time 49 s in BLAS 160 s saved (estimate) 30 s" in text
+    assert "ranks 40 wall time 49 s in BLAS 160 s saved (estimate from this run) 30 s" in text
     assert re.search("dgemm 4096-8191 gpu 1,?600 120 s", text)
     assert "BLAS took 13.6% of the ranks' wall time" in text
 
