@@ -85,7 +85,7 @@ static void print_table(FILE *out, const be_account *account, bool is_verbose)
     static const be_account_row *rows[BE_MOST_ACCOUNT_ROWS];
     for (int i = 0; i < account->count; i++)
         rows[i] = &account->rows[i];
-    qsort((void *)rows, (size_t)account->count, sizeof *rows, longest_first);
+    qsort((void *)rows, (size_t)account->count, sizeof(const be_account_row *), longest_first);
     const int shown = is_verbose ? account->count : (int)be_min(account->count, MOST_BRIEF_ROWS);
     print_rows(out, rows, shown);
     if (shown < account->count)
