@@ -9,11 +9,12 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from routines import read_libraries
-from timing import BUILD, Result, add_pair_options, positive_integer, time_process, under
+from timing import BUILD, Result, add_pair_options, output_of, positive_integer, time_process, under
 
 FOLDER = Path(__file__).resolve().parent / "programs"
 SOURCES = {
@@ -22,6 +23,7 @@ SOURCES = {
 TOLERANCE = 1e-6
 # These compute in single precision, or stop an optimiser long before rounding would.
 LOOSER = {"neural_network": 1e-3, "logistic_regression": 1e-4, "gaussian_process": 1e-4}
+MEDIAN_ERROR_GOAL, LARGEST_ERROR_GOAL = 0.2, 0.4
 
 
 @dataclass
@@ -34,6 +36,10 @@ class Row:
     plain_output: str = ""
     port: list[float] = field(default_factory=list)
     port_failure: str | None = None
+    # Of `run --profile` with the GPU hidden: the time and its range, and its error against `run`.
+    predicted: list[float] = field(default_factory=list)
+    predicted_ranges: list[tuple[float, float]] = field(default_factory=list)
+    prediction_error: float | None = None
 
 
 def command_of(name: str, scale: float) -> list[str]:
@@ -85,6 +91,53 @@ def time_port(name: str, scale: float, row: Row) -> None:
         row.port, row.port_failure = [], str(error)
 
 
+def without_gpu(cache: str) -> list[str]:
+    """Starts a command as on a machine that has no GPU, and so has a cache of its own."""
+    return ["env", "-u", "BREAKEVEN_BACKEND", "CUDA_VISIBLE_DEVICES=", f"XDG_CACHE_HOME={cache}"]
+
+
+def predict(name: str, scale: float, profile: str, cache: str, row: Row) -> None:
+    """As often as the program was timed under `run`."""
+    for pair in range(1, len(row.breakeven) + 1):
+        report = account_path(f"{name}.predicted", pair)
+        launcher = [*without_gpu(cache), *under(f"--profile={profile}", f"--report={report}")]
+        output = output_of([*launcher, *command_of(name, scale)])
+        compare(row.plain_output, output, LOOSER.get(name, TOLERANCE), "under --profile")
+        account = json.loads(report.read_text())
+        if any(call["route"] in ("gpu", "hybrid") for call in account["calls"]):
+            raise ValueError("the GPU could not be hidden from it")
+        details = account["prediction"]
+        row.predicted.append(account["predicted_wall_seconds"])
+        row.predicted_ranges.append((details["least_wall_seconds"], details["most_wall_seconds"]))
+    row.prediction_error = statistics.median(row.predicted) / statistics.median(row.breakeven) - 1
+
+
+def judge_predictions(rows: dict[str, Row]) -> Result:
+    errors = {
+        name: abs(row.prediction_error)
+        for name, row in rows.items()
+        if row.prediction_error is not None
+    }
+    median, worst = statistics.median(errors.values()), max(errors, key=errors.__getitem__)
+    hits = [
+        least <= seconds <= most
+        for row in rows.values()
+        for seconds, (least, most) in zip(row.breakeven, row.predicted_ranges, strict=True)
+    ]
+    is_met = median <= MEDIAN_ERROR_GOAL and errors[worst] <= LARGEST_ERROR_GOAL
+    print(
+        f"predictions: median error {median:.0%}; largest {errors[worst]:.0%}, for {worst}; "
+        f"{'within' if is_met else 'NOT within'} {MEDIAN_ERROR_GOAL:.0%} and "
+        f"{LARGEST_ERROR_GOAL:.0%}; {sum(hits)} of {len(hits)} times lie in their ranges"
+    )
+    return {
+        "median_error": median,
+        "largest_error": errors[worst],
+        "share_in_range": statistics.mean(hits),
+        "is_met": is_met,
+    }
+
+
 def measure(name: str, scale: float, pairs: int, ports: bool) -> Row:
     """The ratio is the median pair's. The two ways take turns to go first."""
     row, program = Row(), command_of(name, scale)
@@ -116,18 +169,30 @@ def print_costliest(path: Path, count: int) -> None:
 
 
 def programs(
-    names: list[str], pairs: int, scale: float, costliest: int | None, ports: bool
+    names: list[str],
+    pairs: int,
+    scale: float,
+    costliest: int | None,
+    ports: bool,
+    profile: str | None,
 ) -> Result:
     """Whole programs in fresh processes, in pairs. Each run's account is kept in accounts/."""
     names = names or list(SOURCES)
     Path("accounts").mkdir(exist_ok=True)
     read_libraries(imports_of(names))
     rows, failures, port_gains = {}, {}, []
+    cache = tempfile.TemporaryDirectory()
+    if profile:
+        output_of([*without_gpu(cache.name), *under(f"--profile={profile}"), "true"])
     heading = f"{'':22}{'plain':>9}{'under run':>11}{'gain':>8}{'difference':>12}{'peak MiB':>13}"
+    heading += f"{'predicted':>11}{'error':>7}" if profile else ""
     print(heading + (f"{'port':>9}{'gain':>8}" if ports else ""), flush=True)
     for name in names:
         try:
-            row = rows[name] = measure(name, scale, pairs, ports)
+            row = measure(name, scale, pairs, ports)
+            if profile:
+                predict(name, scale, profile, cache.name, row)
+            rows[name] = row
         except (ValueError, OSError, subprocess.CalledProcessError) as error:
             failures[name] = str(error)
             print(f"{name:22}FAILED: {error}", flush=True)
@@ -136,6 +201,8 @@ def programs(
         line = f"{name:22}{plain:7.2f} s{ours:9.2f} s{row.ratio:7.2f}x"
         peaks = [row.peak_bytes[way] >> 20 for way in ("plain", "breakeven")]
         line += f"{row.largest_difference:12.0e}{peaks[0]:7}{peaks[1]:6}"
+        if profile:
+            line += f"{statistics.median(row.predicted):9.2f} s{row.prediction_error:+7.0%}"
         if row.port:
             port_gains.append(plain / min(row.port))
             line += f"{min(row.port):7.2f} s{port_gains[-1]:7.2f}x"
@@ -143,6 +210,7 @@ def programs(
         if costliest:
             print_costliest(account_path(name, pairs), costliest)
         sys.stdout.flush()
+    cache.cleanup()
     result: Result = {"scale": scale, "rows": {name: asdict(row) for name, row in rows.items()}}
     if failures:
         return result | {"failures": failures}
@@ -152,6 +220,8 @@ def programs(
     if len(port_gains) == len(rows):
         result["ports_geometric_mean"] = statistics.geometric_mean(port_gains)
         print(f"the ports' geometric mean {result['ports_geometric_mean']:.2f}x")
+    if profile:
+        result["predictions"] = {"profile": profile} | judge_predictions(rows)
     return result | {"geometric_mean": mean, "least": least}
 
 
@@ -164,6 +234,13 @@ def add_program_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", type=program, metavar="PROGRAM", help="default: all")
     add_pair_options(parser, 1)
     parser.add_argument("--ports", action="store_true", help="also time each one's port to CuPy")
+    parser.add_argument(
+        "--predict",
+        dest="profile",
+        type=lambda name: str(Path(name).resolve()) if Path(name).exists() else name,
+        metavar="NAME|FILE",
+        help="also run each one under that --profile with the GPU hidden, and give the error",
+    )
     parser.add_argument(
         "--costliest",
         type=positive_integer,

@@ -123,4 +123,7 @@ void be_print_account(FILE *out, const be_account *account, bool is_verbose)
         fprintf(out, "  GPU: %s\n", account->gpu_note.message);
     if (account->numpy_note.message[0])
         fprintf(out, "  NumPy: %s\n", account->numpy_note.message);
+    if (account->prediction.gpu[0])
+        fprintf(out, "breakeven: %s\n",
+                be_say_wall_prediction(&account->prediction, account->wall_seconds).message);
 }

@@ -9,11 +9,13 @@
 #include "base/ranks.h"
 #include "dispatch/preload.h"
 #include "dispatch/settings.h"
+#include "dispatch/what_if.h"
+#include "store/named_profile.h"
 
 #include <stdlib.h>
 
 /* The key of a setting's flag is SETTING + the setting. */
-enum { REPORT = 256, VERBOSE, SETTING };
+enum { REPORT = 256, PROFILE, VERBOSE, SETTING };
 
 static const struct argp_option options[] = {
     {"device", SETTING + BE_SETTING_DEVICE, "ROUTE", 0,
@@ -21,6 +23,10 @@ static const struct argp_option options[] = {
     {"deterministic", SETTING + BE_SETTING_DETERMINISTIC, NULL, 0,
      "Route by the stored profile alone, for the same bits on every run", 0},
     {"report", REPORT, "FILE", 0, "Write the account as JSON", 0},
+    {"profile", PROFILE, "NAME|FILE|SHEET", 0,
+     "Also predict the wall time with another GPU beside this CPU: a profile's, such as h100, or a "
+     "data sheet's in TFLOP/s and GB/s, like fp64=9.7,fp32=19.5,link=32",
+     0},
     {"verbose", VERBOSE, NULL, 0, "Print every row of the account, and not only the ten longest",
      0},
     {"quiet", SETTING + BE_SETTING_QUIET, NULL, 0, "Print nothing but errors", 0},
@@ -39,7 +45,7 @@ static const struct argp_option options[] = {
     {0}};
 
 typedef struct {
-    const char *report;
+    const char *report, *profile;
     char **program;
     bool is_verbose;
 } request;
@@ -65,6 +71,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         export_setting(key, argument ? argument : "1");
     } else if (key == REPORT) {
         wanted->report = argument;
+    } else if (key == PROFILE) {
+        wanted->profile = argument;
     } else if (key == VERBOSE) {
         wanted->is_verbose = true;
     } else if (key == ARGP_KEY_ARG) {
@@ -121,6 +129,9 @@ static int run(int argc, char **argv)
     be_settings settings;
     be_error error;
     be_require(be_read_settings(&settings, &error), &error);
+    static be_gpu_profile other_gpu;
+    if (wanted.profile)
+        be_require(be_load_named_gpu(wanted.profile, &other_gpu, &error), &error);
     be_path report;
     wanted.report = be_prepare_report(wanted.report, &report);
     offer_report_to_ranks(wanted.report);
@@ -131,12 +142,17 @@ static int run(int argc, char **argv)
     be_ledger *ledger = NULL;
     if (be_ledger_publish(&ledger, &error) != BE_OK)
         be_say("%s", error.message);
+    be_what_if *what_if = NULL;
+    if (wanted.profile && be_what_if_publish(&other_gpu, &what_if, &error) != BE_OK)
+        be_say("%s", error.message);
 
     const be_ending ending = be_launch(wanted.program, wanted.report);
     if (ending.started && ledger) {
         static be_account account;
         account.wall_seconds = ending.wall_seconds;
         be_ledger_close(ledger, wanted.program[0], &account);
+        if (what_if)
+            be_what_if_close(what_if, &account);
         if (!settings.quiet)
             be_print_account(stderr, &account, wanted.is_verbose);
         if (wanted.report &&

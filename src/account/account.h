@@ -4,6 +4,7 @@
 #define BE_ACCOUNT_ACCOUNT_H
 
 #include "account/outcome.h"
+#include "account/wall_prediction.h"
 #include "base/error.h"
 #include "policy/saving.h"
 
@@ -43,6 +44,7 @@ typedef struct {
     double fp64_ratio; /* the GPU's rate in float over its rate in double; 0 if unknown */
     be_error gpu_note, numpy_note;
     be_error no_calls_note; /* why no call was seen, in whole sentences */
+    be_wall_prediction prediction;
     int count;
     be_account_row rows[BE_MOST_ACCOUNT_ROWS];
 } be_account;

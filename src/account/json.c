@@ -37,6 +37,24 @@ void be_set_verdict(json_t *document, const be_account *account)
     json_object_set_new(document, "limit", json_string(verdict.limit));
 }
 
+static void set_prediction(json_t *document, const be_account *account)
+{
+    const be_wall_prediction *prediction = &account->prediction;
+    const be_moved_calls *moved = &prediction->moved;
+    if (!prediction->gpu[0])
+        return;
+    json_object_set_new(document, "predicted_wall_seconds", json_real(prediction->seconds));
+    json_object_set_new(
+        document, "prediction",
+        json_pack("{so sb sf sf sI sf sf sf sf so}", "gpu", be_json_text(prediction->gpu), "bound",
+                  prediction->is_bound, "least_wall_seconds", prediction->least_seconds,
+                  "most_wall_seconds", prediction->most_seconds, "calls", (json_int_t)moved->calls,
+                  "seconds_here", moved->seconds_here, "gpu_seconds", moved->gpu_seconds,
+                  "uploaded_bytes", moved->uploaded_bytes, "reused_bytes", moved->reused_bytes,
+                  "text",
+                  be_json_text(be_say_wall_prediction(prediction, account->wall_seconds).message)));
+}
+
 be_status be_write_account(const char *path, const be_account *account, char *const *command,
                            be_error *error)
 {
@@ -51,6 +69,7 @@ be_status be_write_account(const char *path, const be_account *account, char *co
         "overhead_seconds", account->overhead_seconds, "uploaded_bytes",
         (json_int_t)account->uploaded_bytes, "reused_bytes", (json_int_t)account->reused_bytes);
     be_set_verdict(root, account);
+    set_prediction(root, account);
     if (account->fp64_ratio > 0)
         json_object_set_new(root, "fp64_ratio", json_real(account->fp64_ratio));
     set_note(root, "gpu_note", &account->gpu_note);
@@ -124,8 +143,24 @@ be_account_row be_read_account_row(const json_t *row)
     return read;
 }
 
+static be_wall_prediction read_prediction(const json_t *document)
+{
+    const json_t *details = json_object_get(document, "prediction");
+    be_wall_prediction read = {
+        .is_bound = json_is_true(json_object_get(details, "bound")),
+        .moved = {(int64_t)amount_at(details, "calls"), amount_at(details, "seconds_here"),
+                  amount_at(details, "gpu_seconds"), amount_at(details, "uploaded_bytes"),
+                  amount_at(details, "reused_bytes")},
+        .seconds = amount_at(document, "predicted_wall_seconds"),
+        .least_seconds = amount_at(details, "least_wall_seconds"),
+        .most_seconds = amount_at(details, "most_wall_seconds")};
+    READ_TEXT(details, "gpu", read.gpu);
+    return read;
+}
+
 void be_read_account(const json_t *document, be_account *account)
 {
+    account->prediction = read_prediction(document);
     account->wall_seconds = amount_at(document, "wall_seconds");
     account->blas_seconds = amount_at(document, "blas_seconds");
     account->overhead_seconds = amount_at(document, "overhead_seconds");

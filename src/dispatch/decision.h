@@ -61,11 +61,14 @@ bool be_fetch_operands(be_decision *decision);
 void be_sight_operands(be_decision *decision);
 unsigned be_due_mirrors(be_decision *decision);
 void be_plan_reuse(be_decision *decision, unsigned due);
-void be_note_reuse(be_decision *decision, const be_gpu *gpu, const be_reuse *reuse);
+void be_note_reuse(be_decision *decision, const char *refusal, const be_reuse *reuse);
 
 /* small_call.c and large_call.c. */
 void be_run_small_call(be_decision *decision);
 void be_run_large_call(be_decision *decision);
+
+/* Makes the choice for a program's large call. Returns the inputs for which a mirror is due. */
+unsigned be_choose_for_program(be_decision *decision);
 
 /* host_route.c. These two run on the small route or the CPU's, in the program's floating-point
  * state, and return the seconds. The first makes the request's call or a part of it. */

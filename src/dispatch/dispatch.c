@@ -1,5 +1,6 @@
 #include "dispatch/decision.h"
 
+#include "dispatch/twin.h"
 #include "routines/family.h"
 #include "routines/overlap.h"
 
@@ -109,7 +110,10 @@ static void choose_and_run(be_decision *decision, bool is_large)
         return;
     }
     const bool was_ready = is_large && decision->state == BE_GPU_READY;
-    (is_large ? be_run_large_call : be_run_small_call)(decision);
+    if (is_large && decision->request.dispatcher->twin)
+        be_run_large_call_with_twin(decision);
+    else
+        (is_large ? be_run_large_call : be_run_small_call)(decision);
     if (decision->request.origin && be_uses_gpu(be_route_of(result->outcome)))
         share_out_gpu_time(decision, was_ready);
     if (memo) {

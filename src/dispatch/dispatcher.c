@@ -1,6 +1,7 @@
 #include "dispatch/dispatcher.h"
 
 #include "dispatch/remember.h"
+#include "dispatch/twin.h"
 #include "policy/advice.h"
 #include "store/store.h"
 #include "timing/clock.h"
@@ -47,15 +48,19 @@ be_dispatcher *be_dispatcher_create(const be_blas_info *blas, const be_settings 
     be_load_blas(blas->identity, &profile->machine, &profile->blas, NULL);
     if (is_shared && profile->machine.gpu.measured)
         be_book_fp64_ratio(be_fp64_ratio(&profile->machine.gpu));
-    if (is_shared)
+    if (is_shared) {
         be_begin_remembering(dispatcher);
+        dispatcher->twin = be_create_twin(dispatcher);
+    }
     return dispatcher;
 }
 
 void be_dispatcher_destroy(be_dispatcher *dispatcher)
 {
-    if (dispatcher && dispatcher->is_shared)
+    if (dispatcher && dispatcher->is_shared) {
         be_end_remembering(dispatcher);
+        free(dispatcher->twin);
+    }
     for (be_type type = 0; dispatcher && type < BE_TYPE_COUNT; type++)
         for (int plane = 0; plane < BE_PLANE_COUNT; plane++)
             free(dispatcher->races[type][plane]);

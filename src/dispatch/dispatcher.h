@@ -56,6 +56,9 @@ typedef struct be_dispatcher {
     const be_settings *settings;
     double clock_seconds; /* what reading the clock adds to a time */
     bool is_shared;       /* by threads */
+    /* See twin.h. */
+    bool is_twin;
+    struct be_dispatcher *twin;
     /* For remember.c. */
     pid_t creator;
     double created_seconds;

@@ -2,8 +2,10 @@
 #include "dispatch/decision.h"
 
 #include "device/resources.h"
+#include "dispatch/twin.h"
 
-/* A key may stand in any of a few neighbouring places. Else this finds the one least used. */
+/* Looks for the memo with this key in a few neighbouring places. If it is not there, returns the
+ * least used of those places. */
 static be_memo *place_for(be_dispatcher *dispatcher, const be_memo *wanted, bool *is_there)
 {
     const uint64_t ways = 4;
@@ -43,16 +45,24 @@ static void predict(be_decision *decision, be_memo *memo)
     memo->untimed_runs = 0;
 }
 
+static be_gpu_state gpu_state_for(const be_dispatcher *dispatcher, const be_call *call)
+{
+    const be_settings *settings = dispatcher->settings;
+    if (dispatcher->is_twin)
+        return be_twin_gpu_state();
+    if (settings->forced && !be_uses_gpu(settings->route))
+        return BE_GPU_ABSENT;
+    const be_gpu_state state = be_shared_gpu_state();
+    return state == BE_GPU_READY && !be_shared_gpu_can_run(call) ? BE_GPU_ABSENT : state;
+}
+
 void be_forecast(be_decision *decision)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_call *call = decision->request.call;
     const be_settings *settings = dispatcher->settings;
     be_resources *resources = &decision->resources;
-    decision->state =
-        !settings->forced || be_uses_gpu(settings->route) ? be_shared_gpu_state() : BE_GPU_ABSENT;
-    if (decision->state == BE_GPU_READY && !be_shared_gpu_can_run(call))
-        decision->state = BE_GPU_ABSENT;
+    decision->state = gpu_state_for(dispatcher, call);
     *resources = be_resources_now(&dispatcher->blas, settings->threads, settings->device_bytes);
     if (decision->state > BE_GPU_READY)
         resources->staging_threads = 0;

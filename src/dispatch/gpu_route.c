@@ -87,7 +87,8 @@ static attempt attempt_call(be_decision *decision, const be_call *call, double p
         run(&work);
     if (call == decision->request.call && decision->reuse.is_open &&
         (work.status == BE_OK || resources->resident))
-        be_note_reuse(decision, work.gpu, &work.report.progress.reuse);
+        be_note_reuse(decision, work.gpu->mirrors.watch.refusal.message,
+                      &work.report.progress.reuse);
     give_back(decision, work.gpu, work.status, work.report.progress.is_native);
     return work;
 }

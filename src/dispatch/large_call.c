@@ -3,6 +3,7 @@
 
 #include "backend/worker/address.h"
 #include "dispatch/rehearsal.h"
+#include "dispatch/twin.h"
 #include "timing/clock.h"
 
 #include <math.h>
@@ -44,9 +45,18 @@ static double patience_for_start(be_decision *decision, double gain)
                                             : 0;
 }
 
-/* Rent or buy: a routine has the GPU once it would have saved what its first call there costs.
- * Yields the inputs for which a mirror is due. */
-static unsigned choose_for_program(be_decision *decision)
+static void await_start(const be_dispatcher *dispatcher, double patience_seconds)
+{
+    if (dispatcher->is_twin) {
+        be_twin_await_gpu(patience_seconds);
+        return;
+    }
+    be_shared_gpu_start_soon();
+    be_shared_gpu_await(patience_seconds);
+}
+
+/* A routine may use the GPU once that would have saved as much as its first call there costs. */
+unsigned be_choose_for_program(be_decision *decision)
 {
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_call *call = decision->request.call;
@@ -70,8 +80,7 @@ static unsigned choose_for_program(be_decision *decision)
     }
     if (decision->state < BE_GPU_READY) {
         const double gain = fmax(gain_on(decision, BE_ROUTE_GPU), decision->reuse.saving_seconds);
-        be_shared_gpu_start_soon();
-        be_shared_gpu_await(patience_for_start(decision, gain));
+        await_start(dispatcher, patience_for_start(decision, gain));
         be_forecast(decision);
     }
     if (decision->state != BE_GPU_READY)
@@ -164,7 +173,7 @@ static void route_by_learning(be_decision *decision, be_call_times *times)
         choose(decision, routes_for_buffers(decision));
     } else {
         be_spot_check(decision);
-        due = choose_for_program(decision);
+        due = be_choose_for_program(decision);
     }
     /* This call pays for the later ones, and its time says nothing about theirs. */
     if (due) {

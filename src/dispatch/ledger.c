@@ -339,6 +339,7 @@ static be_error explain_no_calls(const be_ledger *ledger, const char *command)
 void be_ledger_close(const be_ledger *ledger, const char *command, be_account *account)
 {
     account->count = 0;
+    account->prediction = (be_wall_prediction){0};
     account->blas_seconds = 0;
     account->overhead_seconds = (double)ledger->overhead_ticks * tick_seconds;
     account->concurrency = concurrency(ledger);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* Under be_lock, which all of a program's dispatchers share. */
-static be_sightings sightings;
+/* Under be_lock, which all of a program's dispatchers share. The second is for their twins. */
+static be_sightings sightings[2];
 static atomic_bool is_refused;
 
 /* It may read the gap between two columns, or the other triangle. */
@@ -20,9 +20,14 @@ take_samples(const char *start, int64_t bytes, uint8_t samples[BE_SAMPLE_COUNT])
     }
 }
 
-static be_sighting *sighting_at(be_span span)
+static be_sighting *sighting_of(const be_decision *decision, uint64_t key)
 {
-    return be_find_sighting(&sightings, (uintptr_t)span.start);
+    return be_find_sighting(&sightings[decision->request.dispatcher->is_twin], key);
+}
+
+static be_sighting *sighting_at(const be_decision *decision, be_span span)
+{
+    return sighting_of(decision, (uintptr_t)span.start);
 }
 
 static uint64_t results_key(const be_call *call, int index)
@@ -68,7 +73,7 @@ void be_sight_operands(be_decision *decision)
         if (span.bytes == 0)
             continue;
         be_lock(decision->request.dispatcher);
-        be_sighting *matrix = sighting_at(span);
+        be_sighting *matrix = sighting_at(decision, span);
         const bool is_repeat = is_unchanged(matrix, span);
         if (!is_repeat)
             be_note_rewrite(matrix, upload_seconds(decision, span.bytes));
@@ -121,12 +126,12 @@ unsigned be_due_mirrors(be_decision *decision)
         const be_span span = be_span_of(call, i);
         const double share = is_forced ? 1 : saving * (double)span.bytes / plan->unchanged_bytes;
         be_lock(decision->request.dispatcher);
-        be_sighting *matrix = sighting_at(span);
+        be_sighting *matrix = sighting_at(decision, span);
         matrix->credit_seconds += share;
         if (be_mirror_is_due(matrix, upload_seconds(decision, span.bytes), is_forced))
             due |= 1U << i;
         if (matrix->producer)
-            be_find_sighting(&sightings, matrix->producer)->credit_seconds += share;
+            sighting_of(decision, matrix->producer)->credit_seconds += share;
         be_unlock(decision->request.dispatcher);
     }
     return due & ~plan->mirrored;
@@ -152,7 +157,7 @@ void be_plan_reuse(be_decision *decision, unsigned due)
         if (span.bytes == 0)
             continue;
         be_lock(dispatcher);
-        be_sighting *results = be_find_sighting(&sightings, results_key(decision->request.call, i));
+        be_sighting *results = sighting_of(decision, results_key(decision->request.call, i));
         if (be_result_is_worth_keeping(results, (double)span.bytes, dispatcher->settings->forced))
             decision->resources.kept |= 1U << i;
         be_unlock(dispatcher);
@@ -162,7 +167,7 @@ void be_plan_reuse(be_decision *decision, unsigned due)
 static void note_input(const be_decision *decision, const be_reuse *reuse, int index)
 {
     const be_span span = be_span_of(decision->request.call, index);
-    be_sighting *matrix = sighting_at(span);
+    be_sighting *matrix = sighting_at(decision, span);
     if (reuse->rewritten >> index & 1) {
         be_note_rewrite(matrix, upload_seconds(decision, span.bytes));
         remember(matrix, span);
@@ -181,20 +186,19 @@ static void note_result(const be_decision *decision, const be_reuse *reuse, int 
     const uint64_t producer = results_key(decision->request.call, index);
     const bool was_wanted = decision->resources.kept >> index & 1;
     const bool is_kept = reuse->kept >> index & 1;
-    be_sighting *matrix = sighting_at(span);
+    be_sighting *matrix = sighting_at(decision, span);
     const uint64_t earlier = matrix->producer;
     *matrix = (be_sighting){matrix->key, matrix->last_use, .producer = producer,
                             .failures = matrix->failures, .is_mirrored = is_kept};
     remember(matrix, span);
     if (was_wanted && !is_kept)
-        be_note_failure(be_find_sighting(&sightings, producer));
+        be_note_failure(sighting_of(decision, producer));
     if (earlier && reuse->rewritten >> index & 1)
-        be_note_failure(be_find_sighting(&sightings, earlier));
+        be_note_failure(sighting_of(decision, earlier));
 }
 
-void be_note_reuse(be_decision *decision, const be_gpu *gpu, const be_reuse *reuse)
+void be_note_reuse(be_decision *decision, const char *refusal, const be_reuse *reuse)
 {
-    const char *refusal = gpu->mirrors.watch.refusal.message;
     if (refusal[0] && !atomic_exchange(&is_refused, true)) {
         be_error note;
         be_describe(&note, "unchanged matrices are uploaded again, since %.400s", refusal);

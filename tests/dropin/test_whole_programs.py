@@ -7,7 +7,16 @@ import sys
 
 import pytest
 from harness import sanitizer_runtime
-from whole_programs import FOLDER, LOOSER, SOURCES, TOLERANCE, compare, port_of
+from whole_programs import (
+    FOLDER,
+    LOOSER,
+    SOURCES,
+    TOLERANCE,
+    Row,
+    compare,
+    judge_predictions,
+    port_of,
+)
 
 DRIVER = [sys.executable, FOLDER.parent / "headline.py", "programs", "--output=results"]
 
@@ -102,3 +111,17 @@ def test_results_agree_within_a_relative_tolerance():
 def test_results_that_do_not_agree(plain, ours):
     with pytest.raises(ValueError, match="under run"):
         compare(plain, ours, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("errors", "is_met"),
+    [((0, -0.1, 0.39), True), ((0, 0.1, -0.41), False), ((0, 0.3, 0.3), False)],
+)
+def test_predictions_are_judged_by_their_median_and_their_worst(errors, is_met):
+    rows = {
+        str(i): Row(breakeven=[1], predicted_ranges=[(0.8 + e, 1.2 + e)], prediction_error=e)
+        for i, e in enumerate(errors)
+    }
+    verdict = judge_predictions(rows)
+    assert verdict["is_met"] == is_met
+    assert verdict["share_in_range"] == sum(abs(error) < 0.2 for error in errors) / 3

@@ -212,7 +212,8 @@ static bool suits_gpu(const be_dispatcher *dispatcher, const be_call *call)
     const bool fits = be_call_bytes(call) + (double)be_bytes_of_views(call).largest <
                       (double)be_device_budget(settings->device_bytes, memory_bytes);
     be_floats_set(floats);
-    return fits && (settings->forced || be_octaves_of(volume) >= BE_LARGE_OCTAVES);
+    return fits && ((settings->forced && be_uses_gpu(settings->route)) ||
+                    be_octaves_of(volume) >= BE_LARGE_OCTAVES);
 }
 
 /* False if it has done nothing. */
@@ -244,7 +245,9 @@ static bool serve_member(problem *posed, be_dispatcher *dispatcher)
 bool be_serve_large(const be_gufunc_call *call, be_dispatcher *dispatcher)
 {
     const be_settings *settings = dispatcher->settings;
-    if ((settings->forced && !be_uses_gpu(settings->route)) || be_shared_gpu_state() > BE_GPU_READY)
+    /* A twin must see what NumPy's own loop takes, with its copies. */
+    if (!dispatcher->twin && ((settings->forced && !be_uses_gpu(settings->route)) ||
+                              be_shared_gpu_state() > BE_GPU_READY))
         return false;
     /* It is too large for a thread with a small stack. */
     problem *posed = malloc(sizeof *posed);
