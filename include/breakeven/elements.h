@@ -1,8 +1,9 @@
 /* Element-wise operations, in float or double, on each member of the result.
  *
- * What holds for be_gemm holds here: one type and one context, any layouts, inputs with as many
- * members as the result or with one, and work that is queued. A result may be the same elements as
- * an input, but must not otherwise overlap one. A factor of 0 leaves its matrices unread. */
+ * The rules of be_gemm hold: the operands have one type and one context, and any layouts; an input
+ * has as many members as the result, or one; and work on the GPU is queued. A result may be the
+ * same elements as an input, but must not otherwise overlap one. A matrix whose factor is 0 is not
+ * read. */
 #ifndef BREAKEVEN_ELEMENTS_H
 #define BREAKEVEN_ELEMENTS_H
 

@@ -3,8 +3,9 @@
 
 #include <breakeven/status.h>
 
-/* One line on the calling thread's latest failure in this library, or "" if it has had none. A call
- * that succeeds leaves it as it is. The text lasts until the thread's next failure or its end. */
+/* Describes the calling thread's latest failure in this library in one line, or gives "" if there
+ * was none. A call that succeeds does not change the text. The text is valid until the thread fails
+ * again or ends. */
 BE_EXPORT const char *be_error_message(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Factorisations and solves, in float or double, of each member of a batch. The factors are laid
- * out as LAPACK's are, in any layout and on either device. Results overlap nothing else; otherwise
- * what holds for be_gemm holds here. On the host they need a system LAPACK: BE_ERROR_UNAVAILABLE.
+ * out as LAPACK's are, in any layout and on either device. A result must not overlap another
+ * operand, and the other rules of be_gemm hold too. On the host these functions need a system
+ * LAPACK, and give BE_ERROR_UNAVAILABLE without one.
  *
  * `pivots` and `tau` are a row or a column, without gaps between the elements.
  *
@@ -20,11 +21,12 @@ typedef enum { BE_STORED_DIAGONAL = 0, BE_ONES_DIAGONAL = 1 } be_diagonal;
  * fails if a pivot is exactly 0; its factors are complete all the same. */
 BE_EXPORT be_status be_lu(be_matrix *a, be_matrix *pivots, be_matrix *info);
 
-/* B = inverse(op(A)) B, from what be_lu has made of a square A. */
+/* B = inverse(op(A)) B, where `factors` and `pivots` come from be_lu of a square A. */
 BE_EXPORT be_status be_lu_solve(be_op op, be_matrix *factors, be_matrix *pivots, be_matrix *b);
 
-/* A = L L' or A = U' U. Reads that triangle, leaves the factor in it, and zeroes the rest. A member
- * fails if it is not positive definite, and is then unspecified. */
+/* A = L L' or A = U' U. Reads the given triangle, overwrites it with the factor, and zeroes the
+ * rest of A. A member fails if it is not positive definite, and its elements are then
+ * unspecified. */
 BE_EXPORT be_status be_cholesky(be_triangle triangle, be_matrix *a, be_matrix *info);
 
 /* B = inverse(op(T)) B from the left, or B inverse(op(T)) from the right. Reads only that triangle
@@ -36,8 +38,8 @@ BE_EXPORT be_status be_triangular_solve(be_hand hand, be_triangle triangle, be_o
  * `tau`, which is as long as A's diagonal. */
 BE_EXPORT be_status be_qr(be_matrix *a, be_matrix *tau);
 
-/* Turns the reflectors into as many columns of Q as A has. That is no more than it has rows, and no
- * fewer than `tau` has elements. */
+/* Overwrites the reflectors from be_qr with the first columns of Q. A must have no more columns
+ * than rows, and at least as many columns as `tau` has elements. */
 BE_EXPORT be_status be_form_q(be_matrix *a, be_matrix *tau);
 
 #endif

@@ -1,5 +1,5 @@
-/* A product that is checked and planned once, for a shape that repeats. It pays where be_gemm's own
- * work shows beside the arithmetic, up to about 48 x 48. It is right at any size. */
+/* A product that is checked and planned once, for a shape that repeats. It works at any size, and
+ * is faster than be_gemm up to about 48 x 48, where be_gemm's own overhead shows. */
 #ifndef BREAKEVEN_PREPARED_H
 #define BREAKEVEN_PREPARED_H
 
@@ -7,8 +7,9 @@
 
 typedef struct be_prepared_gemm be_prepared_gemm;
 
-/* Takes the arguments of be_gemm, and refuses the same ones. The matrices are examples: they are
- * not read, changed or kept, and the result belongs to no context. A failure leaves it NULL. */
+/* Takes the arguments of be_gemm, and refuses the same ones. The matrices are only examples of
+ * their shapes: they are not read, changed or kept. *prepared belongs to no context, and is NULL
+ * after a failure. */
 BE_EXPORT be_status be_gemm_prepare(double alpha, be_op op_a, const be_matrix *a, be_op op_b,
                                     const be_matrix *b, double beta, const be_matrix *c,
                                     be_prepared_gemm **prepared);
@@ -25,8 +26,8 @@ BE_EXPORT be_status be_gemm_prepare_complex(const double alpha[2], be_op op_a, c
 BE_EXPORT be_status be_prepared_gemm_run(const be_prepared_gemm *prepared, be_matrix *a,
                                          be_matrix *b, be_matrix *c);
 
-/* The product on the CPU, in host memory that is laid out as be_matrix_shape_of says of the
- * examples. C must not overlap A or B. Only NULL is refused, and no profile counts it. The adjoint
+/* Computes the product on the CPU, on arrays that have the examples' shapes (be_matrix_shape_of). C
+ * must not overlap A or B. The only check is for NULL, and no profile counts the call. The adjoint
  * of a complex matrix whose layout differs from C's is copied, which may give BE_ERROR_MEMORY. Any
  * number of threads may use one `prepared` at once. */
 BE_EXPORT be_status be_prepared_gemm_run_arrays(const be_prepared_gemm *prepared, const void *a,

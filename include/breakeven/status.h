@@ -3,7 +3,7 @@
 
 #include <breakeven/export.h>
 
-/* The class of an error says what survived it. The values never change. */
+/* Each status says what is still intact after the error. The values never change. */
 typedef enum {
     BE_OK = 0,
     BE_ERROR_INPUT = 1,       /* An argument or a file's content is wrong. Nothing was changed. */

@@ -1,6 +1,6 @@
 /* The steps of matrix stratification, which keeps a long product of matrices as Q diag(d) T. They
- * take double, and an order is BE_INT32, counted from 0. A vector is a row or a column. Results
- * overlap nothing else; otherwise what holds for be_gemm holds here. */
+ * take double, and an order is BE_INT32, counted from 0. A vector is a row or a column. A result
+ * must not overlap another operand, and the other rules of be_gemm hold too. */
 #ifndef BREAKEVEN_STRATIFY_H
 #define BREAKEVEN_STRATIFY_H
 

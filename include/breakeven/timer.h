@@ -23,7 +23,7 @@ typedef struct CUstream_st *be_stream;
 /* Seconds on a clock that never steps. Only differences have a meaning. Thread-safe. */
 BE_EXPORT double be_host_seconds(void);
 
-/* One interval at a time. */
+/* A timer holds one interval at a time. */
 typedef struct be_timer be_timer;
 
 /* *timer is NULL after a failure. Without a driver or a GPU, a stream's timer gives
@@ -31,8 +31,8 @@ typedef struct be_timer be_timer;
 BE_EXPORT be_status be_timer_create_host(be_timer **timer);
 BE_EXPORT be_status be_timer_create_stream(be_timer **timer, be_stream stream);
 
-/* Neither waits for the GPU. A start forgets the interval before it. Both give BE_ERROR_INPUT
- * while the stream is being captured into a graph, and leave the capture intact. */
+/* Neither function waits for the GPU. Starting a timer forgets its previous interval. While the
+ * stream is being captured into a graph, both give BE_ERROR_INPUT and leave the capture intact. */
 BE_EXPORT be_status be_timer_start(be_timer *timer);
 BE_EXPORT be_status be_timer_stop(be_timer *timer);
 
@@ -43,7 +43,7 @@ BE_EXPORT be_status be_timer_seconds(be_timer *timer, double *seconds);
 /* Accepts NULL. Does not wait. */
 BE_EXPORT void be_timer_destroy(be_timer *timer);
 
-/* Totals by name, for any number of intervals, in bounded memory. */
+/* A set of regions adds up any number of intervals by name, in bounded memory. */
 typedef struct be_regions be_regions;
 
 enum {
@@ -76,9 +76,9 @@ BE_EXPORT be_status be_regions_begin_host(be_regions *regions, const char *name,
 BE_EXPORT be_status be_regions_begin_stream(be_regions *regions, const char *name, double flops,
                                             double bytes, be_stream stream);
 
-/* Closes the innermost open region. If that is not called `name`, it gives BE_ERROR_INPUT and
- * closes nothing; after any other failure the region is closed, and not counted. It waits for the
- * GPU only when BE_MOST_REGIONS_IN_FLIGHT intervals are unfinished, and then for one of them. */
+/* Closes the innermost open region. If that region is not called `name`, this gives BE_ERROR_INPUT
+ * and closes nothing. After any other failure the region is closed, but not counted. This waits for
+ * the GPU only when BE_MOST_REGIONS_IN_FLIGHT intervals are unfinished, and then for just one. */
 BE_EXPORT be_status be_regions_end(be_regions *regions, const char *name);
 
 /* Blocks until every ended interval has finished, and gives the first region, or NULL if there is
@@ -86,14 +86,14 @@ BE_EXPORT be_status be_regions_end(be_regions *regions, const char *name);
  * BE_ERROR_DEVICE *first is still set, and the intervals that the GPU lost are left out. */
 BE_EXPORT be_status be_regions_read(be_regions *regions, const be_region **first);
 
-/* Reads like be_regions_read, and gives a table with the rates, as lines of text. It lasts until
- * the next table or destroy. *text is never NULL. */
+/* Waits as be_regions_read does, and gives the totals and rates as a table of text. *text is never
+ * NULL, and is valid until the next table or be_regions_destroy. */
 BE_EXPORT be_status be_regions_table(be_regions *regions, const char **text);
 
 /* Forgets all regions, as after a warm-up. None may be open. Does not wait. */
 BE_EXPORT be_status be_regions_reset(be_regions *regions);
 
-/* Accepts NULL, and open regions. Does not wait. */
+/* Accepts NULL, and a set whose regions are still open. Does not wait. */
 BE_EXPORT void be_regions_destroy(be_regions *regions);
 
 #endif

@@ -1,4 +1,4 @@
-/* What stands behind the public be_context. */
+/* The implementation of the public be_context. */
 #ifndef BE_MATRIX_CONTEXT_H
 #define BE_MATRIX_CONTEXT_H
 
@@ -8,11 +8,11 @@
 
 enum { BE_KNOWN_PRODUCT_BITS = 7 };
 
-/* See shortcut.h. */
+/* A small product that may take the fast path of shortcut.h. */
 typedef struct {
     uint64_t forms[3];
     int ops;
-    int runs_left; /* until it goes the long way again, where it may be timed */
+    int runs_left; /* until it is dispatched again, and so may be timed */
     void (*multiply)(const be_gemm_batch *batch);
     be_gemm_batch batch;
 } be_known_product;
@@ -30,12 +30,12 @@ static inline be_context *be_context_of(const be_buffer *buffer)
     return (be_context *)buffer->pool;
 }
 
-/* With one reference. Without `host.elements` it gets memory of its own, filled with zeros. NULL if
- * memory is short. */
+/* Makes a buffer with one reference. If `host.elements` is NULL, the buffer gets memory of its own,
+ * filled with zeros. Returns NULL if memory is short. */
 be_buffer *be_buffer_make(be_context *context, be_type type, int64_t rows, int64_t columns,
                           int64_t batch, be_buffer_copy host);
 
-/* The last reference makes wrapped memory valid, and frees all. */
+/* Releasing the last reference makes wrapped memory current, and frees the buffer. */
 be_status be_buffer_release(be_buffer *buffer, be_error *error);
 
 #endif

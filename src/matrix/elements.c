@@ -31,8 +31,8 @@ be_status be_matrix_copy(be_op op, be_matrix *x, be_matrix *y)
     BE_RETURN(be_perform(&copy, 1, 0, BE_MATRICES(y, x)));
 }
 
-/* `whole` ends with the old result, as the term of beta. It is checked as it stands, and run
- * without the terms whose factor is 0. */
+/* The last operand of `whole` is the old result, which beta multiplies. All operands are checked,
+ * but a term whose factor is 0 is not computed, so its matrices are not read. */
 BE_ALWAYS_INLINE be_status add_terms(const be_signature *whole, be_formula without_beta,
                                      double alpha, double beta,
                                      const be_matrix *const matrices[BE_MOST_MATRICES])

@@ -31,7 +31,7 @@ static be_status copy_elements(const be_matrix *from, const be_matrix *to)
         &(be_operation){.signature = &copy, .matrices = {to, from}, .alpha = {1}});
 }
 
-/* They also take only column-major matrices, so any other is factored in a copy. */
+/* LAPACK and cuSOLVER take only column-major matrices, so any other is factored in a copy. */
 static be_status perform_by_columns(be_operation operation)
 {
     const be_matrix *a = operation.matrices[0];
@@ -46,7 +46,7 @@ static be_status perform_by_columns(be_operation operation)
     copy.buffer->rent.lean = a->buffer->rent.lean;
     be_buffer_set_pin(copy.buffer, a->buffer->pin);
     operation.matrices[0] = &copy;
-    /* A copy of lost values is lost, and so in turn are the results. */
+    /* If A was lost with the GPU, the copy and then the results are marked as lost. */
     copy_elements(a, &copy);
     status = be_perform_checked(&operation);
     if (status == BE_OK || status == BE_ERROR_DEVICE)

@@ -55,7 +55,7 @@ BE_ALWAYS_INLINE bool be_fits_kind(const be_operation *operation, int index)
                        : type == (kind == 'd' ? BE_DOUBLE : BE_INT32);
 }
 
-/* Only an element-wise result may be an input too, and only element for element. */
+/* Only an element-wise result may overlap an input, and then it must be the very same elements. */
 BE_ALWAYS_INLINE bool be_clash(const be_operation *operation, int result, int other)
 {
     const be_signature *signature = operation->signature;

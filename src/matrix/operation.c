@@ -44,7 +44,7 @@ be_status be_run_operation(const be_operation *operation, be_error *error)
     }
     call.m = call.operands[0].rows;
     call.n = call.operands[0].columns;
-    /* Less than it takes to look up what is known of it. */
+    /* So few elements take less time to compute than to dispatch. */
     if (call.routine == BE_MAP && call.m * call.n * call.batch <= BE_MOST_TRIFLING_ELEMENTS &&
         !first->pool->regions && be_have_settled(&buffers)) {
         be_note_results(&call, &buffers, BE_ON_HOST);

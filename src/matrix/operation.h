@@ -8,8 +8,8 @@ enum { BE_MOST_MATRICES = 4 };
 
 typedef enum { BE_READS, BE_WRITES, BE_UPDATES } be_access;
 
-/* How a matrix becomes a kernel's block. The first block is m x n, and sets the others' sizes. A
- * vector is a row or a column; a `map` gets it repeated to m x n. */
+/* How a matrix becomes an operand of a kernel. The first operand is m x n, and sets the sizes of
+ * the others. A vector is a row or a column, and BE_MAP repeats it to fill m x n. */
 typedef enum {
     BE_AS_GIVEN,
     BE_TRANSPOSED,
@@ -41,7 +41,7 @@ typedef struct {
     double alpha[2], beta[2];
 } be_operation;
 
-/* That of the first operand that holds no integers. */
+/* The type of the first operand that does not hold integers. */
 static inline be_type be_type_of(const be_operation *operation)
 {
     return operation->matrices[operation->matrices[0]->buffer->type == BE_INT32]->buffer->type;

@@ -98,7 +98,7 @@ BE_ALWAYS_INLINE bool is_at_hand(const be_matrix *matrix, uint64_t form)
            matrix->buffer->pin != BE_ON_CARD;
 }
 
-/* All that the short way needs, except that C overlaps neither input. */
+/* Checks every condition of the fast path, except that C overlaps neither input. */
 BE_ALWAYS_INLINE bool is_direct(const be_prepared_gemm *prepared, const be_matrix *a,
                                 const be_matrix *b, const be_matrix *c)
 {
@@ -124,7 +124,7 @@ static be_status run_as_gemm(const be_prepared_gemm *prepared, const be_matrix *
     return status == BE_OK ? be_multiply_matrices(&product, be_thread_error()) : status;
 }
 
-/* Out of line, so that the short way saves no registers. */
+/* Out of line, so that the fast path saves no registers. */
 __attribute__((noinline)) static be_status run_matrices(const be_prepared_gemm *prepared,
                                                         be_matrix *a, be_matrix *b, be_matrix *c)
 {

@@ -10,7 +10,7 @@
 /* No matrix has this form, since none has a batch of 0. */
 enum { NO_FORM = 1 };
 
-/* One core takes about as long for this as the host does to launch a kernel. */
+/* One core does this many flops in about the time that it takes to launch a kernel. */
 static const double most_unplaced_flops = 2 * 48 * 48 * 48;
 
 static uint64_t form_of(be_matrix_shape shape)

@@ -1,4 +1,4 @@
-/* What stands behind the public be_prepared_gemm. */
+/* The implementation of the public be_prepared_gemm. */
 #ifndef BE_MATRIX_PREPARED_PLAN_H
 #define BE_MATRIX_PREPARED_PLAN_H
 
@@ -7,13 +7,13 @@
 
 #include <breakeven/prepared.h>
 
-/* Sets the matrix's `first`, its first element on the host, and its `form`: its be_matrix_shape in
- * one word, or 0 if that does not fit. Three compares then check a product. */
+/* Sets the matrix's `first` to its first element on the host, and packs its be_matrix_shape into
+ * `form`, or sets that to 0 if the shape does not fit. Three comparisons then check a product. */
 void be_digest_matrix(be_matrix *matrix);
 
-/* Arrays are by A, B and C, as the caller names them. */
+/* The arrays hold A, B and C in that order, as the caller names them. */
 struct be_prepared_gemm {
-    uint64_t forms[3];     /* those of no matrix, unless the product is too small for the GPU */
+    uint64_t forms[3];     /* match no matrix, unless the product is too small for the GPU */
     bool is_swapped;       /* a row-major C = A B is the column-major C' = B' A' */
     bool is_planned;       /* whether `plan` does the work on the CPU, or only describes it */
     bool is_transposed[2]; /* conjugated but not transposed, which takes a transposed copy */
@@ -24,7 +24,7 @@ struct be_prepared_gemm {
     be_matrix_shape shapes[3];
 };
 
-/* Fills in the rest from the factors, ops and shapes, which must make a valid product. */
+/* Fills in the other members from the factors, ops and shapes, which must make a valid product. */
 void be_prepare(be_prepared_gemm *prepared);
 
 /* For a product that is not planned. BE_ERROR_MEMORY has changed nothing. */

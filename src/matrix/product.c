@@ -35,7 +35,7 @@ static be_status transpose(const be_matrix *source, be_matrix *copy, be_error *e
     return BE_OK;
 }
 
-/* What the column-major product of the buffers does to an input's buffer. */
+/* The BLAS transpose letter for an input, when the product is computed on column-major buffers. */
 static char stored_op(be_type type, be_op op, bool is_laid_out_like_c)
 {
     if (op == BE_OP_ADJOINT && be_is_complex(type))
@@ -64,7 +64,7 @@ be_call be_stored_product(be_type type, int64_t batch, const be_matrix_product *
     return call;
 }
 
-/* Opens the short way to the next products of this form. */
+/* Lets the next products of this form take the fast path of shortcut.h. */
 static void remember(const be_matrix_product *product, const be_call *call, be_outcome outcome)
 {
     const double most_flops = 1e6;

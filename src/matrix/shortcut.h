@@ -1,12 +1,12 @@
-/* The short ways for work so small that checking and placing it would take as long as doing it.
- * Each takes unchecked arguments, and returns false, having done nothing, unless all is plain. */
+/* Fast paths for work so small that checking and placing it would take as long as doing it. Each
+ * takes unchecked arguments. If any argument is unusual, it does nothing and returns false. */
 #ifndef BE_MATRIX_SHORTCUT_H
 #define BE_MATRIX_SHORTCUT_H
 
 #include "backend/cpu/kernels/loops.h"
 #include "matrix/product.h"
 
-/* No launch is as quick as this many elements on one core. */
+/* One core computes this many elements in less time than any launch takes. */
 enum { BE_MOST_TRIFLING_ELEMENTS = 1024 };
 
 static inline bool be_has_settled(const be_buffer *buffer, const be_buffer_pool *pool)
@@ -14,7 +14,7 @@ static inline bool be_has_settled(const be_buffer *buffer, const be_buffer_pool 
     return buffer->pool == pool && be_buffer_has_settled(buffer);
 }
 
-/* matrices[0] = a formula of the others, where all are alike and have no gaps. */
+/* Sets matrices[0] to a formula of the others, if all have one shape and no gaps. */
 BE_ALWAYS_INLINE bool be_map_at_once(int formula, double alpha, double beta, int count,
                                      const be_matrix *const matrices[BE_MOST_MATRICES])
 {
@@ -52,7 +52,7 @@ static inline be_known_product *be_known_product_for(const be_matrix_product *pr
     return &be_context_of(product->c->buffer)->known[be_scatter(mixed, BE_KNOWN_PRODUCT_BITS)];
 }
 
-/* A real product like one that went the long way a short while ago. */
+/* Computes a real product, if one of the same form was recently dispatched. */
 BE_ALWAYS_INLINE bool be_multiply_at_once(const be_matrix_product *product)
 {
     const be_matrix *a = product->a;

@@ -2,7 +2,7 @@
 
 #include <breakeven/stratify.h>
 
-/* One copy of the checks serves them all. */
+/* All functions of this file share one copy of the inlined checks. */
 static be_status perform(const be_signature *signature,
                          const be_matrix *const matrices[BE_MOST_MATRICES])
 {

@@ -1,4 +1,4 @@
-/* What stands behind the public be_matrix. */
+/* The implementation of the public be_matrix. */
 #ifndef BE_MATRIX_VIEW_H
 #define BE_MATRIX_VIEW_H
 
@@ -7,15 +7,15 @@
 
 #include <breakeven/matrix.h>
 
-/* A box of a buffer, in the buffer's own rows and columns. */
+/* A block of a buffer, counted in the buffer's own column-major rows and columns. */
 struct be_matrix {
     be_buffer *buffer;
     be_layout layout;
     be_range rows, columns, members;
-    /* Set when it is handed out: see prepared_plan.h. */
+    /* Set before the caller gets the matrix: see be_digest_matrix. */
     uint64_t form;
     char *first;
-    int64_t run_length; /* its elements, if they are few, real and without gaps; else 0 */
+    int64_t run_length; /* its element count, if small, real and without gaps; else 0 */
 };
 
 /* Accepts NULL. */
@@ -30,7 +30,7 @@ static inline be_matrix be_whole_of(be_buffer *buffer, be_layout layout)
                        .members = {0, buffer->batch}};
 }
 
-/* As the caller counts them. */
+/* The rows in the matrix's own layout, which for a row-major one are the buffer's columns. */
 static inline int64_t be_rows_of(const be_matrix *matrix)
 {
     return matrix->layout == BE_ROW_MAJOR ? matrix->columns.count : matrix->rows.count;
@@ -70,7 +70,7 @@ static inline char *be_member_at(const be_matrix *matrix, int64_t member)
                be_element_bytes(matrix->buffer->type);
 }
 
-/* As it is stored on the host, which is column-major. */
+/* The matrix as it is stored on the host, which is column-major. */
 static inline be_block be_stored_block(const be_matrix *matrix)
 {
     const be_buffer_copy *host = &matrix->buffer->copies[BE_ON_HOST];

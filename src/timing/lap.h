@@ -12,7 +12,7 @@ typedef struct {
     be_status (*locate)(void *stream, void **context, be_error *error);
     be_status (*create)(void *context, void **event, be_error *error);
     be_status (*record)(void *context, void *event, void *stream, be_error *error);
-    /* Unless it may `wait`, gives NaN while the stream has not reached `stop`. */
+    /* Without `wait`, gives NaN if the stream has not yet reached `stop`. */
     be_status (*elapsed)(void *context, void *start, void *stop, bool wait, double *seconds,
                          be_error *error);
     void (*destroy)(void *context, void *event);
@@ -37,7 +37,7 @@ be_status be_lap_prepare(be_lap *lap, be_clock clock, be_error *error);
 be_status be_lap_start(be_lap *lap, be_clock clock, be_error *error);
 be_status be_lap_stop(be_lap *lap, be_error *error);
 
-/* For a lap that has been stopped. Unless it may `wait`, gives NaN for an unfinished one. */
+/* The time of a lap that has been stopped. Without `wait`, an unfinished lap gives NaN. */
 be_status be_lap_seconds(const be_lap *lap, bool wait, double *seconds, be_error *error);
 
 void be_lap_release(be_lap *lap);

@@ -16,8 +16,8 @@ typedef struct {
     int samples;
 } be_timing;
 
-/* Times `work`, which returns false to give up; then `seconds` is NaN. One run warms up and is not
- * counted. Work too short for the clock is timed in batches. */
+/* Times `work`, after one run that warms up. Work too short for the clock is timed in batches. If
+ * `work` returns false, timing ends and `seconds` is NaN. */
 be_timing be_measure(bool (*work)(void *), void *argument, be_patience patience);
 
 /* Sorts `values`, and interpolates the value below which `fraction` of them lie. count > 0. */

@@ -36,7 +36,7 @@ static int by_identity(const void *left, const void *right)
     return a->on_stream != b->on_stream ? a->on_stream - b->on_stream : strcmp(a->name, b->name);
 }
 
-/* Links a region in behind all that its parent already holds. */
+/* Inserts a region into the list, after all of its parent's descendants. */
 static void link_in(be_regions *regions, be_region *region)
 {
     be_region *before = region->parent ? (be_region *)region->parent : &regions->head;
@@ -126,8 +126,8 @@ static be_status settle(interval *ended, bool wait, be_error *error)
     return BE_OK;
 }
 
-/* The cursor goes round, so the first slot tried is the oldest, and has nearly always finished.
- * Only a whole round of unfinished ones makes us wait. */
+/* The slots form a ring, so the first one tried is the oldest, and has nearly always finished. This
+ * waits only if no slot has finished. */
 static be_status put_in_flight(be_regions *regions, interval *ended, be_error *error)
 {
     for (int tried = 0;; tried++) {

@@ -4,12 +4,12 @@
 
 #include <stdbool.h>
 
-/* So far, by the kernel's scheduler statistics; 0 where it keeps none. */
+/* The calling thread's wait so far, from the kernel's scheduler statistics; 0 if it keeps none. */
 double be_thread_waited_seconds(void);
 
 enum { BE_MOST_WATCHED_THREADS = 1024 };
 
-/* The same for the calling thread, or for each thread of the process. */
+/* A snapshot of those waits, for the calling thread or for each thread of the process. */
 typedef struct {
     bool is_of_process;
     int count;
@@ -21,8 +21,8 @@ typedef struct {
 
 void be_read_waits(bool is_of_process, be_waits *waits);
 
-/* The most that one of them has waited since. A sum would grow with the number of threads, even on
- * an idle machine, as each takes a moment to wake. */
+/* The longest that any one thread has waited since the snapshot. A sum would grow with the number
+ * of threads even on an idle machine, since each thread takes a moment to wake. */
 double be_longest_wait_since(const be_waits *before);
 
 #endif

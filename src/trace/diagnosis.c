@@ -10,11 +10,11 @@
 
 /* The work is healthy if it loses less than this share of its time. */
 static const double healthy_loss = 0.2;
-/* A cause is named from this share of the time that the work loses. */
+/* A cause is listed if it has at least this share of the time that the work loses. */
 static const double notable_loss = 0.1;
-/* A cost paid once is named from this share of the run... */
+/* A cost that is paid once is listed if it takes at least this share of the run. */
 static const double notable_once = 0.2;
-/* ...and goes ahead of the costs that grow with the job only at this multiple of the work. */
+/* Such a cost is ranked first only if it is this many times as long as the work. */
 static const double dwarfing = 10;
 /* Below this size a copy's fixed cost is larger than its transfer. */
 static const double small_copy_bytes = 64 << 10;

@@ -27,7 +27,8 @@ be_occupancy be_launch_occupancy(const be_experiments *gpu, const be_record *lau
                                   block_slots);
     const int64_t block_room = be_max(1, slots / block_slots);
 
-    /* The limit on blocks is left out of the room: blocks too small to use it are a fault. */
+    /* The room ignores the limit on resident blocks, so that blocks which are too small to fill a
+     * multiprocessor show as a low fill. */
     const int64_t resident_blocks =
         be_min(launch->blocks, gpu->multiprocessors * be_min(block_room, gpu->blocks));
     const double fill = (double)(resident_blocks * block_threads) /

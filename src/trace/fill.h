@@ -8,7 +8,7 @@ typedef struct {
     /* The launch's threads that are on the GPU at one time, over the most that the kernel's
      * registers and shared memory leave room for. NaN if the GPU is unknown. */
     double fill;
-    /* An estimate of the share of the GPU's speed within the launch's reach. 1 if unknown. */
+    /* An estimate of the share of the GPU's speed that the launch can use. 1 if unknown. */
     double reach;
 } be_occupancy;
 

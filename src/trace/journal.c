@@ -117,7 +117,7 @@ void be_journal_add(be_journal *journal, const be_record *record)
     const int64_t index = atomic_fetch_add(&journal->claimed_records, 1);
     if (index >= journal->capacity)
         return;
-    /* The kind goes in last, so that half a record is no record. */
+    /* The kind is written last, so that a half-written record counts as an empty slot. */
     be_record draft = *record;
     draft.kind = BE_RECORD_NONE;
     journal->records[index] = draft;

@@ -1,5 +1,5 @@
-/* Memory that `breakeven trace` owns and that every traced process adds to, without a lock. What
- * is in it survives a crash of its writer, and it leaves no file behind. */
+/* Shared memory that `breakeven trace` owns, and to which every traced process adds records without
+ * a lock. The records survive a crash of their writer, and no file is left behind. */
 #ifndef BE_TRACE_JOURNAL_H
 #define BE_TRACE_JOURNAL_H
 
@@ -32,7 +32,7 @@ void be_journal_drop(be_journal *journal, int64_t records);
 /* Says why this process's records are missing. The first complaint is kept. */
 void be_journal_complain(be_journal *journal, const char *problem);
 
-/* Admits no more records, and gives a view of those it has. The times are left to the caller. */
+/* Stops accepting records, and gives a view of those so far. The caller fills in the times. */
 be_trace be_journal_close(be_journal *journal);
 
 /* "" for an index that has no name. */

@@ -6,7 +6,7 @@
 
 enum { FORMAT = 1 };
 
-/* Gives NULL, and frees the list, if either is missing. json_pack then fails in turn. */
+/* If the list or the item is NULL, frees the list and gives NULL, which makes json_pack fail. */
 static json_t *append(json_t *list, json_t *item)
 {
     if (json_array_append_new(list, item) == 0)

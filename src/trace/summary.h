@@ -20,7 +20,8 @@ typedef enum {
 } be_time_part;
 
 /* Idle gaps are counted by length: under 10 us, and then by powers of ten. The first
- * BE_SHORT_GAP_CLASSES are as long as it takes to launch or to wait; the others are host work. */
+ * BE_SHORT_GAP_CLASSES classes are the cost of launching or waiting, and the others are host
+ * work. */
 enum { BE_GAP_CLASSES = 5, BE_SHORT_GAP_CLASSES = 2 };
 extern const int64_t be_gap_least_nanoseconds[BE_GAP_CLASSES];
 
@@ -61,7 +62,7 @@ typedef struct {
     be_tally launches;
     int64_t allocations; /* during the work */
 
-    /* Both with the longest time first. */
+    /* Both lists have the longest time first. */
     be_kernel_row *kernels;
     int kernel_count;
     be_copy_row copies[BE_COPY_DIRECTIONS * BE_MEMORY_KINDS];

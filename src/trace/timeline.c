@@ -1,5 +1,5 @@
-/* Walks all streams, GPUs and processes as one line of time, in stretches during which the set of
- * running records does not change. */
+/* Merges all streams, GPUs and processes into one timeline, and walks it in stretches during which
+ * the same records are running. */
 #include "trace/timeline.h"
 
 #include "base/numbers.h"
