@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from page.plot import plot
-from page.tables import TABLES, headline, host_variation
+from page.tables import FURTHER_TABLES, TABLES, headline, host_variation
 from page.units import table
 from records import Record, read_records
 
@@ -19,8 +19,9 @@ TEMPLATE = Path(__file__).resolve().parent / "page/template.md"
 RUN = Path("docs/results/run.jsonl")
 HOSTS = Path("docs/results/two_hosts.jsonl")
 README_FIGURES = re.compile(r"(?s)(?<=<!-- benchmarks/figures.py -->\n).*?(?=<!-- end -->)")
+NAME = re.compile(r"(?m)^\{(\w+)\}$")
 # No table shows these keys, or the phases of a sweep, and they are much of a run's bytes.
-UNUSED_KEYS = {"account", "plain_output", "trials", "profile", "choices"}
+UNUSED_KEYS = {"account", "plain_output", "trials", "choices"}
 UNUSED_KEYS |= {"suite", "status", "note", "samples", "spread"}
 
 Run = Mapping[str, Record]
@@ -77,21 +78,17 @@ def origin(run: Run) -> str:
 
 
 def speed_page(run: Run, hosts: list[Record]) -> str:
-    """A section of the template is left out if the run lacks its stage."""
-    fillers: dict[str, Callable[[], str]] = {
-        "origin": lambda: origin(run),
-        "hosts": lambda: host_variation(hosts),
-    }
-    sections = []
-    for section in re.split(r"(?m)^(?=## )", TEMPLATE.read_text()):
-        for name in re.findall(r"(?m)^\{(\w+)\}$", section):
-            if name not in fillers and name not in run:
-                break
-            text = fillers[name]() if name in fillers else TABLES[name](run[name].result)
-            section = section.replace(f"{{{name}}}", text)
-        else:
-            sections.append(section)
-    return "".join(sections).rstrip() + "\n"
+    """Each {name} in the template stands for a table. A section that lacks one is left out."""
+
+    def text_of(name: str) -> str:
+        stage, function = FURTHER_TABLES.get(name) or (name, TABLES[name])
+        return function(run[stage].result) if stage in run else ""
+
+    texts = {name: text_of(name) for name in [*TABLES, *FURTHER_TABLES]}
+    texts |= {"origin": origin(run), "hosts": host_variation(hosts)}
+    sections = re.split(r"(?m)^(?=## )", TEMPLATE.read_text())
+    page = "".join(part for part in sections if all(map(texts.__getitem__, NAME.findall(part))))
+    return NAME.sub(lambda match: texts[match[1]], page).rstrip() + "\n"
 
 
 def readme(text: str, run: Run) -> str:

@@ -41,13 +41,40 @@ def programs(result: Any) -> str:
     )
 
 
-def explain(result: Any) -> str:
+def predictions(result: Any) -> str:
+    if not (summary := result.get("predictions")):
+        return ""
     rows = []
-    for route, measured in result["measured"].items():
-        errors = [abs(result["predicted"][route][name] / measured[name] - 1) for name in measured]
+    for program in ranked(result):
+        row = result["rows"][program.name]
+        least, most = (median(ends) for ends in zip(*row["predicted_ranges"], strict=True))
+        seconds = map(duration, (program.breakeven, median(row["predicted"])))
+        span = f"{duration(least, 2)} to {duration(most, 2)}"
+        rows.append([f"`{program.name}`", *seconds, span, percent(row["prediction_error"])])
+    return (
+        f"With the profile `{summary['profile']}`, the median error is "
+        f"**{percent(summary['median_error'])}**, and the largest is "
+        f"{percent(summary['largest_error'])}. Of the measured times, "
+        f"{percent(summary['share_in_range'])} lie in their predicted range.\n\n"
+        + table(["Program", "Measured", "Predicted", "Its range", "Error"], rows)
+    )
+
+
+def explain(result: Any) -> str:
+    """A run that timed each call only once has no scatter."""
+    rows = []
+    for route, first in result["measured"].items():
+        second = result.get("measured_again", {}).get(route, {})
+        errors = [
+            abs(result["predicted"][route][name] / seconds - 1)
+            for name, seconds in [*first.items(), *second.items()]
+        ]
         deciles = quantiles(errors, n=10, method="inclusive")
-        rows.append([f"`{route}`", len(errors), percent(deciles[4]), percent(deciles[8])])
-    return table(["Route", "Calls", "Median error", "90th percentile"], rows)
+        scatter = percent(result["summary"][route]["scatter"]) if second else "not measured"
+        rows.append([f"`{route}`", len(first), percent(deciles[4]), percent(deciles[8]), scatter])
+    routines = len({name.split(":")[0] for name in result["measured"]["cpu"]})
+    heading = ["Route", f"Calls, of {routines} routines", "Median error", "90th percentile"]
+    return table([*heading, "Scatter"], rows)
 
 
 def gemm_rates(result: Any) -> dict[str, dict[int, float]]:
@@ -282,6 +309,8 @@ TABLES: dict[str, Callable[[Any], str]] = {
     "scan": scan,
     "ground_states": ground_states,
 }
+# Second tables of a stage. Each is empty if the run lacks its figures.
+FURTHER_TABLES = {"predictions": ("programs", predictions)}
 
 
 def host_variation(records: list[Record]) -> str:

@@ -68,6 +68,24 @@ def test_one_run_may_come_in_parts(publish):
     assert "| `slow` | 4.00 s | 2.00 s | 2.00× | 1.00 s | 4.00× |" in text
     assert "| `dgetrf` | 9 | 3.00 s | 20.0 ms | 150× |" in text
     assert "## Large products" not in text
+    assert "## Predictions" not in text
+
+
+def test_predictions_stand_beside_the_measured_times(publish):
+    run = programs()
+    for row in run.result["rows"].values():
+        row |= {"predicted": [1.5], "predicted_ranges": [[1.2, 1.9]]}
+        row["prediction_error"] = 1.5 / row["breakeven"][0] - 1
+    summary = {"median_error": 0.375, "largest_error": 0.5, "share_in_range": 0}
+    run.result["predictions"] = {"profile": "h100", **summary}
+    times = {"predicted": [1.1, 3], "measured": [1, 2], "measured_again": [1, 2]}
+    calls = {
+        key: {"cpu": dict(zip(["dgemm:9", "dgesv:9"], each, strict=True))}
+        for key, each in times.items()
+    }
+    text = publish([run, record("explain", calls | {"summary": {"cpu": {"scatter": 0.0}}})])
+    assert "| `slow` | 2.00 s | 1.50 s | 1.2 s to 1.9 s | −25% |" in text
+    assert "| `cpu` | 2 | 30% | 50% | 0% |" in text
 
 
 @pytest.mark.parametrize("origin", [{"commit": "def5678"}, {"host": "second"}])
