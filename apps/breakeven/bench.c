@@ -173,8 +173,8 @@ static void *await_interruption(void *argument)
     _exit(BE_EXIT_FAILED);
 }
 
-/* Before any thread or child exists, since they inherit the mask. What nohup ignores stays ignored.
- */
+/* Call this before any thread or child exists, since they inherit the signal mask. A signal that is
+ * ignored, as under nohup, stays ignored. */
 static void hold_interruptions(request *asked)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
@@ -337,10 +337,13 @@ static int bench_main(int argc, char **argv)
     for (int i = 0; i < asked.suite_count; i++) {
         const be_suite *suite = asked.suites[i];
         be_error conclusion;
+        be_error noise;
         printf("\n%s: %s\n" COLUMNS "\n", suite->name, suite->summary, "variant", "case", "time",
                "spread", "rate", "error");
-        be_bench_run(&asked.bench, suite, &conclusion);
+        be_bench_run(&asked.bench, suite, &conclusion, &noise);
         puts(conclusion.message);
+        if (noise.message[0])
+            puts(noise.message);
         flush();
     }
     const int exit_status = write_outputs(&asked, false);

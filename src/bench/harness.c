@@ -5,7 +5,10 @@
 #include "base/threads.h"
 #include "bench/host.h"
 #include "bench/results.h"
+#include "policy/trust.h"
 #include "store/machine.h"
+#include "timing/clock.h"
+#include "timing/waiting.h"
 
 #include <assert.h>
 #include <dlfcn.h>
@@ -69,8 +72,35 @@ json_t *be_bench_open_gpu(be_bench *bench)
                      bench->gpu ? be_json_text(bench->gpu_info.name) : NULL);
 }
 
-void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion)
+be_error be_bench_noise(const be_bench *bench, double elapsed_seconds, double waited_seconds)
 {
+    const double wide_spread = 0.25;
+    int repeated = 0;
+    int wide = 0;
+    for (const be_row *row = bench->rows; row < bench->rows + bench->row_count; row++) {
+        const bool has_spread = be_row_has_time(row) && row->samples > 1;
+        repeated += has_spread;
+        wide += has_spread && row->spread > wide_spread;
+    }
+    be_error cause = {""};
+    if (be_is_disturbed(elapsed_seconds, waited_seconds))
+        be_describe(&cause, "the benchmark waited for a core for %.0f%% of its time",
+                    100 * waited_seconds / elapsed_seconds);
+    else if (5 * wide > repeated)
+        be_describe(&cause, "%d of %d have a spread of over %.0f%%", wide, repeated,
+                    100 * wide_spread);
+    if (cause.message[0])
+        be_describe(&cause,
+                    "These timings are too noisy for a conclusion: %s. Run the suite again on an "
+                    "idle machine.",
+                    cause.message);
+    return cause;
+}
+
+void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion, be_error *noise)
+{
+    const double start = be_now_seconds();
+    const double waited_before = be_thread_waited_seconds();
     bench->suite = suite;
     bench->row_count = 0;
     conclusion->message[0] = '\0';
@@ -78,7 +108,9 @@ void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion)
     if (!conclusion->message[0])
         be_append(conclusion, "Too little was measured for a conclusion");
     be_append(conclusion, ".");
-    be_results_add_conclusion(suite->name, conclusion->message);
+    *noise =
+        be_bench_noise(bench, be_now_seconds() - start, be_thread_waited_seconds() - waited_before);
+    be_results_add_conclusion(suite->name, conclusion->message, noise->message);
 }
 
 static bool name_fits(const char *name, const char *wanted)

@@ -49,8 +49,12 @@ be_status be_bench_open_blas(be_bench *bench, be_error *error);
 /* Starts the GPU, if there is one, and returns the machine's description for the caller to own. */
 json_t *be_bench_open_gpu(be_bench *bench);
 
-/* Adds the suite's rows and conclusion to the results (results.h). */
-void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion);
+/* Adds the suite's rows and conclusion to the results (results.h). `noise` is empty, or a sentence
+ * that says why the conclusion is not to be trusted. */
+void be_bench_run(be_bench *bench, const be_suite *suite, be_error *conclusion, be_error *noise);
+
+/* That sentence, for the rows so far, and for the time that this thread waited for a core. */
+be_error be_bench_noise(const be_bench *bench, double elapsed_seconds, double waited_seconds);
 
 /* For suites. */
 

@@ -15,9 +15,9 @@ static json_t *results;
 void be_results_begin(json_t *machine, bool quick)
 {
     pthread_mutex_lock(&lock);
-    results = json_pack("{si ss ss sb sb so s{} s[] s[]}", "format", FORMAT, "kind", "bench",
+    results = json_pack("{si ss ss sb sb so s{} s{} s[] s[]}", "format", FORMAT, "kind", "bench",
                         "version", BE_VERSION, "quick", quick, "interrupted", false, "machine",
-                        machine, "conclusions", "break_even", "results");
+                        machine, "conclusions", "noise", "break_even", "results");
     pthread_mutex_unlock(&lock);
 }
 
@@ -40,10 +40,12 @@ void be_results_add_break_even(const be_row *row)
                                    (json_int_t)(row->operations ? row->operations : row->n)));
 }
 
-void be_results_add_conclusion(const char *suite, const char *sentence)
+void be_results_add_conclusion(const char *suite, const char *sentence, const char *noise)
 {
     pthread_mutex_lock(&lock);
     json_object_set_new(json_object_get(results, "conclusions"), suite, be_json_text(sentence));
+    if (noise[0])
+        json_object_set_new(json_object_get(results, "noise"), suite, json_string(noise));
     pthread_mutex_unlock(&lock);
 }
 

@@ -8,7 +8,9 @@
 /* Takes over `machine`. */
 void be_results_begin(json_t *machine, bool quick);
 void be_results_add_row(const be_row *row);
-void be_results_add_conclusion(const char *suite, const char *sentence);
+
+/* `noise` may be empty. */
+void be_results_add_conclusion(const char *suite, const char *sentence, const char *noise);
 
 /* `row` is the first at which its variant wins for good. */
 void be_results_add_break_even(const be_row *row);

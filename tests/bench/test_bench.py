@@ -118,7 +118,11 @@ def test_without_a_gpu_the_cpu_runs_and_the_rest_is_marked(everything, suite):
         assert f"skipped: {row['note']}" in everything.stdout
     conclusion = everything.document["conclusions"][suite]
     assert "Too little" not in conclusion
-    assert conclusion in everything.stdout.splitlines()
+    lines = everything.stdout.splitlines()
+    assert lines[lines.index(conclusion) + 1 :][:1] in (
+        [everything.document["noise"].get(suite, "")],
+        [],
+    )
 
 
 def test_the_document_describes_the_run(everything):

@@ -163,6 +163,19 @@ static void a_win_counts_once_it_lasts(void **state)
     }
 }
 
+static void noisy_timings_are_said_to_be(void **state)
+{
+    (void)state;
+    for (bench.row_count = 0; bench.row_count < 10; bench.row_count++)
+        bench.rows[bench.row_count] =
+            (be_row){.samples = 5, .spread = bench.row_count < 2 ? 0.5 : 0.1};
+    assert_string_equal(be_bench_noise(&bench, 10, 1).message, "");
+    assert_non_null(strstr(be_bench_noise(&bench, 10, 4).message, "waited for a core for 40%"));
+    bench.rows[2].spread = 0.3;
+    assert_non_null(
+        strstr(be_bench_noise(&bench, 10, 0).message, "too noisy for a conclusion: 3 of 10"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +184,7 @@ int main(void)
         cmocka_unit_test(only_a_right_result_is_timed),
         cmocka_unit_test(the_check_of_a_product_sees_every_element),
         cmocka_unit_test(a_long_product_is_extrapolated_from_a_block),
+        cmocka_unit_test(noisy_timings_are_said_to_be),
         cmocka_unit_test(a_win_counts_once_it_lasts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
