@@ -64,7 +64,7 @@ def origin(run: Run) -> str:
         first = runs[0][0]
         return (
             f"All figures come from one run, at commit `{first.commit}` on {first.date}. "
-            f"The machine was: {machine_of(first)}."
+            f"The GPU, the CPU and the BLAS were: {machine_of(first)}."
         )
     rows = (
         [", ".join(f"`{r.stage}`" for r in each), each[0].commit, each[0].date, machine_of(each[0])]
@@ -93,11 +93,12 @@ def speed_page(run: Run, hosts: list[Record]) -> str:
 
 def readme(text: str, run: Run) -> str:
     figures, records = headline(run)
+    machine = machine_of(run["programs"])
     if len(separate_runs(records)) == 1:
-        source = f"All were measured in one run ({machine_of(records[0])})."
+        source = f"These figures come from one run ({machine})."
     else:
-        source = "These figures come from several runs."
-    figures += f"\n\n{source} [Speed](docs/speed.md) has the method and many more figures.\n"
+        source = f"These figures come from several runs. The programs' machine was: {machine}."
+    figures += f"\n\n{source} [Speed](docs/speed.md) has the method and more figures.\n"
     text, count = README_FIGURES.subn(lambda _: figures, text)
     if count != 1:
         raise SystemExit("README.md must mark one place for its figures")
