@@ -53,16 +53,15 @@ static bool lacks_interpreter(int file)
     return true;
 }
 
-/* Whether the bytes hold `before`, one of the `letters`, and `after`. */
-static bool holds(const void *bytes, size_t count, const char *before, const char *letters,
-                  const char *after)
+/* Whether the bytes hold `stem`, with one of the `letters` at `offset` from its start. */
+static bool holds(const char *bytes, size_t count, const char *stem, ptrdiff_t offset,
+                  const char *letters)
 {
-    for (; *letters; letters++) {
-        be_error text;
-        be_describe(&text, "%s%c%s", before, *letters, after);
-        if (memmem(bytes, count, text.message, strlen(text.message)))
+    const char *end = bytes + count - 1;
+    for (const char *at = bytes + 1;
+         at < end && (at = memmem(at, (size_t)(end - at), stem, strlen(stem))); at++)
+        if (at[offset] && strchr(letters, at[offset]))
             return true;
-    }
     return false;
 }
 
@@ -79,8 +78,9 @@ static program_traits traits_of(const char *command)
     if (count > 0 && bytes != MAP_FAILED) {
         traits.is_static = lacks_interpreter(file);
         traits.is_privileged = status.st_mode & (S_ISUID | S_ISGID);
-        traits.uses_matmul = holds(bytes, count, "_gfortran_matmul_", "rc", "");
-        traits.holds_blas = holds(bytes, count, "", "DSZC", "GEMM ");
+        static const char matmul[] = "_gfortran_matmul_";
+        traits.uses_matmul = holds(bytes, count, matmul, sizeof matmul - 1, "rc");
+        traits.holds_blas = holds(bytes, count, "GEMM ", -1, "SDCZ");
         munmap(bytes, count);
     }
     close(file);
