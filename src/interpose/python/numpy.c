@@ -53,8 +53,9 @@ static void adopt(be_python_object *linalg)
         be_scope_at(api, &scope);
     be_error note;
     if (scope.count == 0) {
-        be_describe(&note, "version '%s' is unknown to breakeven, so its loops were left alone",
-                    version);
+        /* Old releases set their version only after they have imported linalg. */
+        be_describe(&note, "%s%s is unknown to breakeven, so its loops were left alone",
+                    version[0] ? "version " : "this release", version);
         be_book_numpy_note(note.message);
         return;
     }
