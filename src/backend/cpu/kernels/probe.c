@@ -117,17 +117,22 @@ be_status be_cpu_probe_product(const be_call *call, be_error *error)
     return BE_OK;
 }
 
+/* The roundings in a sum of equal terms, such as a column of ones gives, do not cancel. So this sum
+ * is compensated, where the GPU's is pairwise. */
 be_status be_cpu_probe_squares(const be_call *call, be_error *error)
 {
     (void)error;
     const be_block a = call->operands[1];
     for (int64_t i = 0; i < a.rows; i++) {
         double total = 0;
+        double lost = 0;
         double largest = 0;
         for (int64_t j = 0; j < a.columns; j++) {
             const double complex element = element_of(call->type, a, call->options, i, j);
             const double square = creal(element * conj(element));
-            total += square;
+            const double sum = total + (square + lost);
+            lost = isfinite(sum) ? square + lost - (sum - total) : 0;
+            total = sum;
             largest = square > largest ? square : largest;
         }
         set(call->operands[0], i, total, largest);
