@@ -1,8 +1,10 @@
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
 be_layer(be_backend plugin.c cpu/arguments.c cpu/blas.c cpu/copy.c cpu/small.c
-         cpu/small_plan.c cpu/small_syrk.c cpu/stack.c worker/address.c worker/join.c worker/link.c
-         worker/protocol.c ${kernels} USES be_routines)
+         cpu/small_plan.c cpu/small_syrk.c cpu/stack.c cpu/transpose.c worker/address.c
+         worker/join.c worker/link.c worker/protocol.c ${kernels} USES be_routines)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+# GCC gathers pairs of doubles through the stack, which makes the copy four times slower.
+set_source_files_properties(cpu/transpose.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${BE_SANITIZED_KERNEL}")
 

@@ -1,45 +1,21 @@
 #include "dispatch/stack.h"
 
-#include "base/memory.h"
-#include "base/thread_pool.h"
-#include "device/resources.h"
 #include "dispatch/dispatch.h"
+#include "dispatch/parallel.h"
 #include "timing/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* Threads are started for one stack alone, so each needs work that is worth that. */
-static const double seconds_per_thread = 200e-6;
-enum { MOST_THREADS = 64, SHARES_PER_THREAD = 4 };
-
 typedef struct {
     const be_stack *stack;
     bool *is_left;
-    int64_t share;
-    _Atomic int64_t next;
 } job;
 
-static void work(void *context, int member)
+static void work(void *context, be_range members)
 {
-    (void)member;
-    job *shared = context;
-    const int64_t count = shared->stack->count;
-    for (int64_t first = 0; (first = atomic_fetch_add(&shared->next, shared->share)) < count;)
-        be_run_stack(shared->stack, (be_range){first, be_min(shared->share, count - first)},
-                     shared->is_left);
-}
-
-/* As many as the BLAS may use. Their stacks would count against a limit on address space. */
-static int threads_for(const be_dispatcher *dispatcher, const be_stack *stack)
-{
-    const double wanted =
-        (double)stack->count * be_stack_member_seconds(stack) / seconds_per_thread;
-    if (wanted < 2 || be_address_space_bytes() != INT64_MAX)
-        return 1;
-    const int64_t most =
-        be_min(be_resources_now(&dispatcher->blas, 0, 0).blas_threads, MOST_THREADS);
-    return (int)(wanted < (double)most ? wanted : (double)most);
+    const job *shared = context;
+    be_run_stack(shared->stack, members, shared->is_left);
 }
 
 static be_account_place place_of(const be_stack *stack)
@@ -69,17 +45,7 @@ static be_sizes sizes_of(const be_stack *stack)
 static void run_and_book(const be_stack *stack, int threads, bool *is_left)
 {
     const double start = be_now_seconds();
-    job shared = {stack, is_left,
-                  be_round_up(be_divide_up(stack->count, (int64_t)threads * SHARES_PER_THREAD),
-                              BE_STACK_GRAIN),
-                  0};
-    be_thread_pool *pool =
-        threads > 1 ? be_thread_pool_create(threads, "breakeven-stack", 0) : NULL;
-    if (pool)
-        be_thread_pool_run(pool, threads, work, &shared);
-    else
-        work(&shared, 0);
-    be_thread_pool_destroy(pool);
+    be_parallel_for(threads, stack->count, BE_STACK_GRAIN, work, &(job){stack, is_left});
     int64_t done = stack->count;
     for (const bool *left = is_left, *end = left + stack->count;
          (left = memchr(left, true, (size_t)(end - left))); left++)
@@ -101,7 +67,8 @@ bool be_dispatch_stack(be_dispatcher *dispatcher, const be_stack *stack,
         be_lapack_mode_of(dispatcher, floats) != BE_WENT_CPU)
         return false;
     const int program_errno = errno;
-    const int threads = threads_for(dispatcher, stack);
+    const int threads =
+        be_threads_worth(dispatcher, (double)stack->count * be_stack_member_seconds(stack));
     bool *is_left =
         be_suits_stack_kernels(stack, threads > 1) ? calloc((size_t)stack->count, 1) : NULL;
     if (is_left)

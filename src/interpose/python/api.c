@@ -43,3 +43,12 @@ void be_read_text(be_python_object *owner, const char *name, char *text, size_t 
     be_python.PyErr_Clear();
     be_python.Py_DecRef(value);
 }
+
+long be_object_header_bytes(void)
+{
+    be_python_object *size = new_reference(be_python.PyBaseObject_Type, "__basicsize__");
+    const long bytes = size ? be_python.PyLong_AsLong(size) : -1;
+    be_python.Py_DecRef(size);
+    be_python.PyErr_Clear();
+    return bytes;
+}

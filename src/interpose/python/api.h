@@ -18,6 +18,8 @@ typedef struct be_python_object be_python_object;
     X(be_python_object *, PyDict_GetItemString, be_python_object *, const char *)                  \
     X(void *, PyCapsule_GetPointer, be_python_object *, const char *)                              \
     X(const char *, PyUnicode_AsUTF8AndSize, be_python_object *, ptrdiff_t *)                      \
+    X(void *, PyEval_SaveThread, void)                                                             \
+    X(void, PyEval_RestoreThread, void *)                                                          \
     X(long, PyLong_AsLong, be_python_object *)
 
 #define BE_PYTHON_FIELD(result, name, ...) result (*name)(__VA_ARGS__);
@@ -30,6 +32,9 @@ extern be_python_api be_python;
 
 /* Fills be_python. False if this process has no such Python. */
 bool be_find_python(void);
+
+/* What lies before an object's own fields, which is more in a Python without a GIL. Or -1. */
+long be_object_header_bytes(void);
 
 /* These three accept NULL, and leave no exception behind. What they return lasts as long as its
  * owner keeps it. */

@@ -265,3 +265,9 @@ be_status be_replace_loops(be_procedure *const *api, be_numpy_module core, be_nu
     }
     return status;
 }
+
+be_dispatcher *be_dispatcher_of_numpy(void)
+{
+    be_binding *binding = state_of_matmul_ddd.binding;
+    return binding ? be_complete_binding(binding) : NULL;
+}

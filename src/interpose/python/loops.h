@@ -5,6 +5,7 @@
 
 #include "base/elf.h"
 #include "base/error.h"
+#include "dispatch/dispatcher.h"
 #include "interpose/python/api.h"
 
 typedef struct {
@@ -16,5 +17,8 @@ typedef struct {
  * GIL. */
 be_status be_replace_loops(be_procedure *const *api, be_numpy_module core, be_numpy_module linalg,
                            be_error *error);
+
+/* That of the BLAS which NumPy's matmul calls, or NULL. */
+be_dispatcher *be_dispatcher_of_numpy(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "dispatch/process.h"
 #include "interpose/patch.h"
 #include "interpose/python/allocator.h"
+#include "interpose/python/copies.h"
 #include "interpose/python/loops.h"
 
 #include <stdlib.h>
@@ -14,7 +15,9 @@ static const char initialiser[] = "PyInit__umath_linalg";
 /* Its loops are private, so a later release has to be tried before it is added. */
 enum { OLDEST_RELEASE = 1026, NEWEST_RELEASE = 2006 };
 
-static be_object linalg_library;
+/* SciPy has the second from release 1.17 on. It takes LAPACK's buffers from malloc. */
+static be_object linalg_library, scipy_library;
+static bool reuses_blocks;
 static be_python_object *(*initialise_linalg)(void);
 
 static bool is_known(const char *version)
@@ -26,10 +29,10 @@ static bool is_known(const char *version)
     return minor >= 0 && release >= OLDEST_RELEASE && release <= NEWEST_RELEASE;
 }
 
-/* The table of the ufuncs' C API, or NULL. */
-static be_procedure **ufunc_api_of(be_python_object *core)
+/* One of the tables of NumPy's C API, or NULL. */
+static be_procedure **api_of(be_python_object *core, const char *name)
 {
-    be_python_object *capsule = be_attribute(core, "_UFUNC_API");
+    be_python_object *capsule = be_attribute(core, name);
     be_procedure **api = capsule ? be_python.PyCapsule_GetPointer(capsule, NULL) : NULL;
     be_python.PyErr_Clear();
     return api;
@@ -47,7 +50,7 @@ static void adopt(be_python_object *linalg)
     be_read_text(be_imported_module("numpy"), "__version__", version, sizeof version);
     be_python_object *core = be_imported_module(
         version[0] == '1' ? "numpy.core._multiarray_umath" : "numpy._core._multiarray_umath");
-    be_procedure **api = is_known(version) ? ufunc_api_of(core) : NULL;
+    be_procedure **api = is_known(version) ? api_of(core, "_UFUNC_API") : NULL;
     be_scope scope = {0};
     if (api)
         be_scope_at(api, &scope);
@@ -61,9 +64,15 @@ static void adopt(be_python_object *linalg)
     }
     be_reuse_blocks_of(&scope.objects[0]);
     be_reuse_blocks_of(&linalg_library);
+    reuses_blocks = true;
+    if (scipy_library.base)
+        be_reuse_blocks_of(&scipy_library);
     if (be_replace_loops(api, (be_numpy_module){core, &scope.objects[0]},
                          (be_numpy_module){linalg, &linalg_library}, &note) != BE_OK)
         be_book_numpy_note(note.message);
+    be_procedure **array_api = api_of(core, "_ARRAY_API");
+    if (array_api)
+        be_replace_copies(array_api, &scope.objects[0], version[0] == '1');
 }
 
 static int adopt_after_execution(be_python_object *module)
@@ -83,16 +92,12 @@ typedef struct {
     slot *slots;
 } definition;
 
-/* Python runs a module's Py_mod_exec slots in their order. The header is longer without a GIL. */
+/* Python runs a module's Py_mod_exec slots in their order. */
 static void add_last_slot(be_python_object *object)
 {
     enum { EXECUTION = 2 };
     static slot slots[16];
-    be_python_object *size =
-        be_python.PyObject_GetAttrString(be_python.PyBaseObject_Type, "__basicsize__");
-    const long header_bytes = size ? be_python.PyLong_AsLong(size) : -1;
-    be_python.Py_DecRef(size);
-    be_python.PyErr_Clear();
+    const long header_bytes = be_object_header_bytes();
     definition *module = header_bytes > 0 ? (definition *)((char *)object + header_bytes) : NULL;
     if (!module || !module->slots || module->slots == slots)
         return;
@@ -125,8 +130,19 @@ static be_python_object *initialise_and_adopt(void)
     return result;
 }
 
+static void watch_for_scipy(const be_object *library)
+{
+    static const char name[] = "PyInit__batched_linalg";
+    if (scipy_library.base || !be_find_function(library, name, be_gnu_hash(name)))
+        return;
+    scipy_library = *library;
+    if (reuses_blocks)
+        be_reuse_blocks_of(library);
+}
+
 void be_watch_for_numpy(const be_object *library)
 {
+    watch_for_scipy(library);
     Elf64_Sym *symbol =
         initialise_linalg ? NULL : be_find_function(library, initialiser, be_gnu_hash(initialiser));
     be_patcher patcher = {.object = library};

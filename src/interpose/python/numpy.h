@@ -1,4 +1,4 @@
-/* Notices NumPy, and then replaces its loops and reuses its memory. */
+/* Notices NumPy, and then replaces its loops and copies, and reuses its memory and SciPy's. */
 #ifndef BE_INTERPOSE_PYTHON_NUMPY_H
 #define BE_INTERPOSE_PYTHON_NUMPY_H
 

@@ -43,6 +43,13 @@ def buffers():
     return faults_in(lambda: np.linalg.svd(a, compute_uv=False))
 
 
+def scipy_buffers():
+    import scipy.linalg
+
+    a = np.ones((1_200_000, 4))
+    return faults_in(lambda: scipy.linalg.svdvals(a, check_finite=False))
+
+
 def zeros():
     touched(40)
     fresh = np.zeros(40 * MIB, np.uint8)

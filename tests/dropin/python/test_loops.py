@@ -67,6 +67,12 @@ def test_stacks(machine):
         assert ran.counts(route="small")[routine] > 30000
 
 
+@pytest.mark.threads
+def test_scipys_copies(machine):
+    outcome = machine.run([sys.executable, CLIENTS / "scipy_copies.py"], env=TWO_THREADS)
+    assert "libbreakeven_blas" in outcome.stdout
+
+
 @pytest.mark.parametrize("group", ["matrices", "large"])
 def test_matrices_on_the_gpu(gpu, group):
     _, expected = outcomes(gpu, gpu.plain, group)
@@ -116,9 +122,11 @@ def test_a_fault_at_any_step_leaves_the_input_whole(calibrated):
 
 
 def test_automatic_routing_counts_each_call_once(eager):
-    script = f"for _ in range(6): exec({FACTORING!r})"
+    """A real GPU is given the time to start, also on a busy host."""
+    rounds, pause = (20, 0.25) if eager.is_cuda else (6, 0)
+    script = f"import time\nfor _ in range({rounds}): exec({FACTORING!r}); time.sleep({pause})"
     outcome = eager.run([sys.executable, "-c", script])
-    assert counts_of_factoring(outcome) == {6}
+    assert counts_of_factoring(outcome) == {rounds}
     assert "gpu" in outcome.routes
 
 

@@ -21,7 +21,7 @@ def real_memory():
         pytest.skip("a sanitizer keeps memory of its own")
 
 
-@pytest.mark.parametrize("scenario", ["arrays", "buffers"])
+@pytest.mark.parametrize("scenario", ["arrays", "buffers", "scipy_buffers"])
 def test_pages_are_not_faulted_in_again(figure, real_memory, scenario):
     assert 10 * figure(scenario) < figure(scenario, "--plain-numpy")
 
