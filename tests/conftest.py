@@ -12,7 +12,9 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BREAKEVEN_BUILD", ROOT / "build")).resolve()
 os.environ["BREAKEVEN_BUILD"] = str(BUILD)
-TEST_SETTINGS = {f"BREAKEVEN_{name}" for name in ("BUILD", "REQUIRE_GPU", "TEST_PROFILES", "WHEEL")}
+TEST_SETTINGS = {
+    f"BREAKEVEN_{name}" for name in ("BUILD", "REQUIRE_GPU", "TEST_JOB", "TEST_PROFILES", "WHEEL")
+}
 
 
 @functools.cache

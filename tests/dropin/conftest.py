@@ -42,7 +42,8 @@ def calibrated(fresh, profiles):
         shutil.copytree(original.cache, fresh.cache, dirs_exist_ok=True)
         fresh.route = {"cuda": "gpu", "native": "auto"}.get(name, name)
         if native:
-            fresh.variables = {}
+            job = os.environ.get("BREAKEVEN_TEST_JOB")
+            fresh.variables = {"BREAKEVEN_JOB": job} if job else {}
         return fresh
 
     return make

@@ -229,6 +229,13 @@ def test_a_process_after_a_fault_gets_a_fresh_worker(calibrated):
     assert outcome.counts("route", size_class="64-127") == {"gpu": 1}
 
 
+def test_a_run_inside_a_job_shares_its_worker(calibrated):
+    machine = calibrated("gpu")
+    script = '"$1" multiply 200 1; "$0" run -- "$1" multiply 200 1'
+    machine.run(["sh", "-c", script, machine.build / "bin/breakeven", *steps("")])
+    assert machine.device_events().count("open") == 1
+
+
 @pytest.mark.parametrize("routine", ["dgemm"] + [name for name in ROUTINES if name[0] == "d"])
 def test_the_worker_is_killed_and_stopped_at_every_step(calibrated, routine):
     """Until a run is over before its step comes. The program judges its own results."""

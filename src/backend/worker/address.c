@@ -23,6 +23,8 @@ static const char drop_in[] = "libbreakeven_blas.so";
 
 void be_begin_job(void)
 {
+    if (be_is_in_job())
+        return;
     uint64_t random[2] = {(uint64_t)getpid(), be_status_of(getpid()).start_ticks};
     be_job_key key;
     (void)!getrandom(random, sizeof random, GRND_NONBLOCK);

@@ -13,7 +13,8 @@ typedef struct {
     char **environment; /* for the worker, less the key */
 } be_worker_address;
 
-/* Makes the processes that this one starts from now on a job of their own. */
+/* Makes the processes that this one starts from now on a job of their own, unless this
+ * process is in a job already. The processes of a job share their workers. */
 void be_begin_job(void);
 
 /* Whether an ancestor has done that, which also starts a worker. */
