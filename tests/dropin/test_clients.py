@@ -98,7 +98,16 @@ def test_ranks_pseudoinverses_and_conditions_stay(gpu):
     assert [float(word) for word in outcome.stdout.split()] == pytest.approx(expected, rel=1e-8)
     served = outcome.counts(route="gpu")
     assert served["dgesdd"] >= 15
-    assert served["dgelsd"] >= 3
+    assert served["dgelsd"] >= 3, outcome.stderr
+
+
+def test_a_design_matrix_passes_its_check(gpu):
+    """The roundings in a sum of equal terms do not cancel."""
+    script = """
+import numpy as np
+groups = np.eye(20)[np.random.default_rng(0).integers(20, size=20000)]
+np.linalg.qr(np.column_stack([np.ones(20000), groups[:, 1:]]), "r")"""
+    assert gpu.run([sys.executable, "-c", script]).counts("route", routine="dgeqrf") == {"gpu": 1}
 
 
 def test_cusolvers_zgeev_is_spared_the_matrices_on_which_it_faults(gpu):

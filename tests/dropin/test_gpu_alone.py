@@ -1,5 +1,6 @@
 """Tests that watch or fill the GPU's memory, so nothing else may use it meanwhile."""
 
+import math
 import sys
 import time
 
@@ -16,13 +17,14 @@ def used_mebibytes():
 
 def test_10000_mixed_calls_in_flat_device_memory(calibrated):
     sizes = []
-    flags = ["--largest=40", "--cases=16", "--rounds=10", "--pause"]
+    cases = math.ceil(1000 / len(ROUTINES))
+    flags = ["--largest=40", f"--cases={cases}", "--rounds=10", "--pause"]
     with calibrated("cuda").start_routines(*flags) as process:
         for _ in process.stdout:
             sizes.append(used_mebibytes())
             print(file=process.stdin, flush=True)
         assert process.wait() == 0
-    assert len(sizes) * 16 * len(ROUTINES) >= 10_000
+    assert len(sizes) * cases * len(ROUTINES) >= 10_000
     assert max(sizes) == sizes[0]
 
 
