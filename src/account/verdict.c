@@ -3,6 +3,7 @@
 #include "account/verdict.h"
 
 #include "base/numbers.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -173,19 +174,32 @@ static void say_speed(const be_account *account, double share, be_error *text)
               has_gained ? "now " : "");
 }
 
-static void say_outside(const burden burdens[LIMIT_COUNT], be_error *text)
+/* Ends a sentence with what another GPU would gain, or with how to find that out. */
+static void say_prospect(const be_account *account, be_error *text)
+{
+    const be_wall_prediction *prediction = &account->prediction;
+    if (prediction->gpu[0])
+        be_append(text, "with %.80s, the predicted wall time is %s %s.", prediction->gpu,
+                  prediction->is_bound ? "at least" : "about",
+                  be_say_seconds(prediction->seconds).text);
+    else
+        be_append(text, "`breakeven run --profile h100` predicts what an H100 would gain.");
+}
+
+static void say_outside(const be_account *account, const burden burdens[LIMIT_COUNT],
+                        be_error *text)
 {
     be_append(text, "outside BLAS and LAPACK, such as in start-up, loops or element-wise work. ");
-    if (burdens[NO_GPU].share >= least_notable_share)
-        be_append(text,
-                  "A GPU could shorten the %.0f%% in large calls; `breakeven run --profile h100` "
-                  "predicts by how much.",
+    if (burdens[NO_GPU].share >= least_notable_share) {
+        be_append(text, "A GPU could shorten the %.0f%% in large calls; ",
                   100 * burdens[NO_GPU].share);
-    else if (1 - burdens[OUTSIDE].share < least_notable_share)
-        be_append(text, "Faster linear algebra would gain little, even on a GPU, so profile the "
-                        "rest of the program.");
-    else
+        say_prospect(account, text);
+    } else if (1 - burdens[OUTSIDE].share < least_notable_share && lacks_driver(account)) {
+        be_append(text,
+                  "A GPU would gain little on its calls, so profile the rest of the program.");
+    } else {
         be_append(text, "To gain more, profile the rest of the program.");
+    }
 }
 
 /* A served routine that often does the same job. */
@@ -211,17 +225,14 @@ static const char *alternative_to(const char *routine)
 
 static void say_no_gpu(const be_account *account, const char *calls, be_error *text)
 {
-    if (lacks_driver(account))
-        be_append(text,
-                  "in large calls such as %s, which stayed on the CPU because no NVIDIA driver is "
-                  "loaded. If this machine has an NVIDIA GPU, install its driver; if not, "
-                  "`breakeven run --profile h100` predicts what one would gain.",
-                  calls);
-    else
-        be_append(text,
-                  "in large calls such as %s, which found no usable GPU. `breakeven info` shows "
-                  "what is wrong with it.",
-                  calls);
+    be_append(text, "in large calls such as %s, which ", calls);
+    if (lacks_driver(account)) {
+        be_append(text, "stayed on the CPU because no NVIDIA driver is loaded. If this machine has "
+                        "an NVIDIA GPU, install its driver; ");
+        say_prospect(account, text);
+    } else {
+        be_append(text, "found no usable GPU. `breakeven info` shows what is wrong with it.");
+    }
 }
 
 static void say_other(const be_account_row *row, const char *calls, be_error *text)
@@ -246,8 +257,10 @@ static void say_limit(const be_account *account, limit found, const be_account_r
     const bool is_on_gpu = be_uses_gpu(be_route_of(row->outcome));
     switch (found) {
     case UNSERVED:
-        be_append(text, "in routines that breakeven does not serve, above all %s. Try %s.", calls,
-                  alternative_to(row->routine.text));
+        be_append(
+            text,
+            "in routines that breakeven does not serve, above all %s. If it does the job, use %s.",
+            calls, alternative_to(row->routine.text));
         break;
     case COPIES:
         be_append(text,
@@ -288,10 +301,11 @@ static void say_limit(const be_account *account, limit found, const be_account_r
                                     : "less work or a faster GPU");
         break;
     case SLOW_GPU:
-        be_append(text,
-                  "in calls such as %s, at which this GPU is slower than the CPU. `breakeven run "
-                  "--profile h100` predicts what a faster one would gain.",
-                  calls);
+        be_append(
+            text,
+            "in calls such as %s, at which this GPU is slower than the CPU. Try a faster GPU; ",
+            calls);
+        say_prospect(account, text);
         break;
     default:
         say_other(row, calls, text);
@@ -315,7 +329,7 @@ be_verdict be_judge(const be_account *account)
     verdict.limit = limit_names[found];
     say_speed(account, burdens[found].share, &verdict.text);
     if (found == OUTSIDE)
-        say_outside(burdens, &verdict.text);
+        say_outside(account, burdens, &verdict.text);
     else
         say_limit(account, found, burdens[found].top, &verdict.text);
     return verdict;

@@ -79,6 +79,12 @@ static json_t *joined(json_t *by_rank)
     be_field_set_text(sum, "#given",
                       launched > given ? be_textf("only %.0f of %.0f", given, launched)
                                        : be_textf("%.0f", given));
+    /* The predicted job lasts as long as its longest rank too. */
+    const json_t *slowest = be_rows_best(accounts, "predicted_wall_seconds", "");
+    json_object_del(sum, "predicted_wall_seconds");
+    json_object_set(sum, "predicted_wall_seconds",
+                    json_object_get(slowest, "predicted_wall_seconds"));
+    json_object_set(sum, "prediction", json_object_get(slowest, "prediction"));
     json_object_del(sum, "rank");
     json_object_del(sum, "ranks");
     json_object_set_new(sum, "calls", joined_calls(accounts));

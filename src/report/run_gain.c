@@ -44,7 +44,6 @@ void be_html_verdict(FILE *out, const json_t *document)
     if (!account)
         return;
     const be_verdict verdict = be_judge(account);
-    free_account(account);
     /* The verdict has commands and programs between backticks. */
     bool is_code = false;
     be_emit(out, "<p class='verdict'>");
@@ -54,6 +53,10 @@ void be_html_verdict(FILE *out, const json_t *document)
         part += length + (part[length] == '`');
     }
     be_emit(out, "</p>\n");
+    if (account->prediction.gpu[0])
+        be_emit(out, "<p class='prediction'>%s</p>\n",
+                be_say_wall_prediction(&account->prediction, account->wall_seconds).message);
+    free_account(account);
 }
 
 static void add_to(json_t *sum, const char *key, double seconds)
@@ -123,13 +126,26 @@ static void add_pair(json_t *bars, const be_page_file *file, const json_t *sum,
         be_field_set_number(bar, route->key, be_field_number(sum, route->key));
 }
 
+/* How many routines get bars of their own. The rest share a pair, unless only one is left. */
+static size_t count_named(const json_t *sums, double wall_seconds)
+{
+    size_t named = 0;
+    for (size_t i = 0; i < json_array_size(sums) && i < MOST_ROUTINES; i++) {
+        const json_t *sum = json_array_get(sums, i);
+        if (i == 0 ||
+            be_field_number(sum, "plain") + be_field_number(sum, "now") > 0.01 * wall_seconds)
+            named = i + 1;
+    }
+    return named + 1 == json_array_size(sums) ? named + 1 : named;
+}
+
 static void add_bars(json_t *bars, const be_page_file *file, const be_account *account)
 {
     json_t *sums = sums_by_routine(account);
     json_t *whole = json_pack("{ss}", "name", "whole program");
     json_t *others = json_pack("{ss}", "name", "other routines");
     const size_t count = json_array_size(sums);
-    const size_t named = count > MOST_ROUTINES + 1 ? MOST_ROUTINES : count;
+    const size_t named = count_named(sums, account->wall_seconds);
     for (size_t i = 0; i < count; i++) {
         add_sum(whole, json_array_get(sums, i));
         if (i >= named)

@@ -62,7 +62,10 @@ def test_time_outside_linear_algebra(machine):
 def test_a_routine_that_is_not_served(machine):
     outcome = machine.run(python("import scipy.linalg as s; s.qr(np.eye(300), 0, None, 'raw', 1)"))
     verdict = verdict_on(machine, outcome, "unserved")
-    assert "does not serve, above all dgeqp3 (300x300). Try QR without pivoting" in verdict
+    assert (
+        "does not serve, above all dgeqp3 (300x300). If it does the job, use QR without pivoting"
+        in verdict
+    )
 
 
 def test_sizes_too_small(machine):
@@ -139,6 +142,12 @@ INVENTED = {
     "slower than the CPU": account(row("dsyevd", 9, reason=SLOWER, size=5000), fp64_ratio=2),
     "found no usable GPU": account(row("dgemm", 9, reason="no usable GPU"), gpu_note="in use"),
     "no NVIDIA driver": account(row("dgemm", 9, "small"), gpu_note="no NVIDIA driver is loaded"),
+    "install its driver; with an H100, the predicted wall time is about 2.00 s.": account(
+        row("dgemm", 9, reason="no usable GPU"),
+        gpu_note="no NVIDIA driver is loaded",
+        predicted_wall_seconds=2,
+        prediction={"gpu": "an H100"},
+    ),
     "Leave out --device": account(row("dgemm", 9, reason="forced")),
     "(forked after the GPU started)": account(
         row("dgemm", 9, reason="forked after the GPU started")

@@ -17,6 +17,7 @@ def page_of_ranks(build, folder, *jobs):
         for rank in ranks:
             names.append(f"{stem}.rank{rank}.json")
             own = {"rank": rank, "ranks": count, "wall_seconds": 10.0 + rank}
+            own |= {"predicted_wall_seconds": 7 + rank, "prediction": {"gpu": f"<GPU {rank}>"}}
             (folder / names[-1]).write_text(json.dumps(samples.run() | own))
     result = command(build, folder, "report", *names, "--html=page.html")
     assert (result.returncode, result.stderr) == (0, "")
@@ -81,7 +82,8 @@ def test_the_routines_and_the_rest_add_up_to_the_whole(build, tmp_path):
 
 
 def test_the_ranks_of_a_job_are_printed_with_one_verdict(build, tmp_path):
-    page_of_ranks(build, tmp_path, ("job", [0, 1], 2))
+    page = page_of_ranks(build, tmp_path, ("job", [0, 1], 2))
+    assert "with <GPU 1> beside this CPU, this program would take about 8.00 s" in page
     printed = command(build, tmp_path, "report", "job.rank0.json", "job.rank1.json").stdout
     heading, verdict, totals = printed.splitlines()[:3]
     assert heading == "job.json, 2 ranks:"
