@@ -9,8 +9,8 @@
 
 enum { EXPLAIN_FORMAT = 1 };
 
-static const char *const limit_names[BE_LIMIT_COUNT] = {"latency",  "copies",     "underfill",
-                                                        "cut_fp64", "arithmetic", "memory"};
+static const char *const limit_names[BE_LIMIT_COUNT] = {
+    "latency", "copies", "underfill", "cut_fp64", "arithmetic", "memory", "size"};
 
 static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *question,
                                const be_advice *advice)
@@ -42,6 +42,10 @@ static be_error limit_in_words(const be_gpu_profile *gpu, const be_question *que
     case BE_LIMIT_CUT_FP64:
         be_describe(&words, "This GPU's FP64 is cut: double runs at 1/%.0f of the rate of float.",
                     be_fp64_ratio(gpu));
+        break;
+    case BE_LIMIT_SIZE:
+        be_describe(&words,
+                    "The problem is larger than the GPU's solver allows, so it stays on the CPU.");
         break;
     case BE_LIMIT_MEMORY:
         be_describe(

@@ -108,7 +108,7 @@ static be_outcome why_not_gpu(const be_decision *decision)
     if (decision->state > BE_GPU_READY)
         return be_outcome_without(decision->state);
     if (isinf(expected[BE_ROUTE_GPU]))
-        return BE_STAYED_NO_MEMORY;
+        return isinf(prediction->compute_seconds) ? BE_STAYED_DECLINED : BE_STAYED_NO_MEMORY;
     if (be_uses_gpu(be_fastest_route(expected)))
         return decision->state == BE_GPU_READY ? BE_STAYED_TRIAL
                                                : be_outcome_without(decision->state);

@@ -87,6 +87,8 @@ static be_limit find_limit(const be_gpu_profile *gpu, const be_question *questio
         calls * advice->latency_seconds + (question->resident ? 1 : calls) * round_trip;
     const double best_rate = be_curve_peak(&gpu->resident.of[call->type][BE_SQUARE]) *
                              be_gpu_cost(gpu, call).gpu_efficiency;
+    if (isinf(be_gpu_cost(gpu, call).gpu_seconds))
+        return BE_LIMIT_SIZE;
     if (isinf(advice->seconds[BE_ROUTE_GPU]))
         return BE_LIMIT_MEMORY;
     if (fixed > 0.5 * advice->seconds[BE_ROUTE_GPU])

@@ -21,6 +21,7 @@ typedef enum {
     BE_LIMIT_CUT_FP64,   /* the GPU is far slower in double than in float */
     BE_LIMIT_ARITHMETIC, /* the GPU works near its best rate */
     BE_LIMIT_MEMORY,     /* the matrices do not fit on the GPU */
+    BE_LIMIT_SIZE,       /* the problem is larger than the vendor's routine allows */
     BE_LIMIT_COUNT
 } be_limit;
 

@@ -95,8 +95,9 @@ static double ideal_hybrid(const be_prediction *prediction, double cpu, double g
     return share * gpu * (prediction->attended_seconds + prediction->unattended_seconds);
 }
 
-/* Then little is left to share. And the BLAS's spinning workers slow the staging of the calls that
- * follow, so the hybrid route, once taken, would make the GPU's seem the slower. */
+/* If staging keeps the host busy, it has little time for a share of the product. Also, the BLAS's
+ * spinning workers slow the staging of later calls, so the hybrid route, once taken, would make the
+ * GPU route seem the slower one. */
 static bool is_mostly_staging(const be_prediction *prediction, const be_choice *choice)
 {
     return prediction->attended_seconds > 0.5 * choice->expected[BE_ROUTE_GPU];

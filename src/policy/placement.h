@@ -1,9 +1,9 @@
 /* Where an operation on the library's matrices runs: rent or buy.
  *
- * To work where the data is, though the other side is faster, is to pay rent. Once the rent would
- * have covered the move, the data moves. The operands of an operation pool their accounts, and what
- * the GPU gains on one operation offsets what it loses on the next. So matrices that are used
- * together move together, on the merits of all that is done with them. */
+ * The time lost by working where the data is, though the other side is faster, is the rent. Once
+ * the rent would have covered the move, the data moves. The operands of an operation pool their
+ * accounts, and what the GPU gains on one operation offsets what it loses on the next. So matrices
+ * that are used together move together, on the merits of all that is done with them. */
 #ifndef BE_POLICY_PLACEMENT_H
 #define BE_POLICY_PLACEMENT_H
 

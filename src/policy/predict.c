@@ -9,7 +9,8 @@
 
 #include <math.h>
 
-/* To queue a kernel, and one of cuBLAS's, as shares of the time to launch one and wait for it. */
+/* The times to queue one of our kernels and one of cuBLAS's, as shares of the time to launch a
+ * kernel and wait for it. */
 static const double kernel_share = 0.3;
 static const double cublas_share = 0.45;
 static const double core_bytes_per_second = 20e9;
@@ -33,7 +34,7 @@ static estimate estimate_of(const be_call *call, be_cost cost)
     return of;
 }
 
-/* A product with a thin k does little but write its result. */
+/* The memory's bandwidth, from a product with a thin k, which does little but write its result. */
 static double bytes_per_second(const be_gemm_curves *curves)
 {
     return be_curve_peak(&curves->of[BE_FLOAT][BE_THIN_K]) * sizeof(float) / (2 * BE_THIN_SIZE);
@@ -49,8 +50,9 @@ static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int t
             call_seconds + of->cost.cpu_seconds);
 }
 
-/* One core also screens the input, copies it, and checks the result. However slow the profile
- * has the BLAS, the rotations that are spared are a good share of the work on a square matrix. */
+/* Besides the faster driver's work, one core screens the input, copies it, and checks the result.
+ * On a square matrix that driver always spares a good share of the work, even where the profile has
+ * a very slow BLAS. */
 static double substitute_seconds(const be_blas_profile *blas, const be_call *call, int threads,
                                  double own_seconds)
 {
@@ -66,19 +68,23 @@ static double substitute_seconds(const be_blas_profile *blas, const be_call *cal
            passes * be_call_traffic(&other) / core_bytes_per_second;
 }
 
-/* No method runs faster than the peak, whatever share of it a real GPU reaches. */
 be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call)
 {
     be_cost cost = be_family_of(call)->cost(call);
+    /* A bound must hold however much of the peak a routine reaches on that GPU. */
     if (gpu->is_data_sheet) {
         cost.gpu_efficiency = 1;
-        cost.gpu_seconds = 0;
+        cost.gpu_seconds = isinf(cost.gpu_seconds) ? INFINITY : 0;
     }
+    /* cuSOLVER counts a matrix's elements in 32 bits. */
+    for (int i = 0; be_routines[call->routine].interface == BE_LAPACK && i < BE_MOST_OPERANDS; i++)
+        if ((double)call->operands[i].rows * (double)call->operands[i].columns > INT32_MAX)
+            cost.gpu_seconds = INFINITY;
     return cost;
 }
 
-/* On operands in device memory, until it is done. The members of a batch fill the GPU as one larger
- * product would. */
+/* From the launch to the end, on operands in device memory. The members of a batch fill the GPU as
+ * one larger product would. */
 static double gpu_seconds(const be_gpu_profile *gpu, const estimate *of, be_precision precision)
 {
     const double stretch = sqrt((double)of->call->batch);
@@ -121,7 +127,7 @@ static double queued_seconds(const be_gpu_profile *gpu, const estimate *of, be_p
                 be_call_traffic(of->call) / bytes_per_second(&gpu->resident));
 }
 
-/* From and to the program's memory, with no overlap. */
+/* A call on the program's memory, whose copies do not overlap its arithmetic. */
 static void predict_offload(const be_gpu_profile *gpu, const estimate *of,
                             const be_resources *resources, be_prediction *prediction)
 {

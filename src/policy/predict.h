@@ -53,18 +53,19 @@ typedef struct {
     double seconds[BE_ROUTE_COUNT];
     double upload_seconds, compute_seconds, download_seconds;
     double upload_bytes, download_bytes;
-    /* Were the host to leave the GPU alone as soon and for as long as it could: the time that it
-     * would spend on the GPU's work, and the time away. */
+    /* For the hybrid route: the time in which the host must feed the GPU or collect from it, and
+     * the time in which it is free for other work. */
     double attended_seconds, unattended_seconds;
     be_split split;
     double queued_seconds; /* on operands that are on the GPU already; from be_predict alone */
 } be_prediction;
 
-/* Of a described call. */
+/* The call must be described. */
 be_prediction be_predict(const be_profile *profile, const be_call *call,
                          const be_resources *resources);
 
-/* The family's cost, as it is on this GPU. */
+/* The family's cost, as it is on this GPU. Its gpu_seconds is infinite for a call that is larger
+ * than the vendor's routine allows. */
 be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call);
 
 /* The call's time on operands that are on the GPU already. */
@@ -97,16 +98,15 @@ double be_product_seconds(const be_gemm_curves *curves, be_type type, double m, 
 double be_staged_seconds(const be_gpu_profile *gpu, be_direction direction, double bytes,
                          int threads);
 
-/* Pinned or staged; nothing for no bytes. */
+/* The time of a pinned or a staged copy. It is 0 for no bytes. */
 double be_link_seconds(const be_gpu_profile *gpu, bool is_pinned, be_direction direction,
                        double bytes, int threads);
 
-/* Another route must beat the program's own BLAS by a little, since a tie is not worth a change in
- * rounding. The hybrid route must beat all others by a little more, since it occupies both sides.
- */
+/* Another route must beat the program's own BLAS by 3%, since a tie is not worth a change in
+ * rounding. The hybrid route must beat all others by 5%, since it occupies both sides. */
 be_route be_fastest_route(const double seconds[BE_ROUTE_COUNT]);
 
-/* Of the routes that need no GPU, likewise. */
+/* The same, among the routes that need no GPU. */
 be_route be_fastest_on_host(const double seconds[BE_ROUTE_COUNT]);
 
 #endif

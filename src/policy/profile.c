@@ -13,8 +13,8 @@ double be_grid_size(int index)
     return round(grid_first * pow(grid_ratio, index));
 }
 
-/* Walks from a cell's low corner to its high one, along the axis with the largest remainder first.
- * A square product then depends only on the square points. */
+/* Simplex interpolation: it walks from a cell's low corner to its high one, along the axis with the
+ * largest remainder first. A square product then depends only on the grid's square points. */
 double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, double k)
 {
     const double sizes[3] = {m, n, k};

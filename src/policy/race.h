@@ -22,7 +22,8 @@ be_route be_race_route(const be_race *race, be_route expected);
  * managed, because the sizes or the threads have changed, the race starts again. */
 void be_race_record(be_race *race, be_route route, double seconds, double flops);
 
-/* In place of that, if the small kernels handed the call back to the program's library. */
+/* Call this in place of be_race_record if the small kernels handed the call back to the program's
+ * library. */
 void be_race_record_refusal(be_race *race);
 
 /* The BLAS's time over the small kernels' with their refusals, or 0 if either has not run. */

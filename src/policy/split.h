@@ -45,7 +45,7 @@ double be_scale_odds(double share, double factor);
 /* The factor that be_scale_odds needs to turn one share into another. */
 double be_odds_ratio(double from, double to);
 
-/* Half of the way, and never far: one disturbed call must not spoil the next ones. */
+/* Moves half of the way, and never far, so that one disturbed call cannot spoil the next ones. */
 double be_approach_share(double used, double even);
 
 #endif

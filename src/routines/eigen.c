@@ -37,7 +37,8 @@ be_cost be_syevd_cost(const be_call *call)
 {
     const double n = (double)call->n;
     return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * n * n * n / 3, 0.1, 0.1,
-                     .launches = 0.7 * n};
+                     .launches = 0.7 * n,
+                     .gpu_seconds = call->n > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};
 }
 
 /* LAPACK promises errors that are small beside the norm of A, and not beside each row's. */

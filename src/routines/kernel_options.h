@@ -28,4 +28,7 @@ enum { BE_BACKWARDS = 4, BE_UPPER = 8, BE_UNIT_DIAGONAL = 16 };
 /* A GPU sorts no longer vector. */
 enum { BE_LONGEST_GPU_SORT = 16384 };
 
+/* Beyond this order, the indices of cuSOLVER's eigensolver into its workspace may wrap round. */
+enum { BE_LARGEST_GPU_EIGENPROBLEM = 20000 };
+
 #endif

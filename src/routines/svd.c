@@ -63,7 +63,7 @@ be_cost be_svd_cost(const be_call *call, int64_t vectors)
                      flops / on_gpu,
                      400 + 2 * k,
                      (vectors ? 0.25e-6 : 0.15e-6) * k * k,
-                     1.5e-12 * cube};
+                     k > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 1.5e-12 * cube};
 }
 
 /* gesvd turns its vectors by one rotation after another, which is several times slower. */

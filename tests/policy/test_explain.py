@@ -129,6 +129,13 @@ def test_matrices_too_large_to_stay_are_said_to_be(answer):
     assert (result["seconds"]["gpu"], result["gpu"]["limit"]) == (None, "memory")
 
 
+@pytest.mark.parametrize("words", ["dsyevr 20001", "sgesdd 30000 20001", "sgetrf 50000 50000"])
+def test_a_problem_that_cusolver_cannot_take_stays_on_the_cpu(answer, words):
+    result = answer(*words.split())
+    assert (result["route"], result["seconds"]["gpu"]) == ("cpu", None)
+    assert result["gpu"]["limit"] == "size"
+
+
 def test_a_thin_product_is_shared_only_from_pinned_memory(answer, explain):
     words = ["dgemm", "4096", "4096", "16", "--calls", "1000"]
     ordinary, pinned = answer(*words), answer(*words, "--pinned")

@@ -12,10 +12,9 @@ static cusolverStatus_t workspace(be_device *device, const be_call *call, int *l
                      BE_MATRIX(call->a), call->w.elements, length);
 }
 
-/* Beyond this its own indices into a workspace of a few times n^2 may wrap round. */
 static bool supports(const be_call *call)
 {
-    return call->n <= 20000;
+    return call->n <= BE_LARGEST_GPU_EIGENPROBLEM;
 }
 
 static be_status syevd(be_device *device, const be_call *call)
