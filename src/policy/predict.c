@@ -17,6 +17,11 @@ static const double core_bytes_per_second = 20e9;
 /* On the CPU, a program copies each view itself, on one thread. */
 static const double transposed_bytes_per_second = 3e9;
 static const double call_seconds = 0.2e-6;
+/* What each further thread adds to a barrier, up to as many as that was measured with. */
+static const double barrier_seconds = 1e-6;
+static const int most_waiting_threads = 16;
+/* LAPACK wakes no thread for less. */
+static const double least_threaded_flops = 2e6;
 
 typedef struct {
     const be_call *call;
@@ -35,19 +40,32 @@ static estimate estimate_of(const be_call *call, be_cost cost)
 }
 
 /* The memory's bandwidth, from a product with a thin k, which does little but write its result. */
-static double bytes_per_second(const be_gemm_curves *curves)
+static double bytes_per_second(const be_gpu_profile *gpu)
 {
-    return be_curve_peak(&curves->of[BE_FLOAT][BE_THIN_K]) * sizeof(float) / (2 * BE_THIN_SIZE);
+    const be_curve *curve = &gpu->resident.of[BE_FLOAT][BE_THIN_K];
+    const double flops = curve->points[curve->count - 1].work;
+    const double seconds = curve->points[curve->count - 1].seconds;
+    return flops * sizeof(float) / (2 * BE_THIN_SIZE) /
+           fmax(seconds - gpu->launch_seconds, seconds / 2);
 }
 
+/* Amdahl's law, between the BLAS's products on one thread and on all. */
 static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int threads)
 {
+    const be_cost *cost = &of->cost;
     const double batch = (double)of->call->batch;
+    const double pass_seconds = be_call_traffic(of->call) / core_bytes_per_second;
     if (of->work == 0)
-        return be_call_traffic(of->call) / core_bytes_per_second + batch * of->cost.cpu_seconds;
-    return batch *
-           (be_blas_seconds(blas, &of->alike, threads) * of->work / of->cost.cpu_efficiency +
-            call_seconds + of->cost.cpu_seconds);
+        return pass_seconds + batch * cost->cpu_seconds;
+    const double product_seconds =
+        cost->serial_share * be_blas_seconds(blas, &of->alike, 1) +
+        (1 - cost->serial_share) * be_blas_seconds(blas, &of->alike, threads);
+    const double other_threads =
+        cost->flops < least_threaded_flops ? 0 : (double)be_min(threads, most_waiting_threads) - 1;
+    return cost->passes * pass_seconds +
+           batch * (product_seconds * of->work / cost->cpu_efficiency +
+                    cost->barriers * other_threads * barrier_seconds + call_seconds +
+                    cost->cpu_seconds);
 }
 
 /* Besides the faster driver's work, one core screens the input, copies it, and checks the result.
@@ -73,7 +91,8 @@ be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call)
     be_cost cost = be_family_of(call)->cost(call);
     /* A bound must hold however much of the peak a routine reaches on that GPU. */
     if (gpu->is_data_sheet) {
-        cost.gpu_efficiency = 1;
+        cost.gpu_efficiency = fmax(cost.gpu_efficiency, 1);
+        cost.gpu_bytes = 0;
         cost.gpu_seconds = isinf(cost.gpu_seconds) ? INFINITY : 0;
     }
     /* cuSOLVER counts a matrix's elements in 32 bits. */
@@ -89,8 +108,9 @@ static double gpu_seconds(const be_gpu_profile *gpu, const estimate *of, be_prec
 {
     const double stretch = sqrt((double)of->call->batch);
     const be_gemm_args *alike = &of->alike;
-    const double beyond =
-        of->cost.launches * gpu->launch_seconds + (double)of->call->batch * of->cost.gpu_seconds;
+    const double beyond = of->cost.launches * gpu->launch_seconds +
+                          (double)of->call->batch *
+                              (of->cost.gpu_seconds + of->cost.gpu_bytes / bytes_per_second(gpu));
     if (of->work == 0)
         return beyond;
     return beyond + be_product_seconds(be_curves_in_precision(gpu, precision), alike->type,
@@ -124,7 +144,7 @@ static double queued_seconds(const be_gpu_profile *gpu, const estimate *of, be_p
     const double busy =
         gpu_seconds(gpu, of, precision) - (of->work > 0 ? 1 - share : 0) * gpu->launch_seconds;
     return fmax(fmax(busy, share * gpu->launch_seconds),
-                be_call_traffic(of->call) / bytes_per_second(&gpu->resident));
+                be_call_traffic(of->call) / bytes_per_second(gpu));
 }
 
 /* A call on the program's memory, whose copies do not overlap its arithmetic. */

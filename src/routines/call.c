@@ -88,6 +88,23 @@ bool be_call_computes(const be_call *call)
     return true;
 }
 
+be_cost be_add_costs(be_cost one, be_cost other)
+{
+    const double flops = one.flops + other.flops;
+    const double on_cpu[] = {one.flops / one.cpu_efficiency, other.flops / other.cpu_efficiency};
+    return (be_cost){flops,
+                     flops / (on_cpu[0] + on_cpu[1]),
+                     flops / (one.flops / one.gpu_efficiency + other.flops / other.gpu_efficiency),
+                     (one.serial_share * on_cpu[0] + other.serial_share * on_cpu[1]) /
+                         (on_cpu[0] + on_cpu[1]),
+                     one.barriers + other.barriers,
+                     one.passes + other.passes,
+                     one.launches + other.launches,
+                     one.gpu_bytes + other.gpu_bytes,
+                     one.cpu_seconds + other.cpu_seconds,
+                     one.gpu_seconds + other.gpu_seconds};
+}
+
 double be_call_flops(const be_call *call)
 {
     return (be_is_complex(call->type) ? 4 : 1) * (double)call->batch *

@@ -17,13 +17,24 @@ static bool describe(be_call *call)
 static be_cost factoring_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){n * n * (n / 3 + 2 * (double)call->nrhs), 0.4, 0.7, .launches = 0.03 * n};
+    return (be_cost){n * n * (n / 3 + 2 * (double)call->nrhs),
+                     1,
+                     0.57,
+                     .barriers = 0.1 * n,
+                     .passes = 5.3,
+                     .launches = 0.06 * n};
+}
+
+static be_cost batched_cost(const be_call *call)
+{
+    const double n = (double)call->n;
+    return (be_cost){n * n * n / 3, 0.4, 0.7, .launches = 0.03 * n};
 }
 
 static be_cost potrs_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){2 * n * n * (double)call->nrhs, 0.8, 0.8, .launches = 0.02 * n};
+    return be_solving_cost(2 * n * n * (double)call->nrhs, call->n);
 }
 
 enum { RANDOM, OF_A, OF_B };
@@ -90,4 +101,4 @@ const be_family be_potrs_family = {describe, potrs_cost, .check = {probe_input, 
                                    .needs_solver = true, .suits_gpu = be_has_moderate_diagonal};
 const be_family be_posv_family = {describe, factoring_cost, .check = {probe_input, check_result},
                                   .needs_solver = true, .needs_tame_a = true};
-const be_family be_potrf_batched_family = {.cost = factoring_cost};
+const be_family be_potrf_batched_family = {.cost = batched_cost};

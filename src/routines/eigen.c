@@ -33,11 +33,20 @@ static bool describe(be_call *call)
     return (call->jobz == 'N' || call->jobz == 'V') && be_has_syevd_workspace(call);
 }
 
+/* The reduction to tridiagonal form reads what is left of the matrix once for each column. */
 be_cost be_syevd_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * n * n * n / 3, 0.1, 0.1,
-                     .launches = 0.7 * n,
+    const double cube = n * n * n;
+    const double parts = 1 + be_is_complex(call->type);
+    return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * cube / 3,
+                     call->jobz == 'V' ? 1.7 : 0.7,
+                     1,
+                     .serial_share = 0.8,
+                     .barriers = 0.9 * n,
+                     .launches = 25 + 0.75 * n,
+                     .gpu_bytes = 0.37 * cube * (double)be_element_bytes(call->type),
+                     .cpu_seconds = (call->jobz == 'V' ? 0.07e-6 : 0.03e-6) * parts * n * n,
                      .gpu_seconds = call->n > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};
 }
 

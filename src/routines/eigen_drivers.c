@@ -86,19 +86,16 @@ static bool describe_syevr(be_call *call)
 /* A CPU spares itself most of the work on vectors that are not wanted. */
 static be_cost cost(const be_call *call)
 {
-    const double cube = pow((double)call->n, 3);
-    const double share = call->jobz == 'V' ? (double)call->w.rows / (double)call->n : 0;
-    const double reduction = is_generalised(call) ? (4.0 / 3 + share) * cube : 0;
+    const double n = (double)call->n;
+    const double share = call->jobz == 'V' ? (double)call->w.rows / n : 0;
     be_cost total = be_syevd_cost(call);
-    const double on_gpu = total.flops / total.gpu_efficiency + reduction / 0.4;
-    total.flops = (1 + 2.5 * share) * 4 * cube / 3;
-    const double on_cpu = total.flops / total.cpu_efficiency + reduction / 0.3;
-    total.flops += reduction;
-    total.cpu_efficiency = total.flops / on_cpu;
-    total.gpu_efficiency = total.flops / on_gpu;
-    total.cpu_seconds = 0.1e-6 * share * (double)call->n * (double)call->n;
-    total.launches += is_generalised(call) ? 150 + 0.2 * (double)call->n : 80;
-    return total;
+    if (call->jobz == 'V')
+        total.cpu_efficiency /= 0.7 + 0.3 * share;
+    /* Relatively robust representations are scalar work. */
+    if (call->routine == BE_SYEVR || call->routine == BE_HEEVR)
+        total.cpu_seconds += 0.08e-6 * share * n * n;
+    const be_cost reduction = {(4.0 / 3 + share) * n * n * n, 0.66, 1, .launches = 47};
+    return is_generalised(call) ? be_add_costs(total, reduction) : total;
 }
 
 /* These turn their vectors by one rotation after another, on one core. */
@@ -106,7 +103,7 @@ static be_cost rotating_cost(const be_call *call)
 {
     be_cost total = cost(call);
     if (call->jobz == 'V' && call->w.rows == call->n && call->range != 'V')
-        total.cpu_seconds = 1.2e-9 * pow((double)call->n, 3) * (1 + be_is_complex(call->type));
+        total.cpu_seconds += 1e-9 * pow((double)call->n, 3) * (be_is_complex(call->type) ? 3 : 1);
     return total;
 }
 

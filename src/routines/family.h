@@ -4,15 +4,26 @@
 
 #include "routines/check.h"
 
-/* Of one member. The figures lean the GPU's way: a GPU that is expected to win and loses is found
- * out at once, but not one that is expected to lose. */
+/* What one member of a call costs, in terms that policy/predict.c turns into seconds with a
+ * profile. The families' figures are fitted to OpenBLAS on 1 and on 16 threads, and to cuSOLVER on
+ * an H100. The benchmark `explain` measures their error. */
 typedef struct {
     double flops; /* in a real type; 0 for work that is bound by its operands' bytes */
-    /* Each side's share of its own rate in GEMM. */
+    /* The rate of one core, and that of the GPU, over its own rate in GEMM. */
     double cpu_efficiency, gpu_efficiency;
-    double launches;                 /* for which the GPU waits, one after another */
+    double serial_share; /* of that core's time: the part that more threads do not shorten */
+    double barriers;     /* at which the CPU's threads wait for each other */
+    double passes;       /* that one core makes over the operands' memory */
+    double launches;     /* for which the GPU waits, one after another */
+    double gpu_bytes;    /* that the GPU streams through its memory, besides its arithmetic */
     double cpu_seconds, gpu_seconds; /* beyond all that */
 } be_cost;
+
+/* Of doing both. Each must have flops. */
+be_cost be_add_costs(be_cost one, be_cost other);
+
+/* Of `flops` in solves with a triangle of that order. */
+be_cost be_solving_cost(double flops, int64_t order);
 
 enum { BE_MOST_PARTS = 4 };
 

@@ -53,9 +53,13 @@ static be_cost cost(const be_call *call)
 {
     const double n = (double)call->n;
     const double share = call->jobvr == 'V' ? 1 : 0.6;
-    return (be_cost){
-        25 * share * n * n * n, 0.1, 0.1 * share, 1000 + 16 * n, 0.9e-6 * share * n * n,
-        0.08e-6 * n * n};
+    return (be_cost){25 * share * n * n * n,
+                     0.26,
+                     share,
+                     .serial_share = 0.12,
+                     .barriers = 44 * share * n,
+                     .launches = 500 + 12.7 * n,
+                     .gpu_seconds = 0.08e-6 * n * n};
 }
 
 static double complex eigenvalue(const be_call *on_host, int64_t j)

@@ -49,35 +49,30 @@ static bool describe_gelss(be_call *call)
            fmax(1, be_is_complex(call->type) ? 2 * of.k + rest : 3 * of.k + fmax(2 * of.k, rest));
 }
 
-static double flops_of_sides(const be_call *call)
+static be_cost sides_cost(const be_call *call)
 {
-    return 4 * (double)call->m * (double)call->n * (double)call->nrhs;
-}
-
-static be_cost with_sides(const be_call *call, be_cost cost)
-{
-    const double flops = cost.flops + flops_of_sides(call);
-    cost.cpu_efficiency = flops / (cost.flops / cost.cpu_efficiency + flops_of_sides(call) / 0.3);
-    cost.gpu_efficiency = flops / (cost.flops / cost.gpu_efficiency + flops_of_sides(call) / 0.7);
-    cost.flops = flops;
-    return cost;
+    const double flops = 4 * (double)call->m * (double)call->n * (double)call->nrhs;
+    return (be_cost){flops, 0.7, 0.7, .serial_share = 0.15, .launches = 120};
 }
 
 static be_cost gels_cost(const be_call *call)
 {
-    be_cost cost = be_routines[BE_GEQRF].family->cost(call);
-    cost.launches += 250;
-    return with_sides(call, cost);
+    return be_add_costs(be_routines[BE_GEQRF].family->cost(call), sides_cost(call));
 }
 
+/* The GPU finds the singular values, and then solves by the QR or by the singular vectors. */
 static be_cost gelsd_cost(const be_call *call)
 {
-    return with_sides(call, be_svd_cost(call, 0));
+    be_cost cost = be_add_costs(be_svd_cost(call, 0), sides_cost(call));
+    cost.launches += 1.1 * (double)be_min(call->m, call->n);
+    return cost;
 }
 
 static be_cost gelss_cost(const be_call *call)
 {
-    return with_sides(call, be_svd_cost(call, be_min(call->m, call->n)));
+    be_cost cost = gelsd_cost(call);
+    cost.cpu_seconds += be_rotating_seconds(call);
+    return cost;
 }
 
 /* Then the system's matrix is Q R, and otherwise R' Q'. */

@@ -3,8 +3,6 @@
 #include "routines/halves.h"
 #include "routines/screen.h"
 
-static const double efficiency = 0.8;
-
 /* Of A, for a routine that has a side. */
 static int64_t order_of(const be_call *call)
 {
@@ -74,18 +72,24 @@ static be_cost gemm_cost(const be_call *call)
 
 static be_cost whole_cost(const be_call *call)
 {
-    return (be_cost){2 * volume_of(call), efficiency, .gpu_efficiency = efficiency};
+    return (be_cost){2 * volume_of(call), 1, 0.9, .serial_share = 0.1};
 }
 
 static be_cost half_cost(const be_call *call)
 {
-    return (be_cost){volume_of(call), efficiency, .gpu_efficiency = efficiency};
+    be_cost cost = whole_cost(call);
+    cost.flops /= 2;
+    return cost;
 }
 
 static be_cost trsm_cost(const be_call *call)
 {
-    const int64_t order = call->side == 'R' ? call->n : call->m;
-    return (be_cost){volume_of(call), efficiency, efficiency, .launches = 0.02 * (double)order};
+    return be_solving_cost(volume_of(call), order_of(call));
+}
+
+static be_cost batched_trsm_cost(const be_call *call)
+{
+    return (be_cost){volume_of(call), 0.8, 0.8, .launches = 0.02 * (double)call->m};
 }
 
 /* C = A B is C' = B' A'. */
@@ -130,4 +134,4 @@ const be_family be_trmm_family = {describe_triangular, half_cost, change_sides,
                                   .halve = be_halve_with_side};
 const be_family be_trsm_family = {describe_triangular, trsm_cost, change_sides,
                                   .suits_gpu = be_has_plain_diagonal, .halve = be_halve_with_side};
-const be_family be_trsm_batched_family = {.cost = trsm_cost};
+const be_family be_trsm_batched_family = {.cost = batched_trsm_cost};

@@ -35,25 +35,38 @@ static bool describe_gesv(be_call *call)
 }
 
 /* Of getrf, and of gesv with its right-hand sides. */
-static be_cost factoring_cost(const be_call *call)
+static double factoring_flops(const be_call *call)
 {
     const double m = (double)call->a.rows;
     const double n = (double)call->n;
     const double steps = m < n ? m : n;
-    return (be_cost){m * n * steps - steps * steps * steps / 3 + 2 * n * n * (double)call->nrhs,
-                     0.4, 0.4, .launches = 0.15 * steps};
+    return m * n * steps - steps * steps * steps / 3 + 2 * n * n * (double)call->nrhs;
+}
+
+static be_cost factoring_cost(const be_call *call)
+{
+    const double steps = (double)be_min(call->a.rows, call->n);
+    return (be_cost){factoring_flops(call),    1.1,         0.5,
+                     .barriers = 0.35 * steps, .passes = 6, .launches = 0.23 * steps};
+}
+
+static be_cost batched_cost(const be_call *call)
+{
+    return (be_cost){factoring_flops(call), 0.4, 0.4,
+                     .launches = 0.15 * (double)be_min(call->a.rows, call->n)};
 }
 
 static be_cost getrs_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){2 * n * n * (double)call->nrhs, 0.8, 0.8, .launches = 0.02 * n};
+    return be_solving_cost(2 * n * n * (double)call->nrhs, call->n);
 }
 
 static be_cost getri_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){4 * n * n * n / 3, 0.2, 0.5, .launches = 0.04 * n};
+    return (be_cost){4 * n * n * n / 3,   0.75, 0.5, .serial_share = 0.35, .barriers = 0.2 * n,
+                     .launches = 0.12 * n};
 }
 
 /* A pivot that names no row would be a fault on the GPU. */
@@ -210,4 +223,4 @@ const be_family be_getri_family = {describe_getri, getri_cost,
 const be_family be_gesv_family = {describe_gesv, factoring_cost,
                                   .check = {probe_input, check_factors}, .needs_solver = true,
                                   .needs_tame_a = true};
-const be_family be_getrf_batched_family = {.cost = factoring_cost};
+const be_family be_getrf_batched_family = {.cost = batched_cost};

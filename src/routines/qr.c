@@ -44,19 +44,41 @@ static double flops_of(const be_call *call)
 
 static be_cost geqrf_cost(const be_call *call)
 {
-    return (be_cost){flops_of(call), 0.15, 0.3, .launches = 0.2 * steps_of(call)};
+    return (be_cost){flops_of(call),
+                     0.68,
+                     1,
+                     .serial_share = 0.22,
+                     .barriers = 0.6 * steps_of(call),
+                     .launches = 0.25 * steps_of(call),
+                     .gpu_bytes = 180 * be_operand_bytes(call, 0, BE_WHOLE)};
 }
 
 static be_cost orgqr_cost(const be_call *call)
 {
-    return (be_cost){flops_of(call), 0.2, 0.7, .launches = 0.05 * steps_of(call)};
+    return (be_cost){flops_of(call),
+                     0.73,
+                     0.85,
+                     .serial_share = 0.3,
+                     .barriers = 0.6 * steps_of(call),
+                     .launches = 0.08 * steps_of(call)};
+}
+
+static be_cost batched_cost(const be_call *call)
+{
+    return call->routine == BE_GEQRF_BATCHED
+               ? (be_cost){flops_of(call), 0.15, 0.3, .launches = 0.2 * steps_of(call)}
+               : (be_cost){flops_of(call), 0.2, 0.7, .launches = 0.05 * steps_of(call)};
 }
 
 static be_cost ormqr_cost(const be_call *call)
 {
     const double k = (double)call->k;
     const double others = (double)(call->side == 'L' ? call->n : call->m);
-    return (be_cost){2 * k * others * (2 * (double)call->a.rows - k), 0.3, 0.7,
+    return (be_cost){2 * k * others * (2 * (double)call->a.rows - k),
+                     0.8,
+                     0.7,
+                     .serial_share = 0.3,
+                     .barriers = 0.6 * k,
                      .launches = 0.05 * k};
 }
 
@@ -163,5 +185,5 @@ const be_family be_geqrf_family = {describe_geqrf, geqrf_cost,
                                    .needs_tame_a = true};
 const be_family be_orgqr_family = {describe_orgqr, orgqr_cost, .check = {probe_reflectors, check_q},
                                    .needs_solver = true};
-const be_family be_geqrf_batched_family = {.cost = geqrf_cost};
-const be_family be_orgqr_batched_family = {.cost = orgqr_cost};
+const be_family be_geqrf_batched_family = {.cost = batched_cost};
+const be_family be_orgqr_batched_family = {.cost = batched_cost};

@@ -53,17 +53,26 @@ be_cost be_svd_cost(const be_call *call, int64_t vectors)
     const double longer = (double)be_max(call->m, call->n);
     const double qr = 2 * k * k * (longer - k / 3);
     const double product = 2 * k * (double)vectors * (2 * longer - k);
+    /* LAPACK skips the QR of a matrix that is nearly square. */
+    const double on_cpu = 1.55 * ((longer > 1.6 * k ? qr : 0.1 * qr) + product);
+    const be_cost long_side = {qr + product, (qr + product) / on_cpu, 0.28, .serial_share = 0.12};
     const double cube = k * k * k;
-    const double on_cpu =
-        (longer > 1.6 * k ? qr / 0.15 : 0) + product / 0.3 + (vectors ? 120 : 45) * cube;
-    const double on_gpu = qr / 0.3 + product / 0.7 + (vectors ? 45 : 40) * cube;
-    const double flops = qr + product + (vectors ? 8 : 8.0 / 3) * cube;
-    return (be_cost){flops,
-                     flops / on_cpu,
-                     flops / on_gpu,
-                     400 + 2 * k,
-                     (vectors ? 0.25e-6 : 0.15e-6) * k * k,
-                     k > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 1.5e-12 * cube};
+    const double flops = (vectors ? 8 : 8.0 / 3) * cube;
+    const be_cost square = {flops,
+                            1.8,
+                            flops / (45 * cube),
+                            .serial_share = 1,
+                            .barriers = 1.2 * k,
+                            .launches = 190 + 1.8 * k,
+                            .gpu_bytes = 0.43 * cube * (double)be_element_bytes(call->type),
+                            .cpu_seconds = 0.19e-6 * k * k * (1 + be_is_complex(call->type)),
+                            .gpu_seconds = k > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};
+    return be_add_costs(long_side, square);
+}
+
+double be_rotating_seconds(const be_call *call)
+{
+    return 0.9e-9 * pow((double)be_min(call->m, call->n), 3) * (be_is_complex(call->type) ? 3 : 1);
 }
 
 /* gesvd turns its vectors by one rotation after another, which is several times slower. */
@@ -76,8 +85,7 @@ static be_cost cost(const be_call *call)
                                                           : 0;
     be_cost total = be_svd_cost(call, vectors);
     if (has_vectors && !call->jobz)
-        total.cpu_seconds +=
-            3e-9 * pow((double)be_min(call->m, call->n), 3) * (1 + be_is_complex(call->type));
+        total.cpu_seconds += 2 * be_rotating_seconds(call);
     return total;
 }
 

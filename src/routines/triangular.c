@@ -9,10 +9,16 @@ static bool describe(be_call *call)
     return true;
 }
 
+be_cost be_solving_cost(double flops, int64_t order)
+{
+    return (be_cost){
+        flops, 1, 0.5, .serial_share = 0.06, .passes = 2.8, .launches = 0.025 * (double)order};
+}
+
 static be_cost cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){n * n * (double)call->nrhs, 0.8, 0.8, .launches = 0.02 * n};
+    return be_solving_cost(n * n * (double)call->nrhs, call->n);
 }
 
 enum { RANDOM, OF_B };
