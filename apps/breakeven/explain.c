@@ -118,9 +118,12 @@ static be_call read_call(const request *wanted)
         be_refuse("--no-vectors is for eigenproblems and the SVD, and not for %s", name.text);
     if (wanted->pinned && call.routine != BE_GEMM)
         be_refuse("--pinned is for gemm; the matrices of %s are always staged", name.text);
-    /* Of the routines that are served, only those that take reflectors restrict their sizes. */
     if (!be_resize_call(&call, sizes.values))
-        be_refuse("%s needs %s", name.text, call.routine == BE_ORGQR ? "M >= N >= K" : "M >= K");
+        be_refuse("%s needs %s", name.text,
+                  call.routine == BE_ORGQR ? "M >= N >= K"
+                  : call.routine == BE_ORMQR
+                      ? "M >= K"
+                      : "smaller sizes, since LAPACK could not count its workspace");
     return call;
 }
 

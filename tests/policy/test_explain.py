@@ -188,6 +188,7 @@ def test_a_profile_saved_on_windows_gives_the_same_answer(answer, shipped, tmp_p
         (["dsyrk", "1", "1", "1"], "two sizes, as in: breakeven explain dsyrk N K"),
         (["dgesv", "8", "0"], "NRHS: '0'"),
         (["dorgqr", "8", "9", "8"], "M >= N >= K"),
+        (["dsyevd", "2147483647"], "needs smaller sizes"),
         (["zunmqr", "8", "9", "9"], "M >= K"),
         (["dpotrf", "8", "--no-vectors"], "not for dpotrf"),
         (["dpotrf", "8", "--pinned"], "--pinned is for gemm"),
