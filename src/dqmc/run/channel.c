@@ -28,10 +28,17 @@ bool be_takes_zz_for_xx(const be_job *job)
            has_stand_in(&job->input->model);
 }
 
-bool be_has_heavy_tails(const be_hubbard *model)
+const char *be_heavy_tailed(const be_input *input)
 {
-    return !has_stand_in(model) &&
-           model->slices * model->dtau * be_hubbard_strongest_u(model) > light_tails * (1 + 1e-9);
+    const be_hubbard *model = &input->model;
+    const bool is_cold =
+        model->slices * model->dtau * be_hubbard_strongest_u(model) > light_tails * (1 + 1e-9);
+    if (is_cold && !has_stand_in(model))
+        return be_is_repulsive(model) ? (input->tdm ? "xx and unequal-time" : "xx")
+                                      : (input->tdm ? "pair and unequal-time" : "pair");
+    /* In an open shell, a projector's currents have the tail at any U. */
+    const bool is_ground_state = model->projection > 0 && be_is_interacting(model);
+    return input->tdm && (is_cold || is_ground_state) ? "unequal-time" : NULL;
 }
 
 be_channel be_first_channel(const be_job *job)
@@ -45,14 +52,12 @@ be_channel be_first_channel(const be_job *job)
         return BE_CHANNEL_REAL;
     /* A projector has no sectors to stick in. */
     if (input->model.projection > 0)
-        return be_has_heavy_tails(&input->model) &&
-                       be_computed_spins(&input->model, &job->settings) == 1
+        return be_heavy_tailed(input) && be_computed_spins(&input->model, &job->settings) == 1
                    ? BE_CHANNEL_COMPLEX
                    : BE_CHANNEL_REAL;
     if (be_computed_spins(&input->model, &job->settings) == 2)
         return input->nwarm > 0 ? BE_CHANNEL_AUTO : BE_CHANNEL_REAL;
-    return input->nwarm > 0 && !be_has_heavy_tails(&input->model) ? BE_CHANNEL_AUTO
-                                                                  : BE_CHANNEL_COMPLEX;
+    return input->nwarm > 0 && !be_heavy_tailed(input) ? BE_CHANNEL_AUTO : BE_CHANNEL_COMPLEX;
 }
 
 be_range be_trial_sweeps(int64_t nwarm)

@@ -1,9 +1,9 @@
-/* Which Hubbard-Stratonovich channel a run takes. Pure.
+/* Which Hubbard-Stratonovich channel a run takes. These functions are pure.
  *
- * Where the complex one has no sign problem it is always right, and the real one is cheaper. So,
- * unless it has heavy tails, the real one is tried for half of the warm-up. If it does not mix
- * freely in the second half of that, the run starts again in the complex one. With a sign problem
- * it does so only if that is mild. */
+ * Complex fields without a sign problem are always right, but real fields are cheaper. So real
+ * fields are tried for half of the warm-up, unless they have heavy tails. If they do not mix freely
+ * in the second half of that trial, the run starts again with complex fields, provided that the
+ * sign problem of those is mild. */
 #ifndef BE_DQMC_RUN_CHANNEL_H
 #define BE_DQMC_RUN_CHANNEL_H
 
@@ -12,13 +12,14 @@
 /* For fields that start at random. BE_CHANNEL_AUTO stands for the real one, on trial. */
 be_channel be_first_channel(const be_job *job);
 
-/* Real fields favour an axis: that of the spin if U > 0, and that of the charge if U < 0. What lies
- * across it, xx or the pair correlation, has rare, huge samples, where the fields turn over for
- * many slices. A bridge link cannot reach those. If H conserves the total spin, zz stands for xx.
- */
+/* Real fields favour one axis: of the spin if U > 0, and of the charge if U < 0. The correlation
+ * across that axis, xx or the pair correlation, has rare, huge samples when the fields reverse over
+ * many slices. A bridge link cannot reach those samples. If H conserves the total spin, xx equals
+ * zz, and the zz estimator is used for both. */
 bool be_takes_zz_for_xx(const be_job *job);
-/* Whether real fields would leave such a tail, and a heavy one. */
-bool be_has_heavy_tails(const be_hubbard *model);
+/* Names the correlations that real fields would leave with a heavy tail, or returns NULL. At
+ * unequal times every correlation has such a tail, and the currents have the heaviest. */
+const char *be_heavy_tailed(const be_input *input);
 
 /* The sweeps whose counts decide the trial, which ends with them. */
 be_range be_trial_sweeps(int64_t nwarm);

@@ -150,12 +150,12 @@ static void add_warnings(const be_simulation *run, const json_t *results, be_not
                 counters->largest_error, input->fixwrap ? ", or set fixwrap = 0" : " or north");
     const json_t *density = json_object_get(json_object_get(results, "observables"), "density");
     const json_t *energy = json_object_get(json_object_get(results, "observables"), "energy");
-    if (!run->job.settings.is_complex && be_has_heavy_tails(&input->model) &&
+    if (!run->job.settings.is_complex && be_heavy_tailed(input) &&
         json_is_number(json_object_get(energy, "mean")))
         be_note(warnings,
                 "with real fields the %s correlations have rare, huge samples, so their errors "
                 "are often too small; %s",
-                be_is_repulsive(&input->model) ? "xx" : "pair",
+                be_heavy_tailed(input),
                 be_computed_spins(&input->model, &run->job.settings) == 1
                     ? "set channel = complex, which has no sign problem here"
                     : "compare several seeds");

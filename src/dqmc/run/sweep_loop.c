@@ -1,6 +1,6 @@
-/* The sweeps go in rounds. Only between two rounds do threads and ranks meet, and all walkers stand
- * at one sweep; there mu moves, and checkpoints are made. A round's length follows the clock, so no
- * result may depend on it. */
+/* The sweeps are made in rounds. Threads and ranks meet only between two rounds, when all walkers
+ * stand at the same sweep. That is when mu moves and checkpoints are written. The length of a round
+ * follows the clock, so no result may depend on it. */
 #include "dqmc/run/simulation.h"
 
 #include "dqmc/run/channel.h"
@@ -12,7 +12,8 @@
 
 /* mpirun gives its ranks one second between SIGTERM and SIGKILL. */
 static const double round_seconds = 0.2;
-/* A turn starts with a third of a sweep, which several sweeps should share, but not for ever. */
+/* When walkers take turns, each turn first rebuilds G and the stack, which costs a third of a
+ * sweep. Several sweeps should share that cost, as long as the round stays short. */
 static const double longest_round_seconds = 10;
 enum { SWEEPS_IN_TURN = 16 };
 /* Longer rounds than this get a standby checkpoint, which may take that share of the time. */
@@ -199,7 +200,7 @@ static be_status do_round(loop_state *loop, bool *is_stopped, be_error *error)
     if (flags[TO_SAVE] != 0)
         return save_and_go_on(loop, error);
     const double next_seconds = flags[SECONDS] * (double)loop->pace / (double)round.sweeps;
-    /* A standby is written out of turn. */
+    /* A standby checkpoint would be written without the lock that runs side by side share. */
     return run->has_hdf5 && sharing->sharers <= 1 && next_seconds > long_round_seconds &&
                    flags[IS_EARLY_TO_KEEP] == 0
                ? keep_on_standby(loop, error)
@@ -233,10 +234,9 @@ static be_status settle_channel(loop_state *loop, be_error *error)
         return BE_OK;
     be_gather_counters(&state->counters, job->ranks);
     be_standby_arm(loop->standby);
-    bool switches =
-        be_is_first_rank(loop->run) &&
-        (be_has_heavy_tails(&job->input->model) || !be_mixes_freely(job, &state->counters)) &&
-        be_complex_fields_serve(loop->run);
+    bool switches = be_is_first_rank(loop->run) &&
+                    (be_heavy_tailed(job->input) || !be_mixes_freely(job, &state->counters)) &&
+                    be_complex_fields_serve(loop->run);
     be_standby_disarm(loop->standby);
     be_ranks_broadcast(job->ranks, &switches, sizeof switches, 0);
     state->counters = (be_chain_counters){0};

@@ -54,7 +54,8 @@ def test_they_would_notice_a_lambda_that_is_off_by_a_twentieth(tmp_path):
     name = "4x1_U4_mu0_beta2"
     dtau, u = CASES[name]["dtau"], CASES[name]["U"]
     wrong_u = 2 / dtau * math.log(math.cosh(1.05 * math.acosh(math.exp(dtau * u / 2))))
-    job = job_for(name, 0, "cpu", 32, nbin=32, nwarm=50, ntry=0, tdm=1, npass=6000, U=wrong_u)
+    keys = {"nbin": 32, "nwarm": 50, "ntry": 0, "tdm": 1, "npass": 6000, "channel": "real"}
+    job = job_for(name, 0, "cpu", 32, U=wrong_u, **keys)
     assert misses(name, job, job.run(tmp_path))["double_occupancy"][0] > 2
 
 
