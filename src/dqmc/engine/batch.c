@@ -22,8 +22,8 @@ static be_block take(arena *from, int64_t element_bytes, int64_t members, be_blo
     return block;
 }
 
-/* The GPU loads two doubles at a time. On the CPU, columns that are a multiple of 256 bytes apart
- * would crowd a row into a few of the cache's sets. */
+/* The leading dimension is padded. The GPU loads two doubles at a time. On the CPU, columns that
+ * are a multiple of 256 bytes apart would crowd a row into a few of the cache's sets. */
 static be_block take_matrices(arena *from, int64_t members, int64_t rows, int64_t columns)
 {
     const int64_t leading = from->on_gpu ? be_round_up(rows, rows > 32 ? 4 : 2)
@@ -52,7 +52,7 @@ static int64_t factor_parts(const be_walkers *walkers)
     return walkers->hopping.shape.nx == 0 && walkers->type == BE_COMPLEX_DOUBLE ? 2 : 1;
 }
 
-/* Returns the bytes. */
+/* Places every block in `memory`, which may be NULL, and returns the bytes that they take. */
 static int64_t lay_out(be_walkers *walkers, void *memory)
 {
     arena from = {memory, 0, walkers->on_gpu, walkers->number_bytes};
@@ -95,9 +95,10 @@ static int64_t lay_out(be_walkers *walkers, void *memory)
     walkers->tall = take_matrices(&from, batch, graph_rows, walkers->columns);
     for (int level = 0; level < BE_LEVELS; level++) {
         const int64_t width = walkers->widths[level];
-        for (int i = 0; i < 2; i++)
-            walkers->squares[level][i] = take_matrices(&from, width < n ? batch : 0, width, width);
+        walkers->squares[level] =
+            take_matrices(&from, width < n ? batch : 0, width, walkers->delay * width);
     }
+    walkers->panels = take_matrices(&from, batch, n, (walkers->delay - 1) * walkers->widths[0]);
     for (int kind = 0; kind < (walkers->settings.unequal_times ? BE_GREEN_KINDS : 1); kind++) {
         walkers->unequal[kind] = take_matrices(&from, kind == BE_EQUAL ? 0 : batch, n, n);
         walkers->symmetrised[kind] = take_matrices(&from, walkers->is_symmetric ? batch : 0, n, n);
@@ -105,6 +106,16 @@ static int64_t lay_out(be_walkers *walkers, void *memory)
             take_matrices(&from, be_derives_spin_down(walkers) ? batch : 0, n, n);
     }
     return from.bytes;
+}
+
+/* A longer delay saves passes over G, but each block of threads then takes longer to prepare. So a
+ * delay pays only if the columns of all matrices fill the GPU, and the longest delay only on a
+ * large lattice. */
+static int64_t delay_for(int64_t sites, int64_t matrices)
+{
+    const int64_t squares = be_divide_up(sites, BE_MOST_DECIDED);
+    const int64_t most = matrices * sites < 8192 ? 1 : sites <= 512 ? 2 : BE_MOST_DELAYED;
+    return be_divide_up(squares, be_divide_up(squares, most));
 }
 
 static be_walkers describe(const be_hubbard *model, const be_walker_settings *settings, bool on_gpu,
@@ -132,21 +143,19 @@ static be_walkers describe(const be_hubbard *model, const be_walker_settings *se
                                      (settings->is_complex ? BE_HEAT_BATH : 0),
                           .hopping = be_plan_exponentials(model, spins),
                           .capacity = capacity,
+                          .delay = 1,
                           .acceptance = 0.5};
     if (model->projection > 0) {
         const int up = model->particles[BE_SPIN_UP];
         const int last = model->particles[spins - 1];
         walkers.columns = be_max(be_max(up, last), 1);
-        /* `sweep_pivots` tells a graph from Z by its shape, so that must not be square. */
+        /* `sweep_pivots` tells a graph from Z by its shape, so a graph must not be square. */
         walkers.upper_rows = be_round_up(
             be_max(walkers.columns - be_min(up, last), walkers.columns == model->sites), 2);
     }
-    /* A wider square saves passes over G, and costs work and launches of its own. */
     if (on_gpu) {
-        walkers.widths[0] = model->sites > 4 * BE_MOST_DECIDED && capacity * spins >= 8
-                                ? BE_MOST_UPDATED
-                                : BE_MOST_DECIDED;
-        walkers.widths[1] = BE_MOST_DECIDED;
+        walkers.widths[0] = walkers.widths[1] = BE_MOST_DECIDED;
+        walkers.delay = delay_for(model->sites, capacity * spins);
     } else {
         walkers.widths[0] = model->sites > 512 ? 128 : model->sites > 160 ? 48 : 16;
         walkers.widths[1] = 16;
@@ -183,8 +192,8 @@ static void put_two(const be_walkers *walkers, be_block to, double first, double
         put(walkers, to, (const double[]){first, 0, second, 0}, 4);
 }
 
-/* Takes real or complex numbers from the host's packed `values`, for each of `members`. They pass
- * through `staged`. */
+/* Copies the host's packed real or complex `values` into each of `members`. `staged` is memory of
+ * the processor for the values on their way. */
 static void put_numbers(const be_walkers *walkers, int64_t members, be_block to,
                         const double *values, bool are_complex, void *staged)
 {
@@ -266,7 +275,8 @@ static void put_identity(const be_walkers *walkers)
     }
 }
 
-/* The upper end is transposed, and so takes the conjugate. */
+/* The graph above the last slice is stored transposed, so it takes the conjugate of the trial
+ * state. */
 static be_status put_trial_state(const be_walkers *walkers, const be_hubbard *model, int spin,
                                  be_spectrum *spectrum, be_error *error)
 {
@@ -295,11 +305,13 @@ static be_status put_trial_state(const be_walkers *walkers, const be_hubbard *mo
     return BE_OK;
 }
 
-/* What follows from K. */
+/* Sets up everything that depends on K: its exponentials, and a projector's trial state. */
 static be_status put_hopping_and_ends(be_walkers *walkers, const be_hubbard *model, be_error *error)
 {
     be_exponentials *hopping = &walkers->hopping;
-    be_spectrum spectra[BE_SPINS] = {0};
+    be_processor *gpu =
+        walkers->on_gpu && walkers->sites >= BE_MANY_SITES ? walkers->processor : NULL;
+    be_spectrum spectra[BE_SPINS] = {{.gpu = gpu}, {.gpu = gpu}};
     be_status status = be_fill_exponentials(model, spectra, hopping, error);
     if (status == BE_OK)
         put_factors(walkers);
@@ -336,6 +348,8 @@ static be_status initialise(be_walkers *walkers, const be_hubbard *model, be_err
             put_mirror(walkers, model, table);
         put_two(walkers, walkers->ends[0].determinant, 0, 1);
         put_two(walkers, walkers->units, 1, -1);
+        while (walkers->delay > 1 && !be_can_delay(walkers))
+            walkers->delay--;
         walkers->eliminates = be_can_eliminate(walkers);
         const int interval = walkers->settings.interval;
         be_reserve_stack(walkers, walkers->settings.unequal_times

@@ -1,11 +1,11 @@
 /* The inside of be_walkers, and the steps that a sweep is made of.
  *
- * A block here has a member for each computed spin of each walker, with the spin fastest, unless it
- * says otherwise. A product of slices, whose scales no one matrix could hold, is kept as a basis of
- * its graph: a 2N x N matrix [W1; W2] with B = W2 inverse(W1). A projector keeps the
- * N x N_particles orbitals of its state in W2 instead. Its W1 only gives the spin with fewer
- * particles columns of its own, so that all members have one shape. docs/dqmc-method.md has the
- * method. */
+ * Unless it says otherwise, a block here has a member for each computed spin of each walker, and
+ * the spin varies fastest. No single matrix could hold the scales of a long product B of slices, so
+ * B is kept as a basis of its graph: a 2N x N matrix [W1; W2] with B = W2 inverse(W1). A projector
+ * keeps the N x N_particles orbitals of its state in W2 instead. There W1 only pads the spin with
+ * fewer particles with extra columns, so that all members have one shape. docs/dqmc-method.md
+ * describes the method. */
 #ifndef BE_DQMC_ENGINE_BATCH_H
 #define BE_DQMC_ENGINE_BATCH_H
 
@@ -56,8 +56,9 @@ struct be_walkers {
     double acceptance; /* of the last sweep */
     bool is_valid;     /* whether `g`, `determinant` and `stack` are as the next sweep needs them */
 
-    /* The sites of a square at each level of a slice's updates; flips.c has the scheme. */
+    /* The size of the submatrices at each level of a slice's updates; see flips.c. */
     int64_t widths[BE_LEVELS];
+    int64_t delay; /* the squares whose flips one pass brings into G */
 
     void *memory; /* holds every block but those of the stack */
     be_block factors, growth;
@@ -68,7 +69,7 @@ struct be_walkers {
     be_block tallies; /* doubles, with room for a recomputation at each slice */
     be_block g, other_g, dense_spare;
     be_block determinant, proposed_determinant;
-    be_block squares[BE_LEVELS][2], changes;
+    be_block squares[BE_LEVELS], panels, changes;
     be_block pivots, rows, info;
     be_block unequal[BE_GREEN_KINDS]; /* but for BE_EQUAL, which is `g` */
     be_block symmetrised[BE_GREEN_KINDS];
@@ -76,8 +77,9 @@ struct be_walkers {
     be_graph ends[2]; /* below the first slice, and above the last: I, or the trial state */
     be_block tall;    /* like a graph, for LU */
 
-    /* Graph 0 is spare. The others hold the slices on one side of the end of a stretch: those
-     * above it, transposed, before a sweep goes up, and those below it before one goes down. */
+    /* The stored partial products. Graph 0 is spare, and each other graph belongs to the boundary
+     * between two stretches. Before a sweep goes up, it holds the transposed slices above that
+     * boundary. Before a sweep goes down, it holds the slices below. */
     be_graph *stack;
     int stack_size;
     double *host_tallies;
@@ -147,8 +149,8 @@ static inline void be_copy_matrices(const be_walkers *walkers, be_block to, be_b
     be_combine(walkers, be_matrices(walkers), BE_SCALE, 1, 1, (const be_block[]){to, from});
 }
 
-/* Opens a region whose work is so many times N^3 real or complex flops, and N^2 numbers moved, for
- * each matrix. */
+/* Opens a region of the profile. For each matrix, its work is `cubes` N^3 real or complex flops,
+ * and it moves `squares` N^2 numbers. */
 static inline void be_begin(const be_walkers *walkers, const char *name, double cubes,
                             double squares)
 {
@@ -167,11 +169,11 @@ typedef enum {
     BE_OVER_B_TRANSPOSED   /* inverse(B') A */
 } be_propagation;
 
-/* With B the product of those slices, or just one slice for an inverse. Pass both blocks transposed
- * to work from the right. `to` may be `from`. */
+/* B is the product of `slices`, which must be a single slice for an inverse. To multiply from the
+ * right, pass both blocks transposed. `to` may be `from`. */
 void be_propagate(const be_walkers *walkers, be_propagation how, be_block to, be_block from,
                   be_range slices);
-/* The flops of one slice of that, in N^3. */
+/* The flops of be_propagate for one slice, in units of N^3. */
 double be_propagation_cubes(const be_walkers *walkers);
 
 typedef enum { BE_NO_HOPPING, BE_HOPPING, BE_TRANSPOSED_HOPPING } be_wrapping;
@@ -185,8 +187,9 @@ void be_to_symmetric_scheme(const be_walkers *walkers, be_block to, be_block fro
 
 /* stack.c */
 
-/* The slices are cut evenly into the fewest stretches that are no longer than `interval`. Those of
- * a projector also end wherever it measures. */
+/* A stretch is the slices between two recomputations of G. The slices are cut evenly into the
+ * fewest stretches that are no longer than `interval`. A projector's stretches also end wherever it
+ * measures. */
 int be_stretch_count(const be_walkers *walkers, int interval);
 be_range be_stretch(const be_walkers *walkers, int interval, int number);
 
@@ -198,8 +201,8 @@ static inline bool be_is_halfway(const be_walkers *walkers, int64_t slice)
 
 bool be_can_eliminate(const be_walkers *walkers);
 
-/* At unequal times wrapped matrices are measured, and not just used to decide, so they get half as
- * far. */
+/* At unequal times, wrapped matrices are measured and not just used to decide flips. They must be
+ * more accurate, and so are recomputed twice as often. */
 static inline int be_unequal_interval(const be_walkers *walkers, int interval)
 {
     return (int)be_min(interval, be_divide_up(walkers->settings.longest_product, 2));
@@ -210,27 +213,28 @@ void be_release_stack(be_walkers *walkers);
 /* Makes room for that interval. */
 void be_reserve_stack(be_walkers *walkers, int interval);
 
-/* Takes the stack over one stretch, whose fields are final, and recomputes `g` and `determinant`
- * at its far end. Going down, `g` is the transpose of G. Unless `error` has no rows, it is raised
- * to the change in `g`. */
+/* Extends the stack over one stretch, whose fields are final, and recomputes `g` and `determinant`
+ * at the stretch's far end. Going down, `g` is the transpose of G. If `error` has rows, it is
+ * raised to the largest change in `g`. */
 void be_recompute(be_walkers *walkers, int interval, int stretch, bool goes_up, be_block error);
-/* Going up: the first of those two steps alone, and the second alone. */
+/* Going up: the first only extends the stack, and the second only recomputes. */
 void be_pass_stretch(be_walkers *walkers, int interval, int stretch);
 void be_preview(be_walkers *walkers, int interval, int stretch);
-/* Going up, and not at the last stretch: also the two Green's functions to and from slice 0. */
+/* As be_recompute going up, but also computes G(l, 0) and G(0, l). Not for the last stretch. */
 void be_recompute_unequal(be_walkers *walkers, int interval, int stretch);
 
 /* Leaves the stack, `g` and `determinant` as a sweep in that direction would have. */
 void be_rebuild(be_walkers *walkers, int interval, bool goes_up);
-/* Does so for the next sweep, unless they are current. */
+/* Rebuilds those three for the next sweep, unless they are current. */
 void be_make_current(be_walkers *walkers);
 
-/* `proposed_determinant`, of the fields as they are. Leaves the stack and `g` alone. */
+/* Computes `proposed_determinant` from the current fields. Leaves the stack and `g` alone. */
 void be_weigh(be_walkers *walkers);
 
 /* greens.c */
 
-/* For `g`, or its transpose, freshly computed at that slice. Uses `other_g`. */
+/* The Green's functions to measure, from `g` or its transpose, which has just been recomputed at
+ * that slice. Overwrites `other_g`. */
 be_greens be_show_equal_time(const be_walkers *walkers, be_block g, int slice);
 
 /* sectors.c */
@@ -240,6 +244,9 @@ void be_count_sectors(const be_walkers *walkers, const double *tallies, int64_t 
                       be_chain_counters *counters);
 
 /* flips.c */
+
+/* Whether the GPU has the shared memory for an update of `delay` squares. */
+bool be_can_delay(const be_walkers *walkers);
 
 /* Proposes to flip each field of the slice, over which `g` has just been wrapped. */
 void be_flip_slice(be_walkers *walkers, int slice, be_block tallies);

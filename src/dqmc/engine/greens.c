@@ -12,7 +12,8 @@ static void add_to_diagonal(const be_walkers *walkers, int64_t batch, be_block m
     be_combine(walkers, batch, BE_ADD, 1, 1, (const be_block[]){diagonal, diagonal, units});
 }
 
-/* In the model's Trotter scheme. A spin that is not computed is left a copy of the other. */
+/* Brings a Green's function into the model's Trotter scheme. A spin that is not computed gets the
+ * other spin's matrix. */
 static void show(const be_walkers *walkers, int kind, be_block green, be_block spins[BE_SPINS])
 {
     if (walkers->is_symmetric) {
@@ -56,7 +57,8 @@ static be_greens show_equal_time(const be_walkers *walkers, be_block g, int slic
     return greens;
 }
 
-/* For G at that slice. No global move has such a number. */
+/* The bridge link's random numbers for G at that slice. The negative slice keeps them apart from
+ * those of the global moves. */
 static be_draw bridge_draw(const be_walkers *walkers, int slice)
 {
     return (be_draw){walkers->settings.seed, walkers->state.sweeps, (int32_t)walkers->first,
@@ -126,8 +128,8 @@ static void show_slice(const be_walkers *walkers, int slice, const be_block at_o
     observer->see(observer->context, &greens);
 }
 
-/* Each leaves `g` at the start of the window, after the bridge link's flip, and the stack ready to
- * go up from there. Returns the stretch that starts there. */
+/* Both of these functions leave `g` at the start of the window, after the bridge link's flip, and
+ * leave the stack ready to go up from there. They return the window's first stretch. */
 static int open_whole_circle(be_walkers *walkers, int interval)
 {
     be_make_current(walkers);
@@ -207,7 +209,7 @@ be_status be_walkers_unequal_time(be_walkers *walkers, const be_observer *observ
     return be_processor_status(processor, error);
 }
 
-/* In size, det(I + B) down = det(I + B) up / det B up. */
+/* In absolute value, det(I + B) down = det(I + B) up / det B up. */
 static void mirror_summary(const be_walkers *walkers, const int8_t *fields,
                            be_walker_summary *summary)
 {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to this, one small matrix beats two smaller ones. */
+/* Up to MOST_UNSPLIT_SITES, one small matrix is faster than a Kronecker product of two. */
 enum { MOST_UNSPLIT_SITES = 16, MOST_SPLIT_SITES = BE_LONGEST_SIDE * BE_LONGEST_SIDE };
 
 static double k_at(const be_hubbard *model, int spin, int64_t i, int64_t j)
@@ -123,7 +123,8 @@ static bool has_shape(const be_hubbard *model, int spins, be_kronecker shape, ax
     return true;
 }
 
-/* The squarest way to split the sites that K allows. */
+/* Finds the cheapest Kronecker product that gives the exponential of K. With nx = 0 there is
+ * none. */
 static be_kronecker find_shape(const be_hubbard *model, int spins)
 {
     const int sites = model->sites;
@@ -180,8 +181,7 @@ static void exponentiate(const be_spectrum *k, double time, double *spare, doubl
         for (int64_t i = parts * n * j; i < parts * n * (j + 1); i++)
             spare[i] = vectors[i] * factor;
     }
-    be_host_multiply(k->type, be_packed(result, n, n), be_packed(spare, n, n),
-                     be_transposed(k->states), BE_CONJUGATE_B);
+    be_times_states_adjoint(k, result, spare);
     for (int64_t j = 0; j < n; j++) {
         result[parts * (j + n * j)] += 1;
         for (int64_t i = 0; parts == 1 && i < j; i++)
@@ -230,10 +230,12 @@ static be_status fill_split(const be_hubbard *model, int spin, const be_exponent
             for (int64_t i = 0; i < model->sites; i++)
                 y[k->ny * k->ny + i] = exp(time * k->spectrum[i]);
         } else {
-            exponentiate(&(be_spectrum){BE_DOUBLE, 1, be_packed(k->x, k->nx, k->nx), k->x_values},
-                         time, k->spare, x);
-            exponentiate(&(be_spectrum){BE_DOUBLE, 1, be_packed(k->y, k->ny, k->ny), k->y_values},
-                         time, k->spare, y);
+            exponentiate(
+                &(be_spectrum){BE_DOUBLE, 1, be_packed(k->x, k->nx, k->nx), k->x_values, NULL},
+                time, k->spare, x);
+            exponentiate(
+                &(be_spectrum){BE_DOUBLE, 1, be_packed(k->y, k->ny, k->ny), k->y_values, NULL},
+                time, k->spare, y);
         }
     }
     free(k);

@@ -186,6 +186,29 @@ void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel, be_cal
     be_processor_end(processor, own->traits.name);
 }
 
+void be_processor_run_with_copies(be_processor *gpu, const be_call *call,
+                                  const int64_t bytes[BE_MOST_OPERANDS], unsigned results)
+{
+    be_call staged = *call;
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        staged.operands[i].elements = bytes[i] > 0 ? be_processor_allocate(gpu, bytes[i]) : NULL;
+        if (staged.operands[i].elements)
+            be_processor_put(gpu, staged.operands[i].elements, call->operands[i].elements,
+                             bytes[i]);
+    }
+    if (enter(gpu))
+        leave(gpu, gpu->backend->workspace(gpu->device, &staged, &staged.lwork));
+    staged.work = staged.lwork > 0 ? be_processor_allocate(gpu, staged.lwork) : NULL;
+    be_processor_run(gpu, &staged);
+    be_processor_release(gpu, staged.work);
+    for (int i = 0; i < BE_MOST_OPERANDS; i++) {
+        if (staged.operands[i].elements && (results >> i & 1))
+            be_processor_get(gpu, call->operands[i].elements, staged.operands[i].elements,
+                             bytes[i]);
+        be_processor_release(gpu, staged.operands[i].elements);
+    }
+}
+
 bool be_processor_can_run(be_processor *processor, be_dqmc_kernel kernel, const be_call *call)
 {
     if (!processor->backend || !enter(processor))

@@ -33,11 +33,16 @@ void be_processor_release(be_processor *processor, void *memory);
 void be_processor_put(be_processor *processor, void *target, const void *source, int64_t bytes);
 void be_processor_get(be_processor *processor, void *target, const void *source, int64_t bytes);
 
-/* Queues the kernel, on the GPU; runs it, on the CPU. The first takes the back end's routines, and
- * the second ours, with `blocks` as the call's operands. */
+/* These queue a kernel on the GPU, or run it on the CPU. The first takes the back end's routines.
+ * The second takes the simulator's own kernels, with `blocks` as the call's operands. */
 void be_processor_run(be_processor *processor, const be_call *call);
 void be_processor_run_own(be_processor *processor, be_dqmc_kernel kernel, be_call *call,
                           const be_block *blocks);
+
+/* Runs a routine of the back end on the GPU, on packed operands in host memory, and waits for it.
+ * Operand i has `bytes[i]`, and is copied back if bit i of `results` is set. */
+void be_processor_run_with_copies(be_processor *gpu, const be_call *call,
+                                  const int64_t bytes[BE_MOST_OPERANDS], unsigned results);
 
 /* Whether a GPU has the resources for a call of those shapes. Its `batch` is 0, and nothing runs.
  */
@@ -54,7 +59,7 @@ void be_processor_map(be_processor *processor, int64_t batch, be_formula formula
 void be_processor_combine(be_processor *processor, be_type type, int64_t batch, be_formula formula,
                           const double factors[2], const be_block *blocks);
 
-/* The first failure so far. `finish` waits for queued work first. */
+/* These return the first failure so far. be_processor_finish waits for queued work first. */
 be_status be_processor_status(const be_processor *processor, be_error *error);
 be_status be_processor_finish(be_processor *processor, be_error *error);
 

@@ -19,8 +19,8 @@ static be_range piece_of(be_range slices, int64_t count, int64_t number)
     return (be_range){slices.first + first, (number + 1) * slices.count / count - first};
 }
 
-/* The slices between the places where a projector measures. Without one, only the middle has any.
- */
+/* A segment is the slices between two places where a projector measures. At a finite temperature,
+ * the middle segment has all the slices. */
 enum { SEGMENTS = 5 };
 
 static be_range segment_of(const be_walkers *walkers, int number)
@@ -50,8 +50,8 @@ be_range be_stretch(const be_walkers *walkers, int interval, int number)
     return (be_range){walkers->slices, 0};
 }
 
-/* The stretches go in blocks of this many. The stack keeps the graphs between the blocks, and those
- * inside one of them. */
+/* To save memory, the stretches are grouped into blocks of this length. The stack keeps the graphs
+ * between the blocks, and the graphs inside one block. */
 static int block_length(const be_walkers *walkers, int interval)
 {
     return walkers->settings.keeps_few_products
@@ -69,7 +69,7 @@ static int stack_size(const be_walkers *walkers, int interval)
     return graphs_between_blocks(walkers, interval) + block_length(walkers, interval);
 }
 
-/* Of the graph at the end of that many stretches. */
+/* The index of the graph that follows `boundary` stretches. */
 static int place_in_stack(const be_walkers *walkers, int interval, int boundary)
 {
     const int length = block_length(walkers, interval);
@@ -160,8 +160,8 @@ static void eliminate(const be_walkers *walkers, int options, be_graph result, b
            NULL);
 }
 
-/* Multiplies a graph by more slices, into the spare one. The last product of all is needed just
- * once, so if it `is_final` it stays in `tall` as it comes. */
+/* Multiplies a graph by more slices, and leaves the result in the spare graph. The last product of
+ * a sweep is needed only once, so if it `is_final`, it stays in `tall` without stabilisation. */
 static be_graph extend(const be_walkers *walkers, be_graph graph, be_range slices, bool goes_up,
                        bool is_final)
 {
@@ -232,8 +232,8 @@ static void keep(be_walkers *walkers, int interval, int stretch, bool goes_up)
     walkers->stack[0] = used;
 }
 
-/* If the stretch is the first of a block, makes the graphs inside that again, from its far end. The
- * block at the start of a sweep still has them. */
+/* If the stretch is the first of a block, recomputes the graphs inside the block from its far end.
+ * The block at the start of a sweep still has its graphs. */
 static void enter_block(be_walkers *walkers, int interval, int stretch, bool goes_up)
 {
     const int length = block_length(walkers, interval);
@@ -300,7 +300,7 @@ static void complete(const be_walkers *walkers, be_block result, double beta, do
         blocks);
 }
 
-/* With the parts of each number in rows of their own. */
+/* Views complex numbers as real ones, with the real and imaginary parts in alternate rows. */
 static be_block as_doubles(const be_walkers *walkers, be_block block)
 {
     const int64_t parts = walkers->number_bytes / (int64_t)sizeof(double);

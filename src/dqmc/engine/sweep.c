@@ -1,12 +1,13 @@
-/* One sweep. They go up and down in turn, so that each leaves the stack that the next one needs. */
+/* One sweep. Sweeps go up and down in imaginary time in turn, so that each leaves the stack that
+ * the next one needs. */
 #include "dqmc/engine/batch.h"
 #include "dqmc/engine/interval.h"
 
 #include <math.h>
 
 /* A flip leaves rounding errors of the form G X (I - G), which wraps amplify unless they lead away
- * from the slice. So the way down is taken as a way up, by the transpose of G. That meets a slice's
- * fields before its hopping. */
+ * from the slice. So a downward sweep is done as an upward sweep of the transpose of G. The
+ * transpose meets a slice's fields before its hopping. */
 static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be_block tallies)
 {
     for (int64_t i = 0; i < slices.count; i++) {
@@ -22,7 +23,7 @@ static void cross_stretch(be_walkers *walkers, be_range slices, bool goes_up, be
         be_wrap(walkers, BE_TRANSPOSED_HOPPING, (be_range){0, 0});
 }
 
-/* What G at that slice counts for in the measurement of a sweep. */
+/* The weight of G at that slice in the measurement of a sweep. */
 static double share_of(const be_walkers *walkers, int slice)
 {
     const int theta = walkers->projection;

@@ -1,7 +1,8 @@
-/* In an open shell, the particles fill only some of the states of their last level. Those are taken
- * that an infinitesimal perturbation lowers most. It is random, so that no symmetry of the lattice
- * makes the trial state orthogonal to the ground state. In a chiral model it only joins the two
- * sublattices, which keeps half filling free of a sign problem. */
+/* In an open shell, the particles fill only some states of their last level. The trial state takes
+ * the states that an infinitesimal perturbation lowers most. The perturbation is random, so that no
+ * symmetry of the lattice makes the trial state orthogonal to the ground state. In a chiral model
+ * the perturbation only joins the two sublattices, which keeps half filling free of a sign
+ * problem. */
 #include "dqmc/engine/trial.h"
 
 #include "base/numbers.h"
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the band's width. Levels that are closer are one. */
+/* Levels that are closer than this fraction of the band width count as degenerate. */
 static const double least_gap = 1e-8;
 
 static be_range shell_of(const be_spectrum *spectrum, int64_t last_filled)
@@ -28,7 +29,7 @@ static be_range shell_of(const be_spectrum *spectrum, int64_t last_filled)
     return (be_range){first, end - first};
 }
 
-/* Stored runs go on with these numbers, so they never change. */
+/* Checkpoints resume with the same trial state, so these numbers must never change. */
 static void fill_perturbation(const be_hubbard *model, int64_t parts, double *matrix)
 {
     const int64_t n = model->sites;

@@ -11,6 +11,9 @@
 #include "dqmc/engine/processor.h"
 #include "dqmc/model/hubbard.h"
 
+/* From this size on, one thread would take seconds to diagonalise the hopping. */
+enum { BE_MANY_SITES = 2000 };
+
 typedef struct be_walkers be_walkers;
 
 typedef struct {

@@ -20,7 +20,7 @@ typedef enum { BE_DQMC_KERNELS(BE_NUMBER_DQMC_KERNEL) BE_DQMC_KERNEL_COUNT } be_
 BE_DQMC_KERNELS(BE_DECLARE_DQMC_KERNEL)
 BE_DQMC_KERNELS(BE_CHECK_KERNEL)
 
-enum { BE_DQMC_CUDA_VERSION = 3 };
+enum { BE_DQMC_CUDA_VERSION = 4 };
 
 /* The plug-in exports one of these, `be_dqmc_cuda_table`. */
 typedef struct {

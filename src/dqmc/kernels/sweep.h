@@ -22,10 +22,12 @@
      * site of S, a square on the diagonal of G, in turn. S' is that square afterwards, and may    \
      * be S. `changes`, sites x spins, is D'/D - 1. Adds the flips to `accepted`. */               \
     X(sweep_decide, "ttttttbd", sizeof(be_draw))                                                   \
-    /* (R, G, S', changes): R is G after the flips in the square that starts at the site in the    \
-     * parameter, which is even, as is the square's size unless it is the last. R gets S' itself   \
-     * there. Only on the CPU may R be G. */                                                       \
-    X(sweep_update, "tttt", sizeof(int64_t))                                                       \
+    /* (R, G, panels, squares, changes): R is some columns of G, after the flips in a few          \
+     * consecutive squares. `squares` holds each S' side by side, and R gets S' itself there. A    \
+     * square's panel is its columns of G after the earlier squares' flips; `panels` holds all     \
+     * but the first. On the GPU every square but G's last has BE_MOST_DECIDED sites. Only on the  \
+     * CPU may R be G. */                                                                          \
+    X(sweep_update, "ttttt", sizeof(be_update_place))                                              \
     /* (rows, determinant, LU, pivots, determinant, determinant): reads the result of `lu`. Row i  \
      * of L was row rows(i, 0), and row i became rows(i, 1). The first determinant is that of U    \
      * times the other two, which it may be, and times that of the swaps if LU is square. */       \
@@ -73,6 +75,14 @@ enum { BE_WEIGHT, BE_WEIGHT_SIZE, BE_WEIGHT_UP, BE_WEIGHT_DOWN, BE_WEIGHT_ROWS }
 
 /* The most sites for `sweep_decide`, for the square of `sweep_update`, and along a side. */
 enum { BE_MOST_DECIDED = 64, BE_MOST_UPDATED = 128, BE_LONGEST_SIDE = 64 };
+
+/* The most squares for one `sweep_update`. */
+enum { BE_MOST_DELAYED = 4 };
+
+/* In G: the first site of the squares, and the first column of R. */
+typedef struct {
+    int32_t first_site, first_column;
+} be_update_place;
 
 /* The most columns for `sweep_eliminate`. */
 enum { BE_MOST_ELIMINATED = 384 };

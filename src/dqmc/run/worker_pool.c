@@ -8,9 +8,6 @@
 /* Small walkers share the cost of each call, as long as all of them stay in a core's cache. */
 enum { CACHED_BYTES = BE_MIB, MOST_GPU_BATCH = 16384 };
 
-/* From here on, one thread takes seconds to diagonalise the hopping. */
-enum { MANY_SITES = 2000 };
-
 be_pool_shape be_shape_pool(const be_job *job, be_setting setting)
 {
     const int64_t share = be_divide_up(setting.walkers, job->ranks->place.size);
@@ -73,7 +70,7 @@ be_status be_pool_create(be_worker_pool *pool, const be_job *job, be_run_state *
         return BE_FAIL(error, BE_ERROR_SYSTEM,
                        "cannot start %d threads; set OMP_NUM_THREADS to fewer", count);
     pool->count = count;
-    const bool lends_threads = count == 1 && job->input->model.sites >= MANY_SITES &&
+    const bool lends_threads = count == 1 && job->input->model.sites >= BE_MANY_SITES &&
                                be_address_space_bytes() == INT64_MAX;
     if (lends_threads)
         be_set_blas_threads(job->threads);

@@ -60,6 +60,7 @@ static const example examples[] = {
     {"18x18", REAL, 18, 18, 4, -0.1, 0, 2, 0, false},
     {"18x18, tp", LARGE, 18, 18, 4, -0.1, -0.25, 2, 0, false},
     {"18x18, U < 0", LARGE, 18, 18, -4, -0.1, 0, 1, 0, false},
+    {"25x27", LARGE, 25, 27, 4, -0.1, 0, 2, 0, false},
     {"32x32", LARGE, 32, 32, 4, -0.1, 0, 2, 0, false},
     {"32x32, tp", LARGE, 32, 32, 4, -0.1, -0.25, 2, 0, false},
     {"32x32, U < 0", LARGE, 32, 32, -4, -0.1, 0, 1, 0, false},
@@ -205,8 +206,8 @@ static void follow(const example *given)
     const size_t size = (size_t)model.sites * (size_t)model.slices;
     int8_t *fields = malloc(3 * size);
     assert_non_null(fields);
-    /* A GPU takes wider squares for a large batch. */
-    const int64_t capacity = given->tp != 0 ? 2 : 8;
+    /* A GPU delays its updates further in a large batch. */
+    const int64_t capacity = given->tp != 0 ? 2 : is_small ? 8 : 2 + 8192 / model.sites;
     be_walkers *walkers = NULL;
     assert_ok(be_walkers_create(&walkers, processor, &model, &settings, capacity, &error));
     assert_ok(be_walkers_start(walkers, FIRST_WALKER, 2, NULL, NULL, &error));

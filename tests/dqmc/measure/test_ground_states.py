@@ -45,7 +45,7 @@ def test_free_particles(tmp_path, device, name, model):
 @pytest.mark.parametrize(
     "model",
     [
-        {"U": 3, "channel": "complex"},
+        {"U": 3},
         {"U": 3, "bcond": 0.5, "channel": "real", "symmetric": 0},
         {"U": -3, "n_up": 1, "n_dn": 1, "mu": -0.5, "channel": "real"},
         {"U": 2, "n_up": 2, "n_dn": 1, "bcond": 0.7, "mu": -0.5, "ntry": 1},
@@ -65,6 +65,32 @@ def test_every_function_on_a_ring(tmp_path, device, model):
     for at, differences, errors in compared(results, exact):
         assert np.all(differences < 4.5 * errors + 1e-7), at
         assert np.all(errors < 8 / np.sqrt(npass) * max(1, np.max(np.abs(exact[at])))), at
+
+
+@pytest.mark.parametrize("cooling", [{"projector": 1, "theta": 2, "L": 4}, {"L": 32}], ids=named)
+def test_heavy_tails_at_unequal_times_are_avoided_or_warned_of(tmp_path, cooling):
+    keys = {"nx": 4, "ny": 1, "U": 3, "dtau": 0.125, "tdm": 1, "seed": 1} | cooling
+    keys |= {"nwarm": 20, "npass": 600, "tausk": 5}
+    assert Job(keys).run(tmp_path / "default")["channel"] == "complex"
+    for tdm in 0, 1:
+        results = Job(keys | {"channel": "real", "tdm": tdm, "npass": 5000}).run(
+            tmp_path / str(tdm)
+        )
+        warned = "the unequal-time correlations have rare, huge samples" in str(results["warnings"])
+        assert warned == bool(tdm)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("twist", [0, 0.3])
+def test_the_gpu_diagonalises_a_large_lattice(tmp_path, twist):
+    """Free particles on 2,025 sites, in an open shell."""
+    keys = {"nx": 45, "ny": 45, "bcond": f"{twist}, {twist}", "U": 0, "n_up": 1003, "n_dn": 1003}
+    keys |= {"projector": 1, "theta": 0.2, "dtau": 0.1, "nwarm": 0, "npass": 2, "nbin": 2}
+    found = Job(keys, 1, "gpu").run(tmp_path)["observables"]["energy"]["mean"]
+    along = -2 * np.cos(np.pi * (2 * np.arange(45) + twist) / 45)
+    assert found == pytest.approx(
+        2 * np.sort(np.add.outer(along, along), None)[:1003].sum() / 2025, abs=1e-9
+    )
 
 
 def ring_job(name, device, **keys):

@@ -80,10 +80,12 @@ static void multiply(be_block c, be_block a, be_block b, double beta)
     be_cpu_gemm(&call, NULL);
 }
 
-/* G += G[:, flipped] M (G - I)[flipped, :], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij. */
-static void update(be_block g, be_block square, const be_number *changes, int64_t first,
-                   be_number *work)
+/* R += panel[:, flipped] M (R - I)[flipped, :], where M_ij = c_i / (1 + c_i) (I + S' diag(c))_ij.
+ */
+static void update(be_block r, be_block panel, be_block square, const be_number *changes,
+                   be_update_place place, be_number *work)
 {
+    const int64_t first = place.first_site;
     int flipped[BE_MOST_UPDATED] = {0};
     int64_t count = 0;
     for (int i = 0; i < square.rows; i++) {
@@ -92,7 +94,7 @@ static void update(be_block g, be_block square, const be_number *changes, int64_
     }
     if (count == 0)
         return;
-    const int64_t sites = g.rows;
+    const int64_t sites = r.rows;
     const int64_t leading = be_round_up(sites, 8) | 8;
     const be_block columns = {work, sites, count, 1, leading, 0};
     const be_block mixed = {work + leading * count, sites, count, 1, leading, 0};
@@ -101,7 +103,7 @@ static void update(be_block g, be_block square, const be_number *changes, int64_
     for (int64_t i = 0; i < count; i++)
         weights[i] = changes[flipped[i]] / (1 + changes[flipped[i]]);
     for (int64_t j = 0; j < count; j++) {
-        memcpy(&BE_AT(be_number, columns, 0, 0, j), &BE_AT(be_number, g, 0, 0, first + flipped[j]),
+        memcpy(&BE_AT(be_number, columns, 0, 0, j), &BE_AT(be_number, panel, 0, 0, flipped[j]),
                (size_t)sites * sizeof(be_number));
         const be_number *source = &BE_AT(be_number, square, 0, 0, flipped[j]);
         const be_number change = changes[flipped[j]];
@@ -112,35 +114,62 @@ static void update(be_block g, be_block square, const be_number *changes, int64_
     }
     multiply(mixed, columns, middle, 0);
 
-    const be_block rows = be_packed(work, count, sites);
-    for (int64_t j = 0; j < sites; j++) {
-        const be_number *source = &BE_AT(be_number, g, 0, first, j);
+    const be_block rows = be_packed(work, count, r.columns);
+    for (int64_t j = 0; j < r.columns; j++) {
+        const be_number *source = &BE_AT(be_number, r, 0, first, j);
         be_number *target = work + j * count;
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             target[i] = source[flipped[i]];
     }
-    for (int64_t i = 0; i < count; i++)
-        BE_AT(be_number, rows, 0, i, first + flipped[i]) -= 1;
-    multiply(g, mixed, rows, 1);
-    copy_matrix(be_part(g, sizeof(be_number), first, first, square.rows, square.rows), square);
+    const bool holds_square = place.first_column <= first;
+    const int64_t column = first - place.first_column;
+    for (int64_t i = 0; holds_square && i < count; i++)
+        BE_AT(be_number, rows, 0, i, column + flipped[i]) -= 1;
+    multiply(r, mixed, rows, 1);
+    if (holds_square)
+        copy_matrix(be_part(r, sizeof(be_number), first, column, square.rows, square.rows), square);
+}
+
+static be_block columns_of(be_block block, int64_t first, int64_t count)
+{
+    return be_part(block, sizeof(be_number), 0, first, block.rows, count);
+}
+
+/* One square at a time. */
+static void update_member(const be_call *call, int64_t member, be_number *work)
+{
+    const be_block *blocks = call->operands;
+    be_update_place place = *(const be_update_place *)call->parameters;
+    const be_block r = member_of(blocks[0], member);
+    const be_block g = member_of(blocks[1], member);
+    const int64_t width = blocks[3].rows;
+    if (r.elements != g.elements)
+        copy_matrix(r, columns_of(g, place.first_column, r.columns));
+    for (int64_t done = 0; done < blocks[4].rows; done += width) {
+        const int64_t sites = be_min(width, blocks[4].rows - done);
+        const be_block panel = done == 0
+                                   ? columns_of(g, place.first_site, sites)
+                                   : columns_of(member_of(blocks[2], member), done - width, sites);
+        if (done > 0 && place.first_column <= place.first_site)
+            copy_matrix(columns_of(r, place.first_site - place.first_column, sites), panel);
+        update(r, panel,
+               be_part(member_of(blocks[3], member), sizeof(be_number), 0, done, sites, sites),
+               &BE_AT(be_number, blocks[4], member, done, 0), place, work);
+        place.first_site += (int32_t)sites;
+    }
 }
 
 be_status BE_TYPED(be_cpu_sweep_update)(const be_call *call, be_error *error)
 {
     const be_block *blocks = call->operands;
-    const int64_t size = blocks[2].rows;
+    const int64_t size = blocks[3].rows;
     const int64_t elements = be_round_up(size * (2 * (blocks[0].rows + 16) + size), 8);
     be_number *work = aligned_alloc(64, (size_t)elements * sizeof *work);
     if (!work)
         return BE_FAIL(error, BE_ERROR_MEMORY, "out of host memory");
-    for (int64_t member = 0; member < call->batch; member++) {
-        if (blocks[0].elements != blocks[1].elements)
-            copy_matrix(member_of(blocks[0], member), member_of(blocks[1], member));
-        update(member_of(blocks[0], member), member_of(blocks[2], member),
-               &BE_AT(be_number, blocks[3], member, 0, 0), *(const int64_t *)call->parameters,
-               work);
-    }
+    for (int64_t member = 0; member < call->batch; member++)
+        update_member(call, member, work);
     free(work);
     return BE_OK;
 }

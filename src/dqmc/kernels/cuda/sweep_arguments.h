@@ -32,16 +32,19 @@ typedef struct {
     int64_t batch;
 } be_flip_arguments;
 
-enum { BE_UPDATE_COLUMNS = 32 / BE_PARTS };
+enum { BE_UPDATE_COLUMNS = 64 / BE_PARTS };
+
+/* The rows that a block of threads updates at a time. A long update, of BE_MOST_DELAYED squares,
+ * has a multiprocessor's shared memory to itself, and so has the registers for more rows. */
+enum { BE_UPDATE_ROWS = 128, BE_LONG_UPDATE_ROWS = 256 };
 
 /* What a multiple of 16 numbers must be padded by, for two rows of four pairs each to fall into
  * different banks of shared memory. */
 enum { BE_BANK_PADDING = BE_PARTS == 1 ? 8 : 1 };
 
 typedef struct {
-    be_block to, from, square, changes;
-    int first;
-    int stride; /* of the tile's flipped rows, in shared memory */
+    be_block to, from, panels, squares, changes;
+    int first, first_column; /* as in be_update_place */
     int tiles, bands, band_rows;
     int goes_back;
 } be_update_arguments;

@@ -19,13 +19,16 @@ __device__ inline int block_number(int goes_back)
     return goes_back ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
 }
 
-/* Keeps the compiler from working out all that follows from `value` ahead of a loop, which would
+/* Keeps the compiler from hoisting everything that depends on `value` out of a loop, which would
  * take more registers than there are. */
 __device__ inline int afresh(int value)
 {
     asm volatile("" : "+r"(value));
     return value;
 }
+
+/* The numbers in a cache line. */
+constexpr int LINE = 128 / sizeof(be_number);
 
 __device__ inline void prefetch(const void *address)
 {
@@ -56,15 +59,17 @@ __device__ inline double reciprocal(double value)
 #endif
 }
 
-/* Sizes order as these do, with NaN on top. */
+/* Integers that compare as the absolute values do, with NaN the largest. */
 __device__ inline long long size_bits(double value)
 {
     return __double_as_longlong(value) & INT64_MAX;
 }
 
+/* By halves, since CUDA's own shuffle of a double leaves them in the wrong registers. */
 __device__ inline double shuffle(double value, int lane, int width = 32)
 {
-    return __shfl_sync(~0U, value, lane, width);
+    const int low = __shfl_sync(~0U, __double2loint(value), lane, width);
+    return __hiloint2double(__shfl_sync(~0U, __double2hiint(value), lane, width), low);
 }
 
 #ifdef BE_COMPLEX

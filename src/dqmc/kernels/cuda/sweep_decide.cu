@@ -1,8 +1,9 @@
 /* The kernels that decide flips.
  *
- * A block of threads holds a walker's squares in its registers, 16 rows of one spin to a warp. They
- * go by groups of 8 sites: the first warp decides a group from its own 8 x 8 piece, and two
- * products then bring those flips into the whole square, as `sweep_update` would. */
+ * A block of threads holds a walker's squares in its registers, and each warp holds 16 rows of one
+ * spin. The sites are taken in groups of 8. The first warp decides a group from the group's 8 x 8
+ * submatrix, and two products then apply the accepted flips to the whole square (a submatrix
+ * update). */
 #include "dqmc/kernels/cuda/sweep_common.cuh"
 #include "dqmc/kernels/cuda/sweep_mma.cuh"
 #include "dqmc/kernels/sweep_rules.h"
@@ -168,7 +169,7 @@ template <int spins, int pieces> __device__ inline void decide(const be_flip_arg
         BE_AT(double, blocks[7], walker, 0, 0) += count;
 }
 
-/* On a multiprocessor, as far as their squares leave registers. */
+/* The warps that fit on a multiprocessor, given the registers that their squares take. */
 #define RESIDENT_WARPS(bands) (BE_PARTS == 1 ? 16 : (bands) <= 2 ? 12 : 8)
 
 #define DECIDE(spins, bands)                                                                       \

@@ -1,8 +1,9 @@
 /* Elimination by columns of a 2N x N matrix, with rows that never move.
  *
- * A block of threads holds a panel of columns in its registers, and takes it past each finished
- * panel in turn. Those have an identity in their pivots' rows, so that is one product each, and no
- * triangle is ever solved. A warp holds 32 `depth` rows of 8 `pieces` columns. */
+ * A block of threads holds a panel of columns in its registers, and applies each finished
+ * panel to it in turn (left-looking). A finished panel has an identity in its pivots' rows, so
+ * applying it is one product, with no triangular solve. A warp holds 32 `depth` rows of 8 `pieces`
+ * columns. */
 #include "backend/kernels/complex.cuh"
 #include "dqmc/kernels/cuda/sweep_common.cuh"
 #include "dqmc/kernels/cuda/sweep_mma.cuh"
@@ -44,6 +45,20 @@ template <int depth, int pieces> struct panel {
         return threadIdx.x / 32 * 32 * depth + 16 * i + 2 * (threadIdx.x % 32 / 4);
     }
 
+    /* Coalesced accesses take more registers, which only the smaller real panels can spare. */
+    static constexpr bool COALESCES = BE_PARTS == 1 && depth < 3;
+
+    /* Where the lane loads and stores for band i, and for its column number j. */
+    __device__ static int accessed_row(int i)
+    {
+        return COALESCES ? threadIdx.x / 32 * 32 * depth + 16 * i + coalesced_row() : row_of(i);
+    }
+
+    __device__ static int accessed_column(int j)
+    {
+        return COALESCES ? coalesced_column(j) : band_column(j);
+    }
+
     /* Calls visit(element, row, column) with each of the lane's elements. */
     template <typename visitor> __device__ void each(int first_column, visitor visit)
     {
@@ -72,23 +87,37 @@ template <int depth, int pieces> struct panel {
         return &tile[threadIdx.x % 32 / 4][band_column(0)];
     }
 
-    /* Eliminates with the first `count` columns of `done`. A lane reads only what it would write
-     * itself, and asks for it a whole step before it is used. */
+    /* Eliminates with the first `count` columns of `done`. A warp reads only the rows that it would
+     * write itself. It loads them one step ahead, and prefetches them three steps ahead. */
     __device__ void pass(const be_number *done, int step, int count)
     {
-        number_pair even[BANDS], odd[BANDS];
+        const int lane = threadIdx.x % 32;
+        band<1> next[BANDS];
         const auto fetch = [&](int i, int k) {
-            const be_number *row = done + min(row_of(i), 2 * size - 2);
-            load_pairs(even[i], odd[i], row + min(k + band_column(0), count - 1) * step,
-                       row + min(k + band_column(1), count - 1) * step);
+            const be_number *row = done + min(accessed_row(i), 2 * size - 2);
+            load_pairs(next[i].even[0], next[i].odd[0],
+                       row + min(k + accessed_column(0), count - 1) * step,
+                       row + min(k + accessed_column(1), count - 1) * step);
         };
         if (count == 0)
             return;
+        __syncwarp();
         foreach (i, BANDS)
             fetch(i, 0);
         const be_number *tile = nullptr;
 #pragma unroll 1
         for (int k = 0; k < count; k += 8, tile += 8) {
+            const int later = k + 24 + lane % 8;
+            for (int i = lane / 8; i < BANDS && later < count; i += 4)
+                prefetch(done + min(threadIdx.x / 32 * 32 * depth + 16 * i, 2 * size - 2) +
+                         later * step);
+            number_pair even[BANDS], odd[BANDS];
+            foreach (i, BANDS) {
+                even[i] = COALESCES ? from_coalesced(next[i].even[0]) : next[i].even[0];
+                odd[i] = COALESCES ? from_coalesced(next[i].odd[0]) : next[i].odd[0];
+                if (COALESCES)
+                    fetch(i, k + 8);
+            }
             if (k % WIDTH == 0)
                 tile = show_pivot_rows(k, min(WIDTH, count - k));
             number_pair right[pieces];
@@ -97,11 +126,20 @@ template <int depth, int pieces> struct panel {
             foreach (i, BANDS) {
                 foreach (j, pieces)
                     add_products(bands[i].even[j], bands[i].odd[j], even[i], odd[i], right[j]);
-                fetch(i, k + 8);
+                if (!COALESCES)
+                    fetch(i, k + 8);
             }
         }
     }
 };
+
+/* By a whole block of threads: up to `count` columns of its member of a matrix. */
+__device__ inline void prefetch_columns(const be_block &matrix, int member, int first, int count)
+{
+    const int lines = (int)matrix.rows / LINE;
+    for (int i = threadIdx.x; i < lines * min(count, (int)matrix.columns - first); i += blockDim.x)
+        prefetch(&BE_AT(be_number, matrix, member, i % lines * LINE, first + i / lines));
+}
 
 /* What the warps tell each other while they choose pivots. */
 struct pivot_search {
@@ -264,6 +302,8 @@ template <int depth, int pieces> __device__ inline void eliminate(const be_stack
                     from[min(first + band_column(j), size - 1) * (int)half.column_step];
         }
         own.pass(done, step, first);
+        foreach (half, 2)
+            prefetch_columns(given.blocks[3 + half], blockIdx.x, first + own.WIDTH, own.WIDTH);
         factor(own, tags, first, all, (be_number *)staged + first_row * BE_PIECE_STRIDE);
         foreach (i, 2 * depth) {
             const int row = own.row_of(i);
@@ -274,8 +314,11 @@ template <int depth, int pieces> __device__ inline void eliminate(const be_stack
                     return places[odd] == NO_PLACE ? own.bands[i].at(odd, j)
                                                    : places[odd] == column;
                 };
-                if (row < 2 * size && column < size)
-                    *(number_pair *)(done + row + column * step) = pair_of(value(0), value(1));
+                const number_pair pair = pair_of(value(0), value(1));
+                const number_pair stored = own.COALESCES ? to_coalesced(pair) : pair;
+                const int stored_column = first + own.accessed_column(j);
+                if (own.accessed_row(i) < 2 * size && stored_column < size)
+                    *(number_pair *)(done + own.accessed_row(i) + stored_column * step) = stored;
             }
         }
     }
@@ -294,6 +337,8 @@ template <int depth, int pieces> __device__ inline void complement(const be_stac
         return (&BE_AT(be_number, block, member, 0,
                        0))[row * (int)block.row_step + column * (int)block.column_step];
     };
+    prefetch_columns(given.blocks[0], member, first, own.WIDTH);
+    prefetch_columns(given.blocks[2], member, 0, 24);
     own.each(first, [&](be_number &value, int row, int column) {
         value = row < size && column < size ? reach(given.blocks[4], row, column) : 0;
     });

@@ -19,7 +19,7 @@ static bool is_paired(be_block block, uintptr_t element_bytes)
            (block.column_step | block.member_step) % 2 == 0;
 }
 
-/* For the kernels that cannot do without: whether the first `count` blocks are. */
+/* Whether the first `count` blocks are paired, which the kernels of the flips require. */
 static bool are_paired(const be_cuda_queue *queue, const be_call *call, int count)
 {
     bool are_all = true;
@@ -30,8 +30,8 @@ static bool are_paired(const be_cuda_queue *queue, const be_call *call, int coun
     return are_all;
 }
 
-/* Passes over a batch take its two ends in turn, so that each starts with what the last has left in
- * the cache. */
+/* Successive passes over a batch start at opposite ends, so that each pass begins with the matrices
+ * that the one before has left in the cache. */
 static bool reverse_direction(void)
 {
     static _Thread_local bool goes_back;
@@ -95,6 +95,10 @@ be_status BE_TYPED(be_cuda_sweep_propagate)(const be_cuda_queue *queue, const be
                                                    BE_PARTS);
     while (given.width > 1 && factor_bytes + given.width * vector_bytes > room)
         given.width /= 2;
+    /* A few long rows share their cache lines with the next rows, so those should run at the same
+     * time in another block, and not later in this one. */
+    if (by_rows && sites > 400)
+        given.per_block = given.width;
     given.per_matrix = (int)be_divide_up(vectors, given.per_block);
     launch.blocks = matrices * given.per_matrix;
     launch.shared_bytes = factor_bytes + given.width * vector_bytes;
@@ -152,30 +156,35 @@ be_status BE_TYPED(be_cuda_sweep_bridge)(const be_cuda_queue *queue, const be_ca
 be_status BE_TYPED(be_cuda_sweep_update)(const be_cuda_queue *queue, const be_call *call)
 {
     const be_block *blocks = call->operands;
-    if (!are_paired(queue, call, 3))
+    if (!are_paired(queue, call, 4))
         return BE_ERROR_INPUT;
+    const be_update_place *place = call->parameters;
     const int64_t size = blocks[0].rows;
-    const int64_t tiles = be_divide_up(size, BE_UPDATE_COLUMNS);
+    const int64_t sites = blocks[4].rows;
+    const bool is_long = be_divide_up(sites, BE_MOST_DECIDED) == BE_MOST_DELAYED;
+    const int64_t tiles = be_divide_up(blocks[0].columns, BE_UPDATE_COLUMNS);
     /* Each band repeats its tile's preparation, so rows are cut only to fill the GPU. */
-    const int64_t bands = be_divide_up(3 * (int64_t)queue->multiprocessors, call->batch * tiles);
-    const int64_t band_rows = be_round_up(be_divide_up(size, bands), 16 * BE_SWEEP_THREADS / 32);
+    const int64_t resident = (is_long ? 1 : 2) * (int64_t)queue->multiprocessors;
+    const int64_t bands = be_max(resident / be_max(call->batch * tiles, 1), 1);
+    const int64_t band_rows =
+        be_round_up(be_divide_up(size, bands), is_long ? BE_LONG_UPDATE_ROWS : BE_UPDATE_ROWS);
     const be_update_arguments given = {.to = blocks[0],
                                        .from = blocks[1],
-                                       .square = blocks[2],
-                                       .changes = blocks[3],
-                                       .first = (int)*(const int64_t *)call->parameters,
-                                       .stride =
-                                           (int)be_round_up(blocks[2].rows, 16) + BE_BANK_PADDING,
+                                       .panels = blocks[2],
+                                       .squares = blocks[3],
+                                       .changes = blocks[4],
+                                       .first = place->first_site,
+                                       .first_column = place->first_column,
                                        .tiles = (int)tiles,
                                        .bands = (int)be_divide_up(size, band_rows),
                                        .band_rows = (int)band_rows,
                                        .goes_back = reverse_direction()};
-    return queue->launch(
-        queue->device,
-        (be_kernel_launch){BE_TYPED(be_image_sweep_update), BE_TYPED_TEXT("update"),
-                           call->batch * tiles * given.bands, BE_SWEEP_THREADS,
-                           BE_UPDATE_COLUMNS * given.stride * (int)sizeof(be_number)},
-        &given);
+    const be_kernel_launch launch = {
+        BE_TYPED(be_image_sweep_update),
+        is_long ? BE_TYPED_TEXT("update_long") : BE_TYPED_TEXT("update"),
+        call->batch * tiles * given.bands, BE_SWEEP_THREADS,
+        BE_UPDATE_COLUMNS * (int)be_round_up(sites, 8) * (int)sizeof(be_number)};
+    return queue->launch(queue->device, launch, &given);
 }
 
 static be_stack_arguments stack_arguments(const be_call *call, size_t blocks, int64_t groups)

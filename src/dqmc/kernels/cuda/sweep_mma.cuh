@@ -5,7 +5,7 @@
 #ifndef BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
 #define BE_DQMC_KERNELS_CUDA_SWEEP_MMA_CUH
 
-#include "dqmc/kernels/number.h"
+#include "dqmc/kernels/cuda/sweep_common.cuh"
 
 #if __CUDA_ARCH__ >= 800
 
@@ -122,6 +122,35 @@ __device__ inline void load_pairs(number_pair &even, number_pair &odd, const be_
     const number_pair second = *(const number_pair *)right;
     even = pair_of(first.x, second.x);
     odd = pair_of(first.y, second.y);
+}
+
+/* In a band, neighbouring lanes hold different columns, and their accesses would conflict four ways
+ * in the L1 cache. So each lane accesses memory for another one, such that eight neighbours cover
+ * 16 rows of one column, and a shuffle passes the numbers on. These are the other lane's even row,
+ * and its column number j. */
+__device__ inline int coalesced_row()
+{
+    return 2 * (threadIdx.x % 8);
+}
+
+__device__ inline int coalesced_column(int j)
+{
+    return 8 * (j / 2) + 2 * (threadIdx.x % 32 / 8) + j % 2;
+}
+
+__device__ inline number_pair shuffle(number_pair pair, int lane)
+{
+    return pair_of(shuffle(pair.x, lane), shuffle(pair.y, lane));
+}
+
+__device__ inline number_pair from_coalesced(number_pair pair)
+{
+    return shuffle(pair, 8 * (threadIdx.x % 4) + threadIdx.x % 32 / 4);
+}
+
+__device__ inline number_pair to_coalesced(number_pair pair)
+{
+    return shuffle(pair, 4 * (threadIdx.x % 8) + threadIdx.x % 32 / 8);
 }
 
 /* Those of two neighbouring rows that are among the `count` that exist. */

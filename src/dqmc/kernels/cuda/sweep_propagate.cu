@@ -4,8 +4,9 @@
 #include "dqmc/kernels/cuda/sweep_mma.cuh"
 #include "dqmc/kernels/sweep_rules.h"
 
+#include <cuda_pipeline_primitives.h>
+
 constexpr int WARPS = BE_PROPAGATE_THREADS / 32;
-constexpr int IN_FLIGHT = 16 / BE_PARTS;
 
 /* A grid too large for registers lives in local memory, and gains nothing from unrolling. */
 #define EACH_PIECE(index, count)                                                                   \
@@ -210,17 +211,14 @@ __device__ inline void propagate_rows(const job &work, be_number *to, const be_n
     const int step = BE_PROPAGATE_THREADS / given.width;
     const int start = row < count ? threadIdx.x / given.width : sites;
     be_number *own = staged + row * given.stride;
-    for (int first = start; first < sites; first += IN_FLIGHT * step) {
-        be_number values[IN_FLIGHT];
-        foreach (i, IN_FLIGHT)
-            if (first + i * step < sites)
-                values[i] = from[row + (first + i * step) * given.from[0].row_step];
-        foreach (i, IN_FLIGHT)
-            if (first + i * step < sites)
-                own[first + i * step] = values[i];
-    }
+#pragma unroll 8
+    for (int site = start; site < sites; site += step)
+        __pipeline_memcpy_async(own + site, from + row + site * given.from[0].row_step,
+                                sizeof(be_number));
+    __pipeline_commit();
     for (int site = threadIdx.x; has_more && site < sites; site += BE_PROPAGATE_THREADS)
         prefetch(from + given.width + site * given.from[0].row_step);
+    __pipeline_wait_prior(0);
     __syncthreads();
     for (int i = threadIdx.x / 32; i < count; i += WARPS)
         propagate_vector<pieces>(work, staged + i * given.stride, staged + i * given.stride);
@@ -260,9 +258,13 @@ __device__ inline void propagate(const be_propagate_arguments &given)
         return;
     }
     __syncthreads();
-    for (int i = threadIdx.x / 32; i < count; i += WARPS)
+    for (int i = threadIdx.x / 32; i < count; i += WARPS) {
+        for (int site = threadIdx.x % 32 * LINE; i + WARPS < count && site < given.to[0].rows;
+             site += 32 * LINE)
+            prefetch(from + (i + WARPS) * given.from[0].column_step + site);
         propagate_vector<pieces>(work, to + i * given.to[0].column_step,
                                  from + i * given.from[0].column_step);
+    }
 }
 
 #define ENTRIES(pieces, blocks)                                                                    \
