@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from timing import BREAKEVEN, Result, in_turn, output_of
+from timing import BREAKEVEN, Result, output_of
 
 NWARM, NPASS = 1000, 5000
 STANDARD_LOAD: dict[str, object] = {
@@ -29,7 +29,8 @@ STANDARD_LOAD: dict[str, object] = {
 STANDARD_LOAD |= {"channel": "real", "ntry": 0, "tausk": 10}
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples/dqmc"
 COOLING = EXAMPLES / "cooling.in"
-GROUND_STATE: dict[str, object] = {"projector": 1, "U": 3.7, "dtau": 0.1, "seed": 1, "nbin": 2}
+DTAU, LARGEST_THETA = 0.1, 42
+GROUND_STATE: dict[str, object] = {"projector": 1, "U": 3.7, "dtau": DTAU, "seed": 1, "nbin": 2}
 GROUND_STATE |= {"north": 10, "nwrap": 10, "fixwrap": 1, "nwarm": 0}
 
 Setting = tuple[str, int]
@@ -114,62 +115,82 @@ def honeycomb(folder: str, side: int) -> dict[str, object]:
     return {**GROUND_STATE, "gfile": path}
 
 
-def ground_states(
-    cases: Sequence[tuple[int, float, int]] = ((24, 18, 66), (72, 2, 1)),
-) -> Result:
-    """Sweeps a second of the honeycomb lattice's ground state, by side, theta and walkers. The time
-    includes the first products of slices, and the measurements.
-    """
-    result: Result = {}
-    for side, theta, walkers in cases:
-        with tempfile.TemporaryDirectory() as folder:
-            keys = {**honeycomb(folder, side), "theta": theta, "npass": 3 * walkers}
-            flags = ["--device=gpu", f"--walkers={walkers}", "--profile"]
-            run = simulate(Path(folder, "run"), os.devnull, keys, flags)
-        kept = ("slices", "walkers", "turns", "sweeps_per_second", "seconds", "wrap_error")
-        result[f"{run['sites']} sites"] = {key: run[key] for key in (*kept, "profile")}
-        print(f"{run['sites']} sites:", ", ".join(f"{key} {run[key]:.4g}" for key in kept))
-    return result
+def projection(side: int, theta: float, walkers: int) -> dict[str, Any]:
+    """Two sweeps of each walker: one up and one down."""
+    with tempfile.TemporaryDirectory() as folder:
+        keys = {**honeycomb(folder, side), "theta": theta, "npass": 2 * walkers}
+        flags = ["--device=gpu", f"--walkers={walkers}", "--profile"]
+        run = simulate(Path(folder, "run"), os.devnull, keys, flags)
+    kept = ("sites", "slices", "walkers", "turns", "sweeps_per_second", "seconds", "wrap_error")
+    print(", ".join(f"{key} {run[key]:.5g}" for key in kept))
+    phases = {row["operation"]: row["seconds"] for row in run["profile"] if row["depth"] == 0}
+    return {key: run[key] for key in kept} | {"phase_seconds": phases}
 
 
-def largest_ground_state(side: int = 72, theta: float = 42) -> Result:
-    """The first sweep of one walker on 10,368 sites. It also makes the first products of slices,
-    and its checkpoint, so later ones are quicker.
+def first_sweep(side: int, theta: float, *, finishes: bool) -> dict[str, Any]:
+    """One walker's set-up, which allocates all its matrices, and its first sweep if it `finishes`.
+    That sweep also makes the first products of slices, and a checkpoint.
     """
+    lines: dict[str, float] = {}
+    used: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         keys = {**honeycomb(folder, side), "theta": theta, "npass": 2, "ofile": f"{folder}/run"}
         command = [BREAKEVEN, "dqmc", os.devnull, "--device=gpu", "--walkers=1"]
         command += ["--time-limit=1e-9", *(f"--set={key}={value}" for key, value in keys.items())]
         start = time.perf_counter()
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            lines = {line: time.perf_counter() - start for line in process.stderr or ()}
-    print("".join(lines), end="")
-    if process.returncode != 3:
-        raise SystemExit(f"the run ended with status {process.returncode}, and not after a sweep")
-    began, ended = (
-        next(seconds for line, seconds in lines.items() if words in line)
-        for words in ("each does", "stopped at sweep 1 ")
-    )
-    print(f"{2 * side**2} sites: set up in {began:.1f} s, swept in {ended - began:.1f} s")
-    return {
-        "sites": 2 * side**2,
-        "setup_seconds": began,
-        "sweep_seconds": ended - began,
-        "keeps_few_products": any("few products" in line for line in lines),
+            for line in process.stderr or ():
+                lines[line] = time.perf_counter() - start
+                if "each does" in line and not finishes:
+                    query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+                    used["gpu_mebibytes"] = int(output_of(["nvidia-smi", *query]).split()[0])
+                    process.kill()
+
+    def seconds_until(words: str) -> float:
+        found = [seconds for line, seconds in lines.items() if words in line]
+        if not found:
+            raise SystemExit(f"the run never said '{words}':\n{''.join(lines)}")
+        return found[0]
+
+    result = used | {
+        "slices": round(2 * theta / DTAU),
+        "setup_seconds": seconds_until("each does"),
     }
+    if finishes:
+        result["sweep_seconds"] = seconds_until("stopped at sweep 1 ") - result["setup_seconds"]
+    print(", ".join(f"{key} {value:.5g}" for key, value in result.items()))
+    return result
+
+
+def ground_states(sides: tuple[int, int] = (24, 72), walkers: int = 33) -> Result:
+    """Sweeps a second of the honeycomb lattice's ground state: many walkers on 1,152 sites, and one
+    on 10,368. The time includes the first products of slices, and the measurements. The larger
+    lattice is timed on 40 slices, and that time is scaled to the 840 slices of the whole problem,
+    which is only set up, to show that it fits.
+    """
+    small, large = projection(sides[0], 18, walkers), projection(sides[1], 2, 1)
+    whole = first_sweep(sides[1], LARGEST_THETA, finishes=False)
+    whole["scaled_sweep_seconds"] = whole["slices"] / large["slices"] / large["sweeps_per_second"]
+    print(f"a whole sweep would take {whole['scaled_sweep_seconds']:.4g} s")
+    return {f"{run['sites']} sites": run for run in (small, large | {"whole": whole})}
+
+
+def largest_ground_state() -> Result:
+    """One whole sweep of one walker on 10,368 sites."""
+    return first_sweep(72, LARGEST_THETA, finishes=True)
 
 
 def scan(side: int = 8, nwarm: int = NWARM, npass: int = NPASS) -> Result:
     """16 values of U as one scan, against a run for each. Every run chooses its own device and
-    walkers.
+    walkers. The separate runs take about equally long, so only every fourth is made.
     """
     values = [1 + k / 5 for k in range(16)]
     keys = {**STANDARD_LOAD, "nx": side, "ny": side, "nwarm": nwarm, "npass": npass}
     with tempfile.TemporaryDirectory() as folder:
         axis = "--scan=U=" + ",".join(map(str, values))
         together = simulate(Path(folder, "scan"), os.devnull, keys, [axis])
-        alone = [simulate(Path(folder, f"{u}"), os.devnull, {**keys, "U": u}) for u in values]
-    in_all = sum(run["seconds"] for run in alone)
+        alone = [simulate(Path(folder, f"{u}"), os.devnull, {**keys, "U": u}) for u in values[1::4]]
+    in_all = len(values) * statistics.mean(run["seconds"] for run in alone)
     print(
         f"a scan {together['seconds']:.1f} s, with {together['side_by_side']} points at once; "
         f"in turn {in_all:.1f} s: {in_all / together['seconds']:.2f}x"
@@ -184,12 +205,14 @@ def scan(side: int = 8, nwarm: int = NWARM, npass: int = NPASS) -> Result:
 
 
 def sweeps_against(against: Path | None = None, lattices: str = "16,32:walkers=66") -> Result:
-    """The standard load on a full GPU, as medians of three runs in turn with another build."""
+    """The standard load on a full GPU, in turn with another build. `bench` times a few sweeps
+    for each rate.
+    """
     commands = {"this": BREAKEVEN} | ({"other": str(against / "bin/breakeven")} if against else {})
     rates: dict[str, dict[str, list[float]]] = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sweeps.json")
-        for build in in_turn(list(commands), 3):
+        for build in commands:
             choices = [f"--lattices={lattices}", "--variants=gpu_all_walkers", f"--json={path}"]
             output_of([commands[build], "bench", "dqmc", "--quick", *choices])
             for row in json.loads(path.read_text())["results"]:

@@ -282,11 +282,15 @@ def scan(result: Any) -> str:
 
 
 def ground_states(result: Any) -> str:
-    rows = (
-        [sites, run["slices"], run["walkers"], number(run["sweeps_per_second"])]
-        for sites, run in result.items()
-    )
-    return table(["Lattice", "Slices", "Walkers", "Sweeps a second"], rows)
+    def row(sites: str, run: Any) -> list[object]:
+        whole = run.get("whole")
+        if not whole:
+            return [sites, run["slices"], run["walkers"], number(run["sweeps_per_second"]), "", ""]
+        seconds, gibibytes = whole["scaled_sweep_seconds"], whole["gpu_mebibytes"] / 1024
+        return [sites, whole["slices"], run["walkers"], "", number(seconds), number(gibibytes)]
+
+    heading = ["Lattice", "Slices", "Walkers", "Sweeps a second", "Seconds a sweep, scaled"]
+    return table([*heading, "GPU memory, GiB"], (row(*item) for item in result.items()))
 
 
 TABLES: dict[str, Callable[[Any], str]] = {
