@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* These two cannot be timed without paying for them. Each errs in the GPU's favour, and they
- * decide only whether it is tried. */
+/* These two times cannot be measured without starting the GPU. Both guesses err in the GPU's
+ * favour, and they only decide whether the GPU is tried. */
 static const double gpu_start_seconds = 0.7;
 static const double least_gpu_slice_seconds = 20e-6;
 
@@ -29,7 +29,8 @@ static forecast forecast_of(const be_choice *choice, be_setting setting, double 
     return (forecast){setting, steps * step_seconds, step_seconds, timed};
 }
 
-/* Beyond these, more walkers cannot help: they queue, or none measures less often. */
+/* More walkers than this cannot help: they would take turns, or no walker would measure less
+ * often. */
 static int64_t most_useful(const be_choice *choice, be_processor_kind kind)
 {
     const int64_t most =
@@ -37,7 +38,7 @@ static int64_t most_useful(const be_choice *choice, be_processor_kind kind)
     return kind == BE_ON_CPU ? be_min(most, choice->threads) : most;
 }
 
-/* What is taken where no trial is worth its time. */
+/* The setting that is taken if no trial is worth its time. */
 static be_setting first_setting(const be_choice *choice, be_processor_kind kind)
 {
     const int64_t most = most_useful(choice, kind);
@@ -65,8 +66,8 @@ static forecast best_on(const be_choice *choice, be_processor_kind kind)
     return best;
 }
 
-/* What the trials say of a step with other walkers: with more of them it is no shorter, and a
- * walker's share of it no longer. */
+/* Bounds on the time of a step with an untried number of walkers. More walkers never make a step
+ * shorter, and never make the time for each walker longer. */
 typedef struct {
     double shortest, longest;
     bool is_tried, is_near;
@@ -98,8 +99,8 @@ static int64_t next_candidate(const be_choice *choice, be_setting setting)
     return setting.walkers < most ? be_min(2 * setting.walkers, most) : 0;
 }
 
-/* Looks for the untried number of walkers that could gain most, after paying for a trial. One that
- * is far beyond all trials is approached by way of the last that is near. */
+/* Looks for the untried number of walkers that could gain most, after the cost of its trial. If
+ * that number is far beyond all trials, a nearer number is tried first. */
 static bool refine(const be_choice *choice, be_processor_kind kind, double best_seconds,
                    be_setting *next)
 {
@@ -125,7 +126,7 @@ static bool refine(const be_choice *choice, be_processor_kind kind, double best_
     return found;
 }
 
-/* One that has lost so far may still win with more walkers, at the least time for a step. */
+/* A GPU that has lost so far may still win with more walkers, if its steps get no longer. */
 static double least_gpu_seconds(const be_choice *choice, const forecast *guess)
 {
     const be_setting widest = {BE_ON_GPU,
@@ -133,7 +134,8 @@ static double least_gpu_seconds(const be_choice *choice, const forecast *guess)
     return forecast_of(choice, widest, guess->step_seconds, false).seconds;
 }
 
-/* The start is lost if the GPU then loses, so the most that it can gain must be as large. */
+/* The GPU's start-up time is wasted if the GPU then loses, so the possible gain must be at least as
+ * large. */
 static bool repays_start(const be_choice *choice, const forecast *cpu, const forecast *gpu)
 {
     const double start_seconds = choice->gpu_started ? 0 : gpu_start_seconds;

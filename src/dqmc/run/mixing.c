@@ -1,7 +1,7 @@
-/* A chain that hardly leaves one sector is either stuck, or right. To tell which, probes start from
- * the two ends of the field's range, with all fields alike. Another sector that the run never
- * entered can have weight only if chains stay in it for long, and then the probes are caught too.
- */
+/* The test of ergodicity. A chain that hardly leaves one sector of N and S_z is either stuck, or
+ * right. To tell which, probe chains start from the two extremes, with all fields +1 or all -1. A
+ * sector that the run never entered can have weight only if chains stay in it for long, and then
+ * the probes are caught there too. */
 #include "dqmc/run/mixing.h"
 
 #include "dqmc/run/channel.h"

@@ -10,7 +10,8 @@
 
 static const double least_timed_seconds = 2e-3;
 
-/* A trial has the GPU to itself. A small run fills about this share of it with its launches. */
+/* A trial has the GPU to itself, but the points of a scan share it. The kernel launches of one
+ * small run take about this share of what the driver can launch. */
 static const double share_of_gpu = 0.25;
 
 /* At best, a slice of one spin costs as much as one and a half products of order `sites`. */
@@ -48,7 +49,7 @@ static be_status time_round(be_worker_pool *pool, int64_t sweeps, bool is_measur
     return status;
 }
 
-/* The first sweep pays for what happens only once. A measurement is timed where it is dear. */
+/* The first sweep also pays for the set-up. A measurement is timed only if it is expensive. */
 static be_status time_steps(be_worker_pool *pool, double measured_share, double *step_seconds,
                             be_error *error)
 {
@@ -70,7 +71,7 @@ static be_status time_steps(be_worker_pool *pool, double measured_share, double 
     return status;
 }
 
-/* Of walkers that would take turns, one turn is timed. */
+/* If the walkers would take turns, only one turn is timed. */
 static be_status try_setting(const be_job *job, const be_schedule *schedule, be_trial *trial,
                              be_error *error)
 {

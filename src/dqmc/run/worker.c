@@ -89,7 +89,8 @@ static be_status drain_tuning(be_worker *worker, be_range walkers)
                             &worker->error);
 }
 
-/* The series wants only what this drain adds to the heads, so they stand aside meanwhile. */
+/* The series needs only what this drain adds to the heads of the rows, so the earlier sums are set
+ * aside meanwhile. */
 static be_status drain(be_worker *worker, be_range walkers)
 {
     if (worker->undrained < 0)

@@ -1,6 +1,6 @@
-/* Small points run side by side, each on a thread of its own, and on the GPU in a queue of its own.
- * One alone leaves most of the GPU idle, and on the CPU its further walkers would only repeat the
- * warm-up. */
+/* The points of a scan. Small points run side by side, each on its own thread and its own GPU
+ * stream. One small point would leave most of the GPU idle, and on the CPU more walkers for one
+ * point would only repeat the warm-up. */
 #include "dqmc/scan/scan.h"
 
 #include "base/json.h"
@@ -60,7 +60,7 @@ static void ignore_progress(const be_progress *progress)
     (void)progress;
 }
 
-/* What a point adds to the names of its files. */
+/* The suffix that a point adds to the names of its files. */
 static be_error suffix_of(const json_t *point)
 {
     be_error suffix = be_point_name(point);
@@ -69,7 +69,7 @@ static be_error suffix_of(const json_t *point)
     return suffix;
 }
 
-/* The scan's own ofile serves until it is known. */
+/* The keys that a point sets. Its ofile is among them once the scan's own ofile is known. */
 static json_t *overrides_of(const scan *all, const json_t *point)
 {
     json_t *list = json_array();
@@ -255,8 +255,8 @@ static void run_lane(void *context, int lane)
     pthread_mutex_unlock(&all->turn);
 }
 
-/* MPI is for one thread. Under a limit on the address space, a run must know all threads that call
- * the BLAS. */
+/* Only one thread may call MPI. Under a limit on the address space, a run must know all threads
+ * that call the BLAS. In both cases the points run in turn. */
 static int count_lanes(const scan *all)
 {
     if (all->ranks->place.size > 1 || all->most_sites > MOST_SHARING_SITES ||
