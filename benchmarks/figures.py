@@ -21,7 +21,7 @@ HOSTS = Path("docs/results/two_hosts.jsonl")
 README_FIGURES = re.compile(r"(?s)(?<=<!-- benchmarks/figures.py -->\n).*?(?=<!-- end -->)")
 NAME = re.compile(r"(?m)^\{(\w+)\}$")
 # No table shows these keys, or the phases of a sweep, and they are much of a run's bytes.
-UNUSED_KEYS = {"account", "plain_output", "trials", "choices"}
+UNUSED_KEYS = {"account", "plain_output", "choices", "phase_seconds"}
 UNUSED_KEYS |= {"suite", "status", "note", "samples", "spread"}
 
 Run = Mapping[str, Record]
