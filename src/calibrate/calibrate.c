@@ -99,6 +99,10 @@ static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile 
     if (!be_survey_products(survey, "the BLAS", multiplier, &survey->host, ALL_THREADS_UNITS,
                             &profile->all_threads))
         return false;
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+        be_drop_slow_end(&profile->one_thread.of[type][BE_SQUARE]);
+        be_drop_slow_end(&profile->all_threads.of[type][BE_SQUARE]);
+    }
     be_survey_grid(survey, "the BLAS", multiplier, profile);
     if (!can_vary_threads(blas))
         profile->one_thread = profile->all_threads;

@@ -23,6 +23,17 @@ bool be_complete_curve(be_curve *curve, const be_curve *guess)
            be_curve_add(curve, work + far_seconds * rate, seconds + far_seconds);
 }
 
+void be_drop_slow_end(be_curve *squares)
+{
+    if (squares->count < 2)
+        return;
+    be_curve earlier = *squares;
+    earlier.count--;
+    const double work = squares->points[earlier.count].work;
+    if (squares->points[earlier.count].seconds > 1.3 * be_curve_seconds(&earlier, work))
+        *squares = earlier;
+}
+
 /* Waking many threads may take up to a millisecond, and a BLAS wakes none for a tiny product. */
 static bool has_outlier(const be_curve *together, const be_curve *alone)
 {

@@ -11,6 +11,10 @@ bool be_is_disturbed(double elapsed_seconds, double waited_seconds);
  * its full rate, it goes on at the rate of `guess`, and this returns true. */
 bool be_complete_curve(be_curve *curve, const be_curve *guess);
 
+/* A curve's last point gives the rate of all larger work, and often rests on one run. A BLAS does
+ * not slow down on larger square products, so this drops a last point that says so. */
+void be_drop_slow_end(be_curve *squares);
+
 /* Threads cannot make a product many times slower, unless they had to wait. Each curve that says so
  * is replaced by a guess from the one-thread curve. Returns whether there was one. */
 bool be_drop_outliers(be_blas_profile *blas);

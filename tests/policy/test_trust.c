@@ -28,6 +28,21 @@ static void a_curve_cut_short_goes_on_at_a_guessed_rate(void **state)
     }
 }
 
+static void one_slow_run_does_not_set_the_rate_of_all_larger_work(void **state)
+{
+    (void)state;
+    static const struct {
+        double last_rate, kept_rate;
+    } cases[] = {{2e11, 4e11}, {3.5e11, 3.5e11}, {8e11, 8e11}};
+    for (int i = 0; i < BE_COUNT(cases); i++) {
+        be_curve curve = {0};
+        be_curve_add(&curve, 8e9, 8e9 / 4e11);
+        be_curve_add(&curve, 2e10, 2e10 / cases[i].last_rate);
+        be_drop_slow_end(&curve);
+        assert_near(1e12 / be_curve_seconds(&curve, 1e12), cases[i].kept_rate, 1e-9);
+    }
+}
+
 static void threads_that_had_to_wait_are_not_believed(void **state)
 {
     (void)state;
@@ -97,6 +112,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_curve_cut_short_goes_on_at_a_guessed_rate),
+        cmocka_unit_test(one_slow_run_does_not_set_the_rate_of_all_larger_work),
         cmocka_unit_test(threads_that_had_to_wait_are_not_believed),
         cmocka_unit_test(calibration_is_repeated_only_where_it_can_do_better)};
     return cmocka_run_group_tests(tests, NULL, NULL);
