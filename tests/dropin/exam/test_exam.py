@@ -135,14 +135,15 @@ def test_lapack_reaches_the_gpu_under_automatic_routing(eager):
 
 @pytest.mark.parametrize("family", SOLVERS)
 def test_every_solver_reaches_the_gpu_by_its_prediction(eager, family):
-    """--deterministic believes the profile, even that the CPU is this slow."""
-    path = eager.profile_path("blas")
-    profile = json.loads(path.read_text())
-    for threads in "one_thread", "all_threads":
-        for curves in profile["blas"][threads].values():
+    """--deterministic believes the profile, even that the CPU is this slow. The small kernels count
+    too, since a BLAS with other kernels than at the calibration is guessed from them."""
+    for kind, groups in ("blas", ["one_thread", "all_threads"]), ("machine", ["small"]):
+        path = eager.profile_path(kind)
+        profile = json.loads(path.read_text())
+        for curves in (curves for group in groups for curves in profile[kind][group].values()):
             for name, points in curves.items():
                 curves[name] = [[work, seconds * 1e5] for work, seconds in points]
-    path.write_text(json.dumps(profile))
+        path.write_text(json.dumps(profile))
     least = 512 if family == "inverse" else 128
     only = f"--only=@({'|'.join(routines_of(family))})"
     outcome = eager.run_routines(
