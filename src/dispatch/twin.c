@@ -105,12 +105,23 @@ static bool has_failed(const be_call *call)
     return call->info.elements && !call->views && be_given_integer(call, call->info.elements) != 0;
 }
 
+/* The results are there by now, and may show that this matrix is a hard one for the GPU. */
+static double seconds_on(const be_decision *decision, be_route route)
+{
+    if (route != BE_ROUTE_GPU)
+        return decision->choice.expected[route];
+    const be_call *call = decision->request.call;
+    const be_family *family = be_family_of(call);
+    const double launches = family->extra_launches ? family->extra_launches(call) : 0;
+    return decision->prediction.seconds[route] +
+           launches * decision->request.dispatcher->profile.machine.gpu.launch_seconds;
+}
+
 static void enter_moved_call(be_decision *decision, be_route route, unsigned due,
                              double seconds_here, double host_seconds)
 {
     const bool is_declined = has_failed(decision->request.call);
-    const double seconds = route == BE_ROUTE_GPU ? decision->prediction.seconds[route]
-                                                 : decision->choice.expected[route];
+    const double seconds = seconds_on(decision, route);
     const double left_to_host = is_declined ? host_seconds : 0;
     if (!due)
         learn(decision, route, seconds + left_to_host);

@@ -50,6 +50,9 @@ typedef struct be_family {
     bool (*suits_gpu)(const be_call *call);
     bool needs_tame_a; /* likewise, but found out while A is being copied */
     be_lack (*lack)(const be_call *call);
+    /* Sees the results of a call that the host has made. Returns the launches that this matrix
+     * would have cost the GPU beyond the usual ones. */
+    double (*extra_launches)(const be_call *call);
     /* For a call that is too large for the GPU: fills in calls of the same routine and of GEMM
      * which, made in order, do its work, and returns their number. Its longest size is halved, and
      * must be at least 2. */

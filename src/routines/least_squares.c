@@ -180,7 +180,9 @@ static void solve_by_svd(be_checker *checker)
 
 const be_family be_gels_family = {describe_gels, gels_cost, .method = solve_by_qr,
                                   .needs_solver = true};
-const be_family be_gelsd_family = {describe_gelsd, gelsd_cost, .method = solve_by_svd,
+const be_family be_gelsd_family = {describe_gelsd, gelsd_cost,
+                                   .extra_launches = be_bidiagonal_launches, .method = solve_by_svd,
                                    .needs_solver = true};
-const be_family be_gelss_family = {describe_gelss, gelss_cost, .method = solve_by_svd,
+const be_family be_gelss_family = {describe_gelss, gelss_cost,
+                                   .extra_launches = be_bidiagonal_launches, .method = solve_by_svd,
                                    .needs_solver = true};

@@ -70,6 +70,15 @@ be_cost be_svd_cost(const be_call *call, int64_t vectors)
     return be_add_costs(long_side, square);
 }
 
+double be_bidiagonal_launches(const be_call *call)
+{
+    const int64_t count = be_min(call->m, call->n);
+    const be_type type = be_real_type(call->type);
+    const double largest = creal(be_value_at(type, call->s.elements, 0));
+    const double least = creal(be_value_at(type, call->s.elements, count - 1));
+    return least > sqrt(be_epsilon(type)) * largest ? 0 : 5 * (double)count;
+}
+
 double be_rotating_seconds(const be_call *call)
 {
     return 0.9e-9 * pow((double)be_min(call->m, call->n), 3) * (be_is_complex(call->type) ? 3 : 1);
@@ -189,5 +198,9 @@ static void check_values(be_checker *checker)
     be_expect_spectral(checker, fmax(checker->norm - largest, 0), largest);
 }
 
-const be_family be_svd_family = {describe, cost, .check = {find_norms, check_values},
-                                 .method = decompose, .needs_solver = true};
+const be_family be_svd_family = {describe,
+                                 cost,
+                                 .extra_launches = be_bidiagonal_launches,
+                                 .check = {find_norms, check_values},
+                                 .method = decompose,
+                                 .needs_solver = true};

@@ -27,6 +27,9 @@ void be_put_singular_values(const be_checker *checker, const be_triangle_svd *sv
 /* Of that QR, with the singular values, and with `vectors` of the long side's singular vectors. */
 be_cost be_svd_cost(const be_call *call, int64_t vectors);
 
+/* The values of an ill-conditioned matrix come from a bidiagonal form (polar.h). */
+double be_bidiagonal_launches(const be_call *call);
+
 /* What one core takes to turn one side's singular vectors by one rotation after another. */
 double be_rotating_seconds(const be_call *call);
 

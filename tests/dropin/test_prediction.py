@@ -89,6 +89,17 @@ def test_numpys_copies_belong_to_the_call_and_its_inner_calls_vanish(predict):
     assert details["seconds_here"] == pytest.approx(outer["seconds"], rel=1e-3)
 
 
+def test_an_ill_conditioned_svd_takes_the_gpu_longer(predict):
+    plain, graded = (
+        predict(f"np.linalg.svd(np.random.rand(500, 500) * np.logspace(0, {power}, 500))").report[
+            "prediction"
+        ]
+        for power in (0, -12)
+    )
+    assert plain["calls"] == graded["calls"] == 1
+    assert graded["gpu_seconds"] > 2 * plain["gpu_seconds"]
+
+
 def test_a_problem_that_the_gpu_would_give_back_gains_nothing(predict):
     outcome = predict("import scipy.linalg.lapack as l\nl.dgetrf(np.ones((900, 900)))")
     assert outcome.report["prediction"]["calls"] == 0
