@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -80,11 +81,21 @@ def account_path(name: str, pair: int) -> Path:
     return Path("accounts", f"{name}.{pair}.json")
 
 
+def warm_ports(names: list[str], scale: float) -> None:
+    """A port's first run compiles CuPy's kernels. Those runs are not timed, so they may overlap."""
+
+    def warm(name: str) -> None:
+        subprocess.run(port_of(name, scale), capture_output=True, check=False)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(warm, names))
+
+
 def time_port(name: str, scale: float, row: Row) -> None:
-    """Twice, since the first run compiles CuPy's kernels. A port that fails spoils nothing else."""
+    """As often as the program. A port that fails spoils nothing else."""
     try:
-        for _ in range(2):
-            seconds, output, _ = time_process(port_of(name, scale))
+        for _ in row.plain:
+            seconds, output, _peak = time_process(port_of(name, scale))
             compare(row.plain_output, output, LOOSER.get(name, TOLERANCE), "in its port")
             row.port.append(seconds)
     except (ValueError, subprocess.CalledProcessError) as error:
@@ -180,6 +191,8 @@ def programs(
     names = names or list(SOURCES)
     Path("accounts").mkdir(exist_ok=True)
     read_libraries(imports_of(names))
+    if ports:
+        warm_ports(names, scale)
     rows, failures, port_gains = {}, {}, []
     cache = tempfile.TemporaryDirectory()
     if profile:
@@ -204,8 +217,8 @@ def programs(
         if profile:
             line += f"{statistics.median(row.predicted):9.2f} s{row.prediction_error:+7.0%}"
         if row.port:
-            port_gains.append(plain / min(row.port))
-            line += f"{min(row.port):7.2f} s{port_gains[-1]:7.2f}x"
+            port_gains.append(plain / statistics.median(row.port))
+            line += f"{statistics.median(row.port):7.2f} s{port_gains[-1]:7.2f}x"
         print(line + (f"  THE PORT FAILED: {row.port_failure}" if row.port_failure else ""))
         if costliest:
             print_costliest(account_path(name, pairs), costliest)

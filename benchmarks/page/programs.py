@@ -24,7 +24,7 @@ def ranked(result: Any) -> list[Program]:
             median(row["plain"]),
             median(row["breakeven"]),
             row["ratio"],
-            min(row["port"], default=None),
+            median(row["port"]) if row["port"] else None,
         )
         for name, row in result["rows"].items()
     )

@@ -85,7 +85,7 @@ def test_a_port_that_differs_is_reported(calibrated):
     output = machine.plain(words, env={"PYTHONPATH": machine.folder}).stdout
     assert "THE PORT FAILED: Chern number is" in output
     result = result_in(machine)
-    assert [len(row["port"]) for row in result["rows"].values()] == [0, 2]
+    assert [len(row["port"]) for row in result["rows"].values()] == [0, 1]
     assert "ports_geometric_mean" not in result
 
 
