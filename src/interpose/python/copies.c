@@ -11,7 +11,23 @@
 #include <errno.h>
 
 /* Places in PyArray_API. A module that was built for NumPy 2 takes place 50 in NumPy 1 too. */
-enum { DESCR_FROM_TYPE = 45, COPY_INTO = 50, COPY_INTO_OF_NUMPY_1 = 82 };
+enum {
+    DESCR_FROM_TYPE = 45,
+    COPY_INTO = 50,
+    COPY_INTO_OF_NUMPY_1 = 82,
+    FROM_ARRAY = 109,
+    NEW_LIKE_ARRAY = 277
+};
+
+/* NumPy's NPY_ARRAY_ flags. */
+enum {
+    F_CONTIGUOUS = 0x2,
+    OWNDATA = 0x4,
+    FORCECAST = 0x10,
+    ENSURECOPY = 0x20,
+    ALIGNED = 0x100,
+    WRITEABLE = 0x400
+};
 
 /* What follows an object's header in a PyArrayObject, as in every release of NumPy. */
 typedef struct {
@@ -23,8 +39,12 @@ typedef struct {
 } array;
 
 typedef int copy_function(be_python_object *target, be_python_object *source);
+typedef be_python_object *from_array_function(be_python_object *source, be_python_object *descr,
+                                              int flags);
 
+static be_procedure **numpy_api;
 static copy_function *own_copy;
+static from_array_function *own_from_array;
 static int64_t header_bytes;
 static be_python_object *descriptors[BE_TYPE_COUNT];
 
@@ -33,6 +53,24 @@ typedef struct {
     int64_t element_bytes;
     bool is_tall;
 } copy;
+
+static const array *fields_of(const be_python_object *object)
+{
+    return (const array *)((const char *)object + header_bytes);
+}
+
+/* Those of its elements if it is a large matrix of a type of BLAS's, and otherwise 0. NumPy is as
+ * fast as we are with one that fits the cache. */
+static int64_t element_bytes_if_large(const array *given)
+{
+    if (given->nd != 2 || be_min(given->dimensions[0], given->dimensions[1]) < 16)
+        return 0;
+    for (be_type type = 0; type < BE_TYPE_COUNT; type++)
+        if (descriptors[type] == given->descr &&
+            given->dimensions[0] * given->dimensions[1] * be_element_bytes(type) >= 4 * BE_MIB)
+            return be_element_bytes(type);
+    return 0;
+}
 
 /* False unless its rows or its columns lie in one piece each, and follow one another. */
 static bool as_block(const array *given, int64_t size, be_block *block)
@@ -51,25 +89,18 @@ static uint64_t reach_of(be_block block, int64_t size)
                       size);
 }
 
-/* We take a large matrix that goes into a new array of Fortran's order, with no cast. NumPy
- * is as fast with one that fits the cache. */
+/* We take a large matrix that goes into a new array of Fortran's order, with no cast. */
 static bool decode(const array *target, const array *source, copy *work)
 {
-    enum { F_CONTIGUOUS = 0x2, OWNDATA = 0x4, WRITEABLE = 0x400 };
     const int new_array = F_CONTIGUOUS | OWNDATA | WRITEABLE;
-    if (target->nd != 2 || source->nd != 2 || target->descr != source->descr ||
+    const int64_t size = work->element_bytes = element_bytes_if_large(source);
+    if (size == 0 || target->nd != 2 || target->descr != source->descr ||
         (target->flags & new_array) != new_array)
         return false;
-    be_type type = 0;
-    while (type < BE_TYPE_COUNT && descriptors[type] != target->descr)
-        type++;
     const int64_t rows = target->dimensions[0];
     const int64_t columns = target->dimensions[1];
-    if (type == BE_TYPE_COUNT || rows * columns * be_element_bytes(type) < 4 * BE_MIB ||
-        be_min(rows, columns) < 16 || source->dimensions[0] != rows ||
-        source->dimensions[1] != columns)
+    if (source->dimensions[0] != rows || source->dimensions[1] != columns)
         return false;
-    const int64_t size = work->element_bytes = be_element_bytes(type);
     work->target = be_packed(target->data, rows, columns);
     work->is_tall = rows > 8 * columns;
     return as_block(source, size, &work->source) &&
@@ -94,8 +125,7 @@ static int copy_into(be_python_object *target, be_python_object *source)
     const double bytes_per_second = 5e9;
     const int64_t grain = 64;
     copy work;
-    if (!decode((const array *)((char *)target + header_bytes),
-                (const array *)((char *)source + header_bytes), &work))
+    if (!decode(fields_of(target), fields_of(source), &work))
         return own_copy(target, source);
     const int program_errno = errno;
     const be_float_state floats = be_floats_hold();
@@ -111,6 +141,22 @@ static int copy_into(be_python_object *target, be_python_object *source)
     return 0;
 }
 
+/* With the flags that f2py gives, NumPy's own is these same two steps. It takes over `descr`. */
+static be_python_object *from_array(be_python_object *source, be_python_object *descr, int flags)
+{
+    enum { FORTRAN_ORDER = 1 };
+    if (flags != (FORCECAST | ENSURECOPY | F_CONTIGUOUS | ALIGNED) ||
+        descr != fields_of(source)->descr || !element_bytes_if_large(fields_of(source)))
+        return own_from_array(source, descr, flags);
+    be_python_object *(*new_like)(be_python_object *, int, be_python_object *, int keeps_subclass) =
+        (__typeof__(new_like))numpy_api[NEW_LIKE_ARRAY];
+    be_python_object *target = new_like(source, FORTRAN_ORDER, descr, true);
+    if (!target || copy_into(target, source) == 0)
+        return target;
+    be_python.Py_DecRef(target);
+    return NULL;
+}
+
 /* In NumPy 1, place 50 holds PyArray_CastTo, which does the same as PyArray_CopyInto. */
 void be_replace_copies(be_procedure **api, const be_object *library, bool is_numpy_1)
 {
@@ -122,11 +168,14 @@ void be_replace_copies(be_procedure **api, const be_object *library, bool is_num
     header_bytes = be_object_header_bytes();
     const size_t place = is_numpy_1 ? COPY_INTO_OF_NUMPY_1 : COPY_INTO;
     own_copy = (copy_function *)api[place];
+    own_from_array = (from_array_function *)api[FROM_ARRAY];
+    numpy_api = api;
     be_patcher patcher = {.object = library};
     if (header_bytes <= 0 ||
-        !be_open_for_writing(&patcher, &api[COPY_INTO], (place - COPY_INTO + 1) * sizeof *api))
+        !be_open_for_writing(&patcher, &api[COPY_INTO], (FROM_ARRAY - COPY_INTO + 1) * sizeof *api))
         return;
     be_patch((uint64_t *)&api[COPY_INTO], (uintptr_t)copy_into);
     be_patch((uint64_t *)&api[place], (uintptr_t)copy_into);
+    be_patch((uint64_t *)&api[FROM_ARRAY], (uintptr_t)from_array);
     be_end_writing(&patcher);
 }

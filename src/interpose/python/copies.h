@@ -1,6 +1,7 @@
 /* SciPy's wrappers of BLAS and LAPACK copy a matrix into Fortran's order with NumPy's
- * PyArray_CopyInto, on one thread, and that takes far longer than the call on a GPU. Extension
- * modules reach that function through NumPy's table, where ours takes its place. */
+ * PyArray_CopyInto, or from SciPy 1.18 on with PyArray_FromArray. That takes one thread far longer
+ * than the call takes a GPU. Extension modules reach both through NumPy's table, where ours take
+ * their places. */
 #ifndef BE_INTERPOSE_PYTHON_COPIES_H
 #define BE_INTERPOSE_PYTHON_COPIES_H
 

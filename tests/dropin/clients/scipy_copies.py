@@ -1,11 +1,17 @@
 """SciPy's wrappers copy matrices into Fortran's order. Each copy must have every bit right.
-Prints the library that NumPy's table sends such copies to."""
+Prints the page faults of other threads, which show that they took a share."""
 
-import ctypes
+from resource import RUSAGE_SELF, RUSAGE_THREAD, getrusage
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
+
+def faults_of_other_threads():
+    return getrusage(RUSAGE_SELF).ru_minflt - getrusage(RUSAGE_THREAD).ru_minflt
+
+
+before = faults_of_other_threads()
 noise = np.random.default_rng(4).bytes(20 << 20)
 no_swaps = np.zeros(1, np.int32)
 for letter, shrink in zip("fdFD", (1, 2, 2, 4), strict=True):
@@ -29,16 +35,11 @@ for letter, shrink in zip("fdFD", (1, 2, 2, 4), strict=True):
             bits[1:].view(letter).reshape(whole.shape)[:rows, :columns],
             np.broadcast_to(whole[0, :columns], shape),
             np.arange(rows * columns).reshape(shape),
+            whole[:rows, :columns].view(np.matrix),
         ]
         for number, source in enumerate(sources):
             copied = laswp(source, no_swaps)
             assert copied.flags.f_contiguous
             assert copied.tobytes() == source.astype(letter).tobytes(), (letter, shape, number)
 
-core = np._core if np.__version__ >= "2" else np.core
-get_pointer = ctypes.pythonapi.PyCapsule_GetPointer
-get_pointer.argtypes = ctypes.py_object, ctypes.c_char_p
-get_pointer.restype = ctypes.POINTER(ctypes.c_void_p)
-place = (ctypes.c_char_p * 4)()
-ctypes.CDLL(None).dladdr(ctypes.c_void_p(get_pointer(core.multiarray._ARRAY_API, None)[50]), place)
-print(place[0].decode())
+print(faults_of_other_threads() - before)

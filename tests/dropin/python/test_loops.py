@@ -1,6 +1,7 @@
 """With its loops replaced, NumPy gives the same numbers, errors, warnings, dtypes and strides."""
 
 import json
+import os
 import pickle
 import sys
 
@@ -69,8 +70,9 @@ def test_stacks(machine):
 
 @pytest.mark.threads
 def test_scipys_copies(machine):
-    outcome = machine.run([sys.executable, CLIENTS / "scipy_copies.py"], env=TWO_THREADS)
-    assert "libbreakeven_blas" in outcome.stdout
+    env = TWO_THREADS | {"NUMPY_MADVISE_HUGEPAGE": 0}
+    outcome = machine.run([sys.executable, CLIENTS / "scipy_copies.py"], env=env)
+    assert int(outcome.stdout) > 50 or len(os.sched_getaffinity(0)) == 1
 
 
 @pytest.mark.parametrize("group", ["matrices", "large"])
