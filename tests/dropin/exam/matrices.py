@@ -56,6 +56,12 @@ def underflowing(case):
     return float(case.limits.tiny) ** 0.5 * float(case.limits.eps) ** 0.45
 
 
+def vandermonde(case, n):
+    """No power comes near underflow, since OpenBLAS's getrf mistakes a subnormal pivot."""
+    least = max(0.5, float(case.limits.tiny) ** (0.5 / n))
+    return np.vander(np.linspace(least, 1, n))
+
+
 def blocks(n):
     block = 3 * np.arange(n) // n
     return block, block[:, None] == block
@@ -164,7 +170,7 @@ GENERAL = {
     "ties": lambda case, n: case.rng.choice([-1.0, 1.0], (n, n)),
     "repeated columns": lambda case, n: random(case, n)[:, case.rng.integers(0, 1 + n // 8, n)],
     "zero columns": lambda case, n: random(case, n) * (np.arange(n) % 5 != 3),
-    "Vandermonde": lambda case, n: np.vander(np.linspace(0.5, 1, n)),
+    "Vandermonde": vandermonde,
     "steep columns": graded(random, 0, 1, 12, 130),
     "nearly triangular": lambda case, n: (
         definite(case, n) * np.where(np.tri(n, k=-1), underflowing(case), 1)

@@ -91,6 +91,9 @@ class Case:
         self.is_complex = routine[0] in "cz"
         self.rng = np.random.default_rng(zlib.crc32(f"{routine} {label} {size}".encode()))
         self.marks = 0
+        # Roundings add up like a random walk, except those of equal elements, which do not cancel.
+        # LAPACK's own testers allow 50 n.
+        self.most_roundings = max(16 * (8 + size) ** 0.5, 2 * size * (label == "ones"))
 
     def by_precision(self, single, double):
         return single if self.routine[0] in "sc" else double
@@ -173,7 +176,7 @@ class Case:
         """`error` is what rounding leaves of numbers as large as `size`. NaN is not."""
         self.expect(f"the size of {what} is finite", np.isfinite(size))
         roundings = np.max(abs(error) / (size + float(self.limits.tiny))) / float(self.limits.eps)
-        limit = 16 * (8 + self.size) ** 0.5
+        limit = self.most_roundings
         self.expect(f"{what} is within {limit:.0f} eps, at {roundings:.3g}", roundings <= limit)
 
     def expect_small_columns(self, what, error, bound):
