@@ -155,6 +155,7 @@ def behind() -> Result:
 
     A shared host's speed can halve from one second to the next. So the two processes take turns,
     and the figure is the median pair. A case gets 3 pairs, and up to 15 while that median misses.
+    One pair is enough for a long call that gains threefold, which no noise explains.
     """
     figures = {}
     with on_call([]) as cpu, on_call(under()) as ours:
@@ -168,8 +169,11 @@ def behind() -> Result:
                 for count in range(1, 16):
                     pairs.append((cpu(*words)[name], ours(*words)[name]))
                     figures[name] = sorted(pairs, key=excess)[count // 2]
-                    if count >= 3 and excess(figures[name]) <= 1:
+                    is_clear = pairs[0][0] > max(3 * pairs[0][1], 0.01)
+                    if (count >= 3 or is_clear) and excess(figures[name]) <= 1:
                         break
+            missed = sum(not excess(pair) <= 1 for pair in figures.values())
+            print(f"up to n = {n}: {missed} of {len(figures)} are behind", flush=True)
     misses = {name: pair for name, pair in figures.items() if not excess(pair) <= 1}
     for name, (before, after) in misses.items():
         print(f"{name:14}{before * 1e6:10.3f} us{after * 1e6:10.3f} us")
