@@ -42,6 +42,8 @@ static const struct argp_option options[] = {
      0},
     {"plain-numpy", SETTING + BE_SETTING_PLAIN_NUMPY, NULL, 0,
      "Leave NumPy its own loops and memory, and serve only its calls of BLAS and LAPACK", 0},
+    {"no-reuse", SETTING + BE_SETTING_NO_REUSE, NULL, 0,
+     "Upload every matrix at every call, and keep none on the GPU", 0},
     {0}};
 
 typedef struct {

@@ -32,6 +32,9 @@ be_status be_bench_open_blas(be_bench *bench, be_error *error)
     snprintf(cores, sizeof cores, "%d", bench->cores);
     if (!getenv("OMP_NUM_THREADS"))
         setenv("BLIS_NUM_THREADS", cores, 0);
+    /* A suite repeats its calls on the same operands, and the drop-in is to copy them as its peers
+     * do. */
+    setenv("BREAKEVEN_NO_REUSE", "1", 1);
     return be_blas_open(bench->blas_name, &bench->blas, error);
 }
 

@@ -64,9 +64,10 @@ void be_sight_operands(be_decision *decision)
 {
     const be_call *call = decision->request.call;
     be_reuse_plan *plan = &decision->reuse;
-    /* The GPU's copy is laid out otherwise than an upload, so it may round otherwise. */
+    const be_settings *settings = decision->request.dispatcher->settings;
+    /* A mirror has another layout than an upload, so cuBLAS may round differently. */
     plan->is_open = decision->request.origin && !is_refused && decision->state <= BE_GPU_READY &&
-                    !decision->request.dispatcher->settings->deterministic;
+                    !settings->deterministic && !settings->no_reuse;
     /* GEMM's C never goes up. */
     for (int i = 0; plan->is_open && i < (be_is_gemm(decision) ? 2 : BE_MOST_OPERANDS); i++) {
         const be_span span = call->read[i] ? be_span_of(call, i) : (be_span){0};

@@ -10,7 +10,8 @@
 const char *const be_setting_variables[BE_SETTING_COUNT] = {
     "BREAKEVEN_DEVICE",        "BREAKEVEN_DETERMINISTIC", "BREAKEVEN_QUIET",
     "BREAKEVEN_DEVICE_MEMORY", "BREAKEVEN_THREADS",       "BREAKEVEN_TF32",
-    "BREAKEVEN_EMULATE_FP64",  "BREAKEVEN_PLAIN_NUMPY",   "BREAKEVEN_IDLE_SECONDS"};
+    "BREAKEVEN_EMULATE_FP64",  "BREAKEVEN_PLAIN_NUMPY",   "BREAKEVEN_NO_REUSE",
+    "BREAKEVEN_IDLE_SECONDS"};
 
 static be_status parse_device(const char *name, const char *text, be_settings *settings,
                               be_error *error)
@@ -65,6 +66,8 @@ be_status be_parse_setting(be_setting setting, const char *name, const char *tex
         return be_parse_switch(name, text, &settings->quiet, error);
     case BE_SETTING_DEVICE_MEMORY:
         return parse_memory(name, text, &settings->device_bytes, error);
+    case BE_SETTING_NO_REUSE:
+        return be_parse_switch(name, text, &settings->no_reuse, error);
     case BE_SETTING_PLAIN_NUMPY:
         return be_parse_switch(name, text, &settings->plain_numpy, error);
     case BE_SETTING_IDLE_SECONDS:

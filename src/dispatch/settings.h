@@ -8,7 +8,7 @@
 typedef struct {
     bool forced;
     be_route route; /* if forced */
-    bool deterministic, quiet, plain_numpy;
+    bool deterministic, quiet, plain_numpy, no_reuse;
     be_allowance allowance;
     int64_t device_bytes; /* 0 for the default */
     int64_t threads;      /* for staging; 0 to follow the program's BLAS */
@@ -24,6 +24,7 @@ typedef enum {
     BE_SETTING_TF32,
     BE_SETTING_EMULATE_FP64,
     BE_SETTING_PLAIN_NUMPY,
+    BE_SETTING_NO_REUSE,
     BE_SETTING_IDLE_SECONDS,
     BE_SETTING_COUNT
 } be_setting;

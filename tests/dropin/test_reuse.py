@@ -152,6 +152,7 @@ def test_repeats_pay_for_an_upload(machine):
     assert outcome.report["reused_bytes"] == 0
 
 
-def test_deterministic_reuses_nothing(gpu):
-    assert gpu.run(steps("multiply 300 4"), "--deterministic").report["reused_bytes"] == 0
+def test_two_options_turn_reuse_off(gpu):
+    for option in "--deterministic", "--no-reuse":
+        assert gpu.run(steps("multiply 300 4"), option).report["reused_bytes"] == 0
     assert reused(gpu.run(steps("multiply 300 4"))) > 0
