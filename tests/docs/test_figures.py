@@ -44,8 +44,8 @@ def record(stage, result, **origin):
 
 def programs(**origin):
     rows = {
-        "slow": {"plain": [4.0], "breakeven": [2.0], "ratio": 2.0, "port": [9.0, 1.0]},
-        "fast": {"plain": [8.0], "breakeven": [1.0], "ratio": 8.0, "port": [0.5, 0.6]},
+        "slow": {"plain": [4.0], "breakeven": [2.0], "ratio": 2.0, "port": [9.0, 1.0, 0.9]},
+        "fast": {"plain": [8.0], "breakeven": [1.0], "ratio": 8.0, "port": [0.5]},
     }
     return record("programs", {"rows": rows}, **origin)
 
