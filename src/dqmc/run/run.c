@@ -185,8 +185,11 @@ static be_status decide(be_simulation *run, const beginning *start, be_error *er
     if (start->resumes)
         left = (be_schedule){be_max(be_sweeps_due(&left, start->walkers) - start->sweeps - 1, 0), 1,
                              1, 1};
-    const be_status status =
-        be_decide(&run->job, &left, run->options->device, start->walkers, &run->decision, error);
+    be_decision *latest = run->options->sharing.latest;
+    const be_status status = be_decide(&run->job, &left, run->options->device, start->walkers,
+                                       latest, &run->decision, error);
+    if (status == BE_OK && latest)
+        *latest = run->decision;
     if (status == BE_OK && run->decision.gpu_fault.message[0])
         be_tell(run, run->options->reporter.warn, "%s; running on the CPU",
                 run->decision.gpu_fault.message);

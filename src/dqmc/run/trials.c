@@ -7,12 +7,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double least_timed_seconds = 2e-3;
 
-/* A trial has the GPU to itself, but the points of a scan share it. The kernel launches of one
- * small run take about this share of what the driver can launch. */
-static const double share_of_gpu = 0.25;
+/* The kernel launches of one small run take about this share of what the driver can launch. */
+static const double share_of_launches = 0.25;
 
 /* At best, a slice of one spin costs as much as one and a half products of order `sites`. */
 static double guess_cpu_sweep_seconds(const be_job *job)
@@ -72,10 +72,9 @@ static be_status time_steps(be_worker_pool *pool, double measured_share, double 
 }
 
 /* If the walkers would take turns, only one turn is timed. */
-static be_status try_setting(const be_job *job, const be_schedule *schedule, be_trial *trial,
-                             be_error *error)
+static be_status time_setting(const be_job *job, be_setting setting, double measured_share,
+                              double *step_seconds, be_error *error)
 {
-    const be_setting setting = trial->setting;
     const be_pool_shape shape = be_shape_pool(job, setting);
     const int64_t at_once = be_max(shape.workers * shape.batch * job->ranks->place.size, 1);
     const int64_t walkers =
@@ -86,17 +85,31 @@ static be_status try_setting(const be_job *job, const be_schedule *schedule, be_
     if (status == BE_OK)
         status = be_pool_create(&pool, job, &state, setting.kind, error);
     if (status == BE_OK && pool.count)
-        status = time_steps(&pool,
-                            (double)be_measurements_due(schedule, setting.walkers) /
-                                (double)be_sweeps_due(schedule, setting.walkers),
-                            &trial->step_seconds, error);
+        status = time_steps(&pool, measured_share, step_seconds, error);
     be_pool_free(&pool);
     be_state_free(&state);
-    trial->step_seconds = be_ranks_most(job->ranks, trial->step_seconds) *
-                          ((double)setting.walkers / (double)walkers);
-    if (setting.kind == BE_ON_GPU)
-        trial->step_seconds *= fmax(job->sharers * share_of_gpu, 1);
+    *step_seconds =
+        be_ranks_most(job->ranks, *step_seconds) * ((double)setting.walkers / (double)walkers);
     return be_ranks_agree(job->ranks, status, error);
+}
+
+/* A trial has the GPU to itself, but the points of a scan share it. Their step lasts until the
+ * driver has launched the kernels of all, and until the GPU has swept the walkers of all. */
+static be_status try_setting(const be_job *job, const be_schedule *schedule, be_trial *trial,
+                             be_error *error)
+{
+    const be_setting own = trial->setting;
+    const double measured_share = (double)be_measurements_due(schedule, own.walkers) /
+                                  (double)be_sweeps_due(schedule, own.walkers);
+    be_status status = time_setting(job, own, measured_share, &trial->step_seconds, error);
+    if (status != BE_OK || own.kind != BE_ON_GPU || job->sharers == 1)
+        return status;
+    const be_setting all = {BE_ON_GPU, job->sharers * own.walkers};
+    double together_seconds = 0;
+    status = time_setting(job, all, measured_share, &together_seconds, error);
+    trial->step_seconds =
+        fmax(trial->step_seconds * fmax(job->sharers * share_of_launches, 1), together_seconds);
+    return status;
 }
 
 /* How many walkers are worth having at once, on the rank with the least room. */
@@ -187,8 +200,43 @@ static bool take_step(be_job *job, be_decision *decision, be_status *status, be_
     return false;
 }
 
+/* What the times of trials depend on. Above all, that leaves out the values of U and mu. */
+static uint64_t workload_of(const be_job *job, const be_choice *choice)
+{
+    const be_hubbard *model = &job->input->model;
+    const be_walker_settings *settings = &job->settings;
+    const int64_t traits[] = {model->sites,
+                              model->slices,
+                              model->projection,
+                              model->particles[BE_SPIN_UP],
+                              model->particles[BE_SPIN_DOWN],
+                              be_has_complex_hopping(model),
+                              be_computed_spins(model, settings),
+                              settings->is_complex,
+                              settings->global_moves,
+                              settings->longest_product,
+                              settings->interval,
+                              settings->unequal_times,
+                              choice->schedule.nwarm,
+                              choice->schedule.npass,
+                              choice->schedule.tausk,
+                              choice->walkers,
+                              job->threads};
+    return be_hash((const char *)traits, sizeof traits);
+}
+
+/* After a fault of the GPU, each run tries it again. */
+static void take_over_trials(const be_decision *earlier, be_decision *decision)
+{
+    if (!earlier || earlier->workload != decision->workload || earlier->gpu_fault.message[0])
+        return;
+    decision->choice.trial_count = earlier->choice.trial_count;
+    memcpy(decision->choice.trials, earlier->choice.trials, sizeof earlier->choice.trials);
+}
+
 be_status be_decide(be_job *job, const be_schedule *schedule, be_device_option option,
-                    int64_t walkers, be_decision *decision, be_error *error)
+                    int64_t walkers, const be_decision *earlier, be_decision *decision,
+                    be_error *error)
 {
     const double start = be_now_seconds();
     *decision = (be_decision){.choice = {.schedule = *schedule,
@@ -196,6 +244,8 @@ be_status be_decide(be_job *job, const be_schedule *schedule, be_device_option o
                                          .slices = job->input->model.slices,
                                          .ranks = job->ranks->place.size}};
     be_choice *choice = &decision->choice;
+    decision->workload = workload_of(job, choice);
+    take_over_trials(earlier, decision);
     be_status status = survey(job, option, choice, error);
     while (status == BE_OK && !take_step(job, decision, &status, error)) {
         if (status != BE_OK && decision->setting.kind == BE_ON_GPU &&

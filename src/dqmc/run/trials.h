@@ -10,13 +10,16 @@ typedef enum { BE_ANY_DEVICE, BE_ONLY_CPU, BE_ONLY_GPU } be_device_option;
 typedef struct {
     be_setting setting;
     be_choice choice;
+    uint64_t workload;  /* a hash, which is equal for runs that can share their trials */
     double seconds;     /* that choosing took, with the start of the GPU */
     be_error gpu_fault; /* why a GPU that is there was passed over, or empty */
 } be_decision;
 
 /* `walkers` is 0 if they are to be chosen. `schedule` is of the work that is left. Starts the job's
- * GPU if it is tried or chosen. A run that cannot fit into memory gives BE_ERROR_INPUT. */
+ * GPU if it is tried or chosen. A run that cannot fit into memory gives BE_ERROR_INPUT. `earlier`
+ * may be NULL; if it has this run's workload, its trials are not made again. */
 be_status be_decide(be_job *job, const be_schedule *schedule, be_device_option option,
-                    int64_t walkers, be_decision *decision, be_error *error);
+                    int64_t walkers, const be_decision *earlier, be_decision *decision,
+                    be_error *error);
 
 #endif

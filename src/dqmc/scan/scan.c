@@ -26,6 +26,7 @@ typedef struct {
 
     pthread_mutex_t turn; /* guards all below, and whatever a run does but its sweeps */
     size_t started, finished;
+    be_decision latest;
     bool is_stopped;
     be_status status;
     be_error error;
@@ -196,7 +197,7 @@ static be_run_options options_for(scan *all, int lane, be_processor **gpu, json_
     own.results = results;
     own.reporter = (be_reporter){relay_note, relay_warning,
                                  all->lanes > 1 ? ignore_progress : own.reporter.progress, NULL};
-    own.sharing = (be_sharing){all->lanes, let_go, take_turn, all, gpu};
+    own.sharing = (be_sharing){all->lanes, let_go, take_turn, all, gpu, &all->latest};
     if (all->lanes > 1)
         own.asked = &all->asked[lane];
     return own;

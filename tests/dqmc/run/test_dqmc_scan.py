@@ -43,6 +43,19 @@ def test_points_side_by_side_make_no_difference(scanned, tmp_path, device):
     assert_same_points(run, scanned)
 
 
+@needs_hdf5
+@pytest.mark.threads
+def test_points_with_the_same_workload_share_their_trials(tmp_path):
+    h5py = pytest.importorskip("h5py")
+    axes = ["--scan", "nx=4,6", "--scan", "U=2,4.5"]
+    run = Run(tmp_path).finish(*axes, "--device", "gpu", walkers=None, env=SIMULATED)
+    times = []
+    for point in run.results["points"]:
+        with h5py.File(run / f"{point['ofile']}.h5") as file:
+            times.append([trial["sweeps_per_second"][()] for trial in file["trials"].values()])
+    assert times[0] == times[1] != times[2] == times[3]
+
+
 @pytest.mark.gpu
 def test_points_on_a_real_gpu_make_no_difference(scanned, tmp_path):
     assert_same_points(Run(tmp_path).finish(*GRID, "--device", "gpu"), scanned)
