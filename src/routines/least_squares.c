@@ -61,16 +61,26 @@ static be_cost gels_cost(const be_call *call)
 }
 
 /* The GPU finds the singular values, and then solves by the QR or by the singular vectors. */
-static be_cost gelsd_cost(const be_call *call)
+static be_cost cost_by_svd(const be_call *call)
 {
     be_cost cost = be_add_costs(be_svd_cost(call, 0), sides_cost(call));
     cost.launches += 1.1 * (double)be_min(call->m, call->n);
     return cost;
 }
 
+/* LAPACK applies the singular vectors to B one at a time. For each, the complex routines also copy
+ * B's real and imaginary parts apart. */
+static be_cost gelsd_cost(const be_call *call)
+{
+    const double k = (double)be_min(call->m, call->n);
+    be_cost cost = cost_by_svd(call);
+    cost.cpu_seconds += (be_is_complex(call->type) ? 8e-9 : 0.7e-9) * k * k * (double)call->nrhs;
+    return cost;
+}
+
 static be_cost gelss_cost(const be_call *call)
 {
-    be_cost cost = gelsd_cost(call);
+    be_cost cost = cost_by_svd(call);
     cost.cpu_seconds += be_rotating_seconds(call);
     return cost;
 }

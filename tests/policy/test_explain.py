@@ -64,6 +64,11 @@ def test_values_alone_take_less_time_than_vectors(answer):
         assert answer(*words, "--no-vectors")["seconds"]["cpu"] < answer(*words)["seconds"]["cpu"]
 
 
+def test_right_hand_sides_cost_the_cpus_complex_gelsd_more_than_its_svd(answer):
+    one, many = (answer("zgelsd", "1000", "500", nrhs)["seconds"]["cpu"] for nrhs in ("1", "500"))
+    assert many > 3 * one
+
+
 def test_the_gpu_wins_only_calls_that_are_worth_its_start(answer, explain):
     words = ["dgemm", "512", "512", "512"]
     once = answer(*words)
