@@ -49,8 +49,8 @@ def main(n: int, operations: list[str]) -> None:
         # A call that takes longer than this is not repeated.
         while len(seconds) < 3 and sum(seconds) < 2.5:
             # So that no call finds its operands on the GPU.
-            for name in "ab":
-                np.negative(names[name], out=names[name])
+            for name in "abs":
+                names[name] *= 1.001
             start = time.perf_counter()
             eval(operation, names)
             seconds.append(time.perf_counter() - start)

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from timing import BREAKEVEN, Result, output_of
+from timing import BREAKEVEN, Result, in_turn, output_of
 
 NWARM, NPASS = 1000, 5000
 STANDARD_LOAD: dict[str, object] = {
@@ -205,14 +205,14 @@ def scan(side: int = 8, nwarm: int = NWARM, npass: int = NPASS) -> Result:
 
 
 def sweeps_against(against: Path | None = None, lattices: str = "16,32:walkers=66") -> Result:
-    """The standard load on a full GPU, in turn with another build. `bench` times a few sweeps
-    for each rate.
+    """The standard load on a full GPU, three times in turn with another build. `bench` times a
+    few sweeps for each rate.
     """
     commands = {"this": BREAKEVEN} | ({"other": str(against / "bin/breakeven")} if against else {})
     rates: dict[str, dict[str, list[float]]] = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sweeps.json")
-        for build in commands:
+        for build in in_turn(list(commands), 3):
             choices = [f"--lattices={lattices}", "--variants=gpu_all_walkers", f"--json={path}"]
             output_of([commands[build], "bench", "dqmc", "--quick", *choices])
             for row in json.loads(path.read_text())["results"]:
