@@ -230,9 +230,12 @@ be_case be_case_make(be_case_spec spec)
     be_case problem = {describe(spec, &state), .bytes = 0};
     const be_call *call = &problem.call;
     const int64_t bytes = lay_out(&problem);
-    problem.memory = calloc(1, (size_t)(bytes + problem.bytes));
-    if (!problem.memory)
+    /* A small call's time changes by a third with its alignment, so two processes need the same. */
+    const size_t line = 64;
+    problem.allocation = calloc(1, (size_t)(bytes + problem.bytes) + line);
+    if (!problem.allocation)
         return problem;
+    problem.memory = problem.allocation + -(uintptr_t)problem.allocation % line;
     problem.original = problem.memory + lay_out(&problem);
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
         if (be_operand_kind(call, i) == 't' && be_is_used(call, i))
@@ -252,5 +255,5 @@ void be_case_reset(const be_case *problem)
 
 void be_case_free(const be_case *problem)
 {
-    free(problem->memory);
+    free(problem->allocation);
 }

@@ -20,6 +20,7 @@ typedef struct {
      * must not read is NaN. */
     char *memory, *original;
     int64_t bytes;
+    char *allocation; /* which holds both */
 } be_case;
 
 /* No memory in the result, if that is short. */

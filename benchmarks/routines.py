@@ -162,10 +162,12 @@ def behind() -> Result:
         ours(*START_SOLVER)
         stems = [name.split(":")[0] for name in cpu("--seconds=0", "*:1")]
         for n in 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024:
+            # The threads of a process that was frozen take some milliseconds to find their cores.
+            seconds = 0.001 if n < 64 else 0.02
             for name in (f"{stem}:{n}" for stem in stems if n <= 128 or stem[0] == "d"):
                 pairs: list[tuple[float, float]] = []
                 ours("--warm=3", "--seconds=0", name)
-                words = [f"--warm={int(n < 1024)}", "--seconds=0.001", name]
+                words = [f"--warm={int(n < 1024)}", f"--seconds={seconds}", name]
                 for count in range(1, 16):
                     pairs.append((cpu(*words)[name], ours(*words)[name]))
                     figures[name] = sorted(pairs, key=excess)[count // 2]
