@@ -41,7 +41,7 @@ typedef struct {
     int sharers; /* of the memory and the GPU; 0 for a run on its own */
     void (*let_go)(void *context), (*take_turn)(void *context);
     void *context;
-    be_processor **gpu; /* NULL, or where it is kept from run to run once it has been started */
+    be_processor **gpu;  /* NULL, or where it is kept from run to run once it has been started */
     be_decision *latest; /* NULL, or where each run leaves its decision for the next */
 } be_sharing;
 

@@ -93,6 +93,14 @@ static be_status time_setting(const be_job *job, be_setting setting, double meas
     return be_ranks_agree(job->ranks, status, error);
 }
 
+/* Halves the walkers until their state leaves half of the host's memory for the sweeps. */
+static int64_t fit_to_host(const be_job *job, int64_t walkers)
+{
+    while (walkers > 1 && be_state_bytes(job, walkers) > (double)job->host_bytes / 2)
+        walkers /= 2;
+    return walkers;
+}
+
 /* A trial has the GPU to itself, but the points of a scan share it. Their step lasts until the
  * driver has launched the kernels of all, and until the GPU has swept the walkers of all. */
 static be_status try_setting(const be_job *job, const be_schedule *schedule, be_trial *trial,
@@ -104,25 +112,22 @@ static be_status try_setting(const be_job *job, const be_schedule *schedule, be_
     be_status status = time_setting(job, own, measured_share, &trial->step_seconds, error);
     if (status != BE_OK || own.kind != BE_ON_GPU || job->sharers == 1)
         return status;
-    const be_setting all = {BE_ON_GPU, job->sharers * own.walkers};
-    double together_seconds = 0;
-    status = time_setting(job, all, measured_share, &together_seconds, error);
-    trial->step_seconds =
-        fmax(trial->step_seconds * fmax(job->sharers * share_of_launches, 1), together_seconds);
+    const int64_t all_walkers = job->sharers * own.walkers;
+    const be_setting timed = {BE_ON_GPU, fit_to_host(job, all_walkers)};
+    double seconds = 0;
+    status = time_setting(job, timed, measured_share, &seconds, error);
+    trial->step_seconds = fmax(trial->step_seconds * fmax(job->sharers * share_of_launches, 1),
+                               seconds * (double)all_walkers / (double)timed.walkers);
     return status;
 }
 
 /* How many walkers are worth having at once, on the rank with the least room. */
 static int64_t most_at_once(const be_job *job, const be_choice *choice, be_processor_kind kind)
 {
-    int64_t walkers = choice->walkers;
-    be_pool_shape shape = {0};
-    if (!walkers) {
-        walkers = be_measurements_due(&job->schedule, 1);
-        while (walkers > 1 && be_state_bytes(job, walkers) > (double)job->host_bytes / 2)
-            walkers /= 2;
-    }
-    shape = be_shape_pool(job, (be_setting){kind, walkers});
+    const int64_t walkers = choice->walkers
+                                ? choice->walkers
+                                : fit_to_host(job, be_measurements_due(&job->schedule, 1));
+    const be_pool_shape shape = be_shape_pool(job, (be_setting){kind, walkers});
     const int64_t on_rank = kind == BE_ON_GPU ? shape.batch : shape.workers;
     return be_min(walkers, (int64_t)-be_ranks_most(job->ranks, (double)-on_rank) * choice->ranks);
 }
@@ -200,35 +205,24 @@ static bool take_step(be_job *job, be_decision *decision, be_status *status, be_
     return false;
 }
 
-/* What the times of trials depend on. Above all, that leaves out the values of U and mu. */
-static uint64_t workload_of(const be_job *job, const be_choice *choice)
+static be_workload workload_of(const be_job *job, const be_choice *choice)
 {
     const be_hubbard *model = &job->input->model;
     const be_walker_settings *settings = &job->settings;
-    const int64_t traits[] = {model->sites,
-                              model->slices,
-                              model->projection,
-                              model->particles[BE_SPIN_UP],
-                              model->particles[BE_SPIN_DOWN],
-                              be_has_complex_hopping(model),
-                              be_computed_spins(model, settings),
-                              settings->is_complex,
-                              settings->global_moves,
-                              settings->longest_product,
-                              settings->interval,
-                              settings->unequal_times,
-                              choice->schedule.nwarm,
-                              choice->schedule.npass,
-                              choice->schedule.tausk,
-                              choice->walkers,
-                              job->threads};
-    return be_hash((const char *)traits, sizeof traits);
+    return (be_workload){{model->sites, model->slices, model->projection,
+                          model->particles[BE_SPIN_UP], model->particles[BE_SPIN_DOWN],
+                          be_has_complex_hopping(model), be_computed_spins(model, settings),
+                          settings->is_complex, settings->global_moves, settings->longest_product,
+                          settings->interval, settings->unequal_times, choice->schedule.nwarm,
+                          choice->schedule.npass, choice->schedule.tausk, choice->walkers,
+                          job->threads}};
 }
 
 /* After a fault of the GPU, each run tries it again. */
 static void take_over_trials(const be_decision *earlier, be_decision *decision)
 {
-    if (!earlier || earlier->workload != decision->workload || earlier->gpu_fault.message[0])
+    if (!earlier || earlier->gpu_fault.message[0] ||
+        memcmp(&earlier->workload, &decision->workload, sizeof(be_workload)) != 0)
         return;
     decision->choice.trial_count = earlier->choice.trial_count;
     memcpy(decision->choice.trials, earlier->choice.trials, sizeof earlier->choice.trials);

@@ -7,10 +7,15 @@
 
 typedef enum { BE_ANY_DEVICE, BE_ONLY_CPU, BE_ONLY_GPU } be_device_option;
 
+/* What the times of trials depend on. That leaves out the values of U and mu. */
+typedef struct {
+    int64_t traits[17];
+} be_workload;
+
 typedef struct {
     be_setting setting;
     be_choice choice;
-    uint64_t workload;  /* a hash, which is equal for runs that can share their trials */
+    be_workload workload;
     double seconds;     /* that choosing took, with the start of the GPU */
     be_error gpu_fault; /* why a GPU that is there was passed over, or empty */
 } be_decision;
