@@ -1,15 +1,12 @@
 # Each NAME.c becomes bin/benchmark_NAME: an ordinary program, linked to the system's BLAS.
 find_library(BE_SYSTEM_BLAS blas REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(prepared|call_case)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/prepared\\.c$")
 foreach(source IN LISTS sources)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(benchmark_${name} "${source}")
     target_link_libraries(benchmark_${name} PRIVATE be_timing be_backend ${BE_SYSTEM_BLAS})
 endforeach()
-# Problems for any routine, which the tests use too.
-be_layer(be_call_case call_case.c USES be_backend)
-target_include_directories(be_call_case PUBLIC ${PROJECT_SOURCE_DIR})
 # This one times a part of the GPU route, and so calls that directly.
 target_link_libraries(benchmark_checks PRIVATE be_call_case be_device)
 # It finds its routines by name.

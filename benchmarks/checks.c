@@ -7,7 +7,7 @@
 #include "backend/plugin.h"
 #include "base/numbers.h"
 #include "base/threads.h"
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 #include "device/run.h"
 #include "routines/family.h"
 #include "timing/clock.h"

@@ -7,7 +7,7 @@
 #include "backend/cpu/arguments.h"
 #include "base/error.h"
 #include "base/numbers.h"
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 #include "routines/typical.h"
 #include "timing/clock.h"
 #include "timing/measure.h"

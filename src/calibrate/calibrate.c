@@ -124,7 +124,7 @@ static be_status measure(be_survey *survey, const be_blas *blas, be_profile *pro
     survey->units_in_all = gpu_units + be_product_units(SMALL_UNITS);
     if (blas)
         survey->units_in_all += be_product_units(ALL_THREADS_UNITS) +
-                                BE_TYPE_COUNT * BE_GRID_UNITS +
+                                BE_TYPE_COUNT * BE_GRID_UNITS + BE_ROUTINE_UNITS +
                                 (can_vary_threads(blas) ? be_product_units(ONE_THREAD_UNITS) : 0);
 
     be_survey_gpu(survey, &machine->gpu, &gaps->gpu);
@@ -132,6 +132,8 @@ static be_status measure(be_survey *survey, const be_blas *blas, be_profile *pro
     machine->measured = survey_small(survey, machine);
     be_guess_blas(&profile->blas, machine);
     profile->blas.measured = blas && survey_blas(survey, blas, &profile->blas);
+    if (profile->blas.measured)
+        be_survey_routines(survey, blas, profile);
     machine->usable_cores = be_usable_cores();
     machine->is_provisional = survey->has_guessed || (gpu_units > 0 && !machine->gpu.measured);
     gaps->was_busy = survey->has_guessed;

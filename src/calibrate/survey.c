@@ -22,12 +22,17 @@ typedef struct {
     bool is_cut_short;
 } sketch;
 
-static sketch begin(be_survey *survey, const char *subject, double units, bool is_threaded)
+double be_begin_subject(be_survey *survey, const char *subject, double units)
 {
     if (survey->calibration->progress)
         survey->calibration->progress(survey->units_done / survey->units_in_all, subject);
     survey->units_done += units;
-    const double allowance = units * survey->unit_seconds;
+    return units * survey->unit_seconds;
+}
+
+static sketch begin(be_survey *survey, const char *subject, double units, bool is_threaded)
+{
+    const double allowance = be_begin_subject(survey, subject, units);
     return (sketch){survey, is_threaded, allowance, .deadline = be_now_seconds() + allowance};
 }
 

@@ -2,6 +2,7 @@
 #ifndef BE_CALIBRATE_SURVEY_H
 #define BE_CALIBRATE_SURVEY_H
 
+#include "backend/cpu/blas.h"
 #include "calibrate/calibrate.h"
 #include "routines/gemm_args.h"
 
@@ -20,7 +21,10 @@ typedef struct {
     bool has_guessed; /* in place of timings that were disturbed */
 } be_survey;
 
-enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2, BE_GRID_UNITS = 8 };
+enum { BE_THIN_UNITS = 1, BE_LINK_UNITS = 2, BE_GRID_UNITS = 8, BE_ROUTINE_UNITS = 36 };
+
+/* Reports progress, and returns the seconds that so many units allow. */
+double be_begin_subject(be_survey *survey, const char *subject, double units);
 
 /* The units that be_survey_products spends on all four types. */
 double be_product_units(double square_units);
@@ -40,6 +44,9 @@ bool be_survey_products(be_survey *survey, const char *subject, be_multiplier mu
 /* Corrects blas->all_threads, in BE_GRID_UNITS for each type. */
 void be_survey_grid(be_survey *survey, const char *subject, be_multiplier multiplier,
                     be_blas_profile *blas);
+
+/* Fills profile->blas.routines, in BE_ROUTINE_UNITS. The products must have been surveyed. */
+void be_survey_routines(be_survey *survey, const be_blas *blas, be_profile *profile);
 
 /* Times `move` from a few bytes to `most_bytes`. The curve holds a guess, likewise. */
 bool be_survey_link(be_survey *survey, bool (*move)(const void *context, int64_t bytes),

@@ -1,5 +1,5 @@
-/* The cost model. It has curves for GEMM alone, and prices every other routine against a product of
- * about as much work. */
+/* The cost model. It has curves for GEMM alone. It prices every other routine against a product of
+ * about as much work, and on the CPU corrects that by one timed call of the routine. */
 #include "policy/predict.h"
 
 #include "base/numbers.h"
@@ -50,7 +50,7 @@ static double bytes_per_second(const be_gpu_profile *gpu)
 }
 
 /* Amdahl's law, between the BLAS's products on one thread and on all. */
-static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int threads)
+static double modelled_seconds(const be_blas_profile *blas, const estimate *of, int threads)
 {
     const be_cost *cost = &of->cost;
     const double batch = (double)of->call->batch;
@@ -66,6 +66,23 @@ static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int t
            batch * (product_seconds * of->work / cost->cpu_efficiency +
                     cost->barriers * other_threads * barrier_seconds + call_seconds +
                     cost->cpu_seconds);
+}
+
+/* The routine's one timed call says less about a call, the more the two differ. It counts by half
+ * for a call with 100 times its flops, or with a tenth of its threads. */
+static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int threads)
+{
+    const be_call *call = of->call;
+    const double seconds = modelled_seconds(blas, of, threads);
+    if (call->routine >= (be_routine)BE_NETLIB_COUNT)
+        return seconds;
+    const be_routine_time timed = blas->routines[call->routine][call->type];
+    if (timed.ratio == 0 || of->cost.flops == 0)
+        return seconds;
+    const double flops = be_call_flops(call) / (double)call->batch;
+    const double distance =
+        fabs(log10(flops / timed.flops)) / 2 + fabs(log10((double)threads / blas->threads));
+    return seconds * pow(timed.ratio, 1 / (1 + distance * distance));
 }
 
 /* Besides the faster driver's work, one core screens the input, copies it, and checks the result.

@@ -5,6 +5,7 @@
 #include "base/precision.h"
 #include "base/scalar.h"
 #include "policy/curve.h"
+#include "routines/table.h"
 
 /* In a thin product that one size is BE_THIN_SIZE, and the other two are equal. */
 typedef enum { BE_SQUARE, BE_THIN_M, BE_THIN_N, BE_THIN_K, BE_SHAPE_COUNT } be_shape;
@@ -25,12 +26,19 @@ double be_grid_size(int index);
 /* Interpolates, and holds the value at the edge beyond the grid. */
 double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, double k);
 
+/* One timed call of a routine on all threads. Both are 0 if there was none. */
+typedef struct {
+    double flops;
+    double ratio; /* of the measured time over the time that the products imply */
+} be_routine_time;
+
 typedef struct {
     char identity[256];
     bool measured;
     int threads;
     be_gemm_curves one_thread, all_threads;
     double corrections[BE_TYPE_COUNT][BE_GRID_POINTS]; /* to all_threads */
+    be_routine_time routines[BE_NETLIB_COUNT][BE_TYPE_COUNT];
 } be_blas_profile;
 
 typedef enum {

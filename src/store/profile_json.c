@@ -65,6 +65,21 @@ json_t *be_machine_to_json(const be_machine_profile *machine)
                      machine->gpu.measured ? gpu_to_json(&machine->gpu) : NULL);
 }
 
+static json_t *routines_to_json(const be_blas_profile *blas)
+{
+    json_t *object = json_object();
+    for (be_routine routine = 0; routine < (be_routine)BE_NETLIB_COUNT; routine++) {
+        for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+            const be_routine_time timed = blas->routines[routine][type];
+            if (timed.ratio > 0)
+                json_object_set_new(
+                    object, be_routine_name(routine, type).text,
+                    json_pack("{sf sf}", "flops", timed.flops, "ratio", timed.ratio));
+        }
+    }
+    return object;
+}
+
 json_t *be_blas_to_json(const be_blas_profile *blas)
 {
     json_t *corrections = json_object();
@@ -74,10 +89,11 @@ json_t *be_blas_to_json(const be_blas_profile *blas)
             json_array_append_new(grid, json_real(blas->corrections[type][i]));
         json_object_set_new(corrections, be_routine_name(BE_GEMM, type).text, grid);
     }
-    return json_pack(
-        "{so si so so so}", "identity", be_json_text(blas->identity), "threads", blas->threads,
-        "one_thread", products_to_json(&blas->one_thread, BE_PRECISION_NATIVE), "all_threads",
-        products_to_json(&blas->all_threads, BE_PRECISION_NATIVE), "corrections", corrections);
+    return json_pack("{so si so so so so}", "identity", be_json_text(blas->identity), "threads",
+                     blas->threads, "one_thread",
+                     products_to_json(&blas->one_thread, BE_PRECISION_NATIVE), "all_threads",
+                     products_to_json(&blas->all_threads, BE_PRECISION_NATIVE), "corrections",
+                     corrections, "routines", routines_to_json(blas));
 }
 
 json_t *be_history_to_json(const be_history *history)
@@ -213,6 +229,19 @@ static void read_corrections(reader *in, json_t *grid, double *corrections)
     }
 }
 
+static void read_routines(reader *in, json_t *routines, be_blas_profile *blas)
+{
+    for (be_routine routine = 0; routine < (be_routine)BE_NETLIB_COUNT; routine++) {
+        for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
+            json_t *timed = json_object_get(routines, be_routine_name(routine, type).text);
+            blas->routines[routine][type] =
+                timed ? (be_routine_time){read_number(in, timed, "flops", 1, 1e20),
+                                          read_number(in, timed, "ratio", 1e-9, 1e9)}
+                      : (be_routine_time){0};
+        }
+    }
+}
+
 be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *blas,
                             be_error *error)
 {
@@ -226,6 +255,7 @@ be_status be_blas_from_json(const char *path, json_t *object, be_blas_profile *b
                          json_object_get(json_object_get(object, "corrections"),
                                          be_routine_name(BE_GEMM, type).text),
                          blas->corrections[type]);
+    read_routines(&in, json_object_get(object, "routines"), blas);
     blas->measured = in.status == BE_OK;
     return in.status;
 }

@@ -2,7 +2,7 @@
 #include "backend/cpu/arguments.h"
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 #include "device/run.h"
 #include "open_gpu.h"
 #include "routines/family.h"

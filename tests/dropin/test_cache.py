@@ -200,8 +200,12 @@ def test_calibrate_keeps_each_blas_apart(machine):
     before = system.read_bytes()
     outcome = machine.command("calibrate", "--quick", "--blas", NETLIB / "libblas.so.3")
     assert outcome.stderr, "no progress was shown"
-    assert len(list(system.parent.glob("blas-*.json"))) == 2
+    (other,) = set(system.parent.glob("blas-*.json")) - {system}
     assert system.read_bytes() == before
+    # The reference BLAS has no LAPACK.
+    timed = json.loads(other.read_text())["blas"]["routines"]
+    assert timed
+    assert "dgetrf" not in timed
 
 
 def test_info_describes_without_calibrating(fresh):

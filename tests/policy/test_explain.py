@@ -112,6 +112,28 @@ def test_one_machines_cpu_is_set_against_anothers_gpu(answer, shipped, tmp_path)
     assert alone["cpu"] != whole["cpu"]
 
 
+def test_a_timed_routine_corrects_calls_like_it(answer, explain, shipped, tmp_path):
+    def cpu_seconds(routines, *words):
+        profile = json.loads(shipped)
+        profile["blas"]["routines"] = routines
+        (tmp_path / "timed.json").write_text(json.dumps(profile))
+        return answer(*words, profile="timed.json")["seconds"]["cpu"]
+
+    def correction(*words):
+        timed = {"dpotrf": {"flops": 600**3 / 3, "ratio": 4}}
+        return cpu_seconds(timed, *words) / cpu_seconds({}, *words)
+
+    assert correction("dpotrf", "600") == pytest.approx(4, rel=0.01)
+    assert correction("dpotrf", "2785") == pytest.approx(2, rel=0.01)
+    assert 1 < correction("dpotrf", "60000") < 1.2
+    assert correction("spotrf", "600") == correction("dgetrf", "600", "600") == 1
+
+    damaged = json.loads(shipped)
+    damaged["blas"]["routines"] = {"dpotrf": {"flops": 1e6, "ratio": -1}}
+    (tmp_path / "timed.json").write_text(json.dumps(damaged))
+    assert '"ratio" must be' in explain("dpotrf", "600", profile="timed.json").stderr
+
+
 def test_a_tiny_product_never_pays(answer):
     once = answer("SGEMM", "10", "10", "10")
     often = answer("sgemm", "10", "10", "10", "--calls", "10000000")

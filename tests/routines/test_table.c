@@ -1,7 +1,7 @@
 /* Every entry of the table has what its interface needs, and its arguments survive decoding. */
 #include "backend/cpu/arguments.h"
 #include "backend/cpu/kernels/kernels.h"
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 #include "routines/family.h"
 #include "support/test.h"
 

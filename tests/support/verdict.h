@@ -3,7 +3,7 @@
 #define BE_SUPPORT_VERDICT_H
 
 #include "base/error.h"
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 
 /* `expected` stands for problem->memory. Results must agree to rounding, and be finite in the same
  * places. Pivots, info, and all that the routine may not write must agree to the bit. */

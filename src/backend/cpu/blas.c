@@ -159,5 +159,13 @@ be_status be_blas_open(const char *name, be_blas *blas, be_error *error)
     }
     be_blas_inspect(&library, &blas->info);
     blas->width = be_blas_width(&library, "");
+    blas->handle = handle;
     return BE_OK;
+}
+
+be_callee be_blas_callee(const be_blas *blas, be_routine routine, be_type type)
+{
+    const char *symbol = be_routines[routine].symbols[type];
+    return (be_callee){blas->width == BE_UNKNOWN_WIDTH ? NULL : be_find_real(blas->handle, symbol),
+                       routine, type, .is_ilp64 = blas->width == BE_ILP64};
 }

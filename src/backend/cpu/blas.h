@@ -52,6 +52,7 @@ typedef struct {
     be_blas_gemm gemm[BE_TYPE_COUNT];
     be_blas_info info;
     be_integer_width width;
+    void *handle; /* from dlopen */
 } be_blas;
 
 /* Loads a library for good, by path or by soname; NULL means the system's. */

@@ -1,6 +1,6 @@
 /* A well-conditioned problem for any routine that is served, made from its description. */
-#ifndef BE_BENCHMARKS_CALL_CASE_H
-#define BE_BENCHMARKS_CALL_CASE_H
+#ifndef BE_CALIBRATE_CALL_CASE_H
+#define BE_CALIBRATE_CALL_CASE_H
 
 #include "routines/call.h"
 
@@ -22,6 +22,9 @@ typedef struct {
     int64_t bytes;
     char *allocation; /* which holds both */
 } be_case;
+
+/* The problem's call, without its elements. */
+be_call be_case_describe(be_case_spec spec);
 
 /* No memory in the result, if that is short. */
 be_case be_case_make(be_case_spec spec);

@@ -1,4 +1,4 @@
-#include "benchmarks/call_case.h"
+#include "calibrate/call_case.h"
 
 #include "base/numbers.h"
 
@@ -99,8 +99,9 @@ static void draw_argument(be_call *call, be_argument argument, be_case_spec spec
     }
 }
 
-static be_call describe(be_case_spec spec, uint64_t *state)
+be_call be_case_describe(be_case_spec spec)
 {
+    uint64_t state = spec.seed;
     const be_routine_entry *entry = &be_routines[spec.routine];
     be_call call = {spec.routine, spec.type, .is_ilp64 = spec.is_ilp64};
     if (spec.routine == BE_ORGQR) {
@@ -110,12 +111,12 @@ static be_call describe(be_case_spec spec, uint64_t *state)
     if (spec.routine == BE_ORMQR)
         spec.k = be_min(be_min(spec.m, spec.n), spec.k);
     for (int i = 0; i < entry->count; i++)
-        draw_argument(&call, entry->arguments[i], spec, state);
+        draw_argument(&call, entry->arguments[i], spec, &state);
     /* The first gives the shapes, on which the leading dimensions depend. */
     be_describe_call(&call);
     for (int i = 0; i < BE_MOST_OPERANDS; i++)
         if (be_operand_kind(&call, i) == 't')
-            call.operands[i].column_step = be_max(1, call.operands[i].rows) + draw(state, 4);
+            call.operands[i].column_step = be_max(1, call.operands[i].rows) + draw(&state, 4);
     be_describe_call(&call);
     return call;
 }
@@ -226,8 +227,7 @@ static int64_t lay_out(be_case *problem)
 
 be_case be_case_make(be_case_spec spec)
 {
-    uint64_t state = spec.seed;
-    be_case problem = {describe(spec, &state), .bytes = 0};
+    be_case problem = {be_case_describe(spec), .bytes = 0};
     const be_call *call = &problem.call;
     const int64_t bytes = lay_out(&problem);
     /* A small call's time changes by a third with its alignment, so two processes need the same. */
