@@ -8,6 +8,9 @@ foreach(name cuda dqmc_cuda experiments trace hdf5 mpi)
         install(TARGETS breakeven_${name} LIBRARY DESTINATION lib)
     endif()
 endforeach()
+# CMake would make room for the installed RUNPATH with colons, and to the dynamic loader an empty
+# entry means the working directory.
+set_target_properties(breakeven_command ${modules} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 # The same names serve find_package and FetchContent.
 set_target_properties(breakeven breakeven_blas PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
