@@ -21,14 +21,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Whoever started us calls at once, unless it has been killed. */
-static const double first_call_seconds = 2;
-
 static be_job_key key;
 static double idle_seconds = 120;
 static int news; /* wakes the main thread */
 static atomic_int callers, holders, users;
-static atomic_bool was_called, is_gpu_lost;
+static atomic_bool is_gpu_lost;
 static _Atomic double last_use; /* as far as sessions that have ended go */
 
 /* One process. Its watcher waits for it to end, while its server may be busy or stuck. */
@@ -135,7 +132,6 @@ static void answer(void)
     setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 10},
                sizeof(struct timeval));
     client *own = calloc(1, sizeof *own);
-    was_called = true;
     callers++;
     if (own)
         own->line = line;
@@ -150,9 +146,7 @@ static double seconds_left(void)
 {
     if (callers > 0 || users > 0)
         return 3600;
-    const double patience = !was_called                   ? first_call_seconds
-                            : holders > 0 && !is_gpu_lost ? idle_seconds
-                                                          : 0;
+    const double patience = holders > 0 && !is_gpu_lost ? idle_seconds : 0;
     return fmin(last_use + patience - be_now_seconds(), 3600);
 }
 
@@ -185,9 +179,11 @@ int main(void)
             close(sources[0].fd);
             sources[0] = (struct pollfd){.fd = -1};
         }
-        if (sources[0].revents)
+        /* Whoever started us is in the queue already, perhaps behind others. */
+        const bool has_caller = sources[0].revents & POLLIN;
+        if (has_caller)
             answer();
-        is_needed = seconds_left() > 0;
+        is_needed = has_caller || seconds_left() > 0;
     }
     /* CUDA's handlers crash if it is still starting, and the kernel releases all that we hold. */
     close(BE_WORKER_LISTENER);

@@ -46,7 +46,8 @@ static int new_socket(void)
 }
 
 /* Whoever can take the name starts the worker, and all may connect from that moment on. The name is
- * abstract, so it goes with the worker. */
+ * abstract, so it goes with the worker. The starter connects first, or the worker could send
+ * another rank on and end before its own rank had called. */
 static be_status call_up(const be_worker_address *address, int number, int line, be_error *error)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -54,23 +55,23 @@ static be_status call_up(const be_worker_address *address, int number, int line,
              address->name, number);
     const socklen_t length =
         (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name.sun_path + 1));
-    const int listener = new_socket();
-    be_status status = BE_OK;
-    if (bind(listener, (struct sockaddr *)&name, length) == 0 && listen(listener, SOMAXCONN) == 0)
-        status = be_spawn_worker(address, listener, error);
-    close(listener);
-    if (status != BE_OK)
-        return status;
     const struct timeval patience = {.tv_sec = LONGEST_START_SECONDS};
     setsockopt(line, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
     setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const int listener = new_socket();
+    const bool has_name =
+        bind(listener, (struct sockaddr *)&name, length) == 0 && listen(listener, SOMAXCONN) == 0;
+    be_status status = BE_OK;
     if (connect(line, (struct sockaddr *)&name, length) != 0)
-        return BE_FAIL(error, errno == ECONNREFUSED ? BE_ERROR_DEVICE : BE_ERROR_UNAVAILABLE,
-                       "cannot reach the GPU's worker: %s", strerror(errno));
-    return be_peer_of(line, &(pid_t){0})
-               ? BE_OK
-               : BE_FAIL(error, BE_ERROR_UNAVAILABLE, "another user holds the worker's socket");
+        status = BE_FAIL(error, errno == ECONNREFUSED ? BE_ERROR_DEVICE : BE_ERROR_UNAVAILABLE,
+                         "cannot reach the GPU's worker: %s", strerror(errno));
+    else if (!be_peer_of(line, &(pid_t){0}))
+        status = BE_FAIL(error, BE_ERROR_UNAVAILABLE, "another user holds the worker's socket");
+    else if (has_name)
+        status = be_spawn_worker(address, listener, error);
+    close(listener);
+    return status;
 }
 
 static be_status hear_welcome(int line, be_membership *membership, be_error *error)
