@@ -12,6 +12,7 @@
 #include "store/machine.h"
 #include "store/store.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,8 @@ static bool survey_blas(be_survey *survey, const be_blas *blas, be_blas_profile 
         profile->all_threads = profile->one_thread;
     }
     multiplier.is_threaded = true;
+    /* Loading the GPU's kernels may have used up the spare time. */
+    survey->spare_seconds = fmax(survey->spare_seconds, 20 * survey->unit_seconds);
     if (!be_survey_products(survey, "the BLAS", multiplier, &survey->host, ALL_THREADS_UNITS,
                             &profile->all_threads))
         return false;

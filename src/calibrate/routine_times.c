@@ -47,40 +47,44 @@ static double time_call(const be_callee *callee, const be_case *problem)
     return be_is_disturbed(seconds, be_longest_wait_since(&before)) ? INFINITY : seconds;
 }
 
+/* Keeps the lower ratio, if the routine was timed before. */
 static void time_routine(const be_callee *callee, double seconds, be_profile *profile)
 {
+    be_routine_time *timed = &profile->blas.routines[callee->routine][callee->type];
+    const be_routine_time earlier = *timed;
+    *timed = (be_routine_time){0};
     const double deadline = be_now_seconds() + seconds;
     const be_case_spec spec = {callee->routine, callee->type, .is_ilp64 = callee->is_ilp64};
     const be_case problem = be_case_make(sized_for(profile, spec, seconds / 2));
-    if (!problem.memory)
-        return;
-    double least = time_call(callee, &problem);
+    double least = problem.memory ? time_call(callee, &problem) : INFINITY;
     for (int i = 0; i < 2 && be_now_seconds() + least < deadline; i++)
         least = fmin(least, time_call(callee, &problem));
-    if (least > 0 && isfinite(least))
-        profile->blas.routines[callee->routine][callee->type] = (be_routine_time){
-            be_call_flops(&problem.call), least / predicted_seconds(profile, &problem.call)};
+    const double ratio = least / predicted_seconds(profile, &problem.call);
+    const bool is_kept = ratio > 0 && ratio < (earlier.ratio > 0 ? earlier.ratio : INFINITY);
+    *timed = is_kept ? (be_routine_time){be_call_flops(&problem.call), ratio} : earlier;
     be_case_free(&problem);
 }
 
+/* The commonest types come first, in case the time runs out. The time that is left then goes to
+ * the routines that were disturbed or seemed slow, since noise only ever adds time. */
 void be_survey_routines(be_survey *survey, const be_blas *blas, be_profile *profile)
 {
-    /* The commonest types come first, in case the time runs out. */
     static const be_type types[] = {BE_DOUBLE, BE_COMPLEX_DOUBLE, BE_FLOAT, BE_COMPLEX_FLOAT};
+    const double slow_ratio = 1.4;
     be_case_spec spec = {0};
     int count = 0;
     while (be_case_routine(count, &spec))
         count++;
     const double allowance = be_begin_subject(survey, "LAPACK", BE_ROUTINE_UNITS);
     const double deadline = be_now_seconds() + allowance;
-    for (int t = 0; t < BE_COUNT(types); t++) {
+    for (int turn = 0; turn < 2 * BE_COUNT(types); turn++) {
         for (int i = 0; be_case_routine(i, &spec) && be_now_seconds() < deadline; i++) {
-            if (spec.type != types[t])
+            const double ratio = profile->blas.routines[spec.routine][spec.type].ratio;
+            if (spec.type != types[turn % BE_COUNT(types)] || (ratio > 0 && ratio < slow_ratio))
                 continue;
             const be_callee callee = be_blas_callee(blas, spec.routine, spec.type);
             if (callee.function)
-                time_routine(&callee, (deadline - be_now_seconds()) / count, profile);
-            count--;
+                time_routine(&callee, allowance / count, profile);
         }
     }
 }

@@ -81,15 +81,18 @@ static double time_undisturbed(const sketch *drawing, bool (*run)(void *), void 
                                                                                        : seconds;
 }
 
-/* False if `run` gave up. */
+/* False if `run` gave up. Threads that have just woken can share a core for a tenth of a second, so
+ * a threaded timing is tried for as long as there is time. */
 static bool add_point(sketch *drawing, double work, bool (*run)(void *), void *argument)
 {
     const be_patience patience = {.least_seconds = drawing->allowance_seconds / 200,
                                   .most_seconds = drawing->allowance_seconds / 30,
                                   .noise = 0.03};
     be_curve *curve = drawing->curve;
-    for (int tries = 0; tries < MOST_TRIES && has_time_for(drawing, work); tries++) {
+    for (int tries = 0; has_time_for(drawing, work); tries++) {
         const double start = be_now_seconds();
+        if (tries >= MOST_TRIES && (!drawing->is_threaded || start > drawing->deadline))
+            break;
         const double seconds = time_undisturbed(drawing, run, argument, patience);
         const double elapsed = be_now_seconds() - start;
         if (isinf(seconds)) {
