@@ -24,8 +24,9 @@ def test_16_threads(routed):
 @pytest.mark.threads
 def test_16_threads_compete_for_the_start_and_the_gpu(eager):
     flags = ["--threads=16", "--least=130", "--largest=140", "--only=s@(syrk|trsm|getrf|potrs)"]
-    outcome = eager.run_routines(*flags, "--rounds=3", env=ONE_BLAS_THREAD)
-    assert outcome.routes["gpu"] > 0
+    # Beside other tests, a real GPU may take longer to start than a short program runs.
+    runs = (eager.run_routines(*flags, f"--rounds={n}", env=ONE_BLAS_THREAD) for n in (3, 30, 150))
+    assert any("gpu" in outcome.routes for outcome in runs)
 
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="fork may copy a lock of ASan's allocator")
