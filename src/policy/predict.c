@@ -164,6 +164,20 @@ static double queued_seconds(const be_gpu_profile *gpu, const estimate *of, be_p
                 be_call_traffic(of->call) / bytes_per_second(gpu));
 }
 
+/* Calibration times a stream of copies. Before a lone copy the other threads must wake, and
+ * meanwhile the caller copies alone. */
+static double lone_copy_seconds(const be_gpu_profile *gpu, be_direction direction, double bytes,
+                                int threads)
+{
+    const double waking_seconds = 80e-6;
+    const double streamed = be_link_seconds(gpu, false, direction, bytes, threads);
+    if (gpu->is_data_sheet)
+        return streamed;
+    return 1.2 * streamed +
+           fmin(waking_seconds,
+                fmax(be_link_seconds(gpu, false, direction, bytes, 1) - streamed, 0));
+}
+
 /* A call on the program's memory, whose copies do not overlap its arithmetic. */
 static void predict_offload(const be_gpu_profile *gpu, const estimate *of,
                             const be_resources *resources, be_prediction *prediction)
@@ -185,9 +199,8 @@ static void predict_offload(const be_gpu_profile *gpu, const estimate *of,
         const double down = be_operand_bytes(call, i, call->written[i]);
         prediction->upload_bytes += repeats * up;
         prediction->download_bytes += repeats * down;
-        prediction->upload_seconds += repeats * be_link_seconds(gpu, false, BE_UP, up, threads);
-        prediction->download_seconds +=
-            repeats * be_link_seconds(gpu, false, BE_DOWN, down, threads);
+        prediction->upload_seconds += repeats * lone_copy_seconds(gpu, BE_UP, up, threads);
+        prediction->download_seconds += repeats * lone_copy_seconds(gpu, BE_DOWN, down, threads);
     }
     prediction->compute_seconds = gpu_seconds(gpu, of, BE_PRECISION_NATIVE) +
                                   (family->check.after ? 5 : 1) * gpu->launch_seconds;

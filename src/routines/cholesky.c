@@ -17,12 +17,9 @@ static bool describe(be_call *call)
 static be_cost factoring_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){n * n * (n / 3 + 2 * (double)call->nrhs),
-                     1,
-                     0.57,
-                     .barriers = 0.1 * n,
-                     .passes = 5.3,
-                     .launches = 0.06 * n};
+    return (be_cost){
+        n * n * (n / 3 + 2 * (double)call->nrhs),       1, 0.57, .barriers = 0.1 * n, .passes = 5.3,
+        .launches = (call->nrhs > 0 ? 0.085 : 0.04) * n};
 }
 
 static be_cost batched_cost(const be_call *call)
@@ -34,7 +31,7 @@ static be_cost batched_cost(const be_call *call)
 static be_cost potrs_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return be_solving_cost(2 * n * n * (double)call->nrhs, call->n);
+    return be_solving_cost(2 * n * n * (double)call->nrhs, 2 * call->n);
 }
 
 enum { RANDOM, OF_A, OF_B };

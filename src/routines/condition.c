@@ -35,7 +35,7 @@ static be_cost cost(const be_call *call)
     const double n = (double)call->n;
     const double triangles = is_triangular(call) ? 5 : 10;
     const double bytes = triangles * n * n / 2 * (double)be_element_bytes(call->type);
-    return (be_cost){triangles * n * n, 50, 10, .launches = triangles * (5.5 + 0.008 * n),
+    return (be_cost){triangles * n * n, 50, 10, .launches = triangles * (5 + 0.005 * n),
                      .cpu_seconds = bytes / 10e9};
 }
 

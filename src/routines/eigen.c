@@ -44,7 +44,7 @@ be_cost be_syevd_cost(const be_call *call)
                      1,
                      .serial_share = 0.8,
                      .barriers = 0.9 * n,
-                     .launches = 25 + 0.75 * n,
+                     .launches = 0.73 * n,
                      .gpu_bytes = 0.37 * cube * (double)be_element_bytes(call->type),
                      .cpu_seconds = (call->jobz == 'V' ? 0.07e-6 : 0.03e-6) * parts * n * n,
                      .gpu_seconds = call->n > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};

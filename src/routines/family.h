@@ -22,7 +22,7 @@ typedef struct {
 /* Of doing both. Each must have flops. */
 be_cost be_add_costs(be_cost one, be_cost other);
 
-/* Of `flops` in solves with a triangle of that order. */
+/* Of `flops` in solves with triangles whose orders add up to `order`. */
 be_cost be_solving_cost(double flops, int64_t order);
 
 enum { BE_MOST_PARTS = 4 };

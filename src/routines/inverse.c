@@ -14,7 +14,7 @@ static be_cost cost(const be_call *call)
 {
     const double n = (double)call->n;
     return (be_cost){(call->diag ? 1 : 2) * n * n * n / 3, 0.68, 0.3, .barriers = 0.28 * n,
-                     .launches = 9 + 0.067 * n};
+                     .launches = 9 + 0.025 * n};
 }
 
 static be_block inverse_of_triangle(be_checker *checker)

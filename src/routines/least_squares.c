@@ -52,7 +52,8 @@ static bool describe_gelss(be_call *call)
 static be_cost sides_cost(const be_call *call)
 {
     const double flops = 4 * (double)call->m * (double)call->n * (double)call->nrhs;
-    return (be_cost){flops, 0.7, 0.7, .serial_share = 0.15, .launches = 120};
+    return (be_cost){flops, 0.7, 0.7, .serial_share = 0.15,
+                     .launches = 30 + 0.15 * (double)be_min(call->m, call->n)};
 }
 
 static be_cost gels_cost(const be_call *call)
@@ -63,9 +64,7 @@ static be_cost gels_cost(const be_call *call)
 /* The GPU finds the singular values, and then solves by the QR or by the singular vectors. */
 static be_cost cost_by_svd(const be_call *call)
 {
-    be_cost cost = be_add_costs(be_svd_cost(call, 0), sides_cost(call));
-    cost.launches += 1.1 * (double)be_min(call->m, call->n);
-    return cost;
+    return be_add_costs(be_svd_cost(call, 0), sides_cost(call));
 }
 
 /* LAPACK applies the singular vectors to B one at a time. For each, the complex routines also copy

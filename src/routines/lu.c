@@ -46,8 +46,9 @@ static double factoring_flops(const be_call *call)
 static be_cost factoring_cost(const be_call *call)
 {
     const double steps = (double)be_min(call->a.rows, call->n);
-    return (be_cost){factoring_flops(call),    1.1,         0.5,
-                     .barriers = 0.35 * steps, .passes = 6, .launches = 0.23 * steps};
+    return (be_cost){
+        factoring_flops(call),    1.1,         0.5,
+        .barriers = 0.35 * steps, .passes = 6, .launches = (call->nrhs > 0 ? 0.26 : 0.2) * steps};
 }
 
 static be_cost batched_cost(const be_call *call)
@@ -59,14 +60,14 @@ static be_cost batched_cost(const be_call *call)
 static be_cost getrs_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return be_solving_cost(2 * n * n * (double)call->nrhs, call->n);
+    return be_solving_cost(2 * n * n * (double)call->nrhs, 2 * call->n);
 }
 
 static be_cost getri_cost(const be_call *call)
 {
     const double n = (double)call->n;
     return (be_cost){4 * n * n * n / 3,   0.75, 0.5, .serial_share = 0.35, .barriers = 0.2 * n,
-                     .launches = 0.12 * n};
+                     .launches = 0.09 * n};
 }
 
 /* A pivot that names no row would be a fault on the GPU. */

@@ -79,7 +79,7 @@ static be_cost ormqr_cost(const be_call *call)
                      0.7,
                      .serial_share = 0.3,
                      .barriers = 0.6 * k,
-                     .launches = 0.05 * k};
+                     .launches = 15 + 0.03 * k};
 }
 
 enum { RANDOM, OF_INPUT, REFLECTED };

@@ -63,7 +63,7 @@ be_cost be_svd_cost(const be_call *call, int64_t vectors)
                             flops / (45 * cube),
                             .serial_share = 1,
                             .barriers = 1.2 * k,
-                            .launches = 190 + 1.8 * k,
+                            .launches = 20 + 1.6 * k,
                             .gpu_bytes = 0.43 * cube * (double)be_element_bytes(call->type),
                             .cpu_seconds = 0.19e-6 * k * k * (1 + be_is_complex(call->type)),
                             .gpu_seconds = k > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};

@@ -134,6 +134,12 @@ def test_a_timed_routine_corrects_calls_like_it(answer, explain, shipped, tmp_pa
     assert '"ratio" must be' in explain("dpotrf", "600", profile="timed.json").stderr
 
 
+@pytest.mark.parametrize("routine", ["sgeev", "dgeev", "zgeev"])
+def test_only_large_general_eigenproblems_go_to_the_gpu(answer, routine):
+    assert answer(routine, "75")["route_once_started"] == "cpu"
+    assert answer(routine, "2000")["route_once_started"] == "gpu"
+
+
 def test_a_tiny_product_never_pays(answer):
     once = answer("SGEMM", "10", "10", "10")
     often = answer("sgemm", "10", "10", "10", "--calls", "10000000")
