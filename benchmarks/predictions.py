@@ -172,7 +172,7 @@ def explain(seed: int, scale: float, seconds: float, pattern: str) -> Result:
 
 def add_explain_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", nargs="?", default="*", help="routines, like 'd*'")
-    # The cost model was fitted to the sizes of seed 1.
-    parser.add_argument("--seed", type=int, default=2, help="draws the sizes")
+    # The cost model was fitted to the sizes of seeds 1 and 2.
+    parser.add_argument("--seed", type=int, default=3, help="draws the sizes")
     parser.add_argument("--seconds", type=float, default=0.015, help="to time each call for")
     add_scale_option(parser)

@@ -101,7 +101,7 @@ static be_call read_call(const request *wanted)
     be_call call;
     if (wanted->word_count == 0)
         be_refuse("give a routine and its sizes, as in: breakeven explain dgemm 4096 4096 4096");
-    if (!be_begin_typical_call(wanted->words[0], &call))
+    if (!be_begin_named_call(wanted->words[0], &call))
         be_refuse("'%.100s' is not a routine that is served; 'breakeven explain --help' lists them",
                   wanted->words[0]);
     const be_name name = be_routine_name(call.routine, call.type);

@@ -47,21 +47,21 @@ static double time_call(const be_callee *callee, const be_case *problem)
     return be_is_disturbed(seconds, be_longest_wait_since(&before)) ? INFINITY : seconds;
 }
 
-/* Keeps the lower ratio, if the routine was timed before. */
+/* Keeps the shorter time, if the routine was timed before. */
 static void time_routine(const be_callee *callee, double seconds, be_profile *profile)
 {
     be_routine_time *timed = &profile->blas.routines[callee->routine][callee->type];
-    const be_routine_time earlier = *timed;
+    double least = timed->seconds > 0 ? timed->seconds : INFINITY;
+    /* Without its correction, the routine gets the same sizes as before. */
     *timed = (be_routine_time){0};
     const double deadline = be_now_seconds() + seconds;
     const be_case_spec spec = {callee->routine, callee->type, .is_ilp64 = callee->is_ilp64};
     const be_case problem = be_case_make(sized_for(profile, spec, seconds / 2));
-    double least = problem.memory ? time_call(callee, &problem) : INFINITY;
-    for (int i = 0; i < 2 && be_now_seconds() + least < deadline; i++)
+    for (int i = 0; problem.memory && i < 3 && (i == 0 || be_now_seconds() + least < deadline); i++)
         least = fmin(least, time_call(callee, &problem));
-    const double ratio = least / predicted_seconds(profile, &problem.call);
-    const bool is_kept = ratio > 0 && ratio < (earlier.ratio > 0 ? earlier.ratio : INFINITY);
-    *timed = is_kept ? (be_routine_time){be_call_flops(&problem.call), ratio} : earlier;
+    if (least > 0 && isfinite(least))
+        be_note_routine_time(&profile->blas, callee->routine, callee->type,
+                             be_named_sizes_of(&problem.call).values, least);
     be_case_free(&problem);
 }
 

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "policy/reuse.h"
 #include "routines/substitute.h"
+#include "routines/typical.h"
 #include "routines/views.h"
 
 #include <math.h>
@@ -83,6 +84,25 @@ static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int t
     const double distance =
         fabs(log10(flops / timed.flops)) / 2 + fabs(log10((double)threads / blas->threads));
     return seconds * pow(timed.ratio, 1 / (1 + distance * distance));
+}
+
+bool be_note_routine_time(be_blas_profile *blas, be_routine routine, be_type type,
+                          const int64_t sizes[3], double seconds)
+{
+    /* Beyond this, the timing or the products' were disturbed. */
+    const double largest_ratio = 8;
+    be_call call;
+    be_begin_typical_call(&call, routine, type);
+    if (!be_resize_call(&call, sizes) || !be_call_computes(&call))
+        return false;
+    const estimate of = estimate_of(&call, be_family_of(&call)->cost(&call));
+    const double ratio = seconds / modelled_seconds(blas, &of, blas->threads);
+    blas->routines[routine][type] =
+        (be_routine_time){{sizes[0], sizes[1], sizes[2]},
+                          seconds,
+                          be_call_flops(&call),
+                          fmin(fmax(ratio, 1 / largest_ratio), largest_ratio)};
+    return true;
 }
 
 /* Besides the faster driver's work, one core screens the input, copies it, and checks the result.

@@ -64,6 +64,11 @@ typedef struct {
 be_prediction be_predict(const be_profile *profile, const be_call *call,
                          const be_resources *resources);
 
+/* Enters a timed call in blas->routines. The products' curves must be final. False if the routine
+ * does no work with such sizes. */
+bool be_note_routine_time(be_blas_profile *blas, be_routine routine, be_type type,
+                          const int64_t sizes[3], double seconds);
+
 /* The family's cost, as it is on this GPU. Its gpu_seconds is infinite for a call that is larger
  * than the vendor's routine allows. */
 be_cost be_gpu_cost(const be_gpu_profile *gpu, const be_call *call);

@@ -26,8 +26,11 @@ double be_grid_size(int index);
 /* Interpolates, and holds the value at the edge beyond the grid. */
 double be_grid_value(const double grid[BE_GRID_POINTS], double m, double n, double k);
 
-/* One timed call of a routine on all threads. Both are 0 if there was none. */
+/* One timed call of a routine on all threads, with typical options. All is 0 if there was none. */
 typedef struct {
+    int64_t sizes[3]; /* in netlib's order */
+    double seconds;
+    /* These follow from the cost model, and so are not stored. */
     double flops;
     double ratio; /* of the measured time over the time that the products imply */
 } be_routine_time;

@@ -57,6 +57,7 @@ bool be_drop_outliers(be_blas_profile *blas)
                 continue;
             *together = be_guess_threaded(alone, shape, blas->threads);
             memset(blas->corrections[type], 0, sizeof blas->corrections[type]);
+            memset(blas->routines, 0, sizeof blas->routines);
             has_dropped = true;
         }
     }

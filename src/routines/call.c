@@ -105,6 +105,11 @@ be_cost be_add_costs(be_cost one, be_cost other)
                      one.gpu_seconds + other.gpu_seconds};
 }
 
+double be_scalar_slowness(be_type type)
+{
+    return (be_is_double(type) ? 1.4 : 1) * (be_is_complex(type) ? 3 : 1);
+}
+
 double be_call_flops(const be_call *call)
 {
     return (be_is_complex(call->type) ? 4 : 1) * (double)call->batch *

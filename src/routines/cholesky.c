@@ -17,9 +17,12 @@ static bool describe(be_call *call)
 static be_cost factoring_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){
-        n * n * (n / 3 + 2 * (double)call->nrhs),       1, 0.57, .barriers = 0.1 * n, .passes = 5.3,
-        .launches = (call->nrhs > 0 ? 0.085 : 0.04) * n};
+    return (be_cost){n * n * (n / 3 + 2 * (double)call->nrhs),
+                     1,
+                     0.57,
+                     .barriers = 0.17 * n,
+                     .passes = 4.5,
+                     .launches = (call->nrhs > 0 ? 0.085 : 0.04) * n};
 }
 
 static be_cost batched_cost(const be_call *call)

@@ -36,7 +36,7 @@ static be_cost cost(const be_call *call)
     const double triangles = is_triangular(call) ? 5 : 10;
     const double bytes = triangles * n * n / 2 * (double)be_element_bytes(call->type);
     return (be_cost){triangles * n * n, 50, 10, .launches = triangles * (5 + 0.005 * n),
-                     .cpu_seconds = bytes / 10e9};
+                     .cpu_seconds = bytes / 9e9};
 }
 
 typedef struct {

@@ -38,15 +38,15 @@ be_cost be_syevd_cost(const be_call *call)
 {
     const double n = (double)call->n;
     const double cube = n * n * n;
-    const double parts = 1 + be_is_complex(call->type);
+    const double slowness = sqrt(be_scalar_slowness(call->type));
     return (be_cost){(call->jobz == 'V' ? 3.5 : 1) * 4 * cube / 3,
                      call->jobz == 'V' ? 1.7 : 0.7,
                      1,
-                     .serial_share = 0.8,
-                     .barriers = 0.9 * n,
+                     .serial_share = 0.51,
+                     .barriers = 0.17 * n,
                      .launches = 0.73 * n,
                      .gpu_bytes = 0.37 * cube * (double)be_element_bytes(call->type),
-                     .cpu_seconds = (call->jobz == 'V' ? 0.07e-6 : 0.03e-6) * parts * n * n,
+                     .cpu_seconds = (call->jobz == 'V' ? 0.07e-6 : 0.03e-6) * slowness * n * n,
                      .gpu_seconds = call->n > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};
 }
 

@@ -93,8 +93,8 @@ static be_cost cost(const be_call *call)
         total.cpu_efficiency /= 0.7 + 0.3 * share;
     /* Relatively robust representations are scalar work. */
     if (call->routine == BE_SYEVR || call->routine == BE_HEEVR)
-        total.cpu_seconds += 0.08e-6 * share * n * n;
-    const be_cost reduction = {(4.0 / 3 + share) * n * n * n, 0.66, 1, .launches = 47};
+        total.cpu_seconds += 0.12e-6 * share * n * n;
+    const be_cost reduction = {(4.0 / 3 + share) * n * n * n, 0.75, 1, .launches = 47};
     return is_generalised(call) ? be_add_costs(total, reduction) : total;
 }
 
@@ -103,7 +103,7 @@ static be_cost rotating_cost(const be_call *call)
 {
     be_cost total = cost(call);
     if (call->jobz == 'V' && call->w.rows == call->n && call->range != 'V')
-        total.cpu_seconds += 1e-9 * pow((double)call->n, 3) * (be_is_complex(call->type) ? 3 : 1);
+        total.cpu_seconds += 0.92e-9 * pow((double)call->n, 3) * be_scalar_slowness(call->type);
     return total;
 }
 

@@ -22,6 +22,9 @@ typedef struct {
 /* Of doing both. Each must have flops. */
 be_cost be_add_costs(be_cost one, be_cost other);
 
+/* How much longer LAPACK's scalar loops take in this type than in float. */
+double be_scalar_slowness(be_type type);
+
 /* Of `flops` in solves with triangles whose orders add up to `order`. */
 be_cost be_solving_cost(double flops, int64_t order);
 

@@ -53,13 +53,12 @@ static be_cost cost(const be_call *call)
 {
     const double n = (double)call->n;
     const double share = call->jobvr == 'V' ? 1 : 0.6;
-    const double chasing_seconds = 0.3e-6 * n * n * (be_is_double(call->type) ? 1.65 : 1) *
-                                   (be_is_complex(call->type) ? 2.4 : 1);
+    const double chasing_seconds = 0.23e-6 * n * n * be_scalar_slowness(call->type);
     return (be_cost){25 * share * n * n * n,
-                     1.8,
+                     1.1,
                      share,
-                     .serial_share = 0.35,
-                     .barriers = 0.015 * share * n * n,
+                     .serial_share = 0.62,
+                     .barriers = 0.02 * share * n * n,
                      .launches = 11 * n,
                      .cpu_seconds = share * chasing_seconds,
                      .gpu_seconds = 0.16 * chasing_seconds};

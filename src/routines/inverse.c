@@ -13,7 +13,7 @@ static bool describe(be_call *call)
 static be_cost cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){(call->diag ? 1 : 2) * n * n * n / 3, 0.68, 0.3, .barriers = 0.28 * n,
+    return (be_cost){(call->diag ? 1 : 2) * n * n * n / 3, 0.68, 0.3, .barriers = 0.2 * n,
                      .launches = 9 + 0.025 * n};
 }
 

@@ -52,7 +52,7 @@ static bool describe_gelss(be_call *call)
 static be_cost sides_cost(const be_call *call)
 {
     const double flops = 4 * (double)call->m * (double)call->n * (double)call->nrhs;
-    return (be_cost){flops, 0.7, 0.7, .serial_share = 0.15,
+    return (be_cost){flops, 0.92, 0.7, .serial_share = 0.11,
                      .launches = 30 + 0.15 * (double)be_min(call->m, call->n)};
 }
 
@@ -73,7 +73,7 @@ static be_cost gelsd_cost(const be_call *call)
 {
     const double k = (double)be_min(call->m, call->n);
     be_cost cost = cost_by_svd(call);
-    cost.cpu_seconds += (be_is_complex(call->type) ? 8e-9 : 0.7e-9) * k * k * (double)call->nrhs;
+    cost.cpu_seconds += (be_is_complex(call->type) ? 8e-9 : 0.75e-9) * k * k * (double)call->nrhs;
     return cost;
 }
 

@@ -39,13 +39,13 @@ static double elements_of(const be_call *call)
 /* A thin GEMM spends most of its time on packing its operands, which these routines need not do. */
 static be_cost product_cost(const be_call *call)
 {
-    return (be_cost){2 * elements_of(call), call->uplo ? 5 : 3.4, 1, .serial_share = 0.1};
+    return (be_cost){2 * elements_of(call), call->uplo ? 4 : 2.5, 1, .serial_share = 0.18};
 }
 
 /* Each block of the solution waits for the one before it. */
 static be_cost trsv_cost(const be_call *call)
 {
-    return (be_cost){elements_of(call), 50, 1, .passes = 0.7, .launches = 0.005 * (double)call->n};
+    return (be_cost){elements_of(call), 50, 1, .passes = 1, .launches = 0.005 * (double)call->n};
 }
 
 /* The adjoint of a row-major A is the column-major one conjugated, for which BLAS has no letter. */

@@ -72,7 +72,7 @@ static be_cost gemm_cost(const be_call *call)
 
 static be_cost whole_cost(const be_call *call)
 {
-    return (be_cost){2 * volume_of(call), 1, 0.9, .serial_share = 0.1};
+    return (be_cost){2 * volume_of(call), 1, 0.9, .passes = 0.44};
 }
 
 static be_cost half_cost(const be_call *call)

@@ -47,8 +47,8 @@ static be_cost factoring_cost(const be_call *call)
 {
     const double steps = (double)be_min(call->a.rows, call->n);
     return (be_cost){
-        factoring_flops(call),    1.1,         0.5,
-        .barriers = 0.35 * steps, .passes = 6, .launches = (call->nrhs > 0 ? 0.26 : 0.2) * steps};
+        factoring_flops(call),    1.1,           0.5,
+        .barriers = 0.41 * steps, .passes = 3.5, .launches = (call->nrhs > 0 ? 0.26 : 0.2) * steps};
 }
 
 static be_cost batched_cost(const be_call *call)
@@ -66,8 +66,9 @@ static be_cost getrs_cost(const be_call *call)
 static be_cost getri_cost(const be_call *call)
 {
     const double n = (double)call->n;
-    return (be_cost){4 * n * n * n / 3,   0.75, 0.5, .serial_share = 0.35, .barriers = 0.2 * n,
-                     .launches = 0.09 * n};
+    return (be_cost){
+        4 * n * n * n / 3,   0.95, 0.5, .serial_share = 0.1, .barriers = 0.34 * n, .passes = 3.8,
+        .launches = 0.09 * n};
 }
 
 /* A pivot that names no row would be a fault on the GPU. */

@@ -45,10 +45,11 @@ static double flops_of(const be_call *call)
 static be_cost geqrf_cost(const be_call *call)
 {
     return (be_cost){flops_of(call),
-                     0.68,
+                     0.91,
                      1,
-                     .serial_share = 0.22,
-                     .barriers = 0.6 * steps_of(call),
+                     .serial_share = 0.09,
+                     .barriers = 0.64 * steps_of(call),
+                     .passes = 16,
                      .launches = 0.25 * steps_of(call),
                      .gpu_bytes = 180 * be_operand_bytes(call, 0, BE_WHOLE)};
 }
@@ -56,10 +57,11 @@ static be_cost geqrf_cost(const be_call *call)
 static be_cost orgqr_cost(const be_call *call)
 {
     return (be_cost){flops_of(call),
-                     0.73,
+                     0.88,
                      0.85,
-                     .serial_share = 0.3,
-                     .barriers = 0.6 * steps_of(call),
+                     .serial_share = 0.05,
+                     .barriers = 0.53 * steps_of(call),
+                     .passes = 13,
                      .launches = 0.08 * steps_of(call)};
 }
 
@@ -75,9 +77,9 @@ static be_cost ormqr_cost(const be_call *call)
     const double k = (double)call->k;
     const double others = (double)(call->side == 'L' ? call->n : call->m);
     return (be_cost){2 * k * others * (2 * (double)call->a.rows - k),
-                     0.8,
+                     0.91,
                      0.7,
-                     .serial_share = 0.3,
+                     .serial_share = 0.13,
                      .barriers = 0.6 * k,
                      .launches = 15 + 0.03 * k};
 }

@@ -54,18 +54,18 @@ be_cost be_svd_cost(const be_call *call, int64_t vectors)
     const double qr = 2 * k * k * (longer - k / 3);
     const double product = 2 * k * (double)vectors * (2 * longer - k);
     /* LAPACK skips the QR of a matrix that is nearly square. */
-    const double on_cpu = 1.55 * ((longer > 1.6 * k ? qr : 0.1 * qr) + product);
-    const be_cost long_side = {qr + product, (qr + product) / on_cpu, 0.28, .serial_share = 0.12};
+    const double on_cpu = (longer > 1.6 * k ? qr : 0.1 * qr) + product;
+    const be_cost long_side = {qr + product, (qr + product) / on_cpu, 0.28, .serial_share = 0.3};
     const double cube = k * k * k;
     const double flops = (vectors ? 8 : 8.0 / 3) * cube;
     const be_cost square = {flops,
-                            1.8,
+                            2,
                             flops / (45 * cube),
                             .serial_share = 1,
-                            .barriers = 1.2 * k,
+                            .barriers = 0.6 * k,
                             .launches = 20 + 1.6 * k,
                             .gpu_bytes = 0.43 * cube * (double)be_element_bytes(call->type),
-                            .cpu_seconds = 0.19e-6 * k * k * (1 + be_is_complex(call->type)),
+                            .cpu_seconds = 0.14e-6 * k * k * sqrt(be_scalar_slowness(call->type)),
                             .gpu_seconds = k > BE_LARGEST_GPU_EIGENPROBLEM ? INFINITY : 0};
     return be_add_costs(long_side, square);
 }
@@ -81,7 +81,7 @@ double be_bidiagonal_launches(const be_call *call)
 
 double be_rotating_seconds(const be_call *call)
 {
-    return 0.9e-9 * pow((double)be_min(call->m, call->n), 3) * (be_is_complex(call->type) ? 3 : 1);
+    return 1.5e-9 * pow((double)be_min(call->m, call->n), 3) * be_scalar_slowness(call->type);
 }
 
 /* gesvd turns its vectors by one rotation after another, which is several times slower. */
@@ -94,7 +94,7 @@ static be_cost cost(const be_call *call)
                                                           : 0;
     be_cost total = be_svd_cost(call, vectors);
     if (has_vectors && !call->jobz)
-        total.cpu_seconds += 2 * be_rotating_seconds(call);
+        total.cpu_seconds += 1.7 * be_rotating_seconds(call);
     return total;
 }
 

@@ -11,8 +11,7 @@ static bool describe(be_call *call)
 
 be_cost be_solving_cost(double flops, int64_t order)
 {
-    return (be_cost){
-        flops, 1, 0.5, .serial_share = 0.06, .passes = 2.8, .launches = 0.025 * (double)order};
+    return (be_cost){flops, 1, 0.5, .passes = 2.5, .launches = 0.025 * (double)order};
 }
 
 static be_cost cost(const be_call *call)

@@ -48,19 +48,24 @@ static void choose_argument(be_call *call, be_argument argument)
         *(const void **)field = &zero;
 }
 
-bool be_begin_typical_call(const char *name, be_call *call)
+void be_begin_typical_call(be_call *call, be_routine routine, be_type type)
+{
+    be_begin_call(call, routine, type, 1);
+    call->alpha[0] = 1;
+    for (int i = 0; i < be_routines[routine].count; i++)
+        choose_argument(call, be_routines[routine].arguments[i]);
+    if (routine == BE_GESDD || routine == BE_COMPLEX_GESDD)
+        call->jobz = 'S';
+}
+
+bool be_begin_named_call(const char *name, be_call *call)
 {
     for (be_routine routine = 0; be_routines[routine].interface <= BE_LAPACK; routine++) {
         for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-            if (!*name || strcasecmp(name, be_routine_name(routine, type).text) != 0)
-                continue;
-            be_begin_call(call, routine, type, 1);
-            call->alpha[0] = 1;
-            for (int i = 0; i < be_routines[routine].count; i++)
-                choose_argument(call, be_routines[routine].arguments[i]);
-            if (routine == BE_GESDD || routine == BE_COMPLEX_GESDD)
-                call->jobz = 'S';
-            return true;
+            if (*name && strcasecmp(name, be_routine_name(routine, type).text) == 0) {
+                be_begin_typical_call(call, routine, type);
+                return true;
+            }
         }
     }
     return false;

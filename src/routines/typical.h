@@ -13,10 +13,12 @@ typedef struct {
 
 be_named_sizes be_named_sizes_of(const be_call *call);
 
-/* False if no routine that is served has that name, in any letter case. Else `call` has that
- * routine and type, and the commonest options: left, lower, not transposed, alpha = 1, beta = 0,
- * and all eigenvectors or the thin SVD's vectors. It has no sizes yet, and never has elements. */
-bool be_begin_typical_call(const char *name, be_call *call);
+/* With the commonest options: left, lower, not transposed, alpha = 1, beta = 0, and all
+ * eigenvectors or the thin SVD's vectors. The call has no sizes yet, and never has elements. */
+void be_begin_typical_call(be_call *call, be_routine routine, be_type type);
+
+/* The same. False if no routine that is served has that name, in any letter case. */
+bool be_begin_named_call(const char *name, be_call *call);
 
 /* False if the routine has no vectors to leave out. */
 bool be_leave_out_vectors(be_call *call);

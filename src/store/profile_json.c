@@ -1,5 +1,7 @@
 #include "store/profile_json.h"
 
+#include "base/numbers.h"
+#include "policy/predict.h"
 #include "routines/gemm_args.h"
 
 #include <math.h>
@@ -68,13 +70,16 @@ json_t *be_machine_to_json(const be_machine_profile *machine)
 static json_t *routines_to_json(const be_blas_profile *blas)
 {
     json_t *object = json_object();
-    for (be_routine routine = 0; routine < (be_routine)BE_NETLIB_COUNT; routine++) {
+    for (be_routine routine = 0; be_routines[routine].interface <= BE_LAPACK; routine++) {
         for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-            const be_routine_time timed = blas->routines[routine][type];
-            if (timed.ratio > 0)
-                json_object_set_new(
-                    object, be_routine_name(routine, type).text,
-                    json_pack("{sf sf}", "flops", timed.flops, "ratio", timed.ratio));
+            const be_routine_time *timed = &blas->routines[routine][type];
+            if (timed->seconds == 0)
+                continue;
+            json_t *sizes = json_array();
+            for (int i = 0; i < BE_COUNT(timed->sizes) && timed->sizes[i]; i++)
+                json_array_append_new(sizes, json_integer(timed->sizes[i]));
+            json_object_set_new(object, be_routine_name(routine, type).text,
+                                json_pack("{so sf}", "sizes", sizes, "seconds", timed->seconds));
         }
     }
     return object;
@@ -231,13 +236,21 @@ static void read_corrections(reader *in, json_t *grid, double *corrections)
 
 static void read_routines(reader *in, json_t *routines, be_blas_profile *blas)
 {
-    for (be_routine routine = 0; routine < (be_routine)BE_NETLIB_COUNT; routine++) {
-        for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-            json_t *timed = json_object_get(routines, be_routine_name(routine, type).text);
-            blas->routines[routine][type] =
-                timed ? (be_routine_time){read_number(in, timed, "flops", 1, 1e20),
-                                          read_number(in, timed, "ratio", 1e-9, 1e9)}
-                      : (be_routine_time){0};
+    memset(blas->routines, 0, sizeof blas->routines);
+    for (be_routine routine = 0; be_routines[routine].interface <= BE_LAPACK; routine++) {
+        for (be_type type = 0; in->status == BE_OK && type < BE_TYPE_COUNT; type++) {
+            const be_name name = be_routine_name(routine, type);
+            json_t *timed = *name.text ? json_object_get(routines, name.text) : NULL;
+            if (!timed)
+                continue;
+            int64_t sizes[3];
+            for (size_t i = 0; i < 3; i++)
+                sizes[i] =
+                    be_clamp(json_integer_value(json_array_get(json_object_get(timed, "sizes"), i)),
+                             0, INT32_MAX);
+            const double seconds = read_number(in, timed, "seconds", 1e-12, 1e7);
+            if (!be_note_routine_time(blas, routine, type, sizes, seconds))
+                reject(in, name.text, "timed with positive sizes that it accepts");
         }
     }
 }

@@ -120,7 +120,7 @@ def test_a_timed_routine_corrects_calls_like_it(answer, explain, shipped, tmp_pa
         return answer(*words, profile="timed.json")["seconds"]["cpu"]
 
     def correction(*words):
-        timed = {"dpotrf": {"flops": 600**3 / 3, "ratio": 4}}
+        timed = {"dpotrf": {"sizes": [600], "seconds": 4 * cpu_seconds({}, "dpotrf", "600")}}
         return cpu_seconds(timed, *words) / cpu_seconds({}, *words)
 
     assert correction("dpotrf", "600") == pytest.approx(4, rel=0.01)
@@ -129,9 +129,9 @@ def test_a_timed_routine_corrects_calls_like_it(answer, explain, shipped, tmp_pa
     assert correction("spotrf", "600") == correction("dgetrf", "600", "600") == 1
 
     damaged = json.loads(shipped)
-    damaged["blas"]["routines"] = {"dpotrf": {"flops": 1e6, "ratio": -1}}
+    damaged["blas"]["routines"] = {"dpotrf": {"sizes": [-600], "seconds": 1}}
     (tmp_path / "timed.json").write_text(json.dumps(damaged))
-    assert '"ratio" must be' in explain("dpotrf", "600", profile="timed.json").stderr
+    assert '"dpotrf" must be' in explain("dpotrf", "600", profile="timed.json").stderr
 
 
 @pytest.mark.parametrize("routine", ["sgeev", "dgeev", "zgeev"])
