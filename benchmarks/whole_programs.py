@@ -35,6 +35,9 @@ class Row:
     largest_difference: float = 0.0
     peak_bytes: dict[str, int] = field(default_factory=dict)
     plain_output: str = ""
+    # From the accounts: the share of the wall time that is in BLAS and LAPACK, and the last limit.
+    blas_share: list[float] = field(default_factory=list)
+    limit: str = ""
     port: list[float] = field(default_factory=list)
     port_failure: str | None = None
     # Of `run --profile` with the GPU hidden: the time and its range, and its error against `run`.
@@ -162,6 +165,10 @@ def measure(name: str, scale: float, pairs: int, ports: bool) -> Row:
             getattr(row, way).append(seconds)
         difference = compare(outputs["plain"], outputs["breakeven"], LOOSER.get(name, TOLERANCE))
         row.largest_difference = max(row.largest_difference, difference)
+        account = json.loads(account_path(name, pair).read_text())
+        blas_seconds = account["blas_seconds"] / account["concurrency"]
+        row.blas_share.append(blas_seconds / account["wall_seconds"])
+        row.limit = account["limit"]
     row.ratio = statistics.median(a / b for a, b in zip(row.plain, row.breakeven, strict=True))
     row.plain_output = outputs["plain"]
     if ports:

@@ -14,6 +14,8 @@ class Program:
     breakeven: float
     gain: float
     port: float | None
+    blas_share: float
+    limit: str
 
 
 def ranked(result: Any) -> list[Program]:
@@ -25,6 +27,8 @@ def ranked(result: Any) -> list[Program]:
             median(row["breakeven"]),
             row["ratio"],
             median(row["port"]) if row["port"] else None,
+            median(row["blas_share"]),
+            row["limit"],
         )
         for name, row in result["rows"].items()
     )
@@ -33,6 +37,11 @@ def ranked(result: Any) -> list[Program]:
 
 def mean_gain(programs: list[Program]) -> float:
     return geometric_mean(program.gain for program in programs)
+
+
+def mean_bound(programs: list[Program]) -> float:
+    """The mean gain if BLAS and LAPACK took no time."""
+    return geometric_mean(program.gain / (1 - program.blas_share) for program in programs)
 
 
 def port_gains(programs: list[Program]) -> list[float]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from records import Record
 
-from page.programs import mean_gain, port_gains, ranked
+from page.programs import mean_bound, mean_gain, port_gains, ranked
 from page.units import duration, number, pair, percent, table, times
 from timing import sizes_of, square, teraflops
 
@@ -33,11 +33,16 @@ def programs(result: Any) -> str:
     rows = []
     for p in ranked(result):
         port = [duration(p.port), times(p.plain / p.port)] if p.port else ["", ""]
-        rows.append([f"`{p.name}`", duration(p.plain), duration(p.breakeven), times(p.gain), *port])
+        ours = [duration(p.plain), duration(p.breakeven), times(p.gain), percent(p.blas_share)]
+        rows.append([f"`{p.name}`", f"`{p.limit}`", *ours, *port])
+    heading = ["Program", "Limit", *PAIR, "In BLAS and LAPACK", "Hand port", "Its speed-up"]
     pairs = min(len(row["plain"]) for row in result["rows"].values())
     return (
         f"{programs_in_words(result)} Each program had {pairs} pair{'s' * (pairs > 1)} of runs.\n\n"
-        + table(["Program", *PAIR, "Hand port", "Its speed-up"], rows)
+        + table(heading, rows, text_columns=2)
+        + "\n\nThe limit is the one that [the verdict](account.md) names. The share in BLAS and "
+        "LAPACK is that of the time under breakeven. If those calls took no time at all, the mean "
+        f"speed-up would be {times(mean_bound(ranked(result)))}."
     )
 
 

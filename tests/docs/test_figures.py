@@ -47,6 +47,8 @@ def programs(**origin):
         "slow": {"plain": [4.0], "breakeven": [2.0], "ratio": 2.0, "port": [9.0, 1.0, 0.9]},
         "fast": {"plain": [8.0], "breakeven": [1.0], "ratio": 8.0, "port": [0.5]},
     }
+    for row, share in zip(rows.values(), (0.75, 0), strict=True):
+        row |= {"blas_share": [share], "limit": "copies" if share else "outside"}
     return record("programs", {"rows": rows}, **origin)
 
 
@@ -65,7 +67,8 @@ def test_one_run_may_come_in_parts(publish):
     assert "one run, at commit `abc1234`" in text
     assert "**4.00× as fast**" in text
     assert "by hand, they run 8.00× as fast" in text
-    assert "| `slow` | 4.00 s | 2.00 s | 2.00× | 1.00 s | 4.00× |" in text
+    assert "| `slow` | `copies` | 4.00 s | 2.00 s | 2.00× | 75% | 1.00 s | 4.00× |" in text
+    assert "the mean speed-up would be 8.00×" in text
     assert "| `dgetrf` | 9 | 3.00 s | 20.0 ms | 150× |" in text
     assert "## Large products" not in text
     assert "## Predictions" not in text
