@@ -80,9 +80,8 @@ static double cpu_seconds(const be_blas_profile *blas, const estimate *of, int t
     const be_routine_time timed = blas->routines[call->routine][call->type];
     if (timed.ratio == 0 || of->cost.flops == 0)
         return seconds;
-    const double flops = be_call_flops(call) / (double)call->batch;
-    const double distance =
-        fabs(log10(flops / timed.flops)) / 2 + fabs(log10((double)threads / blas->threads));
+    const double distance = fabs(log10(of->cost.flops / timed.flops)) / 2 +
+                            fabs(log10((double)threads / blas->threads));
     return seconds * pow(timed.ratio, 1 / (1 + distance * distance));
 }
 
@@ -100,7 +99,7 @@ bool be_note_routine_time(be_blas_profile *blas, be_routine routine, be_type typ
     blas->routines[routine][type] =
         (be_routine_time){{sizes[0], sizes[1], sizes[2]},
                           seconds,
-                          be_call_flops(&call),
+                          of.cost.flops,
                           fmin(fmax(ratio, 1 / largest_ratio), largest_ratio)};
     return true;
 }

@@ -31,7 +31,7 @@ typedef struct {
     int64_t sizes[3]; /* in netlib's order */
     double seconds;
     /* These follow from the cost model, and so are not stored. */
-    double flops;
+    double flops; /* as in be_cost */
     double ratio; /* of the measured time over the time that the products imply */
 } be_routine_time;
 
