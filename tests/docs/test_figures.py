@@ -47,8 +47,8 @@ def programs(**origin):
         "slow": {"plain": [4.0], "breakeven": [2.0], "ratio": 2.0, "port": [9.0, 1.0, 0.9]},
         "fast": {"plain": [8.0], "breakeven": [1.0], "ratio": 8.0, "port": [0.5]},
     }
-    for row, share in zip(rows.values(), (0.75, 0), strict=True):
-        row |= {"blas_share": [share], "limit": "copies" if share else "outside"}
+    rows["slow"] |= {"blas_share": [0.75], "limit": "copies"}
+    rows["fast"] |= {"blas_share": [0], "limit": "outside"}
     return record("programs", {"rows": rows}, **origin)
 
 
