@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import NETLIB, REFERENCE_BLAS, sanitizer_runtime, steps
+from harness import NETLIB, REFERENCE_BLAS, library_of_wheel, sanitizer_runtime, steps
 
 WORK = steps("multiply 8 10 multiply 200 2")
 KINDS = ["machine", "blas"]
@@ -206,6 +206,13 @@ def test_calibrate_keeps_each_blas_apart(machine):
     timed = json.loads(other.read_text())["blas"]["routines"]
     assert timed
     assert "dgetrf" not in timed
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("wheel", ["numpy", "scipy"])
+def test_calibrate_times_the_routines_of_a_blas_with_renamed_symbols(fresh, wheel):
+    fresh.command("calibrate", "--quick", "--blas", library_of_wheel(wheel))
+    assert json.loads(fresh.profile_path("blas").read_text())["blas"]["routines"]
 
 
 def test_info_describes_without_calibrating(fresh):

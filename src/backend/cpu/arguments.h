@@ -31,7 +31,7 @@ typedef struct {
     bool cblas, is_ilp64;
 } be_callee;
 
-/* Its function is NULL if neither the library nor one that it depends on has Fortran's name. */
+/* Its function is NULL if neither the library nor one that it depends on has the routine. */
 be_callee be_blas_callee(const be_blas *blas, be_routine routine, be_type type);
 
 BE_ALWAYS_INLINE int64_t be_integer_in(bool cblas, bool is_ilp64, be_word word)

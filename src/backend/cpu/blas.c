@@ -49,15 +49,21 @@ static be_procedure *find_spelled(const be_scope *library, const char *vendor, c
     return be_find_in_scope(library, name);
 }
 
-/* Tries the spellings of `stem` in the builds that rename their symbols. */
+/* Some builds rename their symbols. Returns the affixes with which the library has `stem`, or none
+ * if it lacks the name. */
+static be_affixes affixes_of(const be_scope *library, const char *stem)
+{
+    static const be_affixes known[] = {{"", ""}, {"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
+    for (int i = 0; i < BE_COUNT(known); i++)
+        if (find_spelled(library, known[i].vendor, stem, known[i].suffix))
+            return known[i];
+    return known[0];
+}
+
 static be_procedure *find_renamed(const be_scope *library, const char *stem)
 {
-    static const char *const affixes[][2] = {
-        {"", ""}, {"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
-    be_procedure *routine = NULL;
-    for (int i = 0; i < BE_COUNT(affixes) && !routine; i++)
-        routine = find_spelled(library, affixes[i][0], stem, affixes[i][1]);
-    return routine;
+    const be_affixes affixes = affixes_of(library, stem);
+    return find_spelled(library, affixes.vendor, stem, affixes.suffix);
 }
 
 /* IDAMAX gets a length that is 3 in its low half and negative as a whole. It then finds the last
@@ -158,14 +164,18 @@ be_status be_blas_open(const char *name, be_blas *blas, be_error *error)
         }
     }
     be_blas_inspect(&library, &blas->info);
-    blas->width = be_blas_width(&library, "");
+    blas->affixes = affixes_of(&library, "dgemm_");
+    blas->width = *blas->affixes.suffix ? BE_ILP64 : be_blas_width(&library, blas->affixes.vendor);
     blas->handle = handle;
     return BE_OK;
 }
 
 be_callee be_blas_callee(const be_blas *blas, be_routine routine, be_type type)
 {
-    const char *symbol = be_routines[routine].symbols[type];
-    return (be_callee){blas->width == BE_UNKNOWN_WIDTH ? NULL : be_find_real(blas->handle, symbol),
-                       routine, type, .is_ilp64 = blas->width == BE_ILP64};
+    be_scope library;
+    be_scope_of(blas->handle, &library);
+    be_procedure *function = find_spelled(&library, blas->affixes.vendor,
+                                          be_routines[routine].symbols[type], blas->affixes.suffix);
+    return (be_callee){blas->width == BE_UNKNOWN_WIDTH ? NULL : function, routine, type,
+                       .is_ilp64 = blas->width == BE_ILP64};
 }

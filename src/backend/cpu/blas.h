@@ -48,9 +48,15 @@ be_integer_width be_blas_width(const be_scope *library, const char *vendor);
 /* dlsym for a function, but never the drop-in's entry point in its place. */
 be_procedure *be_find_real(void *handle, const char *name);
 
+/* What a build puts around Fortran's names. A suffix marks ILP64. */
+typedef struct {
+    const char *vendor, *suffix;
+} be_affixes;
+
 typedef struct {
     be_blas_gemm gemm[BE_TYPE_COUNT];
     be_blas_info info;
+    be_affixes affixes;
     be_integer_width width;
     void *handle; /* from dlopen */
 } be_blas;
