@@ -1,6 +1,7 @@
 #include "calibrate/call_case.h"
 
 #include "base/numbers.h"
+#include "routines/typical.h"
 
 #include <complex.h>
 #include <math.h>
@@ -77,7 +78,7 @@ static const void *given_number(const be_call *call, const void *field, uint64_t
 static void draw_argument(be_call *call, be_argument argument, be_case_spec spec, uint64_t *state)
 {
     void *field = (char *)call + argument.place;
-    if (argument.kind == BE_OPTION_ARGUMENT) {
+    if (argument.kind == BE_OPTION_ARGUMENT && spec.seed != 0) {
         const char *values = letters_for(call, (int)((char *)field - call->letters));
         *(char *)field = values[draw(state, (int)strlen(values))];
     } else if (argument.kind == BE_GIVEN_REAL_ARGUMENT ||
@@ -103,7 +104,9 @@ be_call be_case_describe(be_case_spec spec)
 {
     uint64_t state = spec.seed;
     const be_routine_entry *entry = &be_routines[spec.routine];
-    be_call call = {spec.routine, spec.type, .is_ilp64 = spec.is_ilp64};
+    be_call call;
+    be_begin_typical_call(&call, spec.routine, spec.type);
+    call.is_ilp64 = spec.is_ilp64;
     if (spec.routine == BE_ORGQR) {
         spec.n = be_min(spec.m, spec.n);
         spec.k = be_min(spec.n, spec.k);

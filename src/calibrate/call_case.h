@@ -9,8 +9,8 @@ typedef struct {
     be_type type;
     int64_t m, n, k; /* cut down where the routine requires it */
     bool is_ilp64;   /* whether pivots have 64 bits */
-    /* Draws the letters, the factors and the gaps between columns. With 0 they are the commonest:
-     * left, lower, not transposed, with vectors, alpha = 1, beta = 0 and no gaps. */
+    /* Draws the letters, the factors and the gaps between columns. With 0 the call has no gaps,
+     * and the options of be_begin_typical_call. */
     uint64_t seed;
 } be_case_spec;
 

@@ -46,12 +46,13 @@ static void choose_argument(be_call *call, be_argument argument)
         *(const void **)field = &first_kind;
     else if (argument.kind == BE_GIVEN_REAL_ARGUMENT)
         *(const void **)field = &zero;
+    else if (field == (char *)call->alpha)
+        call->alpha[0] = 1;
 }
 
 void be_begin_typical_call(be_call *call, be_routine routine, be_type type)
 {
     be_begin_call(call, routine, type, 1);
-    call->alpha[0] = 1;
     for (int i = 0; i < be_routines[routine].count; i++)
         choose_argument(call, be_routines[routine].arguments[i]);
     if (routine == BE_GESDD || routine == BE_COMPLEX_GESDD)
