@@ -59,9 +59,9 @@ typedef struct be_dispatcher {
     /* See twin.h. */
     bool is_twin;
     struct be_dispatcher *twin;
+    double created_seconds; /* if it is a program's */
     /* For remember.c. */
     pid_t creator;
-    double created_seconds;
     struct be_dispatcher *next;
     /* Under be_lock. */
     be_race *races[BE_TYPE_COUNT][BE_PLANE_COUNT]; /* NULL until the plane is used */

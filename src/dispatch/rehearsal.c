@@ -108,29 +108,22 @@ void be_probe_other_route(be_decision *decision)
 
 void be_time_slice(const be_decision *decision, double gpu_seconds)
 {
-    const double least_seconds = 0.01;
-    const int64_t narrowest = 256;
     if (!gemm_of(decision)->function || decision->request.call->batch > 1)
         return;
     be_dispatcher *dispatcher = decision->request.dispatcher;
     const be_choice *choice = &decision->choice;
     const be_gemm_args *whole = &decision->product.first;
-    const bool by_columns = whole->n >= whole->m;
-    const int64_t total = by_columns ? whole->n : whole->m;
     const double seconds = choice->expected[BE_ROUTE_CPU];
-    const double share = fmin(least_seconds / seconds, 1);
-    const int64_t width =
-        be_min(be_round_up((int64_t)(share * (double)total) + 1, narrowest), total);
+    const be_slice corner = be_slice_of(whole, seconds);
+    const double price = 2 * fmax(corner.share * seconds, BE_SLICE_SECONDS);
+    const double elapsed = be_now_seconds() - dispatcher->created_seconds;
     be_lock(dispatcher);
-    const bool is_due =
-        be_slice_is_due(&dispatcher->learner, choice, gpu_seconds,
-                        2 * fmax(seconds * (double)width / (double)total, least_seconds));
+    const bool is_due = be_slice_is_due(&dispatcher->learner, choice, gpu_seconds, price, elapsed);
     be_unlock(dispatcher);
     if (!is_due)
         return;
-    be_gemm_args slice =
-        be_gemm_part(whole, (be_range){0, by_columns ? whole->m : width},
-                     (be_range){0, by_columns ? width : whole->n}, (be_range){0, whole->k});
+    be_gemm_args slice = be_gemm_part(whole, (be_range){0, corner.m}, (be_range){0, corner.n},
+                                      (be_range){0, corner.k});
     slice.beta = be_zero();
     slice.ldc = slice.m;
     slice.c = malloc((size_t)(slice.m * slice.n * be_element_bytes(slice.type)));
@@ -138,7 +131,7 @@ void be_time_slice(const be_decision *decision, double gpu_seconds)
     for (int run = 0; slice.c && run < 2; run++) {
         const double taken = rehearse(decision, BE_ROUTE_CPU, &slice, 1);
         be_lock(dispatcher);
-        be_learn_slice(&dispatcher->learner, choice, width, total, taken);
+        be_learn_slice(&dispatcher->learner, choice, corner.share, taken);
         be_unlock(dispatcher);
     }
     free(slice.c);

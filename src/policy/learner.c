@@ -368,27 +368,24 @@ be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_
 }
 
 bool be_slice_is_due(be_learner *learner, const be_choice *choice, double gpu_seconds,
-                     double slice_seconds)
+                     double slice_seconds, double elapsed_seconds)
 {
     be_baseline *baseline = &find_kind(learner, choice->key)->baseline;
     if (baseline->whole.count > 1 || baseline->slices >= BE_MOST_SLICES)
         return false;
     baseline->slice_credit_seconds +=
         (float)(0.05 * fmax(choice->expected[BE_ROUTE_CPU] - gpu_seconds, 0));
-    if (baseline->slice_credit_seconds < slice_seconds)
+    if (baseline->slice_credit_seconds < slice_seconds ||
+        learner->slice_seconds > curiosity * elapsed_seconds)
         return false;
     baseline->slice_credit_seconds -= (float)slice_seconds;
     baseline->slices++;
     return true;
 }
 
-/* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
- * multiplying by 50 to 100 columns, so a slice of 256 would overstate the call by a third. */
-void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
-                    double seconds)
+void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds)
 {
-    const double packing_columns = 64;
-    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
+    learner->slice_seconds += seconds;
     be_baseline_add_part(&find_kind(learner, choice->key)->baseline, share * choice->work, seconds);
 }
 

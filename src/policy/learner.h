@@ -43,6 +43,7 @@ typedef struct {
     double credit_seconds;
     double blas_credit_seconds; /* the same, were the BLAS the only route that is looked at */
     double forgone_seconds;     /* what a started GPU would have saved */
+    double slice_seconds;       /* what all slices have taken */
 } be_learner;
 
 typedef struct {
@@ -94,13 +95,13 @@ typedef struct {
 be_saving be_learn_saving(be_learner *learner, const be_choice *choice, be_call_times times);
 
 /* After a call on the GPU, of a kind on which the BLAS has hardly been timed. A few slices may cost
- * 5% of what such calls save. */
+ * 5% of what such calls save. That may be more than the calls themselves take, so slices also wait
+ * while the earlier ones exceed 2% of the time since the program's first call. */
 bool be_slice_is_due(be_learner *learner, const be_choice *choice, double gpu_seconds,
-                     double slice_seconds);
+                     double slice_seconds, double elapsed_seconds);
 
-/* The BLAS took `seconds` for a slice of the call, `width` of C's `total` columns or rows. */
-void be_learn_slice(be_learner *learner, const be_choice *choice, int64_t width, int64_t total,
-                    double seconds);
+/* The BLAS took `seconds` for a slice that has that share of the call's time. */
+void be_learn_slice(be_learner *learner, const be_choice *choice, double share, double seconds);
 
 /* Adds the kinds whose time on the BLAS is worth remembering. */
 void be_list_blas_times(const be_learner *learner, int64_t date, be_history *history);

@@ -1,6 +1,30 @@
 #include "policy/saving.h"
 
+#include "base/numbers.h"
+
+#include <math.h>
 #include <stdbool.h>
+
+static int64_t cut(int64_t size, double share, int64_t step)
+{
+    return be_min(be_round_up((int64_t)(fmin(share, 1) * (double)size) + 1, step), size);
+}
+
+/* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
+ * multiplying by 50 to 100 columns, so a slice of 256 would overstate the call by a third. It goes
+ * through k in panels of a few hundred, each of which takes the same time. */
+be_slice be_slice_of(const be_gemm_args *product, double seconds)
+{
+    const double wanted_share = BE_SLICE_SECONDS / seconds;
+    const double packing_columns = 64;
+    const bool by_columns = product->n >= product->m;
+    const int64_t total = by_columns ? product->n : product->m;
+    const int64_t width = cut(total, wanted_share, 256);
+    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
+    const int64_t depth = cut(product->k, wanted_share / share, 1024);
+    return (be_slice){by_columns ? product->m : width, by_columns ? width : product->n, depth,
+                      share * (double)depth / (double)product->k};
+}
 
 void be_baseline_add_part(be_baseline *baseline, double work, double seconds)
 {

@@ -3,6 +3,7 @@
 #define BE_POLICY_SAVING_H
 
 #include "policy/recent.h"
+#include "routines/gemm_args.h"
 
 /* Seconds that the program's BLAS would have taken, less those that were taken. They count as
  * measured only if that BLAS was timed on such a call in this run. */
@@ -26,6 +27,17 @@ typedef struct {
 } be_baseline;
 
 enum { BE_MOST_SLICES = 3 };
+
+/* A corner of a product, which the BLAS multiplies in place of the whole. */
+typedef struct {
+    int64_t m, n, k;
+    double share; /* of the whole product's time */
+} be_slice;
+
+#define BE_SLICE_SECONDS 0.01
+
+/* One that takes about BE_SLICE_SECONDS, if the whole product takes `seconds`. */
+be_slice be_slice_of(const be_gemm_args *product, double seconds);
 
 void be_baseline_add_part(be_baseline *baseline, double work, double seconds);
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     be_call_times times;
-    double slice_seconds; /* of 352 columns, which take a tenth of the call's time; or 0 */
+    double slice_seconds; /* for a tenth of the call; or 0 */
     be_saving saved;
 } step;
 
@@ -27,7 +27,7 @@ static void play(const step *steps, int count)
         const be_choice choice = be_choose(&learner, &call, &(be_resources){.blas_threads = 1},
                                            &predicted, BE_ALL_ROUTES);
         if (next->slice_seconds > 0)
-            be_learn_slice(&learner, &choice, 352, 4096, next->slice_seconds);
+            be_learn_slice(&learner, &choice, 0.1, next->slice_seconds);
         assert_saving(be_learn_saving(&learner, &choice, next->times), next->saved);
     }
 }
@@ -73,9 +73,49 @@ static void slices_are_few_and_paid_for(void **state)
     const be_choice choice = {.key = 1, .expected = {[BE_ROUTE_CPU] = 1.1}};
     int due[BE_MOST_SLICES + 1] = {0};
     for (int call = 1, count = 0; call < 100 && count <= BE_MOST_SLICES; call++)
-        if (be_slice_is_due(&learner, &choice, 0.1, 0.24))
+        if (be_slice_is_due(&learner, &choice, 0.1, 0.24, 1))
             due[count++] = call;
     assert_memory_equal(due, ((int[]){5, 10, 15, 0}), sizeof due);
+}
+
+/* Each call saves 9 s, and 5% of that is more than the 0.2 s that it takes. */
+static void slices_take_little_of_a_run_that_gains_much(void **state)
+{
+    (void)state;
+    static be_learner learner;
+    const double slice_seconds = 0.03;
+    double spent = 0;
+    for (int call = 1; call <= 100; call++) {
+        const be_choice choice = {.key = (uint64_t)call, .work = 1, .expected = {9.2}};
+        if (be_slice_is_due(&learner, &choice, 0.2, slice_seconds, 0.2 * call)) {
+            be_learn_slice(&learner, &choice, 0.001, slice_seconds);
+            spent += slice_seconds;
+        }
+        assert_true(spent > 0 && spent <= 0.02 * 0.2 * call + slice_seconds);
+    }
+    assert_true(spent > 0.35);
+}
+
+/* The BLAS does 1 TFLOP/s. */
+static void a_slice_is_short_whatever_the_shape(void **state)
+{
+    (void)state;
+    static const int64_t shapes[][3] = {{2048, 2048, 2048},    {8192, 8192, 8192},
+                                        {16384, 16384, 16384}, {30000, 30000, 30000},
+                                        {256, 200, 10000000},  {4000000, 300, 300},
+                                        {20000, 30000, 64}};
+    for (int i = 0; i < BE_COUNT(shapes); i++) {
+        const int64_t *sizes = shapes[i];
+        const be_gemm_args product = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
+        const double seconds = be_gemm_flops(&product) * 1e-12;
+        const be_slice slice = be_slice_of(&product, seconds);
+        assert_true(slice.m <= product.m && slice.n <= product.n && slice.k <= product.k);
+        const double flop_seconds = 2e-12 * (double)(slice.m * slice.n * slice.k);
+        assert_true(flop_seconds > 0.008 && flop_seconds < 0.02);
+        /* The allowance for packing is at most 64 columns in 256. */
+        const double allowance = slice.share * seconds / flop_seconds;
+        assert_true(allowance > 0.999 && allowance <= 1.25);
+    }
 }
 
 static void a_tiny_call_saves_what_was_last_found_of_it(void **state)
@@ -125,6 +165,8 @@ int main(void)
         cmocka_unit_test(a_disturbed_blas_flatters_nobody),
         cmocka_unit_test(the_best_slice_stands_for_a_call_until_two_are_timed),
         cmocka_unit_test(slices_are_few_and_paid_for),
+        cmocka_unit_test(slices_take_little_of_a_run_that_gains_much),
+        cmocka_unit_test(a_slice_is_short_whatever_the_shape),
         cmocka_unit_test(a_tiny_call_saves_what_was_last_found_of_it),
         cmocka_unit_test(only_tiny_calls_are_rehearsed_and_seldom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
