@@ -1,4 +1,5 @@
-/* A solver's check passes right results, and keeps wrong ones out of the program's memory. */
+/* A solver's check passes right results, and keeps wrong ones out of the program's memory. Only a
+ * GPU takes the large cases, and `--no-large` leaves them out there too. */
 #include "backend/cpu/arguments.h"
 #include "backend/cpu/kernels/kernels.h"
 #include "base/numbers.h"
@@ -13,6 +14,7 @@
 #include <math.h>
 
 static const be_resources one_thread = {1, .staging_threads = 1};
+static bool has_large;
 
 static be_status offload(const be_call *call, double *excess)
 {
@@ -49,7 +51,7 @@ static void right_results_pass(void **state)
     (void)state;
     const int64_t sizes[][3] = {{1, 1, 1},    {2, 3, 1},     {33, 31, 5},     {64, 64, 64},
                                 {65, 129, 2}, {300, 70, 66}, {515, 513, 130}, {2100, 2050, 3}};
-    for (int i = 0; i < BE_COUNT(sizes) - (sim ? 2 : 0); i++) {
+    for (int i = 0; i < BE_COUNT(sizes) - (has_large ? 0 : 2); i++) {
         be_case_spec spec = {.m = sizes[i][0], .n = sizes[i][1], .k = sizes[i][2]};
         for (int routine = 0; be_case_routine(routine, &spec); routine++) {
             spec.seed = (uint64_t)routine + 100 * (uint64_t)i;
@@ -66,8 +68,8 @@ static void right_results_pass(void **state)
 static void very_tall_results_pass(void **state)
 {
     (void)state;
-    must_pass((be_case_spec){BE_GEQRF, BE_DOUBLE, .m = 270000, .n = sim ? 2 : 70});
-    must_pass((be_case_spec){BE_GETRF, BE_FLOAT, .m = 270000, .n = sim ? 2 : 70});
+    must_pass((be_case_spec){BE_GEQRF, BE_DOUBLE, .m = 270000, .n = has_large ? 70 : 2});
+    must_pass((be_case_spec){BE_GETRF, BE_FLOAT, .m = 270000, .n = has_large ? 70 : 2});
     must_pass((be_case_spec){BE_ORGQR, BE_COMPLEX_FLOAT, .m = 9000, .n = 5, .k = 3});
 }
 
@@ -87,7 +89,7 @@ static void the_tolerance_of_eigenproblems_grows_as_right_errors_do(void **state
     assert_true(excess_of(4096, 1025) > 1);
     assert_true(excess_of(1400, 300) > 1);
     assert_true(excess_of(333, 100) > 1);
-    if (!sim)
+    if (has_large)
         must_pass((be_case_spec){BE_HEEVD, BE_COMPLEX_DOUBLE, .n = 4096});
 }
 
@@ -115,7 +117,7 @@ static void spoil_and_check(be_checker *checker)
 static void any_element_that_is_spoilt_is_seen(void **state)
 {
     (void)state;
-    const int64_t n = sim ? 12 : 203;
+    const int64_t n = has_large ? 203 : 12;
     be_case_spec spec = {.m = n + 5, .n = n, .k = n - 2};
     for (int routine = 0; be_case_routine(routine, &spec); routine++)
         for (spec.seed = 0; has_one_step(spec.routine) && spec.seed < 6; spec.seed++) {
@@ -266,11 +268,12 @@ static void eigenvectors_must_be_orthogonal(void **state)
     sim->settings.wrong = BE_SIM_RIGHT;
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     be_error error;
     if (open_gpu(CANDIDATE, &error) != BE_OK || gpu.backend->load_solver(&error) != BE_OK)
         return be_skip_without_gpu(!sim, error.message);
+    has_large = !sim && !(count > 1 && strcmp(arguments[1], "--no-large") == 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(right_results_pass),
         cmocka_unit_test(very_tall_results_pass),
