@@ -74,7 +74,9 @@ def gemm() -> Result:
     """
     start = ["--rewrite", *START_GPU]
     shapes = [square(n) for n in (16384, 8192, 4096, 2048, 1024, 512)]
-    ours = time_products(under(), [*start, "--warm=0.3", "--seconds=0.6", *shapes])
+    # The largest needs longer, for its median to be that of several calls.
+    words = ["--warm=0.3", "--seconds=1.5", shapes[0], "--seconds=0.6", *shapes[1:]]
+    ours = time_products(under(), [*start, *words])
     cpu = time_products([], ["--rewrite", *shapes[1:]])
     nvblas = {}
     for tile, pinned in (2048, False), (2048, True), (4096, True), (8192, True), (16384, True):

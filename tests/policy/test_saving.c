@@ -100,10 +100,9 @@ static void slices_take_little_of_a_run_that_gains_much(void **state)
 static void a_slice_is_short_whatever_the_shape(void **state)
 {
     (void)state;
-    static const int64_t shapes[][3] = {{2048, 2048, 2048},    {8192, 8192, 8192},
-                                        {16384, 16384, 16384}, {30000, 30000, 30000},
-                                        {256, 200, 10000000},  {4000000, 300, 300},
-                                        {20000, 30000, 64}};
+    static const int64_t shapes[][3] = {
+        {2048, 2048, 2048},   {8192, 8192, 8192},  {16384, 16384, 16384}, {30000, 30000, 30000},
+        {256, 200, 10000000}, {4000000, 300, 300}, {20000, 30000, 64}};
     for (int i = 0; i < BE_COUNT(shapes); i++) {
         const int64_t *sizes = shapes[i];
         const be_gemm_args product = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
