@@ -5,9 +5,14 @@
 #include <math.h>
 #include <stdbool.h>
 
-static int64_t cut(int64_t size, double share, int64_t step)
+/* Shortens one size to a multiple of `step`, as far as the wanted share allows. The time is taken
+ * to grow in proportion to that size plus `offset`. */
+static void cut(be_slice *slice, int64_t *size, double wanted_share, int64_t step, int64_t offset)
 {
-    return be_min(be_round_up((int64_t)(fmin(share, 1) * (double)size) + 1, step), size);
+    const int64_t whole = *size;
+    const double fraction = fmin(wanted_share / slice->share, 1);
+    *size = be_min(be_round_up((int64_t)(fraction * (double)whole) + 1, step), whole);
+    slice->share *= (double)(*size + offset) / (double)(whole + offset);
 }
 
 /* A BLAS packs the whole of the other operand for each slice. On 16 threads that takes as long as
@@ -15,15 +20,14 @@ static int64_t cut(int64_t size, double share, int64_t step)
  * through k in panels of a few hundred, each of which takes the same time. */
 be_slice be_slice_of(const be_gemm_args *product, double seconds)
 {
-    const double wanted_share = BE_SLICE_SECONDS / seconds;
-    const double packing_columns = 64;
-    const bool by_columns = product->n >= product->m;
-    const int64_t total = by_columns ? product->n : product->m;
-    const int64_t width = cut(total, wanted_share, 256);
-    const double share = ((double)width + packing_columns) / ((double)total + packing_columns);
-    const int64_t depth = cut(product->k, wanted_share / share, 1024);
-    return (be_slice){by_columns ? product->m : width, by_columns ? width : product->n, depth,
-                      share * (double)depth / (double)product->k};
+    const double share = BE_SLICE_SECONDS / seconds;
+    const int64_t packing_columns = 64;
+    be_slice slice = {product->m, product->n, product->k, 1};
+    const bool is_wide = slice.n >= slice.m;
+    cut(&slice, is_wide ? &slice.n : &slice.m, share, 256, packing_columns);
+    cut(&slice, &slice.k, share, 1024, 0);
+    cut(&slice, is_wide ? &slice.m : &slice.n, share, 1024, packing_columns);
+    return slice;
 }
 
 void be_baseline_add_part(be_baseline *baseline, double work, double seconds)

@@ -96,7 +96,19 @@ static void slices_take_little_of_a_run_that_gains_much(void **state)
     assert_true(spent > 0.35);
 }
 
-/* The BLAS does 1 TFLOP/s. */
+static void assert_short_slice(const int64_t sizes[3], double flops_per_second)
+{
+    const be_gemm_args product = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
+    const double seconds = be_gemm_flops(&product) / flops_per_second;
+    const be_slice slice = be_slice_of(&product, seconds);
+    assert_true(slice.m <= product.m && slice.n <= product.n && slice.k <= product.k);
+    const double flop_seconds = 2 * (double)(slice.m * slice.n * slice.k) / flops_per_second;
+    assert_true(flop_seconds > 0.007 && flop_seconds < 0.02);
+    /* The allowance for packing is at most 64 in 256 on one side, and 64 in 1024 on the other. */
+    const double allowance = slice.share * seconds / flop_seconds;
+    assert_true(allowance > 0.999 && allowance < 1.33);
+}
+
 static void a_slice_is_short_whatever_the_shape(void **state)
 {
     (void)state;
@@ -104,16 +116,8 @@ static void a_slice_is_short_whatever_the_shape(void **state)
         {2048, 2048, 2048},   {8192, 8192, 8192},  {16384, 16384, 16384}, {30000, 30000, 30000},
         {256, 200, 10000000}, {4000000, 300, 300}, {20000, 30000, 64}};
     for (int i = 0; i < BE_COUNT(shapes); i++) {
-        const int64_t *sizes = shapes[i];
-        const be_gemm_args product = be_gemm_plain(BE_DOUBLE, sizes[0], sizes[1], sizes[2]);
-        const double seconds = be_gemm_flops(&product) * 1e-12;
-        const be_slice slice = be_slice_of(&product, seconds);
-        assert_true(slice.m <= product.m && slice.n <= product.n && slice.k <= product.k);
-        const double flop_seconds = 2e-12 * (double)(slice.m * slice.n * slice.k);
-        assert_true(flop_seconds > 0.008 && flop_seconds < 0.02);
-        /* The allowance for packing is at most 64 columns in 256. */
-        const double allowance = slice.share * seconds / flop_seconds;
-        assert_true(allowance > 0.999 && allowance <= 1.25);
+        assert_short_slice(shapes[i], 1e12);
+        assert_short_slice(shapes[i], 5e10);
     }
 }
 
