@@ -1,5 +1,5 @@
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
-be_layer(be_backend plugin.c cpu/arguments.c cpu/blas.c cpu/copy.c cpu/small.c
+be_layer(be_backend plugin.c cpu/arguments.c cpu/blas.c cpu/copy.c cpu/small.c cpu/spelling.c
          cpu/small_plan.c cpu/small_syrk.c cpu/stack.c cpu/transpose.c worker/address.c
          worker/join.c worker/link.c worker/protocol.c ${kernels} USES be_routines)
 set_source_files_properties(cpu/copy.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -3,17 +3,8 @@
 #include "base/floats.h"
 
 #include <errno.h>
-#include <string.h>
 
 be_binding be_bindings[BE_ENTRY_SLOTS][BE_NETLIB_COUNT][BE_TYPE_COUNT][2];
-
-be_name be_spell(const be_spelling *spelling, be_routine routine, be_type type)
-{
-    be_name name;
-    char *end = stpcpy(stpcpy(name.text, spelling->vendor), spelling->cblas ? "cblas_" : "");
-    stpcpy(stpcpy(end, be_routine_name(routine, type).text), spelling->suffix);
-    return name;
-}
 
 /* Threads may race here. None waits for another, which could be waiting for the loader's lock. */
 static be_dispatcher *dispatcher_of(be_library *library)
@@ -36,8 +27,7 @@ static void complete(be_binding *binding)
     const be_spelling *spelling = binding->spelling;
     const be_scope *scope = &binding->library->scope;
     be_dispatcher *dispatcher = dispatcher_of(binding->library);
-    const be_integer_width width =
-        spelling->is_ilp64 ? BE_ILP64 : be_blas_width(scope, spelling->vendor);
+    const be_integer_width width = be_blas_width(scope, spelling);
     be_procedure *gemm =
         be_find_in_scope(scope, be_spell(spelling, BE_GEMM, binding->callee.type).text);
     const be_substitute *other = be_substitute_for(binding->callee.routine);

@@ -3,6 +3,7 @@
 #ifndef BE_INTERPOSE_BINDING_H
 #define BE_INTERPOSE_BINDING_H
 
+#include "backend/cpu/spelling.h"
 #include "dispatch/program_call.h"
 
 /* X(slot, ...) for each entry point of a routine. Further libraries that define it run plain. */
@@ -12,13 +13,6 @@ enum { BE_ENTRY_SLOTS = 12 };
     BE_FOUR_SLOTS(X, 4, 5, 6, 7, __VA_ARGS__) BE_FOUR_SLOTS(X, 8, 9, 10, 11, __VA_ARGS__)
 #define BE_FOUR_SLOTS(X, a, b, c, d, ...)                                                          \
     X(a, __VA_ARGS__) X(b, __VA_ARGS__) X(c, __VA_ARGS__) X(d, __VA_ARGS__)
-
-/* How libraries spell a routine's name. */
-typedef struct {
-    const char *vendor, *suffix;
-    bool cblas;
-    bool is_ilp64; /* whether the name itself promises that */
-} be_spelling;
 
 /* A loaded library that defines served routines. */
 typedef struct {
@@ -47,8 +41,6 @@ be_binding be_bindings[BE_ENTRY_SLOTS][BE_NETLIB_COUNT][BE_TYPE_COUNT][2];
 
 /* The entry points that use them. What does not exist is NULL. */
 extern be_procedure *const be_entries[BE_NETLIB_COUNT][BE_TYPE_COUNT][2][BE_ENTRY_SLOTS];
-
-be_name be_spell(const be_spelling *spelling, be_routine routine, be_type type);
 
 /* NULL before the first call. */
 BE_ALWAYS_INLINE be_dispatcher *be_dispatcher_of(be_binding *binding)

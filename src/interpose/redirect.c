@@ -5,26 +5,13 @@
 
 #include <string.h>
 
-/* The suffix 64_ and the prefix scipy_ are those of NumPy's and SciPy's wheels, and of Julia.
- * _64 is MKL's. */
-static const be_spelling spellings[] = {{"", "_", .cblas = false},
-                                        {"", "_64_", .is_ilp64 = true},
-                                        {"", "_64", .is_ilp64 = true},
-                                        {"scipy_", "_", .cblas = false},
-                                        {"scipy_", "_64_", .is_ilp64 = true},
-                                        {"", "", .cblas = true},
-                                        {"", "64_", .cblas = true, .is_ilp64 = true},
-                                        {"", "_64", .cblas = true, .is_ilp64 = true},
-                                        {"scipy_", "", .cblas = true},
-                                        {"scipy_", "64_", .cblas = true, .is_ilp64 = true}};
-
 typedef struct {
     be_name name;
     uint32_t hash;
     uint8_t routine, type, spelling;
 } served_name;
 
-static served_name names[BE_NETLIB_COUNT * BE_TYPE_COUNT * BE_COUNT(spellings)];
+static served_name names[BE_NETLIB_COUNT * BE_TYPE_COUNT * BE_SPELLING_COUNT];
 static int name_count;
 static be_library libraries[4 * BE_ENTRY_SLOTS];
 
@@ -34,25 +21,25 @@ static uint8_t filter[(1 << FILTER_BITS) / 8];
 
 static be_procedure *const *entries_of(const served_name *served)
 {
-    return be_entries[served->routine][served->type][spellings[served->spelling].cblas];
+    return be_entries[served->routine][served->type][be_spellings[served->spelling].cblas];
 }
 
 static be_binding *binding_of(const served_name *served, int slot)
 {
-    return &be_bindings[slot][served->routine][served->type][spellings[served->spelling].cblas];
+    return &be_bindings[slot][served->routine][served->type][be_spellings[served->spelling].cblas];
 }
 
 static void list_names(void)
 {
     for (int routine = 0; routine < BE_NETLIB_COUNT; routine++)
         for (int type = 0; type < BE_TYPE_COUNT; type++)
-            for (int spelling = 0; spelling < BE_COUNT(spellings); spelling++) {
+            for (int spelling = 0; spelling < BE_SPELLING_COUNT; spelling++) {
                 served_name served = {.routine = (uint8_t)routine,
                                       .type = (uint8_t)type,
                                       .spelling = (uint8_t)spelling};
                 if (!entries_of(&served)[0])
                     continue;
-                served.name = be_spell(&spellings[spelling], served.routine, served.type);
+                served.name = be_spell(&be_spellings[spelling], served.routine, served.type);
                 served.hash = be_gnu_hash(served.name.text);
                 names[name_count++] = served;
             }
@@ -66,7 +53,7 @@ static bool redirect(be_patcher *patcher, be_library *library, const served_name
         slot++;
     if (slot == BE_ENTRY_SLOTS || !be_open_for_writing(patcher, &symbol->st_value, 16))
         return false;
-    const be_spelling *spelling = &spellings[served->spelling];
+    const be_spelling *spelling = &be_spellings[served->spelling];
     be_procedure *real = be_real_function(patcher->object, symbol);
     be_binding *binding = binding_of(served, slot);
     binding->callee = (be_callee){real, served->routine, served->type, .cblas = spelling->cblas};
@@ -125,7 +112,7 @@ static be_procedure *entry_for(const char *name, uintptr_t real)
             continue;
         for (int slot = 0; slot < BE_ENTRY_SLOTS; slot++) {
             const be_binding *binding = binding_of(served, slot);
-            if (binding->library && binding->spelling == &spellings[served->spelling] &&
+            if (binding->library && binding->spelling == &be_spellings[served->spelling] &&
                 (uintptr_t)binding->callee.function == real)
                 return binding->entry;
         }

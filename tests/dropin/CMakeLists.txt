@@ -61,6 +61,7 @@ dropin_toy_blas(ilp64 64 "" _ "")
 target_link_options(toy_ilp64 PRIVATE LINKER:--hash-style=sysv)
 dropin_toy_blas(suffixed 64 "" _64_ 64_)
 dropin_toy_blas(index64 64 "" _64_ _64)
+dropin_toy_blas(mkl64 64 "" _64 _64)
 dropin_toy_blas(scipy 32 scipy_ _ "")
 dropin_toy_blas(scipy64 64 scipy_ _64_ 64_)
 

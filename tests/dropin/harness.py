@@ -54,6 +54,10 @@ def library_of_wheel(name):
     return path
 
 
+def toy(name):
+    return HELPERS / f"libtoy_{name}.so"
+
+
 def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 

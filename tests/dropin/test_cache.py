@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import NETLIB, REFERENCE_BLAS, library_of_wheel, sanitizer_runtime, steps
+from harness import NETLIB, REFERENCE_BLAS, library_of_wheel, sanitizer_runtime, steps, toy
 
 WORK = steps("multiply 8 10 multiply 200 2")
 KINDS = ["machine", "blas"]
@@ -213,6 +213,12 @@ def test_calibrate_keeps_each_blas_apart(machine):
 def test_calibrate_times_the_routines_of_a_blas_with_renamed_symbols(fresh, wheel):
     fresh.command("calibrate", "--quick", "--blas", library_of_wheel(wheel))
     assert json.loads(fresh.profile_path("blas").read_text())["blas"]["routines"]
+
+
+@pytest.mark.long
+def test_calibrate_takes_a_blas_that_has_only_mkls_ilp64_names(fresh):
+    fresh.command("calibrate", "--quick", "--blas", toy("mkl64"))
+    assert "libtoy_mkl64.so" in fresh.profile_path("blas").read_text()
 
 
 def test_info_describes_without_calibrating(fresh):

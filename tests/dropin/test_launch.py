@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from harness import BUILD, HANG_SECONDS, HELPERS, steps
+from harness import BUILD, HANG_SECONDS, steps, toy
 
 BREAKEVEN = BUILD / "bin/breakeven"
 WAITS_FOR_A_SIGNAL = """
@@ -147,7 +147,7 @@ def test_a_driver_without_a_toolkit_is_explained(calibrated):
     machine = calibrated("native")
     machine.build = copy_of_build(machine.folder / "build")
     (machine.build / "lib/libbreakeven_cuda.so").unlink(missing_ok=True)
-    shutil.copy(HELPERS / "libtoy_scipy.so", machine.folder / "libcuda.so.1")
+    shutil.copy(toy("scipy"), machine.folder / "libcuda.so.1")
     env = {"LD_LIBRARY_PATH": machine.folder}
     advice = "apt-get install nvidia-cuda-toolkit"
 

@@ -15,6 +15,7 @@ from harness import (
     sanitizer_runtime,
     steps,
     through_ctypes,
+    toy,
 )
 
 
@@ -56,26 +57,26 @@ def as_plain(machine, *arguments, **options):
 
 @pytest.mark.parametrize("library", ["lp64", "suffixed"])
 def test_only_the_programs_own_names_exist(machine, library):
-    assert "True" in as_plain(machine, "names", HELPERS / f"libtoy_{library}.so").stdout
+    assert "True" in as_plain(machine, "names", toy(library)).stdout
 
 
 @pytest.mark.parametrize("binding", ["now", "lazy", "deep"])
 def test_the_loader_chooses_among_libraries(calibrated, binding):
     if binding == "deep" and sanitizer_runtime():
         pytest.skip("the sanitizers refuse RTLD_DEEPBIND")
-    libraries = [HELPERS / "libtoy_lp64.so", HELPERS / "libcaller_toy_ilp64.so"]
+    libraries = [toy("lp64"), HELPERS / "libcaller_toy_ilp64.so"]
     outcome = as_plain(calibrated("cpu"), "global_first", *libraries, binding)
     assert outcome.stdout.endswith("0, 5)\n" if binding == "deep" else "5, 0)\n")
     assert outcome.counts() == {"dgemm": 5}
 
 
 def test_an_unloaded_library_is_forgotten(calibrated):
-    libraries = [HELPERS / f"libtoy_{width}.so" for width in ("lp64", "ilp64")]
+    libraries = [toy(width) for width in ("lp64", "ilp64")]
     assert as_plain(calibrated("cpu"), "reloaded", *libraries).counts() == {"dgemm": 40}
 
 
 def test_libraries_beyond_the_twelfth_run_plain(calibrated):
-    outcome = as_plain(calibrated("cpu"), "many", HELPERS / "libtoy_lp64.so", 14)
+    outcome = as_plain(calibrated("cpu"), "many", toy("lp64"), 14)
     assert outcome.counts() == {"dgemm": 12}
 
 

@@ -1,12 +1,8 @@
 """Seeded random products through every exported name, against extended precision."""
 
-from harness import HELPERS, NETLIB
+from harness import NETLIB, toy
 
 PLAIN = "?gemm_ cblas_?gemm"
-
-
-def toy(name):
-    return HELPERS / f"libtoy_{name}.so"
 
 
 def test_every_name_with_lp64_plain_names(routed):
@@ -21,7 +17,12 @@ def test_every_name_with_lp64_plain_names(routed):
 
 def test_every_name_with_ilp64_plain_names(routed):
     ilp64 = toy("ilp64") if routed.is_cuda else "libopenblas64.so.0"
-    routed.run_ctypes("names", ilp64, 64, PLAIN, toy("index64"), 64, "?gemm_64_ cblas_?gemm_64")
+    routed.run_ctypes(
+        "names",
+        *(ilp64, 64, PLAIN),
+        *(toy("index64"), 64, "?gemm_64_ cblas_?gemm_64"),
+        *(toy("mkl64"), 64, "?gemm_64"),
+    )
 
 
 def test_reference_cblas_is_counted_once(forced):

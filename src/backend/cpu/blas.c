@@ -49,28 +49,33 @@ static be_procedure *find_spelled(const be_scope *library, const char *vendor, c
     return be_find_in_scope(library, name);
 }
 
-/* Some builds rename their symbols. Returns the affixes with which the library has `stem`, or none
- * if it lacks the name. */
-static be_affixes affixes_of(const be_scope *library, const char *stem)
-{
-    static const be_affixes known[] = {{"", ""}, {"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
-    for (int i = 0; i < BE_COUNT(known); i++)
-        if (find_spelled(library, known[i].vendor, stem, known[i].suffix))
-            return known[i];
-    return known[0];
-}
-
+/* A library's own functions, such as openblas_get_config, are renamed as its CBLAS names are. */
 static be_procedure *find_renamed(const be_scope *library, const char *stem)
 {
-    const be_affixes affixes = affixes_of(library, stem);
-    return find_spelled(library, affixes.vendor, stem, affixes.suffix);
+    be_procedure *function = NULL;
+    for (int i = 0; i < BE_SPELLING_COUNT && !function; i++)
+        if (be_spellings[i].cblas)
+            function = find_spelled(library, be_spellings[i].vendor, stem, be_spellings[i].suffix);
+    return function;
+}
+
+/* That of its DGEMM, or the plain one if it has no DGEMM. */
+static const be_spelling *fortran_spelling_of(const be_scope *library)
+{
+    for (const be_spelling *each = be_spellings; each < be_spellings + BE_SPELLING_COUNT; each++)
+        if (!each->cblas && be_find_in_scope(library, be_spell(each, BE_GEMM, BE_DOUBLE).text))
+            return each;
+    return be_spellings;
 }
 
 /* IDAMAX gets a length that is 3 in its low half and negative as a whole. It then finds the last
  * of three elements, or, with no error, nothing. A LAPACK that names no BLAS shows its width in how
  * much of an integer ILAVER writes. */
-be_integer_width be_blas_width(const be_scope *library, const char *vendor)
+be_integer_width be_blas_width(const be_scope *library, const be_spelling *spelling)
 {
+    if (spelling->is_ilp64)
+        return BE_ILP64;
+    const char *vendor = spelling->vendor;
     const int64_t length = 3 - (INT64_C(1) << 32);
     const int64_t stride = 1;
     const double values[3] = {1, 2, 3};
@@ -154,18 +159,18 @@ be_status be_blas_open(const char *name, be_blas *blas, be_error *error)
         return BE_FAIL(error, BE_ERROR_INPUT, "cannot load the BLAS: %s", dlerror());
     be_scope library;
     be_scope_of(handle, &library);
+    blas->spelling = fortran_spelling_of(&library);
     for (be_type type = 0; type < BE_TYPE_COUNT; type++) {
-        const char *stem = be_routines[BE_GEMM].symbols[type];
-        blas->gemm[type] = (be_blas_gemm){.function = find_renamed(&library, stem)};
+        const be_name symbol = be_spell(blas->spelling, BE_GEMM, type);
+        blas->gemm[type] = (be_blas_gemm){.function = be_find_in_scope(&library, symbol.text)};
         if (!blas->gemm[type].function) {
             dlclose(handle);
             return BE_FAIL(error, BE_ERROR_INPUT, "%s is not a BLAS: it has no %s",
-                           name ? name : "libblas.so.3", stem);
+                           name ? name : "libblas.so.3", symbol.text);
         }
     }
     be_blas_inspect(&library, &blas->info);
-    blas->affixes = affixes_of(&library, "dgemm_");
-    blas->width = *blas->affixes.suffix ? BE_ILP64 : be_blas_width(&library, blas->affixes.vendor);
+    blas->width = be_blas_width(&library, blas->spelling);
     blas->handle = handle;
     return BE_OK;
 }
@@ -174,8 +179,8 @@ be_callee be_blas_callee(const be_blas *blas, be_routine routine, be_type type)
 {
     be_scope library;
     be_scope_of(blas->handle, &library);
-    be_procedure *function = find_spelled(&library, blas->affixes.vendor,
-                                          be_routines[routine].symbols[type], blas->affixes.suffix);
+    be_procedure *function =
+        be_find_in_scope(&library, be_spell(blas->spelling, routine, type).text);
     return (be_callee){blas->width == BE_UNKNOWN_WIDTH ? NULL : function, routine, type,
                        .is_ilp64 = blas->width == BE_ILP64};
 }

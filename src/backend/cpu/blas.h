@@ -2,6 +2,7 @@
 #ifndef BE_BACKEND_CPU_BLAS_H
 #define BE_BACKEND_CPU_BLAS_H
 
+#include "backend/cpu/spelling.h"
 #include "base/elf.h"
 #include "base/error.h"
 #include "routines/gemm_args.h"
@@ -41,22 +42,16 @@ typedef struct {
 /* These two call into the library, whose constructors must have run. */
 void be_blas_inspect(const be_scope *library, be_blas_info *info);
 
-/* Of the names that begin with `vendor` and have no suffix. */
 typedef enum { BE_UNKNOWN_WIDTH, BE_LP64, BE_ILP64 } be_integer_width;
-be_integer_width be_blas_width(const be_scope *library, const char *vendor);
+be_integer_width be_blas_width(const be_scope *library, const be_spelling *spelling);
 
 /* dlsym for a function, but never the drop-in's entry point in its place. */
 be_procedure *be_find_real(void *handle, const char *name);
 
-/* What a build puts around Fortran's names. A suffix marks ILP64. */
-typedef struct {
-    const char *vendor, *suffix;
-} be_affixes;
-
 typedef struct {
     be_blas_gemm gemm[BE_TYPE_COUNT];
     be_blas_info info;
-    be_affixes affixes;
+    const be_spelling *spelling; /* of its Fortran names */
     be_integer_width width;
     void *handle; /* from dlopen */
 } be_blas;
