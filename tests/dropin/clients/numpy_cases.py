@@ -118,15 +118,16 @@ def stacks():
                 yield f"matmul into {case}", np.matmul, a, b, lay(random(dtype, 21, m, n))
         a = random(dtype, 40, 5, 3)
         yield f"symmetry {dtype}", lambda c: c - c.swapaxes(1, 2), a @ a.swapaxes(1, 2)
-    for dtype, n in ("d", 4), ("D", 4), ("d", 9):
+    for dtype, n in ("d", 4), ("D", 4), ("d", 8), ("d", 9):
         sound = definite(dtype, 30, n, n)
         for name, a in spoilt(sound):
             for function in linalg.inv, linalg.det, linalg.slogdet, linalg.cholesky:
                 yield f"{function.__name__} {name} {dtype} {n}", function, a
             yield f"quiet inv {name} {dtype} {n}", linalg._umath_linalg.inv, a
             yield f"solve for {name} {dtype} {n}", linalg.solve, sound, a
-            # Whether a complex infinity turns into NaN depends on the BLAS's kernel.
-            if dtype == "d" or name not in ("huge", "infinite"):
+            # Whether a complex infinity turns into NaN depends on the BLAS's kernel. So does the
+            # warning for a real one, unless a row fills the lanes of an AVX-512 vector.
+            if (dtype == "d" or name != "huge") and (n == 8 or name != "infinite"):
                 yield f"matmul {name} {dtype} {n}", np.matmul, a, a.copy()
                 yield f"strict matmul {name} {dtype} {n}", raising(np.matmul), a, a.copy()
         yield f"inv in place {dtype} {n}", in_place(linalg._umath_linalg.inv), sound.copy()

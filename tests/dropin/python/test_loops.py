@@ -28,6 +28,16 @@ assert np.allclose(product(q, r), a)
 assert np.allclose(product(factor, factor.T), product(a, a.T))
 assert np.allclose(product(np.linalg.inv(a), a), np.eye(150))
 """
+INFINITE_PRODUCTS = """
+import numpy as np
+np.seterr(all="raise")
+for n in range(2, 10):
+    a = np.ones((30, n, n))
+    a[-1, 0, 0] = np.inf
+    expected = np.full(a.shape, float(n))
+    expected[-1, 0, :] = expected[-1, :, 0] = np.inf
+    assert np.array_equal(a @ a.copy(), expected)
+"""
 
 
 def counts_of_factoring(outcome):
@@ -66,6 +76,12 @@ def test_stacks(machine):
     assert "numpy_note" not in ran.report
     for routine in "dgesv", "dgetrf", "dpotrf", "dgemm":
         assert ran.counts(route="small")[routine] > 30000
+
+
+def test_an_infinity_in_a_stack_is_no_invalid_operation(calibrated):
+    """OpenBLAS's AVX-512 kernels report one, as they multiply it by the zeros of idle lanes."""
+    outcome = calibrated("small").run([sys.executable, "-c", INFINITE_PRODUCTS])
+    assert outcome.counts(route="small") == {"dgemm": 8 * 30}
 
 
 @pytest.mark.threads
