@@ -56,7 +56,10 @@ def test_each_program_is_seen_and_gives_its_plain_results_as_does_its_port(calib
     for name in names:
         assert min(result["rows"][name]["peak_bytes"].values()) > 1 << 20
         account = json.loads((machine.folder / f"results/accounts/{name}.1.json").read_text())
-        assert 0 < result["rows"][name]["blas_share"][0] < 1
+        (share,) = result["rows"][name]["blas_share"]
+        # Sampled times that run high are cut to the wall time.
+        is_sampled = any(row["sampled"] for row in account["calls"])
+        assert 0 < share < 1 or (is_sampled and share == pytest.approx(1))
         costliest = max(account["calls"], key=lambda row: row["seconds"])
         assert costliest["routine"] in output.partition(f"\n{name} ")[2].splitlines()[2]
     if not sanitizer_runtime():
