@@ -65,7 +65,7 @@ static int calibrate_if_due(const request *wanted)
 static int calibrate(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"quick", QUICK, NULL, 0, "Take under 10 s, in place of about 30", 0},
+        {"quick", QUICK, NULL, 0, "Take under 10 s, in place of up to a minute", 0},
         {"blas", BLAS, "LIB", 0, "Measure this BLAS library, not the system's", 0},
         {"export", EXPORT, "FILE", 0, "Also write a copy for 'explain --profile'", 0},
         {"if-due", IF_DUE, NULL, 0, "Do only what 'run' would do before it starts a program", 0},
