@@ -85,7 +85,7 @@ def speed_page(run: Run, hosts: list[Record]) -> str:
         return function(run[stage].result) if stage in run else ""
 
     texts = {name: text_of(name) for name in [*TABLES, *FURTHER_TABLES]}
-    texts |= {"origin": origin(run), "hosts": host_variation(hosts)}
+    texts |= {"origin": origin(run), "hosts": host_variation(hosts, run.get("gemm"))}
     sections = re.split(r"(?m)^(?=## )", TEMPLATE.read_text())
     page = "".join(part for part in sections if all(map(texts.__getitem__, NAME.findall(part))))
     return NAME.sub(lambda match: texts[match[1]], page).rstrip() + "\n"
@@ -98,7 +98,8 @@ def readme(text: str, run: Run) -> str:
         source = f"These figures come from one run ({machine})."
     else:
         source = f"These figures come from several runs. The programs' machine was: {machine}."
-    figures += f"\n\n{source} [Speed](docs/speed.md) has the method and more figures.\n"
+    figures += f"\n\n{source} [Speed](docs/speed.md) has the method and more figures, "
+    figures += "and says how much hosts vary.\n"
     text, count = README_FIGURES.subn(lambda _: figures, text)
     if count != 1:
         raise SystemExit("README.md must mark one place for its figures")

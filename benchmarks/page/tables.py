@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from statistics import geometric_mean, median, quantiles
+from statistics import geometric_mean, median, median_low, quantiles
 from typing import Any
 
 from records import Record
@@ -141,13 +141,15 @@ def worker(result: Any) -> str:
                 median(run["seconds"] for run in loop[way]) for way in ("plain", "breakeven")
             )
             label = f"{loop['calls']:,} calls of `{routine}`, matrix {state}"
-            rows.append([label, *map(duration, seconds), times(loop["ratio"])])
+            on_gpu = median_low(run["on_gpu"] for run in loop["breakeven"])
+            rows.append([label, *map(duration, seconds), times(loop["ratio"]), f"{on_gpu:,}"])
     first, short = result["first_call"], result["short"]["a short script"]
-    return table(["Loop", *PAIR], rows) + (
+    added = short["added_seconds"]
+    return table(["Loop", *PAIR, "Calls on the GPU"], rows) + (
         f"\n\nA process's first product takes {times(first['matmul']['ratio'])} the time of a "
-        f"later one, and its first solve {times(first['solve']['ratio'])}. To a NumPy "
-        f"script of {duration(median(short['plain']), 2)}, `run` adds "
-        f"{duration(short['added_seconds'], 2)}."
+        f"later one, and its first solve {times(first['solve']['ratio'])}. A NumPy "
+        f"script of {duration(median(short['plain']), 2)} takes {duration(abs(added), 2)} "
+        f"{'less' if added < 0 else 'more'} under `run`."
     )
 
 
@@ -322,17 +324,32 @@ TABLES: dict[str, Callable[[Any], str]] = {
 FURTHER_TABLES = {"predictions": ("programs", predictions)}
 
 
-def host_variation(records: list[Record]) -> str:
+def host_variation(records: list[Record], own: Record | None) -> str:
+    """`own` is the run's stage `gemm`, which shows where its host stands beside those two."""
+
+    def seconds_at_8192(record: Record) -> tuple[float, float]:
+        return record.result["cpu"][square(8192)], record.result["breakeven"][square(8192)]
+
     def widest(way: str) -> str:
         one, other = (record.result[way] for record in records)
         return times(max(max(one[name] / other[name], other[name] / one[name]) for name in one))
 
-    return (
+    text = (
         "**Hosts vary.** A rented GPU machine is a slice of a shared server, and its neighbours "
         "set the speed of its memory and cores. On two hosts of the same kind at the same commit "
         f"([two_hosts.jsonl](results/two_hosts.jsonl)), DGEMM's time differed by up to "
         f"{widest('cpu')} with OpenBLAS, and by up to {widest('breakeven')} under breakeven. So "
         "every table has its own baseline, which was measured on the same host."
+    )
+    if own is None:
+        return text
+    fast, slow, here = (
+        f"{duration(before)} (speed-up {times(before / after)})"
+        for before, after in [*sorted(map(seconds_at_8192, records)), seconds_at_8192(own)]
+    )
+    return (
+        f"{text} At n = 8192, OpenBLAS took {fast} on the faster of the two hosts, {slow} on the "
+        f"slower, and {here} in this run."
     )
 
 

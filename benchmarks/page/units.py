@@ -27,7 +27,7 @@ def times(ratio: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}".replace("-", "−")
+    return f"{round(100 * share)}%".replace("-", "−")
 
 
 def pair(before: float, after: float) -> list[str]:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import figures
 import pytest
-from page.units import duration, number, times
+from page.tables import host_variation
+from page.units import duration, number, percent, times
 from records import read_records
 
 ROOT = figures.ROOT
@@ -91,6 +92,17 @@ def test_predictions_stand_beside_the_measured_times(publish):
     assert "| `cpu` | 2 | 30% | 50% | 0% |" in text
 
 
+def test_the_runs_host_is_set_beside_the_other_two():
+    def host(plain, ours):
+        name = "d:8192x8192x8192"
+        return record("gemm", {"cpu": {name: plain}, "breakeven": {name: ours}})
+
+    text = host_variation([host(3.0, 0.1), host(1.0, 0.05)], host(2.0, 0.08))
+    assert "up to 3.00× with OpenBLAS, and by up to 2.00× under breakeven" in text
+    assert "1.00 s (speed-up 20.0×) on the faster" in text
+    assert "2.00 s (speed-up 25.0×) in this run" in text
+
+
 @pytest.mark.parametrize("origin", [{"commit": "def5678"}, {"host": "second"}])
 def test_the_page_says_when_it_mixes_runs(publish, origin):
     assert "2 different runs" in publish([programs(), routines(**origin)])
@@ -120,5 +132,6 @@ def test_numbers():
     assert [number(x) for x in (37590, 9.996, 0.07868, 0)] == ["37,600", "10.0", "0.0787", "0"]
     assert [times(x) for x in (0.992, 0.998, 23.44)] == ["0.99×", "1.00×", "23.4×"]
     assert duration(-0.0039, 2) == "−3.9 ms"
+    assert [percent(x) for x in (-0.001, -0.096, 0.156)] == ["0%", "−10%", "16%"]
     with pytest.raises(ValueError, match="nan"):
         number(float("nan"))
