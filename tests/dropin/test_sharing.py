@@ -1,5 +1,6 @@
 """Threads, forks, faults and long runs, with the routines other than GEMM."""
 
+import itertools
 import re
 import sys
 import time
@@ -9,6 +10,7 @@ import pytest
 from harness import BUILD, ONE_BLAS_THREAD, ROUTINES, sanitizer_runtime
 
 SMALL = "--largest=12"
+LONGEST_START_SECONDS = 20
 
 
 def resident_bytes(pid):
@@ -23,10 +25,14 @@ def test_16_threads(routed):
 
 @pytest.mark.threads
 def test_16_threads_compete_for_the_start_and_the_gpu(eager):
+    """Beside other tests, a real GPU takes seconds to start, and a round takes milliseconds. So the
+    program gets more rounds until it outlasts the start."""
     flags = ["--threads=16", "--least=130", "--largest=140", "--only=s@(syrk|trsm|getrf|potrs)"]
-    # Beside other tests, a real GPU may take longer to start than a short program runs.
-    runs = (eager.run_routines(*flags, f"--rounds={n}", env=ONE_BLAS_THREAD) for n in (3, 30, 150))
-    assert any("gpu" in outcome.routes for outcome in runs)
+    for power in itertools.count(1):
+        outcome = eager.run_routines(*flags, f"--rounds={3**power}", env=ONE_BLAS_THREAD)
+        if "gpu" in outcome.routes or outcome.report["wall_seconds"] > LONGEST_START_SECONDS:
+            break
+    assert "gpu" in outcome.routes, outcome.counts("reason")
 
 
 @pytest.mark.skipif(bool(sanitizer_runtime()), reason="fork may copy a lock of ASan's allocator")
