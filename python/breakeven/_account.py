@@ -77,6 +77,10 @@ class Account(dict[str, Any]):
         for row in recent["calls"]:
             row["seconds"] = max(row["seconds"], 0.0)
         recent["blas_seconds"] = max(recent["blas_seconds"], 0.0)
+        if self.get("oversubscribed") or earlier.get("oversubscribed"):
+            recent.update(oversubscribed=True, overhead_seconds=0.0)
+            for entry in recent, *recent["calls"]:
+                entry.update({key: 0.0 for key in entry if key.endswith("saved_seconds")})
         recent.pop("verdict", None)
         recent.pop("limit", None)
         return _exchange("be_python_judge_account", recent) if _drop_in.is_loaded() else recent
@@ -85,9 +89,10 @@ class Account(dict[str, Any]):
         saved = _saved(self)
         totals = (
             f"{_say(self['wall_seconds'])} wall time, "
-            f"{_say(self['blas_seconds'])} in BLAS and LAPACK, "
-            f"an estimated {_say(abs(saved))} {'lost' if saved < 0 else 'saved'}"
+            f"{_say(self['blas_seconds'])} in BLAS and LAPACK"
         )
+        if saved:
+            totals += f", an estimated {_say(abs(saved))} {'lost' if saved < 0 else 'saved'}"
         return [self["verdict"], totals] if "verdict" in self else [totals]
 
     def _longest(self) -> list[dict[str, Any]]:

@@ -40,6 +40,8 @@ typedef struct {
     double wall_seconds, blas_seconds, overhead_seconds;
     double concurrency; /* how many threads were in BLAS side by side; at least 1 */
     be_saving saved;    /* of wall time: less the overhead, and divided by the concurrency */
+    /* The threads far outnumbered the cores, so no saving is known, and all are 0. */
+    bool is_oversubscribed;
     int64_t uploaded_bytes, reused_bytes;
     double fp64_ratio; /* the GPU's rate in float over its rate in double; 0 if unknown */
     be_error gpu_note, numpy_note;

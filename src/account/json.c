@@ -72,6 +72,8 @@ be_status be_write_account(const char *path, const be_account *account, char *co
     set_prediction(root, account);
     if (account->fp64_ratio > 0)
         json_object_set_new(root, "fp64_ratio", json_real(account->fp64_ratio));
+    if (account->is_oversubscribed)
+        json_object_set_new(root, "oversubscribed", json_true());
     set_note(root, "gpu_note", &account->gpu_note);
     set_note(root, "numpy_note", &account->numpy_note);
     set_note(root, "no_calls_note", &account->no_calls_note);
@@ -166,6 +168,7 @@ void be_read_account(const json_t *document, be_account *account)
     account->overhead_seconds = amount_at(document, "overhead_seconds");
     account->concurrency = fmax(amount_at(document, "concurrency"), 1);
     account->saved = saving_at(document, "saved_seconds", "predicted_saved_seconds");
+    account->is_oversubscribed = json_is_true(json_object_get(document, "oversubscribed"));
     account->uploaded_bytes = (int64_t)amount_at(document, "uploaded_bytes");
     account->reused_bytes = (int64_t)amount_at(document, "reused_bytes");
     account->fp64_ratio = amount_at(document, "fp64_ratio");

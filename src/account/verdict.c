@@ -159,7 +159,9 @@ static void say_speed(const be_account *account, double share, be_error *text)
     const bool has_gained = plain > wall && factor >= least_change;
     const bool is_unknown = has_unknown_saving(account);
     const int decimals = factor < 9.95;
-    if (has_gained)
+    if (account->is_oversubscribed)
+        be_describe(text, "With more threads than cores, the program's gain cannot be estimated");
+    else if (has_gained)
         be_describe(text, "The program ran an estimated %.*f times as fast as without breakeven%s",
                     decimals, factor, is_unknown ? ", or more" : "");
     else if (is_unknown && factor < least_change)

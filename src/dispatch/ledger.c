@@ -55,6 +55,8 @@ struct be_ledger {
     be_loaded loaded;
     _Atomic double fp64_ratio;
     _Atomic int64_t overhead_ticks, uploaded_bytes, reused_bytes;
+    /* When the latest call ended, and for how long any thread has been in a call. */
+    _Atomic int64_t last_end_nanoseconds, any_busy_ticks;
     atomic_int slots_made;
     page pages[BE_NETLIB_COUNT][BE_TYPE_COUNT];
     thread_slot slots[SLOT_COUNT];
@@ -192,6 +194,14 @@ void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booki
     sum->nested_predicted += ticks_of(booking.nested_saved.predicted);
 }
 
+void be_ledger_add_busy(be_ledger *ledger, be_counts *counts, double seconds)
+{
+    const int64_t now = be_now_nanoseconds();
+    const int64_t gap = now - atomic_exchange(&ledger->last_end_nanoseconds, now);
+    ledger->any_busy_ticks += ticks_of(fmin(seconds, 1e-9 * (double)be_max(gap, 0)));
+    counts->busy_seconds = counts->busy_seconds + seconds;
+}
+
 void be_ledger_add_overhead(be_ledger *ledger, double seconds)
 {
     ledger->overhead_ticks += ticks_of(seconds);
@@ -316,7 +326,8 @@ static void fit_samples(be_account *account, int threads)
     account->blas_seconds -= excess;
 }
 
-/* How many threads were in BLAS side by side. Their savings overlap in wall time. */
+/* How many threads were in BLAS side by side. Their savings overlap in wall time. Threads may also
+ * take turns, so more than the cores are believed only as far as their calls did overlap. */
 static double concurrency(const be_ledger *ledger)
 {
     double sum = 0;
@@ -325,7 +336,23 @@ static double concurrency(const be_ledger *ledger)
         sum += ledger->slots[i].counts.busy_seconds;
         most = fmax(most, ledger->slots[i].counts.busy_seconds);
     }
-    return sum > most ? fmin(sum / most, be_usable_cores()) : 1;
+    if (sum <= most)
+        return 1;
+    const double overlap = sum / fmax((double)ledger->any_busy_ticks * tick_seconds, most);
+    return fmin(sum / most, fmax(overlap, be_usable_cores()));
+}
+
+/* A call's time then consists largely of waiting for a core, and compares with no other time. */
+static void drop_savings_if_oversubscribed(be_account *account)
+{
+    const double most_threads_per_core = 1.5;
+    account->is_oversubscribed = account->concurrency > most_threads_per_core * be_usable_cores();
+    if (!account->is_oversubscribed)
+        return;
+    account->overhead_seconds = 0;
+    account->saved = (be_saving){0};
+    for (be_account_row *row = account->rows; row < account->rows + account->count; row++)
+        row->saved = row->nested_saved = (be_saving){0};
 }
 
 static be_error explain_no_calls(const be_ledger *ledger, const char *command)
@@ -356,5 +383,6 @@ void be_ledger_close(const be_ledger *ledger, const char *command, be_account *a
     fit_samples(account, slots_in(ledger));
     account->saved.measured -= account->overhead_seconds;
     account->saved = be_add_savings((be_saving){0}, 1 / account->concurrency, account->saved);
+    drop_savings_if_oversubscribed(account);
     account->no_calls_note = account->count ? (be_error){""} : explain_no_calls(ledger, command);
 }

@@ -83,6 +83,9 @@ typedef struct {
 /* The rest is thread-safe. */
 void be_ledger_enter(be_ledger *ledger, be_account_place place, be_booking booking);
 
+/* The thread that has those counts has just spent that long in calls. */
+void be_ledger_add_busy(be_ledger *ledger, be_counts *counts, double seconds);
+
 /* Time that the program has lost to us, and that is in no call's saving. */
 void be_ledger_add_overhead(be_ledger *ledger, double seconds);
 

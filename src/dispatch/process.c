@@ -157,10 +157,11 @@ void be_book(be_account_place place, be_booking booking, bool stands_for_many)
     const double calls = stands_for_many ? 1024 : 1;
     if (booking.is_nested)
         be_nested_saved = be_add_savings(be_nested_saved, calls, booking.saved);
-    else if (be_my_counts)
-        be_my_counts->busy_seconds = be_my_counts->busy_seconds + calls * booking.seconds;
-    if (be_this_process()->ledger)
-        be_ledger_enter(process.ledger, place, booking);
+    if (!be_this_process()->ledger)
+        return;
+    if (!booking.is_nested && be_my_counts)
+        be_ledger_add_busy(process.ledger, be_my_counts, calls * booking.seconds);
+    be_ledger_enter(process.ledger, place, booking);
 }
 
 void be_book_overhead(double seconds)

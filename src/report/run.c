@@ -18,6 +18,7 @@ static const be_field facts[] = {
     {"predicted_saved_seconds", "saved (estimate from the profile)", BE_AS_SECONDS},
     {"overhead_seconds", "overhead", BE_AS_SECONDS},
     {"concurrency", NULL, BE_AS_NUMBER},
+    {"oversubscribed", NULL, BE_AS_FLAG},
     {"fp64_ratio", NULL, BE_AS_NUMBER},
     {"no_calls_note", NULL, BE_AS_TEXT},
     {"gpu_note", "GPU", BE_AS_TEXT},

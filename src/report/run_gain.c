@@ -191,7 +191,7 @@ void be_write_gain(const be_page *page)
     json_t *bars = json_array();
     for (const be_page_file *file = page->files; file < page->files + page->count; file++) {
         be_account *account = read_account(file->document);
-        if (account)
+        if (account && !account->is_oversubscribed)
             add_bars(bars, file, account);
         free_account(account);
     }

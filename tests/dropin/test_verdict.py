@@ -1,6 +1,7 @@
 """The verdict on a program of each kind of limit, its rows, and the cause when there is no call."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import HELPERS, steps
+from harness import HELPERS, ONE_BLAS_THREAD, steps
 
 RELEASED = Path(__file__).parents[1] / "promises/run-1.json"
 HAS_DRIVER = any(Path(path).exists() for path in ("/proc/driver/nvidia", "/dev/nvidiactl"))
@@ -111,6 +112,20 @@ def test_a_missing_driver(calibrated):
     assert "A GPU could shorten the 30% in large calls" in printed(machine, mostly_outside)
 
 
+def test_waiting_for_a_core_is_not_taken_for_a_loss(machine):
+    one_core = {min(os.sched_getaffinity(0))}
+    outcome = machine.run(
+        steps("threads 400 12 8"),
+        env=ONE_BLAS_THREAD,
+        preexec_fn=lambda: os.sched_setaffinity(0, one_core),
+    )
+    assert outcome.report["oversubscribed"]
+    assert outcome.report["saved_seconds"] == outcome.report["predicted_saved_seconds"] == 0
+    for text in outcome.stderr, printed(machine, outcome.report):
+        assert "With more threads than cores, the program's gain cannot be estimated" in text
+        assert "an estimate" not in text
+
+
 def row(routine, seconds, route="cpu", reason="", size=1000, **more):
     sizes = {"size_class": "512-1023", "sizes": [size, size], "count": 1}
     return {"routine": routine, "seconds": seconds, "route": route, "reason": reason} | sizes | more
@@ -158,6 +173,17 @@ INVENTED = {
 @pytest.mark.parametrize("words", INVENTED)
 def test_the_verdict_on_invented_times(fresh, words):
     assert words in printed(fresh, INVENTED[words]).split("\n")[0]
+
+
+@pytest.mark.parametrize("crowded", [0, 1])
+def test_no_saving_is_known_since_or_until_an_oversubscribed_account(machine, crowded):
+    rows = [row("dgemm", n, "gpu", count=n, sampled=False, saved_seconds=n) for n in (1, 2)]
+    both = [account(one, wall_seconds=one["seconds"], saved_seconds=one["seconds"]) for one in rows]
+    both[crowded] |= {"oversubscribed": True, "saved_seconds": 0}
+    source = f"from breakeven import Account; print(Account({both[1]}).since(Account({both[0]})))"
+    text = machine.python("-c", source).stdout
+    assert "dgemm" in text
+    assert "an estimate" not in text
 
 
 def rows_in(text):

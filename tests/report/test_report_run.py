@@ -81,6 +81,12 @@ def test_the_routines_and_the_rest_add_up_to_the_whole(build, tmp_path):
     )
 
 
+def test_an_oversubscribed_run_has_no_plain_time(build, tmp_path):
+    page = render(build, tmp_path, samples.run() | {"oversubscribed": True})
+    assert "gain cannot be estimated" in page.read_text()
+    assert "Time plain and now, by routine" not in figures(page)
+
+
 def test_the_ranks_of_a_job_are_printed_with_one_verdict(build, tmp_path):
     page = page_of_ranks(build, tmp_path, ("job", [0, 1], 2))
     assert "with <GPU 1> beside this CPU, this program would take about 8.00 s" in page
