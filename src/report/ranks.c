@@ -92,6 +92,31 @@ static json_t *joined(json_t *by_rank)
     return sum;
 }
 
+static void drop_estimates(json_t *part)
+{
+    static const char *const estimates[] = {
+        "saved_seconds",        "predicted_saved_seconds",
+        "nested_saved_seconds", "nested_predicted_saved_seconds",
+        "overhead_seconds",     NULL};
+    for (const char *const *key = estimates; *key; key++)
+        json_object_del(part, *key);
+}
+
+/* An oversubscribed account stores its unknown estimates as 0. One such rank leaves the whole job
+ * without estimates. */
+static json_t *without_estimates(const json_t *account)
+{
+    static const char *const lists[] = {"calls", BE_RANK_ACCOUNTS, NULL};
+    json_t *copy = json_deep_copy(account);
+    drop_estimates(copy);
+    for (const char *const *key = lists; *key; key++) {
+        const json_t *list = json_object_get(copy, *key);
+        for (size_t i = 0; i < json_array_size(list); i++)
+            drop_estimates(json_array_get(list, i));
+    }
+    return copy;
+}
+
 /* Until it is joined, a job's entry is [name, its accounts by rank, its count of ranks]. */
 static void file_account(json_t *entries, json_t *account, const char *path)
 {
@@ -129,6 +154,8 @@ json_t *be_join_ranks(json_t *const *documents, const char *const *names, int co
         json_t *entry = json_array_get(entries, i);
         if (json_array_remove(entry, 2) == 0)
             json_array_set_new(entry, 1, joined(json_array_get(entry, 1)));
+        if (json_is_true(json_object_get(json_array_get(entry, 1), "oversubscribed")))
+            json_array_set_new(entry, 1, without_estimates(json_array_get(entry, 1)));
     }
     return entries;
 }

@@ -11,7 +11,8 @@
 bool be_is_account_of_rank(const json_t *document);
 
 /* A list of [name, document], in the order given. Accounts whose names differ only by their ranks'
- * marks have become one, under the name that they share. The documents must have been checked. */
+ * marks have become one, under the name that they share. An oversubscribed account has
+ * lost its estimates. The documents must have been checked. */
 json_t *be_join_ranks(json_t *const *documents, const char *const *names, int count);
 
 #endif

@@ -51,7 +51,8 @@ static void derive(json_t *row)
 {
     const be_account_row read = be_read_account_row(row);
     be_field_set_text(row, "#size", be_textf("%s", be_say_sizes(&read).text));
-    be_field_set_number(row, "#plain", be_plain_seconds(&read));
+    if (json_object_get(row, "saved_seconds"))
+        be_field_set_number(row, "#plain", be_plain_seconds(&read));
     be_field_set_text(row, "#label",
                       be_textf("%s %s, %s%s", be_field_text(row, "routine"),
                                be_field_text(row, "#size"), be_field_text(row, "route"),

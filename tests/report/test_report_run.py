@@ -9,6 +9,13 @@ import pytest
 import report_samples as samples
 from report_tools import assert_sound, command, figures, plain, render, save
 
+ESTIMATES = (
+    "saved (estimate from this",
+    "saved (estimate from the",
+    "overhead",
+    "plain (estimate)",
+)
+
 
 def page_of_ranks(build, folder, *jobs):
     """Each job is (stem, the ranks whose files are given, its count of ranks)."""
@@ -82,9 +89,24 @@ def test_the_routines_and_the_rest_add_up_to_the_whole(build, tmp_path):
 
 
 def test_an_oversubscribed_run_has_no_plain_time(build, tmp_path):
-    page = render(build, tmp_path, samples.run() | {"oversubscribed": True})
+    run = samples.run() | {"predicted_saved_seconds": 0.0, "overhead_seconds": 0.0}
+    assert all(word in plain(render(build, tmp_path, run).read_text()) for word in ESTIMATES)
+    page = render(build, tmp_path, run | {"oversubscribed": True})
     assert "gain cannot be estimated" in page.read_text()
     assert "Time plain and now, by routine" not in figures(page)
+    assert not any(word in plain(page.read_text()) for word in ESTIMATES)
+
+
+def test_one_oversubscribed_rank_leaves_the_job_without_estimates(build, tmp_path):
+    names = ["job.rank0.json", "job.rank1.json"]
+    for rank, name in enumerate(names):
+        own = {"rank": rank, "ranks": 2, "overhead_seconds": 0.1, "oversubscribed": rank == 1}
+        (tmp_path / name).write_text(json.dumps(samples.run() | own))
+    printed = command(build, tmp_path, "report", *names).stdout
+    assert "gain cannot be estimated" in printed
+    assert "saved" not in printed
+    assert command(build, tmp_path, "report", *names, "--html=page.html").returncode == 0
+    assert not any(word in plain((tmp_path / "page.html").read_text()) for word in ESTIMATES)
 
 
 def test_the_ranks_of_a_job_are_printed_with_one_verdict(build, tmp_path):
