@@ -12,8 +12,12 @@
 void be_ring(be_bell *bell)
 {
     bell->rings++;
-    if (bell->has_sleeper && atomic_exchange(&bell->has_sleeper, false))
-        syscall(SYS_futex, &bell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
+    if (!bell->has_sleeper || !atomic_exchange(&bell->has_sleeper, false))
+        return;
+    /* The flag may be that of a listener which has heard this ring, and has not yet reached the
+     * kernel. No later ring would wake it, so a second ring keeps it from falling asleep. */
+    bell->rings++;
+    syscall(SYS_futex, &bell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 bool be_listen(be_bell *bell, uint32_t heard, double spin_seconds, double sleep_seconds)
