@@ -62,6 +62,14 @@ def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
+def read_report(path):
+    """A test that fails then shows why the GPU was lost, if it was."""
+    report = json.loads(path.read_text())
+    if "gpu_note" in report:
+        print("GPU:", report["gpu_note"], file=sys.stderr)
+    return report
+
+
 @functools.cache
 def sanitizer_runtime():
     """The path of ASan's or TSan's library if the build uses one, or else an empty string."""
@@ -194,7 +202,7 @@ class Machine:
         path = self.folder / f"report-{next(report_numbers)}.json"
         flags = ["--device", self.route, "--report", path, *flags]
         outcome = self.command("run", *flags, "--", *program, **options)
-        outcome.report = json.loads(path.read_text())
+        outcome.report = read_report(path)
         return outcome
 
     def python(self, *arguments, env=None, **options):

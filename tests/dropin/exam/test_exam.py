@@ -9,7 +9,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import CLIENTS, HANG_SECONDS, ONE_BLAS_THREAD, ROUTINES, SMALL_LAPACK, Outcome
+from harness import (
+    CLIENTS,
+    HANG_SECONDS,
+    ONE_BLAS_THREAD,
+    ROUTINES,
+    SMALL_LAPACK,
+    Outcome,
+    read_report,
+)
 from residual_tools import QUESTIONS, Case
 
 for path in sorted(Path(__file__).parent.glob("questions_*.py")):
@@ -65,7 +73,7 @@ def examine(machine, family, sizes, only=None, env=None, flags=(), routines=None
     assert faults
     assert not any(faults), "\n".join(filter(None, faults))
     assert server.returncode == 0
-    return Outcome(0, "", "", json.loads(report.read_text()))
+    return Outcome(0, "", "", read_report(report))
 
 
 def test_every_routine_has_a_question():
